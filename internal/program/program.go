@@ -1,0 +1,109 @@
+// Package program runs the short helper programs that users configure:
+// notifiers, reporters, probes and the like. Jobs run under the supervisor.
+package program
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// MaxOutputBytes is how much of each output stream is kept.
+	MaxOutputBytes = 4 << 20
+	// pipeGrace is how long a program's children may hold its output open after it ends.
+	pipeGrace = 250 * time.Millisecond
+)
+
+// Command is a program to run. Its arguments never pass through a shell.
+type Command struct {
+	Argv  []string
+	Dir   string
+	Env   Env
+	Stdin []byte
+	// Inherit lists open files that the program keeps, such as a lock that
+	// must last as long as it does.
+	Inherit []*os.File
+}
+
+// Output is what a program printed.
+type Output struct {
+	Stdout, Stderr []byte
+	// Overflow is set if a stream passed MaxOutputBytes and was cut.
+	Overflow bool
+}
+
+// ExitError is a program that ran and failed. Its text holds the end of what
+// the program printed, so mask it before it is shown.
+type ExitError struct {
+	Name string
+	// Code is -1 if a signal ended the program.
+	Code   int
+	status string
+	said   string
+}
+
+func (e *ExitError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s ended with %s: %s", e.Name, e.status, e.said), ": ")
+}
+
+// Run runs the command to its end, with no terminal. When ctx ends, the
+// program's whole process group is killed and the error wraps ctx's.
+func (c Command) Run(ctx context.Context) (Output, error) {
+	name := filepath.Base(c.Argv[0])
+	path, err := c.Env.LookPath(c.Argv[0], c.Dir)
+	if err != nil {
+		return Output{}, fmt.Errorf("cannot start %w", err)
+	}
+	var stdout, stderr cappedBuffer
+	cmd := exec.CommandContext(ctx, path, c.Argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = c.Dir, append(Env{}, c.Env...), c.Inherit
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), &stdout, &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = pipeGrace
+
+	err = cmd.Run()
+	out := Output{Stdout: stdout.data, Stderr: stderr.data, Overflow: stdout.overflow || stderr.overflow}
+	switch state := cmd.ProcessState; {
+	case state != nil && state.Success():
+		return out, nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return out, fmt.Errorf("%s did not finish in time: %w", name, ctx.Err())
+	case ctx.Err() != nil:
+		return out, fmt.Errorf("%s was stopped: %w", name, ctx.Err())
+	case state != nil:
+		return out, &ExitError{Name: name, Code: state.ExitCode(), status: state.String(), said: out.lastLine()}
+	default:
+		return out, fmt.Errorf("cannot start %s: %w", name, err)
+	}
+}
+
+// lastLine is where a program most often names its failure. The line is kept
+// whole, since a cut could split a secret before it is masked.
+func (o Output) lastLine() string {
+	said := bytes.TrimSpace(o.Stderr)
+	if len(said) == 0 {
+		said = bytes.TrimSpace(o.Stdout)
+	}
+	return string(said[bytes.LastIndexByte(said, '\n')+1:])
+}
+
+type cappedBuffer struct {
+	data     []byte
+	overflow bool
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	room := MaxOutputBytes - len(b.data)
+	b.overflow = b.overflow || len(p) > room
+	b.data = append(b.data, p[:min(len(p), room)]...)
+	return len(p), nil
+}

@@ -1,0 +1,124 @@
+package task
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rouse/rouse/envelope"
+)
+
+// Contract says which state a task depends on.
+type Contract struct {
+	// Kind is the named contract that this one was built from.
+	Kind string `json:"kind,omitempty"`
+	// Watch narrows the workspace to these globs, relative to the task's directory.
+	Watch []string `json:"watch,omitempty"`
+	// Output leaves these globs out of the workspace.
+	Output      []string `json:"output,omitempty"`
+	NoWorkspace bool     `json:"no_workspace,omitempty"`
+	// Depends lists session keys whose change gives advisory.
+	Depends []string `json:"depends,omitempty"`
+	// Requires lists session keys whose change gives discard.
+	Requires []string `json:"requires,omitempty"`
+	// Probes lists commands; a change in their output gives advisory.
+	Probes []string `json:"probe,omitempty"`
+	// OnlyIf lists conditions; a silent exit 1 gives discard.
+	OnlyIf []string `json:"only_if,omitempty"`
+	// Key makes a newer task with the same key discard this one.
+	Key    string   `json:"key,omitempty"`
+	MaxAge Duration `json:"max_age,omitempty"`
+}
+
+// Over returns c laid over a kind's contract: lists add up, and c's single values win.
+func (c Contract) Over(kind Contract) Contract {
+	return Contract{
+		Kind:        c.Kind,
+		Watch:       union(kind.Watch, c.Watch),
+		Output:      union(kind.Output, c.Output),
+		NoWorkspace: c.NoWorkspace || (kind.NoWorkspace && len(c.Watch) == 0),
+		Depends:     union(kind.Depends, c.Depends),
+		Requires:    union(kind.Requires, c.Requires),
+		Probes:      union(kind.Probes, c.Probes),
+		OnlyIf:      union(kind.OnlyIf, c.OnlyIf),
+		Key:         cmp.Or(c.Key, kind.Key),
+		MaxAge:      cmp.Or(c.MaxAge, kind.MaxAge),
+	}
+}
+
+func union(first, second []string) []string {
+	all := slices.Clone(first)
+	for _, item := range second {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+// Facets lists the facets that the spec asks for, with no baseline yet. Those
+// of its targets come later, since they depend on the values of its keys.
+func (s Spec) Facets() envelope.Envelope {
+	var facets envelope.Envelope
+	declare := func(kind envelope.Kind, onChange envelope.Class, names ...string) {
+		for i, name := range names {
+			facets = append(facets, envelope.Facet{Kind: kind, Name: name, Index: i, OnChange: onChange, Declared: true})
+		}
+	}
+	imply := func(kind envelope.Kind, wanted bool) {
+		if wanted {
+			facets = append(facets, envelope.Facet{Kind: kind, OnChange: envelope.Advisory})
+		}
+	}
+	c, applies := s.Contract, s.Delivery.Apply != ""
+	if len(c.Watch) > 0 {
+		declare(envelope.Workspace, envelope.Advisory, "")
+	}
+	imply(envelope.Workspace, len(c.Watch) == 0 && !c.NoWorkspace)
+	declare(envelope.Key, envelope.Advisory, c.Depends...)
+	declare(envelope.Key, envelope.Discard, c.Requires...)
+	declare(envelope.Probe, envelope.Advisory, c.Probes...)
+	declare(envelope.Condition, envelope.Discard, c.OnlyIf...)
+	if c.Key != "" {
+		declare(envelope.Latest, envelope.Discard, c.Key)
+	}
+	if c.MaxAge > 0 {
+		declare(envelope.Age, envelope.Advisory, c.MaxAge.String())
+	}
+	imply(envelope.Conversation, s.Session != "")
+	imply(envelope.Branch, applies)
+	imply(envelope.Prompt, applies && s.Session != "")
+	return facets
+}
+
+// Targets names what the task's apply writes to: the target given, else each
+// declared key's value, else the session, else the directory. Two tasks that
+// share any one of them do not overwrite each other.
+func (t Task) Targets() []string {
+	if t.Delivery.Apply == "" {
+		return nil
+	}
+	if t.Delivery.Target != "" {
+		return []string{valueTarget(envelope.SumValue(t.Delivery.Target))}
+	}
+	var targets []string
+	for _, facet := range t.Envelope {
+		if facet.Kind == envelope.Key {
+			targets = append(targets, valueTarget(facet.Baseline.Digest))
+		}
+	}
+	if len(targets) == 0 {
+		return []string{t.Scope()}
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets)
+}
+
+func valueTarget(digest envelope.Digest) string { return "value:" + string(digest) }
+
+// Scope is where a task competes with others: its session, or its directory without one.
+func (s Spec) Scope() string {
+	if s.Session != "" {
+		return "session:" + string(s.Session)
+	}
+	return "dir:" + s.Dir
+}

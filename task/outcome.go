@@ -1,0 +1,64 @@
+package task
+
+import (
+	"fmt"
+	"time"
+)
+
+// OutcomeKind says how a job ended.
+type OutcomeKind string
+
+// The ways in which a job can end.
+const (
+	Succeeded  OutcomeKind = "succeeded"
+	Failed     OutcomeKind = "failed"
+	Killed     OutcomeKind = "killed" // by a signal that Rouse did not send
+	Cancelled  OutcomeKind = "cancelled"
+	TimedOut   OutcomeKind = "timed_out"
+	NotStarted OutcomeKind = "not_started"
+	Lost       OutcomeKind = "lost" // its supervisor vanished, as in a reboot
+)
+
+// Outcome is how a job ended.
+type Outcome struct {
+	Kind OutcomeKind `json:"kind"`
+	// ExitCode is the job's own code, or 128 plus the signal that ended it. It
+	// is nil for a job that never ran or was lost.
+	ExitCode *int   `json:"exit_code,omitempty"`
+	Signal   string `json:"signal,omitempty"`
+	// Detail gives the cause, or what else the person should know.
+	Detail    string    `json:"detail,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// String gives the outcome in a few words, none of them from the job.
+func (o Outcome) String() string {
+	switch o.Kind {
+	case Succeeded, Failed:
+		if o.ExitCode == nil {
+			return string(o.Kind)
+		}
+		return fmt.Sprintf("%s (exit %d)", o.Kind, *o.ExitCode)
+	case Killed:
+		return "killed by " + o.Signal
+	case TimedOut:
+		return "timed out"
+	case NotStarted:
+		return "not started"
+	default:
+		return string(o.Kind)
+	}
+}
+
+// Elapsed is how long the job ran, rounded for reading. It is zero if unknown.
+func (o Outcome) Elapsed() Duration {
+	if o.StartedAt.IsZero() || o.EndedAt.IsZero() {
+		return 0
+	}
+	elapsed := o.EndedAt.Sub(o.StartedAt)
+	if elapsed < time.Second {
+		return Duration(max(elapsed.Round(time.Millisecond), time.Millisecond))
+	}
+	return Duration(elapsed.Round(time.Second))
+}

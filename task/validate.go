@@ -1,0 +1,129 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on input, all far above real use.
+const (
+	MaxIDBytes     = 64
+	MaxNameBytes   = 256      // a session, key, kind, channel or target
+	MaxTextBytes   = 16 << 10 // a title, reason, path, glob or shell line
+	MaxArgvBytes   = 1 << 20
+	MaxListItems   = 64       // in each list of a contract
+	MaxValueBytes  = 1 << 20  // a session value, or a probe's output
+	MaxResultBytes = 16 << 10 // a larger result stays in its file
+)
+
+// Validate refuses a spec that is incomplete, contradictory or over a limit.
+func (s Spec) Validate() error {
+	err := errors.Join(s.ID.Validate(), s.validateJob(), s.Contract.Validate(), s.validateDelivery())
+	if err != nil {
+		return Refuse(err)
+	}
+	return nil
+}
+
+func (s Spec) validateJob() error {
+	if len(s.Argv) == 0 || strings.TrimSpace(s.Argv[0]) == "" {
+		return errors.New("there is no command to run: give one after --")
+	}
+	size := 0
+	for _, arg := range s.Argv {
+		size += len(arg) + 1
+		if strings.ContainsRune(arg, 0) {
+			return errors.New("an argument holds a NUL byte, which no program can receive")
+		}
+	}
+	if size > MaxArgvBytes {
+		return fmt.Errorf("the command is %d bytes, over the limit of %d: put it in a script", size, MaxArgvBytes)
+	}
+	return errors.Join(checkSize("the title", s.Title), checkSize("--why", s.Why), checkSize("the directory", s.Dir), checkSize("--tail-file", s.TailFile))
+}
+
+func (s Spec) validateDelivery() error {
+	d := s.Delivery
+	switch {
+	case d.Target != "" && d.Apply == "":
+		return errors.New("--target names what --apply writes to: add --apply, or drop --target")
+	case s.Session == "" && len(s.Contract.Depends)+len(s.Contract.Requires) > 0:
+		return errors.New("--depends and --requires read session keys: add --session, or set ROUSE_SESSION")
+	case s.Session == "" && (d.Wake || d.Resume):
+		return errors.New("there is no session to wake: add --session, or set ROUSE_SESSION")
+	}
+	return errors.Join(
+		checkOptionalName("session", string(s.Session)),
+		checkSize("--target", d.Target),
+		checkSize("--apply", d.Apply),
+		checkList("notify", d.Notify, ValidateName),
+	)
+}
+
+// Validate refuses a contract that is contradictory or over a limit.
+func (c Contract) Validate() error {
+	if c.NoWorkspace && len(c.Watch) > 0 {
+		return errors.New("watch narrows the workspace and no-workspace drops it: keep one")
+	}
+	for _, key := range c.Depends {
+		if slices.Contains(c.Requires, key) {
+			return fmt.Errorf("key %q is in both depends and requires: keep one", key)
+		}
+	}
+	return errors.Join(
+		checkOptionalName("kind", c.Kind),
+		checkOptionalName("key", c.Key),
+		checkList("watch", c.Watch, checkText),
+		checkList("output", c.Output, checkText),
+		checkList("depends", c.Depends, ValidateName),
+		checkList("requires", c.Requires, ValidateName),
+		checkList("probe", c.Probes, checkText),
+		checkList("only-if", c.OnlyIf, checkText),
+	)
+}
+
+// ValidateName refuses a session, key, kind or channel name that is empty, too
+// long, or not one line of text.
+func ValidateName(what, name string) error {
+	if name == "" || len(name) > MaxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%s %.60q is not a usable name: give one line of 1 to %d bytes", what, name, MaxNameBytes)
+	}
+	return nil
+}
+
+func checkOptionalName(what, name string) error {
+	if name == "" {
+		return nil
+	}
+	return ValidateName(what, name)
+}
+
+func checkSize(what, text string) error {
+	if len(text) > MaxTextBytes {
+		return fmt.Errorf("%s is %d bytes, over the limit of %d: shorten it", what, len(text), MaxTextBytes)
+	}
+	return nil
+}
+
+func checkText(what, text string) error {
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("%s is empty: give it a value, or drop it", what)
+	}
+	return checkSize(what, text)
+}
+
+func checkList(what string, items []string, check func(what, item string) error) error {
+	if len(items) > MaxListItems {
+		return fmt.Errorf("%s has %d entries, over the limit of %d: combine some", what, len(items), MaxListItems)
+	}
+	for _, item := range items {
+		if err := check(what, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
