@@ -1,0 +1,25 @@
+package agents
+
+import "github.com/rouse/rouse/task"
+
+// Caller is the agent session that asked, with what it takes to reach it.
+// It can hold a token: store it in an owner-only file, never in Temporal.
+type Caller struct {
+	// Agent is empty when agents are nested and the innermost is not known.
+	Agent Name `json:"agent,omitempty"`
+	// Session is empty when the agent did not say. It is never guessed.
+	Session task.SessionID `json:"session,omitempty"`
+	// PID is the agent's process, where the agent names it.
+	PID int `json:"pid,omitempty"`
+	// Socket is the Unix socket on which the session takes messages.
+	Socket string `json:"socket,omitempty"`
+	Token  string `json:"token,omitempty"`
+}
+
+// Secrets lists the values to mask in anything that is shown or recorded.
+func (c Caller) Secrets() []string {
+	if c.Token == "" {
+		return nil
+	}
+	return []string{c.Token}
+}
