@@ -1,0 +1,81 @@
+package embedded
+
+import (
+	"go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	dc "go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/primitives"
+)
+
+const clusterName = "active"
+
+// The worker service is left out: it runs batch jobs, schedules and scanners, and polls all day.
+var services = []string{
+	string(primitives.FrontendService),
+	string(primitives.HistoryService),
+	string(primitives.MatchingService),
+}
+
+// staticConfig names no HTTP, metrics or pprof port, so none is opened.
+func staticConfig(s store, p ports) *config.Config {
+	listenOn := func(port int) config.Service {
+		return config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+	}
+	return &config.Config{
+		Persistence: config.Persistence{
+			DefaultStore:     executions.name,
+			VisibilityStore:  visibility.name,
+			NumHistoryShards: 1,
+			DataStores: map[string]config.DataStore{
+				executions.name: {SQL: s.connection(executions)},
+				visibility.name: {SQL: s.connection(visibility)},
+			},
+		},
+		ClusterMetadata: &cluster.Config{
+			FailoverVersionIncrement: 10,
+			MasterClusterName:        clusterName,
+			CurrentClusterName:       clusterName,
+			ClusterInformation: map[string]cluster.ClusterInformation{
+				clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: address(p.frontend)},
+			},
+		},
+		DCRedirectionPolicy: config.DCRedirectionPolicy{Policy: "noop"},
+		Services: map[string]config.Service{
+			string(primitives.FrontendService): listenOn(p.frontend),
+			string(primitives.HistoryService):  listenOn(p.history),
+			string(primitives.MatchingService): listenOn(p.matching),
+		},
+	}
+}
+
+// unthrottled is a rate, per second, far above what one SQLite file can serve.
+const unthrottled = 100_000
+
+func dynamicConfig() dc.StaticClient {
+	return dc.StaticClient{
+		dc.EnableServerVersionCheck.Key(): false, // it reports usage to temporal.io
+		// A long spell of full disk would otherwise set internal tasks aside for good.
+		dc.HistoryTaskDLQEnabled.Key(): false,
+
+		dc.EnableEagerWorkflowStart.Key():            true,
+		dc.EnableActivityEagerExecution.Key():        true,
+		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
+		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
+
+		// The default of 20 puts up to 50 ms before each step.
+		dc.TransferProcessorMaxPollRPS.Key(): unthrottled,
+
+		dc.FrontendRPS.Key():                                  unthrottled,
+		dc.FrontendMaxNamespaceRPSPerInstance.Key():           unthrottled,
+		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): unthrottled,
+		dc.FrontendPersistenceMaxQPS.Key():                    unthrottled,
+		dc.HistoryRPS.Key():                                   unthrottled,
+		dc.HistoryPersistenceMaxQPS.Key():                     unthrottled,
+		dc.MatchingRPS.Key():                                  unthrottled,
+		dc.MatchingPersistenceMaxQPS.Key():                    unthrottled,
+
+		dc.AdminMatchingNamespaceTaskqueueToPartitionDispatchRate.Key(): float64(unthrottled),
+		// Counts calls in flight, such as waits for a workflow's result.
+		dc.FrontendMaxConcurrentLongRunningRequestsPerInstance.Key(): unthrottled,
+	}
+}

@@ -1,0 +1,116 @@
+package embedded
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.temporal.io/server/common/config"
+	sqliteplugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
+	sqliteschema "go.temporal.io/server/schema/sqlite"
+	"google.golang.org/protobuf/types/known/durationpb"
+	_ "modernc.org/sqlite" // the driver that create opens
+)
+
+const (
+	retention = 7 * 24 * time.Hour
+	// unfinished ends the name of a database that is still being built.
+	unfinished = ".new"
+)
+
+// store is the directory that holds the databases.
+type store struct{ dir string }
+
+// openStore makes whatever is missing. A kill between any two steps leaves a state that it can finish.
+func openStore(ctx context.Context, dir string) (store, error) {
+	if dir == "" {
+		return store{}, errors.New("the embedded Temporal server needs a directory")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return store{}, err
+	}
+	s := store{dir}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return store{}, fmt.Errorf("make the Temporal server's directory: %w", err)
+	}
+	if err := s.checkVersions(); err != nil {
+		return store{}, err
+	}
+	for _, db := range databases {
+		if s.has(db) {
+			continue
+		}
+		if err := s.create(ctx, db); err != nil {
+			return store{}, fmt.Errorf("create %s: %w", s.path(db), err)
+		}
+	}
+	if err := s.registerNamespace(); err != nil {
+		return store{}, fmt.Errorf("open %s: %w; if it is damaged, move %s away to start afresh", s.path(executions), err, dir)
+	}
+	return s, nil
+}
+
+func (s store) path(db database) string { return filepath.Join(s.dir, db.name+".db") }
+
+// has counts a file that cannot be examined as present, so that it is never replaced.
+func (s store) has(db database) bool {
+	_, err := os.Stat(s.path(db))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s store) connection(db database) *config.SQL {
+	return &config.SQL{
+		PluginName:        sqliteplugin.PluginName,
+		DatabaseName:      uriPath(s.path(db)),
+		ConnectAttributes: map[string]string{"mode": "rw", "journal_mode": "wal", "synchronous": "full"},
+	}
+}
+
+// create builds the database under another name, so that it appears whole or not at all.
+func (s store) create(ctx context.Context, db database) error {
+	schema, err := db.schema()
+	if err != nil {
+		return err
+	}
+	final := s.path(db)
+	draft := final + unfinished
+	// SQLite would replay a deleted database's log into the new one.
+	for _, stale := range []string{draft, draft + "-journal", final + "-wal", final + "-shm"} {
+		if err := os.Remove(stale); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	// SQLite gives its side files the mode of this one.
+	if err := os.WriteFile(draft, nil, 0o600); err != nil {
+		return err
+	}
+	conn, err := sql.Open("sqlite", "file:"+uriPath(draft))
+	if err != nil {
+		return err
+	}
+	_, err = conn.ExecContext(ctx, "BEGIN;\n"+string(schema)+"\nCOMMIT;")
+	if err := errors.Join(err, conn.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, final)
+}
+
+// registerNamespace does nothing when the namespace exists.
+func (s store) registerNamespace() error {
+	ns, err := sqliteschema.NewNamespaceConfig(clusterName, namespace, false, nil)
+	if err != nil {
+		return err
+	}
+	ns.Detail.Config.Retention = durationpb.New(retention)
+	return sqliteschema.CreateNamespaces(s.connection(executions), ns)
+}
+
+// uriPath keeps a ?, # or % in a directory's name from being read as URI syntax.
+func uriPath(path string) string { return (&url.URL{Path: path}).EscapedPath() }
