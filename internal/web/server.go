@@ -1,0 +1,118 @@
+// Package web serves the Temporal Web UI and Rouse's own pages to their owner only.
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/client"
+)
+
+// Options configures Listen.
+type Options struct {
+	// Temporal reaches the embedded server or a cluster, with any TLS, credentials and headers.
+	Temporal client.Options
+	// Pages, if set, gets every request under /rouse/, with its path unchanged.
+	// Its pages may use inline styles, but no inline scripts.
+	Pages http.Handler
+	// Logger receives the HTTP server's errors. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
+// Server is a guarded web server on loopback.
+type Server struct {
+	guard   *guard
+	http    *http.Server
+	release func()
+}
+
+// Listen connects to Temporal and starts serving on a fresh loopback port.
+func Listen(opts Options) (*Server, error) {
+	logger := cmp.Or(opts.Logger, slog.Default())
+	conn, disconnect, err := connect(opts.Temporal, logger)
+	if err != nil {
+		return nil, fmt.Errorf("connect the Web UI to Temporal at %s: %w", opts.Temporal.HostPort, err)
+	}
+	ui, err := temporalUI(conn, opts.Temporal.Namespace)
+	if err != nil {
+		disconnect()
+		return nil, fmt.Errorf("load the Web UI: %w", err)
+	}
+	s, err := serve(routes(ui, opts.Pages), logger)
+	if err != nil {
+		disconnect()
+		return nil, fmt.Errorf("open a loopback port for the Web UI: %w", err)
+	}
+	s.release = disconnect
+	return s, nil
+}
+
+func routes(ui, pages http.Handler) http.Handler {
+	// Not a ServeMux, which would rewrite workflow IDs that hold dots and slashes.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if pages != nil && strings.HasPrefix(r.URL.Path, "/rouse/") {
+			pages.ServeHTTP(w, r)
+			return
+		}
+		ui.ServeHTTP(w, r)
+	})
+}
+
+func serve(handler http.Handler, logger *slog.Logger) (*Server, error) {
+	listeners, err := listenLoopback()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{guard: newGuard(port(listeners[0]), handler), release: func() {}}
+	s.http = &http.Server{
+		Handler:           s.guard,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+	}
+	for _, listener := range listeners {
+		go func() {
+			if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				logger.Error("the Web UI stopped serving", "error", err)
+			}
+		}()
+	}
+	return s, nil
+}
+
+// URL returns an address that carries the token and lands on path, which is
+// already escaped and may have a query and a fragment.
+func (s *Server) URL(path string) string {
+	path, fragment, hasFragment := strings.Cut(strings.TrimPrefix(path, "/"), "#")
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
+	address := "http://" + s.guard.numericHost + "/" + path + separator + tokenParameter + "=" + s.guard.token
+	if hasFragment {
+		address += "#" + fragment
+	}
+	return address
+}
+
+// Close drops every connection. The token is then worthless.
+func (s *Server) Close() error {
+	defer s.release()
+	return s.http.Close()
+}
+
+// WorkflowsPath is the page that lists a namespace's workflows.
+func WorkflowsPath(namespace string) string {
+	return "/namespaces/" + url.PathEscape(cmp.Or(namespace, client.DefaultNamespace)) + "/workflows"
+}
+
+// WorkflowPath is the page of a workflow's latest run.
+func WorkflowPath(namespace, workflowID string) string {
+	return WorkflowsPath(namespace) + "/" + url.PathEscape(workflowID)
+}
