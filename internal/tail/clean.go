@@ -1,0 +1,39 @@
+package tail
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Clean makes a small untrusted text safe to show: rendered as a terminal
+// would, valid UTF-8, masked, and free of control and bidi characters except
+// newline and tab.
+func (m *Masker) Clean(text string) string { return m.render(text, false) }
+
+// render draws raw output. If raw is cut from something longer, its start is
+// left out: that may be the end of a secret or of an escape sequence.
+func (m *Masker) render(raw string, cut bool) string {
+	s := parse(raw)
+	text, from := string(s.text), 0
+	if cut {
+		from = min(len(text), m.reach())
+		if i := strings.IndexByte(text[:from], '\n'); i >= 0 {
+			from = i
+		}
+		for from < len(text) && !utf8.RuneStart(text[from]) {
+			from++
+		}
+	}
+	if len(s.commands) == 0 && !cut {
+		return m.Mask(text)
+	}
+	secret := m.find(text)
+	if len(s.commands) == 0 {
+		if secret == nil {
+			return text[from:]
+		}
+		return m.Mask(secret[from:].replace(text[from:]))
+	}
+	// Drawing can also put together a secret that was printed in pieces.
+	return m.Mask(s.play(from, secret))
+}

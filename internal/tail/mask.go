@@ -1,0 +1,99 @@
+package tail
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+const masked = "[masked]"
+
+// Mask replaces each secret in text with "[masked]". Masking again changes
+// nothing, and a JSON document stays one. For terminal output, use Clean.
+func (m *Masker) Mask(text string) string {
+	// A replacement can change how the text beside it reads. Each round uses up
+	// text that was not masked, so this ends.
+	for {
+		secret := m.find(text)
+		if secret == nil {
+			return text
+		}
+		next := ""
+		if isJSON(text) {
+			next = secret.replaceInJSON(text)
+		} else {
+			next = secret.replace(text)
+		}
+		if next == text {
+			return text
+		}
+		text = next
+	}
+}
+
+func (m *Masker) find(text string) marks {
+	f := finder{text: text}
+	f.patterns()
+	m.findKnown(&f)
+	return f.result()
+}
+
+// marks tells, for each byte of a text, whether it is part of a secret. It is nil if none is.
+type marks []bool
+
+func (k marks) has(i int) bool { return k != nil && k[i] }
+
+func (k marks) replace(text string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	for i := range len(text) {
+		if !k.has(i) {
+			out.WriteByte(text[i])
+		} else if i == 0 || !k[i-1] {
+			out.WriteString(masked)
+		}
+	}
+	return out.String()
+}
+
+// A finder marks the secrets in one text.
+type finder struct {
+	text string
+	// command is set for a command line, where a name is evidence enough. In
+	// output, the same words may be source code or prose.
+	command bool
+	marks   marks
+}
+
+func (f *finder) patterns() {
+	f.tokens()
+	f.privateKeys()
+	f.urlCredentials()
+	f.namedValues()
+}
+
+// hide marks text[from:to], widened to whole runes.
+func (f *finder) hide(from, to int) {
+	if from >= to {
+		return
+	}
+	if f.marks == nil {
+		f.marks = make(marks, len(f.text))
+	}
+	continues := func(b byte) bool { return !utf8.RuneStart(b) }
+	for from > 0 && continues(f.text[from]) {
+		from--
+	}
+	for i := range skip(f.text, to, continues) - from {
+		f.marks[from+i] = true
+	}
+}
+
+// result returns the marks, less those on what is masked already.
+func (f *finder) result() marks {
+	if f.marks != nil {
+		for i := range occurrences(f.text, masked) {
+			clear(f.marks[i : i+len(masked)])
+		}
+	}
+	return f.marks
+}

@@ -1,0 +1,130 @@
+// Package tail turns a job's output into text that is safe to pass on: what a
+// terminal would finally show, bounded, and with secrets masked.
+package tail
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// The limits cover the whole tail, with its marker and failure lines.
+const (
+	maxLines = 40
+	maxBytes = 4 << 10
+)
+
+const (
+	omitted       = "[… earlier output left out …]"
+	maxBlankLines = 2 // in a row
+	firstWindow   = 12 << 10
+	lastWindow    = 16 * firstWindow
+)
+
+// Read returns the tail of the first size bytes of a log: at most 40 lines and
+// 4 KiB, with no trailing newline. Its cost does not grow with the log.
+func Read(log io.ReaderAt, size int64, m *Masker) (string, error) {
+	text, err := read(log, max(size, 0), m)
+	if err != nil {
+		return "", fmt.Errorf("read the job's output: %w", err)
+	}
+	return text, nil
+}
+
+func read(log io.ReaderAt, size int64, m *Masker) (string, error) {
+	lines, whole, err := lastLines(log, size, m)
+	if err != nil {
+		return "", err
+	}
+	if whole && fits(lines) {
+		return strings.Join(lines, "\n"), nil
+	}
+	failures, err := findFailures(log, size, m)
+	if err != nil {
+		return "", err
+	}
+	return compose(failures, lines), nil
+}
+
+// lastLines draws ever more of the log's end, until that fills a tail or the
+// effort is spent. It reports whether the lines are all that the log holds.
+func lastLines(log io.ReaderAt, size int64, m *Masker) (lines []string, whole bool, err error) {
+	end := window{log: log, size: size, start: size}
+	for want := firstWindow; ; want *= 4 {
+		raw, cut, err := end.last(want)
+		if err != nil {
+			return nil, false, err
+		}
+		lines = tidy(m.render(raw, cut))
+		if !fits(lines) || len(raw) < want || !cut || want >= lastWindow {
+			return lines, !cut, nil
+		}
+	}
+}
+
+// tidy splits text into lines, without the blanks that would only take up room.
+// It stops once it has more than a tail can hold.
+func tidy(text string) []string {
+	var lines []string
+	for blanks := 0; text != "" && len(lines) <= maxLines; {
+		i := strings.LastIndexByte(text, '\n')
+		line := strings.TrimRight(text[i+1:], " \t")
+		text = text[:max(i, 0)]
+		if line == "" {
+			blanks++
+			continue
+		}
+		if len(lines) > 0 {
+			lines = append(lines, make([]string, min(blanks, maxBlankLines))...)
+		}
+		lines, blanks = append(lines, line), 0
+	}
+	slices.Reverse(lines)
+	return lines
+}
+
+func fits(lines []string) bool {
+	return len(lines) <= maxLines && joinedLen(lines) <= maxBytes+1
+}
+
+// joinedLen counts a newline after each line.
+func joinedLen(lines []string) int {
+	total := 0
+	for _, line := range lines {
+		total += len(line) + 1
+	}
+	return total
+}
+
+// compose puts the failures that are out of sight above the marker, and as much
+// of the end as then fits below it. Each one lifted can push another out of sight.
+func compose(failures, lines []string) string {
+	var lifted []string
+	for {
+		above := append(slices.Clone(lifted), omitted)
+		below := lines[max(0, len(lines)-maxLines+len(above)):]
+		body := End(strings.Join(below, "\n"), maxBytes-joinedLen(above))
+		body = strings.TrimLeft(strings.TrimPrefix(body, ellipsis+"\n"), "\n")
+
+		var hidden []string
+		for _, failure := range failures {
+			if len(hidden) < maxFailures && !hasLine(body, failure) {
+				hidden = append(hidden, Start(failure, maxFailureBytes))
+			}
+		}
+		if len(hidden) <= len(lifted) {
+			return strings.TrimSuffix(strings.Join(append(above, body), "\n"), "\n")
+		}
+		lifted = hidden
+	}
+}
+
+func hasLine(text, want string) bool {
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) == want {
+			return true
+		}
+	}
+	return false
+}
