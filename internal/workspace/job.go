@@ -1,0 +1,165 @@
+package workspace
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rouse/rouse/internal/program"
+)
+
+// sign is evidence that a file was not at its baseline for a time.
+type sign struct {
+	Path text
+	// Sure is unset if all that is known is that the file was written.
+	Sure bool `json:",omitempty"`
+}
+
+type mark struct {
+	sign
+	At time.Time
+}
+
+// job is one task's baseline, and what has been seen of its run.
+type job struct {
+	baseline
+	// trackers is used only under the source's lock on the task.
+	trackers []*tracker
+
+	// mu guards the rest, and no other lock is taken under it.
+	mu sync.Mutex
+	// journal is empty until its first line has been written.
+	journal string
+	marks   map[sign]time.Time
+	beside  map[pattern]bool
+	ended   time.Time
+	seen    time.Time
+	// cutoff is a time by which every event of the run had been read.
+	cutoff  time.Time
+	unsaved progress
+}
+
+func newJob() *job {
+	return &job{marks: map[sign]time.Time{}, beside: map[pattern]bool{}}
+}
+
+func (j *job) env() program.Env {
+	env := make(program.Env, len(j.Env))
+	for i, entry := range j.Env {
+		env[i] = string(entry)
+	}
+	return env
+}
+
+func (j *job) replay(p progress) {
+	for _, m := range p.Marks {
+		j.marks[m.sign] = m.At
+	}
+	for _, output := range p.Beside {
+		j.beside[output] = true
+	}
+	if !p.Ended.IsZero() {
+		j.ended = p.Ended
+	}
+	if !p.Seen.IsZero() {
+		j.seen = p.Seen
+	}
+}
+
+// save keeps what it cannot write for the next try.
+func (j *job) save() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	p := j.unsaved
+	if (len(p.Marks)+len(p.Beside) > 0 || !p.Ended.IsZero() || !p.Seen.IsZero()) && writeLine(j.journal, 0, p) == nil {
+		j.unsaved = progress{}
+	}
+}
+
+// counts reports whether a file, by its absolute path, is in the task's envelope.
+func (j *job) counts(path string) bool {
+	return !j.leavesOut(path) && (len(j.Watch) == 0 || slices.ContainsFunc(j.Watch, func(p pattern) bool { return p.matches(path) }))
+}
+
+// reaches is counts for a path that may be a directory.
+func (j *job) reaches(path string) bool {
+	return j.counts(path) || !j.leavesOut(path) && slices.ContainsFunc(j.Watch, func(p pattern) bool { return p.reaches(path) })
+}
+
+func (j *job) leavesOut(path string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for output := range j.beside {
+		if output.matches(path) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(j.Output, func(p pattern) bool { return p.matches(path) })
+}
+
+// runsBeside takes on the output of another task whose job is running.
+func (j *job) runsBeside(other *job) {
+	_, inside := under(string(j.Root), string(other.Root))
+	_, around := under(string(other.Root), string(j.Root))
+	if len(other.Output) == 0 || !inside && !around {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, output := range other.Output {
+		if !j.beside[output] {
+			j.beside[output], j.unsaved.Beside = true, append(j.unsaved.Beside, output)
+		}
+	}
+}
+
+func (j *job) running() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.ended.IsZero()
+}
+
+// end is called once all events so far have been read. The first call holds.
+func (j *job) end(at time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ended.IsZero() {
+		j.ended, j.unsaved.Ended, j.cutoff = at, at, time.Now()
+	}
+}
+
+// sealed reports whether the whole run is accounted for.
+func (j *job) sealed() bool { return !j.ended.IsZero() && j.seen.After(j.ended) }
+
+func (j *job) seenUpTo(at time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.sealed() {
+		j.seen, j.unsaved.Seen = at, at
+	}
+}
+
+// mark keeps the first time of each sign. noticed is when its event was read,
+// if it has one: a file's times run behind the clock, and cannot show that a
+// write came just after the end.
+func (j *job) mark(m mark, noticed time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if _, known := j.marks[m.sign]; known || j.sealed() || (!j.cutoff.IsZero() && noticed.After(j.cutoff)) {
+		return
+	}
+	j.marks[m.sign], j.unsaved.Marks = m.At, append(j.unsaved.Marks, m)
+}
+
+// signs returns the marks that fall within the run.
+func (j *job) signs() []sign {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	var signs []sign
+	for s, at := range j.marks {
+		if j.ended.IsZero() || !at.After(j.ended) {
+			signs = append(signs, s)
+		}
+	}
+	return signs
+}

@@ -1,0 +1,149 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/task"
+)
+
+// Snapshot takes the task's baseline, stores it and starts tracking. A second
+// call returns the first baseline. Outside a git work tree, and with no Watch,
+// the error is task.ErrAbsent.
+func (s *Source) Snapshot(ctx context.Context, scope Scope) (envelope.Reading, error) {
+	return s.within(ctx, scope.Task, func(work context.Context) (envelope.Reading, error) {
+		j, err := s.load(scope.Task)
+		if errors.Is(err, os.ErrNotExist) {
+			j, err = s.snapshot(ctx, work, scope)
+		}
+		if err != nil {
+			return envelope.Reading{}, err
+		}
+		return envelope.Reading{Digest: j.Digest, Doubt: j.Doubt}, nil
+	})
+}
+
+// snapshot keeps nothing if the caller has given up.
+func (s *Source) snapshot(caller, ctx context.Context, scope Scope) (*job, error) {
+	j := newJob()
+	err := s.takeBaseline(ctx, scope, j)
+	if err == nil {
+		err = caller.Err()
+	}
+	if err == nil {
+		err = writeLine(s.store.journal(scope.Task), os.O_CREATE|os.O_EXCL, j.baseline)
+	}
+	if err != nil {
+		s.detach(j)
+		return nil, errors.Join(err, s.store.remove(scope.Task, j.Parts))
+	}
+	j.mu.Lock()
+	j.journal = s.store.journal(scope.Task)
+	j.mu.Unlock()
+	s.keep(scope.Task, j)
+	return j, nil
+}
+
+func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
+	asked := time.Now()
+	wanted, inGit, err := j.plan(scope)
+	if err != nil {
+		return err
+	}
+	r := newReport(j.Root)
+	// take adds a tree to the baseline, and strikes out the patterns found in it.
+	take := func(at place) error {
+		tr := &tracker{job: j, tree: s.pool.get(s.ctx, at, j.env())}
+		j.trackers = append(j.trackers, tr)
+		return tr.synced(ctx, asked, false, func() error {
+			tr.base = tr.tree.freeze()
+			id, err := s.store.hold(scope.Task, tr.base.base)
+			if err != nil {
+				return fmt.Errorf("cannot store the baseline: %w", err)
+			}
+			j.Parts = append(j.Parts, part{at, id, encodeEdits(tr.base.edits)})
+			maps.DeleteFunc(wanted, func(p pattern, _ string) bool { return (at.usesGit() || p == at.Only) && tr.holds(p) })
+			tr.attach()
+			tr.doubts(r)
+			return nil
+		})
+	}
+	if inGit && (len(j.Watch) == 0 || slices.ContainsFunc(j.Watch, func(p pattern) bool { return p.reaches(string(j.Root)) })) {
+		if err := take(place{Root: j.Root}); err != nil {
+			return err
+		}
+	}
+	// What git does not list is read straight from the disk.
+	for _, p := range j.Watch {
+		_, inside := under(string(j.Root), string(p.Base))
+		if _, left := wanted[p]; left || !inside {
+			if err := take(p.place()); err != nil {
+				return err
+			}
+		}
+		if arg, left := wanted[p]; left && r.doubt() == "" {
+			return task.Refuse(fmt.Errorf("--watch %q matches no file in %s: check the spelling, and use ** to match at any depth", arg, quote(scope.Dir)))
+		}
+	}
+	j.Digest, j.Doubt = envelope.Sum(fmt.Append(nil, j.Parts, j.Watch)), r.doubt()
+	return nil
+}
+
+// plan fills in the scope. It returns the Watch patterns, each with the words
+// that it came from.
+func (j *job) plan(scope Scope) (wanted map[pattern]string, inGit bool, err error) {
+	dir, err := realPath(scope.Dir)
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot find the task's directory: %w", err)
+	}
+	root, err := findRoot(dir)
+	if inGit = err == nil; errors.Is(err, task.ErrAbsent) && len(scope.Watch) > 0 {
+		root = dir
+	} else if err != nil {
+		return nil, false, err
+	}
+	j.Root, wanted = text(root), map[pattern]string{}
+	for _, entry := range gitEnv(scope.Env) {
+		j.Env = append(j.Env, text(entry))
+	}
+	for _, arg := range scope.Watch {
+		patterns, err := parsePattern("--watch", dir, arg)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, p := range patterns {
+			// A link above the root, such as /tmp on macOS, is only the way there.
+			target, _ := realPath(string(p.Base))
+			if _, above := under(target, root); above && target != "" && target != string(p.Base) {
+				continue
+			}
+			if _, known := wanted[p]; !known {
+				j.Watch, wanted[p] = append(j.Watch, p), arg
+			}
+		}
+	}
+	for _, arg := range scope.Output {
+		patterns, err := parsePattern("--output", dir, arg)
+		if err != nil {
+			return nil, false, err
+		}
+		j.Output = append(j.Output, patterns...)
+	}
+	return wanted, inGit, nil
+}
+
+// holds reports whether the baseline has a file that the pattern matches.
+func (tr *tracker) holds(p pattern) bool {
+	for path := range tr.base.paths(func(dir string) bool { return p.reaches(tr.tree.abs(dir)) }) {
+		if p.matches(tr.tree.abs(path)) {
+			return true
+		}
+	}
+	return false
+}

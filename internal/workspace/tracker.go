@@ -1,0 +1,111 @@
+package workspace
+
+import (
+	"context"
+	"time"
+)
+
+// tracker compares one tree with one task's baseline of it. Its methods are
+// called in the tree's turn.
+type tracker struct {
+	job  *job
+	tree *tree
+	base view
+	// attached is set once the tree reports to the tracker.
+	attached bool
+}
+
+// attach first accounts for the time in which nobody was watching.
+func (tr *tracker) attach() {
+	if tr.attached {
+		return
+	}
+	tr.job.mu.Lock()
+	seen := tr.job.seen
+	tr.job.mu.Unlock()
+	for _, path := range tr.base.diff(tr.tree.files) {
+		if now := tr.tree.files.get(path); now.settles().After(seen) {
+			tr.found(path, now)
+		}
+	}
+	tr.attached = true
+	tr.tree.trackers.Store(tr, nil)
+}
+
+// found is told of a file that may have been written unwatched.
+func (tr *tracker) found(path string, now entry) {
+	if was := tr.base.get(path); was.kind != absent && now.kind != absent && was.stamp != now.stamp {
+		tr.mark(path, was.compare(now) == different, now.changedAt(), time.Time{})
+	}
+}
+
+// witnessed is told what a file held after the events in the note.
+func (tr *tracker) witnessed(path string, now entry, n *note) {
+	if was := tr.base.get(path); was.kind != absent && (n.differed() || was.compare(now) == different) {
+		at := n.since
+		if now.kind != absent && now.changedAt().Before(at) {
+			at = now.changedAt()
+		}
+		tr.mark(path, true, at, n.since)
+	}
+}
+
+func (tr *tracker) mark(path string, sure bool, at, noticed time.Time) {
+	if path = tr.tree.abs(path); tr.job.counts(path) {
+		tr.job.mark(mark{sign{text(path), sure}, at}, noticed)
+	}
+}
+
+// compare adds how the tree differs from the baseline now.
+func (tr *tracker) compare(r *report) {
+	t := tr.tree
+	tr.doubts(r)
+	var h hasher
+	for _, path := range tr.base.diff(t.files) {
+		if !tr.job.counts(t.abs(path)) {
+			continue
+		}
+		was, now := tr.base.get(path), t.files.get(path)
+		if now.kind == absent {
+			// It may only have become ignored, and then it still counts.
+			var err error
+			if now, err = h.read(t.abs(path), was); err != nil {
+				r.unreadable[t.abs(path)] = err
+				continue
+			}
+			tr.found(path, now)
+		}
+		r.compare(t.abs(path), was, now)
+	}
+}
+
+func (tr *tracker) doubts(r *report) {
+	for path, err := range tr.tree.troubles {
+		if path = tr.tree.abs(path); tr.job.reaches(path) {
+			r.unreadable[path] = err
+		}
+	}
+}
+
+// synced calls then in the tree's turn, once the tree is up to date.
+func (tr *tracker) synced(ctx context.Context, asked time.Time, mustScan bool, then func() error) error {
+	if err := tr.tree.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer tr.tree.turn.Release(1)
+	tr.tree.env = tr.job.env()
+	if err := tr.tree.sync(ctx, asked, mustScan); err != nil {
+		return err
+	}
+	return then()
+}
+
+// upToDate takes in the last events, and reports whether none were missed.
+func (tr *tracker) upToDate(ctx context.Context) bool {
+	if tr.tree.turn.Acquire(ctx, 1) != nil {
+		return false
+	}
+	defer tr.tree.turn.Release(1)
+	tr.tree.witness()
+	return tr.attached && !tr.tree.blind && len(tr.tree.aliased) == 0
+}
