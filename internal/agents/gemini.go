@@ -1,16 +1,97 @@
 package agents
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
 
+// geminiSession is set by our BeforeTool hook: Gemini CLI itself tells a command no ID.
+const geminiSession = "ROUSE_GEMINI_SESSION"
+
+// gemini has no inbox. It learns of a result at its next prompt, or by waiting in the background.
 type gemini struct{}
 
 func (gemini) traits() traits {
-	return traits{title: "Gemini CLI", mcpClient: "gemini-cli-mcp-client", markers: []string{"GEMINI_CLI", "ROUSE_GEMINI_SESSION"}}
+	return traits{
+		title: "Gemini CLI", mcpClient: "gemini-cli-mcp-client",
+		anonymous: "Run `starter setup gemini`, restart it, and call `starter` from its shell tool.",
+		markers:   []string{"GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD", geminiSession},
+	}
 }
 
 func (gemini) detect(env program.Env) (Caller, bool) {
-	return Caller{Agent: Gemini, Session: task.SessionID(env.Get("ROUSE_GEMINI_SESSION"))}, env.Get("GEMINI_CLI") != ""
+	return Caller{Agent: Gemini, Session: task.SessionID(env.Get(geminiSession))}, env.Get("GEMINI_CLI") != ""
+}
+
+func (gemini) route(c Caller, env program.Env) Route {
+	type settings struct {
+		Tools struct {
+			Shell struct{ BackgroundCompletionBehavior string }
+		}
+		Experimental struct{ ModelSteering bool }
+	}
+	const later = "it has no inbox, so it gets the result at its next prompt. "
+	if s, _ := readSettings[settings](Gemini.ConfigFile(env)); s.Experimental.ModelSteering && s.Tools.Shell.BackgroundCompletionBehavior == "inject" {
+		return c.noRoute(later + "To wake itself, it can run `starter wait ID` with is_background set, then end its turn.")
+	}
+	return c.noRoute(later + `To let it wake itself, set tools.shell.backgroundCompletionBehavior to "inject" and experimental.modelSteering to true in ` + Gemini.ConfigFile(env) + ".")
+}
+
+func (gemini) status(context.Context, Caller, program.Env) Status { return Unknown }
+
+func (gemini) send(context.Context, Caller, program.Env, string) error {
+	return task.Permanent(errors.ErrUnsupported)
+}
+
+func (gemini) resume(c Caller, env program.Env, text string) (program.Command, error) {
+	return program.Command{
+		Argv: []string{"gemini", "--resume=" + string(c.Session), "-p", ""}, Env: env, Stdin: []byte(geminiLiteral(text)),
+	}, nil
+}
+
+// geminiLiteral stops @path from uploading a file, and a leading slash from naming a command.
+func geminiLiteral(text string) string {
+	if strings.HasPrefix(strings.TrimSpace(text), "/") {
+		text = "Message:\n" + text
+	}
+	return strings.ReplaceAll(text, "@", `\@`)
+}
+
+func (gemini) report(ctx context.Context, shot oneShot, brief string) (string, error) {
+	policy, err := shot.write("../gemini-deny.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n")
+	if err != nil {
+		return "", err
+	}
+	// The user's hooks stay out of it, and the workflow does the retrying.
+	if _, err := shot.write(".gemini/settings.json", `{"hooksConfig":{"enabled":false},"general":{"maxAttempts":1}}`); err != nil {
+		return "", err
+	}
+	// Gemini CLI reads that file before it looks at --skip-trust.
+	shot.env = shot.env.With("GEMINI_CLI_TRUST_WORKSPACE", "true")
+	// It ignores --admin-policy where the system has policies of its own, so both are given.
+	out, err := shot.ask(ctx, geminiLiteral(brief), "--skip-trust", "-o", "json", "-e", "none", "--allowed-mcp-server-names", "none",
+		"--policy", policy, "--admin-policy", policy, "-p", "")
+	type result struct {
+		Response string
+		Error    *struct {
+			Message string
+			Code    int
+		}
+	}
+	// A failure comes last on stderr, after a stack trace.
+	failure := out.Stderr[bytes.LastIndex(out.Stderr, []byte("\n{\n"))+1:]
+	for _, r := range append(decodeAll[result](out.Stdout), decodeAll[result](failure)...) {
+		if r.Error != nil {
+			return "", modelError(Gemini.Title(), r.Error.Code, r.Error.Message)
+		}
+		if r.Response != "" {
+			return r.Response, err
+		}
+	}
+	return "", err
 }

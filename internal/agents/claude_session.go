@@ -1,0 +1,142 @@
+package agents
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/task"
+)
+
+// relayCheck is how often a waiting hook looks whether its session is still there.
+const relayCheck = 2 * time.Second
+
+// claudeRecord is what a running Claude Code says of itself, in sessions/PID.json.
+type claudeRecord struct {
+	PID     int            `json:"pid"`
+	Session task.SessionID `json:"sessionId"`
+	Socket  string         `json:"messagingSocketPath"`
+	Status  string         `json:"status"`
+}
+
+// claudeRecords also reports whether every record could be read. One that is
+// being rewritten may be the session's own.
+func claudeRecords(env program.Env) (records []claudeRecord, complete bool) {
+	dir := filepath.Join(Claude.ConfigDir(env), "sessions")
+	if !filepath.IsAbs(dir) {
+		return nil, true
+	}
+	entries, _ := os.ReadDir(dir)
+	complete = true
+	for _, entry := range entries {
+		name := entry.Name()
+		if filepath.Ext(name) != ".json" {
+			continue
+		}
+		var record claudeRecord
+		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil && json.Unmarshal(data, &record) == nil {
+			records = append(records, record)
+		} else if pid := parsePID(name[:len(name)-len(".json")]); pid != 0 && !ended(pid) {
+			complete = false
+		}
+	}
+	return records, complete
+}
+
+func ended(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
+
+// gone reports whether the process has surely ended. Its socket is the better
+// witness, since process IDs are reused.
+func (r claudeRecord) gone(ctx context.Context) bool {
+	if r.Socket == "" {
+		return r.PID != 0 && ended(r.PID)
+	}
+	conn, err := dial(ctx, r.Socket)
+	if err == nil {
+		conn.Close()
+	}
+	return nobodyListens(err)
+}
+
+// locateClaude finds where the session is now: the user may have resumed it in another window.
+func locateClaude(ctx context.Context, c Caller, env program.Env) (Caller, Status) {
+	records, complete := claudeRecords(env)
+	own := claudeRecord{PID: c.PID, Socket: c.Socket}
+	var elsewhere *claudeRecord
+	for _, record := range records {
+		if record.PID == c.PID || c.Socket != "" && record.Socket == c.Socket {
+			own = record
+		} else if record.Session == c.Session && !record.gone(ctx) {
+			elsewhere = &record
+		}
+	}
+	switch running := !own.gone(ctx); {
+	case running && own.Session == c.Session:
+		return c, own.activity()
+	case elsewhere != nil:
+		return Caller{Agent: Claude, Session: c.Session, PID: elsewhere.PID, Socket: elsewhere.Socket}, elsewhere.activity()
+	case running && own.Session != "":
+		return c, Replaced
+	case !running && complete:
+		return c, Closed
+	}
+	return c, Unknown
+}
+
+func (r claudeRecord) activity() Status {
+	if r.Status == "idle" {
+		return Open
+	}
+	return Busy
+}
+
+// Relay is the work of `hook --wait`, Claude Code's background Stop hook, whose
+// posts are trusted in every permission mode. It calls next, which should block
+// while the session has open tasks, and posts the text that next returns, if
+// any. Claude Code leaves such a hook running when it quits, so next's context
+// ends once the session is closed or replaced. Relay returns at once for an
+// event that gives it nothing to do.
+func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Context) (string, error)) error {
+	c := e.Caller(env)
+	if c.Agent != Claude || e.Kind != TurnEnd || c.Socket == "" {
+		return nil
+	}
+	present := func() error {
+		switch _, status := locateClaude(ctx, c, env); status {
+		case Closed:
+			return ErrClosed
+		case Replaced:
+			return ErrReplaced
+		}
+		return nil
+	}
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		for tick := time.Tick(relayCheck); watched.Err() == nil; {
+			select {
+			case <-watched.Done():
+			case <-tick:
+				if err := present(); err != nil {
+					stop(err)
+				}
+			}
+		}
+	}()
+	text, err := next(watched)
+	switch {
+	case watched.Err() != nil:
+		return context.Cause(watched)
+	case err != nil || text == "":
+		return err
+	}
+	if err := present(); err != nil {
+		return err
+	}
+	return postToClaude(ctx, c, text)
+}

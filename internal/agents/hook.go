@@ -1,0 +1,132 @@
+package agents
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/task"
+)
+
+// EventKind says what happened in a session.
+type EventKind string
+
+// The kinds of event.
+const (
+	Start      EventKind = "start"
+	Prompt     EventKind = "prompt"
+	BeforeTool EventKind = "before_tool"
+	TurnEnd    EventKind = "turn_end"
+	End        EventKind = "end"
+	Other      EventKind = "other"
+)
+
+// Event is one call of `starter hook`, by any agent.
+type Event struct {
+	Agent   Name
+	Kind    EventKind
+	Session task.SessionID
+	Dir     string
+	// Source says how a session started: startup, resume, clear or compact.
+	Source string
+	// Reason says why it ended. See Replaced.
+	Reason string
+	// Prompt is the text of a prompt. Our own wakes come as prompts too.
+	Prompt string
+	// Automatic is set for a prompt from the agent's own machinery.
+	Automatic bool
+	// Mode is the permission mode. Not every event has it.
+	Mode string
+
+	name, command string
+}
+
+// ParseEvent reads a hook's stdin. Our plugins send the shape that Claude Code does.
+func ParseEvent(agent Name, input []byte) (Event, error) {
+	var in struct {
+		Name                        string         `json:"hook_event_name"`
+		Session                     task.SessionID `json:"session_id"`
+		Cwd, Source, Reason, Prompt string
+		Automatic                   bool
+		Mode                        string          `json:"permission_mode"`
+		Tool                        string          `json:"tool_name"`
+		ToolInput                   json.RawMessage `json:"tool_input"`
+	}
+	if err := json.Unmarshal(input, &in); err != nil {
+		return Event{}, fmt.Errorf("the hook's input is not an event in JSON: %w", err)
+	}
+	if in.Session == "" {
+		return Event{}, errors.New("the hook's input has no session_id")
+	}
+	e := Event{
+		Agent: agent, Kind: kindOf(in.Name), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
+		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, name: in.Name,
+	}
+	var shell struct{ Command string }
+	if in.Tool == "run_shell_command" && json.Unmarshal(in.ToolInput, &shell) == nil {
+		e.command = shell.Command
+	}
+	return e, nil
+}
+
+func kindOf(name string) EventKind {
+	switch name {
+	case "SessionStart":
+		return Start
+	case "UserPromptSubmit", "BeforeAgent":
+		return Prompt
+	case "BeforeTool":
+		return BeforeTool
+	case "Stop", "AfterAgent":
+		return TurnEnd
+	case "SessionEnd":
+		return End
+	}
+	return Other
+}
+
+func machineMade(prompt string) bool {
+	for _, opening := range []string{"<task-notification>", "<cross-session-message", "<teammate-message", "<subagent_notification>"} {
+		if strings.HasPrefix(strings.TrimSpace(prompt), opening) {
+			return true
+		}
+	}
+	return false
+}
+
+// Replaced reports whether this is the end of a conversation whose window goes on with another.
+func (e Event) Replaced() bool { return e.Kind == End && (e.Reason == "clear" || e.Reason == "resume") }
+
+// Caller is the event's session as it can be reached now, given the hook's environment.
+func (e Event) Caller(env program.Env) Caller {
+	c := Caller{Agent: e.Agent}
+	if a := e.Agent.agent(); a != nil {
+		c, _ = a.detect(env)
+	}
+	c.Session, c.Mode = e.Session, e.Mode
+	return c
+}
+
+// Reply is what the hook prints, which may be nothing; call it for every event.
+// Context reaches the model from Start and Prompt events only.
+func (e Event) Reply(context string) []byte {
+	type output struct {
+		Name      string            `json:"hookEventName"`
+		Context   string            `json:"additionalContext,omitempty"`
+		ToolInput map[string]string `json:"tool_input,omitempty"`
+	}
+	out := output{Name: e.name}
+	switch {
+	case context != "" && (e.Kind == Start || e.Kind == Prompt):
+		out.Context = context
+	// Other commands stay as they are, so that the user's rules still match them.
+	case e.Kind == BeforeTool && strings.Contains(e.command, "starter"):
+		out.ToolInput = map[string]string{"command": "export " + geminiSession + "=" + ShellQuote(string(e.Session)) + "; " + e.command}
+	default:
+		return nil
+	}
+	reply, _ := json.Marshal(map[string]output{"hookSpecificOutput": out}) // Strings always encode.
+	return append(reply, '\n')
+}
