@@ -1,3 +1,5 @@
+//go:build !linux
+
 package workspace
 
 // watcher watches nothing here, so every reading is a scan. kqueue would cost a

@@ -144,7 +144,7 @@ func (t *tree) takeEvents() {
 		case !tracked:
 		case !e.isDir:
 			t.note(e)
-		case e.op == movedOut && t.dirs[e.path]:
+		case e.op == movedOut:
 			for path := range t.files.paths(func(dir string) bool { _, ok := under(e.path, dir); return ok }) {
 				t.note(event{path: path, op: deleted, at: e.at})
 			}
