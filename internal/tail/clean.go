@@ -35,5 +35,9 @@ func (m *Masker) render(raw string, cut bool) string {
 		return m.Mask(secret[from:].replace(text[from:]))
 	}
 	// Drawing can also put together a secret that was printed in pieces.
-	return m.Mask(s.play(from, secret))
+	f := finder{}
+	f.text, f.marks = s.play(from, secret)
+	f.patterns()
+	m.findKnown(&f)
+	return m.Mask(f.result().replace(f.text))
 }

@@ -15,7 +15,7 @@ func SecretsIn(env []string) []string {
 		if secrecyOf(name).covers(value) {
 			secrets = append(secrets, value)
 		}
-		f := finder{text: value}
+		f := finder{text: value, command: true}
 		f.patterns()
 		secrets = append(secrets, f.values()...)
 	}

@@ -17,7 +17,7 @@ func (m *Masker) Mask(text string) string {
 		if secret == nil {
 			return text
 		}
-		next := ""
+		var next string
 		if isJSON(text) {
 			next = secret.replaceInJSON(text)
 		} else {
@@ -58,7 +58,7 @@ func (k marks) replace(text string) string {
 // A finder marks the secrets in one text.
 type finder struct {
 	text string
-	// command is set for a command line, where a name is evidence enough. In
+	// command is set for arguments and variables, where a name is evidence enough. In
 	// output, the same words may be source code or prose.
 	command bool
 	marks   marks

@@ -16,7 +16,7 @@ func (f *finder) namedValues() {
 				continue
 			}
 			if end := skip(text, i, isWord); end < len(text) && text[end] == ' ' && isLetter(text[end-1]) {
-				from, to, _ := valueAt(text, end+1)
+				from, to, _ := valueAt(text, end+1, isBare)
 				f.flagValue(text[i:end], from, to)
 			}
 		}
@@ -41,17 +41,21 @@ func (f *finder) assignment(sign int) int {
 		return sign
 	}
 	start := skip(text, sign+1, isSpace)
-	from, to, quoted := valueAt(text, start)
-	if hasAnySuffix(strings.ToLower(name), "authorization", "cookie") && f.header(name, from) {
-		return sign
-	}
 	tight := text[sign] == '=' && nameEnd == sign && start == sign+1
 	inQuery := tight && hasAnySuffix(text[:nameStart], "?", "&")
 	variable := tight && !some(name, isLower)
-	if inQuery && !quoted {
-		to = skip(text[:to], from, func(b byte) bool { return b != '&' })
-	} else if !variable && !quoted {
-		to = skip(text[:to], from, func(b byte) bool { return b != ',' && b != ';' })
+	from, to, quoted := valueAt(text, start, func(b byte) bool {
+		if inQuery {
+			return isBare(b) && b != '&'
+		}
+		return isBare(b) && (variable || b != ',' && b != ';')
+	})
+	if hasAnySuffix(strings.ToLower(name), "authorization", "cookie") {
+		if end := f.header(name, from); end > 0 {
+			return end
+		}
+	}
+	if !variable && !quoted {
 		to = max(from, skipBack(text, to, func(b byte) bool { return b == ')' || b == '}' || b == '.' }))
 	}
 	value := text[from:to]
@@ -72,36 +76,38 @@ func (f *finder) assignment(sign int) int {
 		return to
 	}
 	// Looking inside a long value again for each name in it would take quadratic time.
-	if to-from > 4<<10 {
+	if to-from > 512 && !quoted {
 		return to
 	}
 	return sign
 }
 
-// header hides the credentials of an Authorization or Cookie header whose value starts at text[from].
-func (f *finder) header(name string, from int) bool {
+// header hides the credentials of an Authorization or Cookie header whose value
+// starts at text[from]. It returns where they end, or 0 if there are none.
+func (f *finder) header(name string, from int) int {
 	text := f.text
 	end := skip(text, from, isWord)
 	if strings.HasSuffix(strings.ToLower(name), "cookie") {
-		if !strings.HasPrefix(text[end:], "=") || f.marks.has(end) {
-			return false
+		if !strings.HasPrefix(text[end:], "=") {
+			return 0
 		}
-		f.hide(from, skip(text, from, func(b byte) bool { return isBare(b) || b == ' ' }))
-		return true
+		end = skip(text, from, func(b byte) bool { return isBare(b) || b == ' ' })
+		f.hide(from, end)
+		return end
 	}
 	switch strings.ToLower(text[from:end]) {
 	case "bearer", "basic", "token", "bot", "apikey", "negotiate", "ntlm":
 		from = skip(text, end, isSpace)
 		if to := skip(text, from, isBare); from > end && !isSetting(text[from:to]) {
 			f.hide(from, to)
+			return to
 		}
-		return from > end
 	}
-	return false
+	return 0
 }
 
 // valueAt returns the bounds of the value that starts at text[start], without its quotes.
-func valueAt(text string, start int) (from, to int, quoted bool) {
+func valueAt(text string, start int, unquoted func(byte) bool) (from, to int, quoted bool) {
 	for _, quote := range []string{`"`, `'`, `\"`} {
 		if !strings.HasPrefix(text[start:], quote) {
 			continue
@@ -118,7 +124,7 @@ func valueAt(text string, start int) (from, to int, quoted bool) {
 		start = from
 		break
 	}
-	return start, skip(text, start, isBare), false
+	return start, skip(text, start, unquoted), false
 }
 
 // looksLikeCredential tells a credential from the code and prose that also follow "token:".

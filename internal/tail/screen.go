@@ -1,14 +1,11 @@
 package tail
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 const (
-	// secretCell stands for a character of a secret, so that what is left of a
+	// secretBit is set on each character of a secret, so that what is left of a
 	// partly overwritten one is still known.
-	secretCell rune = -1
+	secretBit rune = 1 << 30
 	// Moves past the size of any real terminal are not followed.
 	screenRows    = 200
 	screenColumns = 500
@@ -25,15 +22,15 @@ type screen struct {
 
 type position struct{ row, col int }
 
-// play returns what the script leaves on a screen from text[from] on, with the
-// marked bytes masked.
-func (s script) play(from int, secret marks) string {
+// play returns what the script leaves on a screen from text[from] on, and
+// where the marked bytes ended up.
+func (s script) play(from int, secret marks) (string, marks) {
 	t := screen{rows: make([][]rune, 1), blanks: 4096 + 4*len(s.text)}
 	printTo := func(to int) {
 		for from < to {
 			r, size := utf8.DecodeRune(s.text[from:])
 			if r != '\n' && secret.has(from) {
-				r = secretCell
+				r |= secretBit
 			}
 			t.print(r)
 			from += size
@@ -50,7 +47,7 @@ func (s script) play(from int, secret marks) string {
 		}
 	}
 	printTo(len(s.text))
-	return t.String()
+	return t.content()
 }
 
 func (t *screen) print(r rune) {
@@ -148,19 +145,19 @@ func (t *screen) eraseInRow(mode int) {
 	t.rows[t.at.row] = row
 }
 
-func (t *screen) String() string {
-	var out strings.Builder
+func (t *screen) content() (string, marks) {
+	var text []byte
+	var secret marks
 	for i, row := range t.rows {
 		if i > 0 {
-			out.WriteByte('\n')
+			text, secret = append(text, '\n'), append(secret, false)
 		}
-		for j, r := range row {
-			if r != secretCell {
-				out.WriteRune(r)
-			} else if j == 0 || row[j-1] != secretCell {
-				out.WriteString(masked)
+		for _, cell := range row {
+			text = utf8.AppendRune(text, cell&^secretBit)
+			for len(secret) < len(text) {
+				secret = append(secret, cell&secretBit != 0)
 			}
 		}
 	}
-	return out.String()
+	return string(text), secret
 }

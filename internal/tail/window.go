@@ -36,7 +36,7 @@ func (w *window) last(want int) (raw string, cut bool, err error) {
 		}
 		// The very end is always drawn in full.
 		if w.start < w.size {
-			chunk = dropBlanks(dropBlockFrames(dropLineFrames(chunk)))
+			chunk = dropBlockFrames(dropLineFrames(dropBlanks(chunk)))
 		}
 		w.start -= int64(n)
 		w.pieces = append(w.pieces, bytes.Clone(chunk))

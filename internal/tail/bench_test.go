@@ -1,0 +1,39 @@
+package tail
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var benchEnv = []string{"HOME=/home/me", "A_TOKEN=" + known, "B_KEY=" + random, "DB_URL=pg://u:open-sesame@h/db"}
+
+func BenchmarkRead(b *testing.B) {
+	m := NewMasker(SecretsIn(benchEnv))
+	for _, c := range []struct{ name, log string }{
+		{"tiny", "accuracy 0.93\n"},
+		{"tests1MB", numbered(passing, 21_000)},
+		{"colour1MB", numbered("\x1b[32mPASSED\x1b[0m tests/test_things.py::test_%d\n", 21_000)},
+		{"lineFrames", "start\n" + numbered(lineFrame, 50_000)},
+		{"blockFrames", "start\n\n\n" + numbered(blockFrame, 50_000)},
+		{"blank8MB", "start" + strings.Repeat("\n", 8<<20)},
+		{"oneLine1MB", strings.Repeat("word: 12, ", 100_000)},
+		{"escapes1MB", strings.Repeat("\x1b[1mx\b", 170_000)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			log := strings.NewReader(c.log)
+			var err error
+			for b.Loop() {
+				_, err = Read(log, log.Size(), m)
+			}
+			require.NoError(b, err)
+		})
+	}
+}
+
+func BenchmarkNewMasker(b *testing.B) {
+	for b.Loop() {
+		NewMasker(SecretsIn(benchEnv))
+	}
+}

@@ -1,0 +1,191 @@
+package tail
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+)
+
+func tailOf(t *testing.T, log string, secrets ...string) string {
+	t.Helper()
+	text, err := Read(strings.NewReader(log), int64(len(log)), NewMasker(secrets))
+	require.NoError(t, err)
+	requireShowable(t, text)
+	require.LessOrEqual(t, len(text), maxBytes)
+	require.Less(t, strings.Count(text, "\n"), maxLines)
+	require.False(t, strings.HasSuffix(text, "\n"))
+	return text
+}
+
+func requireShowable(t *testing.T, text string) {
+	t.Helper()
+	require.True(t, utf8.ValidString(text), "%q", text)
+	require.False(t, strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && invisible(r) }), "%q", text)
+}
+
+func numbered(format string, count int) string {
+	var out strings.Builder
+	for i := 1; i <= count; i++ {
+		fmt.Fprintf(&out, format, i)
+	}
+	return out.String()
+}
+
+const (
+	lineFrame  = "\r\x1b[32mstep %d\x1b[0m [==========>          ]"
+	blockFrame = "\x1b[2A\x1b[2Klayer a %[1]d\n\x1b[2Klayer b %[1]d\n"
+	passing    = "ok  \texample.com/project/errors_test%d\t0.012s\n"
+)
+
+func TestReadShowsWhatATerminalWould(t *testing.T) {
+	for name, c := range map[string]struct{ log, want string }{
+		"no output":          {"", ""},
+		"only blanks":        {"\n \n\x1b[0m\n", ""},
+		"no final newline":   {"a\nb", "a\nb"},
+		"CRLF":               {"a\r\nb\r\r\n", "a\nb"},
+		"colour":             {"\x1b[1;38:2::1:2:3mred\x1b(B\x1b[m\n", "red"},
+		"link and title":     {"\x1b]0;title\a\x1b]8;;http://x\x1b\\link\x1b]8;;\x1b\\", "link"},
+		"overwrite":          {"12345\rab", "ab345"},
+		"erase line":         {"12345\r\x1b[Kab\n12345\x1b[2K\x1b[Gc\n123\b\b\x1b[1K", "ab\nc\n  3"},
+		"backspace":          {"wait |\b/\b-\bok", "wait ok"},
+		"cargo":              {"Building 1/2\r\x1b[KCompiling b\nBuilding 2/2\r\x1b[KFinished\n", "Compiling b\nFinished"},
+		"docker pull":        {"a: wait\nb: wait\n\x1b[2A\x1b[2K\ra: done\r\x1b[2Bend\n", "a: done\nb: wait\nend"},
+		"erase below":        {"keep\n1\n2\n\x1b[2F\x1b[Jdone", "keep\ndone"},
+		"saved cursor":       {"a \x1b7wait\x1b8done", "a done"},
+		"clear screen":       {"result 42\n\x1b[H\x1b[2J\x1b[3Jbye\n\x1bc", "result 42\nbye"},
+		"alternate screen":   {"\x1b[?1049hresult\x1b[?1049l", "result"},
+		"NUL and 0xFF":       {"a\x00b\xffc\xe4\nd", "ab\ufffdc\ufffd\nd"},
+		"bidi and C1":        {"a\u202eb\u009bc\U000e0041", "abc"},
+		"far row":            {"a\n\x1b[1000000000;1Hb\x1b[1000000000B\rc", "a\n\nb\nc"},
+		"far up":             {"a\n\x1b[1000000000Ab", "a\nb"},
+		"unterminated OSC":   {"\x1b]0;x\nresult\a", "0;x\nresult"},
+		"result in open DCS": {"\x1bPresult", "result"},
+		"unterminated CSI":   {"\x1b[12\nresult\x1b", "result"},
+		"markup is kept":     {"$(touch x) @everyone `a_`", "$(touch x) @everyone `a_`"},
+		"many blank lines":   {"result\n" + strings.Repeat("\n", 3<<20), "result"},
+		"lines of spaces":    {"a\n" + strings.Repeat("   \n", 200_000) + "b", "a\n\n\nb"},
+		"50,000 frames": {
+			"start\n" + numbered(lineFrame, 50_000) + "\naccuracy 0.93\n",
+			"start\nstep 50000 [==========>          ]\naccuracy 0.93",
+		},
+		"50,000 frames of two rows": {
+			"start\n\n\n" + numbered(blockFrame, 50_000) + "done\n",
+			"start\nlayer a 50000\nlayer b 50000\ndone",
+		},
+		"frames erased row by row": {
+			"start\n\n\n" + numbered("\x1b[2K\x1b[1A\x1b[2K\x1b[1A\x1b[2K\x1b[Ga %[1]d\nb %[1]d\n", 50_000),
+			"start\na 50000\nb 50000",
+		},
+	} {
+		t.Run(name, func(t *testing.T) { require.Equal(t, c.want, tailOf(t, c.log)) })
+	}
+}
+
+func TestReadMarksWhatItLeavesOut(t *testing.T) {
+	require.Equal(t, numbered("%d\n", 40), tailOf(t, numbered("%d\n", 40))+"\n")
+	require.Equal(t, omitted+strings.TrimPrefix(numbered("\n%d", 41), "\n1\n2"), tailOf(t, numbered("%d\n", 41)))
+	for pad := range 3 {
+		end := "end" + strings.Repeat(".", pad)
+		text := tailOf(t, strings.Repeat("漢字", 100_000)+end)
+		require.Regexp(t, `\]\n…[漢字]{1000}[漢字]+end\.*$`, text)
+	}
+}
+
+func TestReadLiftsFailuresThatScrolledAway(t *testing.T) {
+	for line, lifted := range map[string]bool{
+		"--- FAIL: TestAuth (0.00s)":                      true,
+		"FAIL\texample.com/a\t0.1s":                       true,
+		"panic: boom":                                     true,
+		"FAILED tests/test_a.py::test_b - assert 1 == 2":  true,
+		"tests/test_a.py::test_b FAILED   [ 50%]":         true,
+		"Traceback (most recent call last):":              true,
+		"ValueError: bad":                                 true,
+		"● sum › adds":                                    true,
+		"test a::b ... FAILED":                            true,
+		"error[E0308]: mismatched types":                  true,
+		"a.c:1:2: error: expected ';'":                    true,
+		"a.ts(1,2): error TS2322: no":                     true,
+		"not ok 3 - adds":                                 true,
+		"not ok 4 - later # TODO":                         false,
+		"test result: ok. 3 passed; 0 failed":             false,
+		"3 PASSED, 0 FAILED":                              false,
+		"--- PASS: TestFAILED (0.00s)":                    false,
+		"a_test.go:12: error: as the test meant it to be": false,
+	} {
+		for _, count := range []int{49, 50_000} {
+			for _, printed := range []string{line, "\x1b[31m" + line + "\x1b[0m\r"} {
+				want := omitted
+				if lifted {
+					want = line + "\n" + omitted
+				}
+				text := tailOf(t, printed+"\n"+numbered(passing, count))
+				require.True(t, strings.HasPrefix(text, want), "%q gave\n%s", printed, text)
+			}
+		}
+	}
+}
+
+func TestReadLiftsAFewFailuresAndNoneThatItShows(t *testing.T) {
+	text := tailOf(t, numbered("--- FAIL: Test%d\n", 100))
+	require.True(t, strings.HasPrefix(text, numbered("--- FAIL: Test%d\n", maxFailures)+omitted), text)
+	for after := 30; after < 45; after++ {
+		text = tailOf(t, "panic: first\n"+numbered(passing, 50)+"panic: second\n"+numbered(passing, after))
+		require.Equal(t, 1, strings.Count(text, "panic: second"), text)
+	}
+}
+
+// hugeLog repeats a filler between a head and an end, and counts what is read.
+type hugeLog struct {
+	head, filler, end string
+	size, read        int64
+}
+
+func (l *hugeLog) ReadAt(p []byte, offset int64) (int, error) {
+	l.read += int64(len(p))
+	for i := range p {
+		switch at := offset + int64(i); {
+		case at < int64(len(l.head)):
+			p[i] = l.head[at]
+		case l.size-at <= int64(len(l.end)):
+			p[i] = l.end[int64(len(l.end))-(l.size-at)]
+		default:
+			p[i] = l.filler[at%int64(len(l.filler))]
+		}
+	}
+	return len(p), nil
+}
+
+func TestReadOfAHugeLogIsBounded(t *testing.T) {
+	for _, filler := range []string{"line\n", "\rframe", "\n", "x", "\x00", "\x1b[999999999Cx\n", "xxxx\x1b[D\x1b[D\x1b[1K\x1b[9C", "key:a,", "token=", "\x1b]"} {
+		log := &hugeLog{head: "panic: early\n", filler: filler, end: "\n\nresult\n", size: 10 << 30}
+		text, err := Read(log, log.size, nil)
+		require.NoError(t, err)
+		require.True(t, strings.HasPrefix(text, "panic: early\n"+omitted), "%q gave %q", filler, text)
+		require.True(t, strings.HasSuffix(text, "\nresult"), "%q gave %q", filler, text)
+		require.Less(t, log.read, int64(9<<20))
+	}
+}
+
+type brokenLog struct{}
+
+func (brokenLog) ReadAt([]byte, int64) (int, error) { return 0, io.ErrClosedPipe }
+
+func TestReadOfABadLog(t *testing.T) {
+	_, err := Read(brokenLog{}, 10, nil)
+	require.ErrorIs(t, err, io.ErrClosedPipe)
+	text, err := Read(strings.NewReader("shrunk\n"), 100_000, nil)
+	require.NoError(t, err)
+	require.Equal(t, "shrunk", text)
+}
+
+func TestFit(t *testing.T) {
+	require.Equal(t, "…\nthree", End("one\nsecond\nthree", 12))
+	require.Equal(t, "…字", End("漢字漢字", 8))
+	require.Equal(t, "漢…", Start("漢字漢字", 8))
+	require.Equal(t, "a b c", Line(" a\n\tb\x00\u202ec ", 5))
+	require.Empty(t, End("abc", -1)+Start("abc", 2))
+}
