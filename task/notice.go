@@ -1,5 +1,7 @@
 package task
 
+import "slices"
+
 // NoticeKind says what a notice is news of.
 type NoticeKind string
 
@@ -11,7 +13,28 @@ const (
 	NoticeWakeFailed   NoticeKind = "wake_failed"   // the agent was not reached, or never answered
 	NoticeApply        NoticeKind = "apply"         // the apply's state changed
 	NoticeVerdict      NoticeKind = "verdict"       // the verdict changed
+	NoticeTerminated   NoticeKind = "terminated"    // the workflow was ended from outside
 )
+
+// byWeight orders the kinds. When one notice brings several pieces of news, it
+// takes the kind of the weightiest.
+var byWeight = []NoticeKind{NoticeVerdict, NoticeApply, NoticeReport, NoticeReportFailed, NoticeWakeFailed, NoticeTerminated, NoticeResult}
+
+// Or returns the weightier of two kinds.
+func (k NoticeKind) Or(other NoticeKind) NoticeKind {
+	if slices.Index(byWeight, other) > slices.Index(byWeight, k) {
+		return other
+	}
+	return k
+}
+
+// NewsCount is the number of notices that a reader of t has no more need of.
+func (t Task) NewsCount() int {
+	if t.Untold != "" {
+		return len(t.Notices) + 1
+	}
+	return len(t.Notices)
+}
 
 // Inbox is the channel that is always on.
 const Inbox = "inbox"
@@ -30,9 +53,6 @@ type Notice struct {
 type Issued struct {
 	ID   string     `json:"id"`
 	Kind NoticeKind `json:"kind"`
-	// News is a digest of what the notice told, so that a later one is sent
-	// only when there is something new.
-	News string `json:"news"`
 	// Sends is nil until the channels have been looked up.
 	Sends []Send `json:"sends,omitempty"`
 }

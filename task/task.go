@@ -24,11 +24,15 @@ type Task struct {
 	Report  *Report           `json:"report,omitempty"`
 	// Notices lists the notices issued so far, with their delivery on each channel.
 	Notices []Issued `json:"notices,omitempty"`
+	// Untold is the kind of the next notice, while there is news for one.
+	Untold NoticeKind `json:"untold,omitempty"`
 	// Interrupted says why nothing more may be applied or woken: the task was
 	// cancelled, or its workflow was terminated.
 	Interrupted string            `json:"interrupted,omitempty"`
 	Envelope    envelope.Envelope `json:"envelope,omitempty"`
 	CreatedAt   time.Time         `json:"created_at,omitzero"`
+	// Workflow is the ID of the task's workflow.
+	Workflow string `json:"workflow_id,omitempty"`
 	// Revision grows with each record, so that an old one never replaces a newer one.
 	Revision int `json:"revision,omitempty"`
 }
@@ -47,7 +51,18 @@ const (
 // Settled reports whether the result and the verdict are in, with no apply
 // under way that could change them.
 func (t Task) Settled() bool {
-	return t.Verdict != nil && (t.Apply == nil || t.Apply.State != ApplyPending || t.AwaitsDecision())
+	return t.Verdict != nil && !t.Applying()
+}
+
+// Applying reports whether the apply is due or under way.
+func (t Task) Applying() bool {
+	return t.Apply != nil && t.Apply.State == ApplyPending && !t.AwaitsDecision()
+}
+
+// ApplyRan reports whether the applier has touched the target. From then on the
+// verdict stands, since the gate would see the task's own writes as changes.
+func (t Task) ApplyRan() bool {
+	return t.Apply != nil && (t.Apply.State == ApplyApplied || t.Apply.State == ApplyFailed || t.Apply.State == ApplyUnknown)
 }
 
 // AwaitsDecision reports whether the result waits for accept or dismiss.
@@ -75,8 +90,8 @@ type Apply struct {
 	// HeldFor lists the advisory reasons that the person was told of. Accept
 	// overrides these and no others.
 	HeldFor []string `json:"held_for,omitempty"`
-	// Accepted is set once a person has let an advisory result through.
-	Accepted bool `json:"accepted,omitempty"`
+	// Accepted lists the reasons that a person has overridden.
+	Accepted []string `json:"accepted,omitzero"`
 	// Decisions counts the accepts and dismissals handled so far.
 	Decisions int `json:"decisions,omitempty"`
 }
@@ -118,3 +133,9 @@ type Report struct {
 	Text   string      `json:"text,omitempty"`
 	Detail string      `json:"detail,omitempty"`
 }
+
+// The usual values of Task.Interrupted.
+const (
+	ByCancel    = "it was cancelled"
+	ByTerminate = "its workflow was terminated"
+)

@@ -22,6 +22,11 @@ func (e Env) Get(name string) string {
 	return ""
 }
 
+// Has reports whether a variable is set, if only to nothing.
+func (e Env) Has(name string) bool {
+	return slices.ContainsFunc(e, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
 // Filter returns the variables whose names keep accepts. It is never nil: to
 // os/exec, a nil environment means this process's own.
 func (e Env) Filter(keep func(name string) bool) Env {

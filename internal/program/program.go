@@ -4,6 +4,7 @@ package program
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,20 +81,17 @@ func (c Command) Run(ctx context.Context) (Output, error) {
 	case ctx.Err() != nil:
 		return out, fmt.Errorf("%s was stopped: %w", name, ctx.Err())
 	case state != nil:
-		return out, &ExitError{Name: name, Code: state.ExitCode(), status: state.String(), said: out.lastLine()}
+		return out, &ExitError{Name: name, Code: state.ExitCode(), status: state.String(), said: cmp.Or(LastLine(out.Stderr), LastLine(out.Stdout))}
 	default:
 		return out, fmt.Errorf("cannot start %s: %w", name, err)
 	}
 }
 
-// lastLine is where a program most often names its failure. The line is kept
-// whole, since a cut could split a secret before it is masked.
-func (o Output) lastLine() string {
-	said := bytes.TrimSpace(o.Stderr)
-	if len(said) == 0 {
-		said = bytes.TrimSpace(o.Stdout)
-	}
-	return string(said[bytes.LastIndexByte(said, '\n')+1:])
+// LastLine is where a program most often gives its answer or names its failure.
+// The line is kept whole, since a cut could split a secret before it is masked.
+func LastLine(output []byte) string {
+	output = bytes.TrimSpace(output)
+	return string(bytes.TrimSpace(output[bytes.LastIndexByte(output, '\n')+1:]))
 }
 
 type cappedBuffer struct {

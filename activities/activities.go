@@ -1,0 +1,118 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+// Prefix keeps the activities' names apart from the host's own.
+const Prefix = "rouse."
+
+// The activities' names. Workflows call them by these, never by function.
+const (
+	Snapshot = Prefix + "Snapshot"
+	Execute  = Prefix + "Execute"
+	Stop     = Prefix + "Stop"
+	Rehash   = Prefix + "Rehash"
+	Classify = Prefix + "Classify"
+	Apply    = Prefix + "Apply"
+	Wake     = Prefix + "Wake"
+	Report   = Prefix + "Report"
+	Channels = Prefix + "Channels"
+	Notify   = Prefix + "Notify"
+	Record   = Prefix + "Record"
+)
+
+// maxDetailBytes caps a reason or an error in a task.
+const maxDetailBytes = 400
+
+// Steps is the struct to register: each exported method is an activity.
+type Steps struct{ host Host }
+
+// New returns the steps as this host fills them in.
+func New(host Host) *Steps { return &Steps{host: host} }
+
+// Record hands the task to the host's recorder.
+func (s *Steps) Record(ctx context.Context, t task.Task) error {
+	if s.host.Recorder == nil {
+		return nil
+	}
+	return s.host.scrubber(t.ID).failure(s.host.Recorder.Record(ctx, t))
+}
+
+// scrubber makes one task's text safe to leave the host. It looks the secrets
+// up only when there is something to mask.
+type scrubber func() *tail.Masker
+
+func (h Host) scrubber(id task.ID) scrubber {
+	return sync.OnceValue(func() *tail.Masker {
+		if h.Secrets == nil {
+			return nil
+		}
+		return tail.NewMasker(h.Secrets(id))
+	})
+}
+
+func (s scrubber) text(text string, maxBytes int) string {
+	if text == "" {
+		return ""
+	}
+	return tail.Start(s().Clean(text), maxBytes)
+}
+
+func (s scrubber) line(text string) string {
+	if text == "" {
+		return ""
+	}
+	return tail.Line(s().Clean(text), maxDetailBytes)
+}
+
+// failure turns a host's error into one for Temporal's history: masked, with no
+// chain of causes, and marked for retry as the host asked.
+func (s scrubber) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	options := temporal.ApplicationErrorOptions{NonRetryable: isFinal(err)}
+	if retry, ok := errors.AsType[*task.RetryError](err); ok {
+		options.NextRetryDelay = retry.After
+	}
+	return temporal.NewApplicationErrorWithOptions(s.line(err.Error()), "", options)
+}
+
+func isFinal(err error) bool {
+	_, permanent := errors.AsType[*task.PermanentError](err)
+	_, refused := errors.AsType[*task.RefusedError](err)
+	return permanent || refused
+}
+
+// heartbeat keeps an activity alive until the returned function is called. The
+// first beat comes late, so a quick step costs the server no extra write.
+func heartbeat(ctx context.Context) (stop func()) {
+	timeout := activity.GetInfo(ctx).HeartbeatTimeout
+	if timeout == 0 {
+		return func() {}
+	}
+	beating, stop := context.WithCancel(ctx)
+	go func() {
+		ticker := time.NewTicker(timeout / 4)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				activity.RecordHeartbeat(ctx)
+			case <-beating.Done():
+				return
+			}
+		}
+	}()
+	return stop
+}

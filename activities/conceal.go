@@ -1,0 +1,37 @@
+package activities
+
+import (
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+// Conceal returns the task with the secrets in its commands masked and a long
+// command cut. What it returns is for reading, not for running: a host that
+// hands it to Temporal keeps the true spec elsewhere.
+func Conceal(host Host, t task.Task) task.Task { return conceal(t, host.scrubber(t.ID)) }
+
+func conceal(t task.Task, scrub scrubber) task.Task {
+	var argv []string
+	room := task.MaxTextBytes
+	for _, arg := range scrub().MaskArgv(t.Argv) {
+		if len(arg) >= room {
+			argv = append(argv, tail.Start(arg, max(room, len("…"))))
+			break
+		}
+		argv = append(argv, arg)
+		room -= len(arg) + 1
+	}
+	t.Argv = argv
+	t.Delivery.Apply = scrub().Mask(t.Delivery.Apply)
+	t.Contract.Probes = maskEach(t.Contract.Probes, scrub)
+	t.Contract.OnlyIf = maskEach(t.Contract.OnlyIf, scrub)
+	return t
+}
+
+func maskEach(lines []string, scrub scrubber) []string {
+	var masked []string
+	for _, line := range lines {
+		masked = append(masked, scrub().Mask(line))
+	}
+	return masked
+}

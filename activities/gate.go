@@ -1,0 +1,86 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	// NoticeBudget is how long Rehash and Classify together may hold back a notice.
+	NoticeBudget = 2 * time.Second
+	// gateBudget is their time before an apply or a wake, where no notice waits.
+	gateBudget = 30 * time.Second
+)
+
+const unguarded = "nothing shows whether it still fits: there is no workspace, and no facet was declared"
+
+// Rehashed is what changed, and how much of NoticeBudget it took to find out.
+type Rehashed struct {
+	Delta envelope.Delta `json:"changes,omitempty"`
+	Spent time.Duration  `json:"spent"`
+}
+
+// Rehash reads the envelope again and compares it with the baseline.
+func (s *Steps) Rehash(ctx context.Context, t task.Task) (Rehashed, error) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, NoticeBudget)
+	defer cancel()
+	delta, _ := s.host.rehash(ctx, t, AtDelivery)
+	return Rehashed{Delta: delta, Spent: time.Since(began)}, nil
+}
+
+// Classify gives the verdict on what Rehash found.
+func (s *Steps) Classify(ctx context.Context, t task.Task, rehashed Rehashed) (envelope.Verdict, error) {
+	ctx, cancel := context.WithTimeout(ctx, NoticeBudget-rehashed.Spent)
+	defer cancel()
+	return envelope.Classify(s.host.rule(ctx, t, rehashed.Delta)), nil
+}
+
+func (h Host) rehash(ctx context.Context, t task.Task, moment Moment) (envelope.Delta, []envelope.Reading) {
+	scrub := h.scrubber(t.ID)
+	readings := make([]envelope.Reading, len(t.Envelope))
+	for i, answer := range h.read(ctx, t, t.Envelope, moment) {
+		readings[i] = answer.scrubbed(t.Envelope[i], scrub)
+	}
+	delta := envelope.Compare(t.Envelope, readings)
+	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
+		delta = append(delta, envelope.Doubt(unguarded))
+	}
+	return delta, readings
+}
+
+// rule lets the kind's classifier decide the changes that are open to debate.
+func (h Host) rule(ctx context.Context, t task.Task, delta envelope.Delta) envelope.Delta {
+	debatable := delta.Debatable()
+	if h.Classifier == nil || t.Contract.Kind == "" || len(debatable) == 0 || envelope.Classify(delta).Class == envelope.Discard {
+		return delta
+	}
+	scrub := h.scrubber(t.ID)
+	ruling, err := inTime(ctx, func() (envelope.Verdict, error) { return h.Classifier.Classify(ctx, t, debatable) })()
+	if err == nil && !ruling.Class.Valid() {
+		err = fmt.Errorf("it answered %.40q, not applicable, advisory or discard", ruling.Class)
+	}
+	if err != nil {
+		return append(delta, envelope.Doubt(scrub.line(fmt.Sprintf("the classifier of kind %s failed: %v", t.Contract.Kind, err))))
+	}
+	clean := envelope.Verdict{Class: ruling.Class}
+	for _, reason := range ruling.Reasons[:min(len(ruling.Reasons), maxDetails)] {
+		clean.Reasons = append(clean.Reasons, scrub.line(reason))
+	}
+	return delta.Ruled(clean)
+}
+
+// judge is Rehash and Classify in one call, for a step that must act on a
+// verdict with no gap in between.
+func (h Host) judge(ctx context.Context, t task.Task, moment Moment) Judgement {
+	ctx, cancel := context.WithTimeout(ctx, gateBudget)
+	defer cancel()
+	delta, readings := h.rehash(ctx, t, moment)
+	delta = h.rule(ctx, t, delta)
+	t.Verdict = new(envelope.Classify(delta))
+	return Judgement{Task: t, Delta: delta, Readings: readings}
+}

@@ -1,0 +1,62 @@
+package rouse
+
+import (
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/task"
+)
+
+// What a host supplies. Package activities states each one's contract.
+type (
+	// Host is the set of parts that a worker supplies.
+	Host = activities.Host
+	// Runner runs a task's job.
+	Runner = activities.Runner
+	// Exit is what a job left behind.
+	Exit = activities.Exit
+	// Log is one stream of a job's output.
+	Log = activities.Log
+	// Source reads one kind of facet.
+	Source = activities.Source
+	// SourceFunc adapts a function to Source.
+	SourceFunc = activities.SourceFunc
+	// Query asks a Source for one facet.
+	Query = activities.Query
+	// Classifier rules on the advisory changes of a task that has a kind.
+	Classifier = activities.Classifier
+	// Gate judges a task as of now.
+	Gate = activities.Gate
+	// Judgement is the gate's answer.
+	Judgement = activities.Judgement
+	// Applier applies a result.
+	Applier = activities.Applier
+	// Waker tells the session that asked.
+	Waker = activities.Waker
+	// Reporter has a model with no tools answer a brief.
+	Reporter = activities.Reporter
+	// Notifier tells the human.
+	Notifier = activities.Notifier
+	// Recorder keeps the latest revision of each task.
+	Recorder = activities.Recorder
+)
+
+// The moments at which a Source is asked.
+const (
+	AtDispatch = activities.AtDispatch
+	AtDelivery = activities.AtDelivery
+	AtApply    = activities.AtApply
+)
+
+// An Applier's special answers.
+var (
+	ErrConflict = activities.ErrConflict
+	ErrCutShort = activities.ErrCutShort
+)
+
+// WakeText words one wake for one or more tasks of a session. It holds nothing
+// that a job printed. show is the command that prints a task.
+func WakeText(show string, judged ...Judgement) string { return activities.WakeText(show, judged...) }
+
+// Conceal masks the secrets in a task's commands. A host that keeps the true
+// spec itself calls it between [Client.Prepare] and [Client.Start], so that no
+// secret reaches Temporal's history.
+func Conceal(host Host, t task.Task) task.Task { return activities.Conceal(host, t) }

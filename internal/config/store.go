@@ -1,0 +1,81 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/rouse/rouse/envelope"
+)
+
+// Store reads config files afresh on each use, and keeps the last good copy of
+// each, so that a file that breaks while tasks run loses no notice.
+type Store struct {
+	dir string
+
+	mu   sync.Mutex
+	good map[string]version
+}
+
+type version struct {
+	data   []byte
+	config Config
+}
+
+// NewStore returns a store that keeps its copies in dir.
+func NewStore(dir string) *Store { return &Store{dir: dir, good: map[string]version{}} }
+
+// Load returns the file as it is now, or what is wrong with it. A missing file
+// gives the defaults.
+func (s *Store) Load(path string) (Config, error) {
+	data, err := readFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Config{}, err
+	}
+	return s.adopt(path, data)
+}
+
+// LastGood is Load for a task that has been promised its notice. A file that is
+// broken, or is empty or missing as in the middle of a save, reads as it last did.
+func (s *Store) LastGood(path string) Config {
+	if data, err := readFile(path); err == nil && len(data) > 0 {
+		if config, err := s.adopt(path, data); err == nil {
+			return config
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := s.good[path]; !ok {
+		data, _ := os.ReadFile(s.copyOf(path))
+		config, _ := Parse(path, data)
+		s.good[path] = version{data: data, config: config}
+	}
+	return s.good[path].config
+}
+
+func (s *Store) adopt(path string, data []byte) (Config, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known, ok := s.good[path]; ok && bytes.Equal(known.data, data) {
+		return known.config, nil
+	}
+	config, err := Parse(path, data)
+	if err != nil {
+		return Config{}, err
+	}
+	s.good[path] = version{data: data, config: config}
+	// The copy matters only if the worker restarts while the file is broken.
+	if os.MkdirAll(s.dir, 0o700) == nil {
+		_ = renameio.WriteFile(s.copyOf(path), data, 0o600, renameio.WithTempDir(s.dir))
+	}
+	return config, nil
+}
+
+func (s *Store) copyOf(path string) string {
+	return filepath.Join(s.dir, string(envelope.Sum([]byte(path))[:16])+".yaml")
+}

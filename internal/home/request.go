@@ -1,0 +1,114 @@
+package home
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/task"
+)
+
+// Format is the version of a task directory's files.
+const Format = 1
+
+// Request is a task as it was asked for, with nothing masked.
+type Request struct {
+	Spec task.Spec
+	// Config is the config file that was in force for the caller.
+	Config string
+	// NoWake keeps the worker from waking the session, as it does by default.
+	NoWake bool
+	// LogCap is the most that the log may hold, in bytes. The worker sets it.
+	LogCap int64
+	// Asked is the digest of the spec before the worker filled in its kind and defaults.
+	Asked envelope.Digest
+}
+
+// storedRequest keeps argv and the directory as bytes too, since JSON text
+// cannot hold what is not UTF-8.
+type storedRequest struct {
+	Format int             `json:"format"`
+	Spec   task.Spec       `json:"spec"`
+	Argv   [][]byte        `json:"argv"`
+	Dir    []byte          `json:"dir"`
+	Config string          `json:"config"`
+	NoWake bool            `json:"no_wake,omitempty"`
+	LogCap int64           `json:"log_cap,omitempty"`
+	Asked  envelope.Digest `json:"asked,omitempty"`
+}
+
+// Caller is the state of the process that asked, which the job inherits.
+type Caller struct {
+	Env   program.Env
+	Umask int
+}
+
+type storedCaller struct {
+	Env   [][]byte `json:"env"`
+	Umask int      `json:"umask"`
+}
+
+// Stage writes a request where the worker can admit it, and returns the ticket
+// to hand over. A caller that cannot write here cannot start a job.
+func (h Home) Stage(request Request, caller Caller) (task.ID, error) {
+	if err := h.Ensure(); err != nil {
+		return "", err
+	}
+	ticket := task.NewID()
+	dir := h.Staged(ticket)
+	err := os.MkdirAll(string(dir), DirMode)
+	if err == nil {
+		err = errors.Join(dir.WriteRequest(request), dir.WriteCaller(caller))
+	}
+	if err != nil {
+		_ = os.RemoveAll(string(dir))
+	}
+	return ticket, h.unwritable(err)
+}
+
+// WriteRequest stores the request.
+func (d TaskDir) WriteRequest(r Request) error {
+	stored := storedRequest{Format: Format, Spec: r.Spec, Argv: convert[[]byte](r.Spec.Argv), Dir: []byte(r.Spec.Dir), Config: r.Config, NoWake: r.NoWake, LogCap: r.LogCap, Asked: r.Asked}
+	stored.Spec.Argv = nil
+	return Write(d, RequestFile, stored)
+}
+
+// Request returns the stored request.
+func (d TaskDir) Request() (Request, error) {
+	stored, err := Read[storedRequest](d, RequestFile)
+	if err != nil {
+		return Request{}, err
+	}
+	if stored.Format > Format {
+		return Request{}, fmt.Errorf("%s has format %d, and this Rouse reads up to %d: upgrade Rouse", d, stored.Format, Format)
+	}
+	stored.Spec.Argv, stored.Spec.Dir = convert[string](stored.Argv), string(stored.Dir)
+	return Request{Spec: stored.Spec, Config: stored.Config, NoWake: stored.NoWake, LogCap: stored.LogCap, Asked: stored.Asked}, nil
+}
+
+// WriteCaller stores the caller's state.
+func (d TaskDir) WriteCaller(c Caller) error {
+	return Write(d, CallerFile, storedCaller{Env: convert[[]byte](c.Env), Umask: c.Umask})
+}
+
+// Caller returns the stored state of the caller. It is deleted once nothing
+// more can run with it.
+func (d TaskDir) Caller() (Caller, error) {
+	stored, err := Read[storedCaller](d, CallerFile)
+	return Caller{Env: convert[string](stored.Env), Umask: stored.Umask}, err
+}
+
+// TaskEnv adds the variables that a task's job and apply command are promised.
+func (d TaskDir) TaskEnv(env program.Env) program.Env {
+	return env.With("ROUSE_TASK", string(d.ID())).With("ROUSE_RESULT", d.Path(ResultFile))
+}
+
+func convert[To, From ~string | ~[]byte](items []From) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = To(item)
+	}
+	return converted
+}

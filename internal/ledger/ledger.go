@@ -1,0 +1,118 @@
+// Package ledger is the worker's SQLite file: session state, read marks,
+// receipts, and a projection of every task that outlives its workflow.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+const readers = 4
+
+// Ledger is safe for concurrent use.
+type Ledger struct {
+	read *sql.DB
+	// durable waits for the disk. relaxed does not, and takes only what a
+	// workflow would write again after a power cut.
+	durable, relaxed *sql.DB
+	// writing spares the two writers SQLite's sleeping busy handler.
+	writing sync.Mutex
+}
+
+// Open opens the file, creating or migrating it as needed.
+func Open(ctx context.Context, path string) (*Ledger, error) {
+	// SQLite gives its side files the mode of the main one.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("open the ledger: %w", err)
+	}
+	_ = file.Close()
+	l := &Ledger{read: connect(path, "NORMAL", readers), durable: connect(path, "FULL", 1), relaxed: connect(path, "NORMAL", 1)}
+	if err := l.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), l.Close())
+	}
+	return l, nil
+}
+
+func connect(path, synchronous string, connections int) *sql.DB {
+	options := url.Values{
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "foreign_keys(ON)", "synchronous(" + synchronous + ")"},
+		"_txlock": {"immediate"},
+	}
+	// Open fails only for an unknown driver; a bad file shows at the first query.
+	db, _ := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db
+}
+
+// Close closes the file.
+func (l *Ledger) Close() error {
+	return errors.Join(l.read.Close(), l.relaxed.Close(), l.durable.Close())
+}
+
+// exec runs one statement, and reports whether it changed a row. A write is
+// never interrupted: it is quick, and its caller's leaving changes no fact.
+func (l *Ledger) exec(db *sql.DB, query string, args ...any) (bool, error) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	result, err := db.Exec(query, args...)
+	if err != nil {
+		return false, fmt.Errorf("write to the ledger: %w", err)
+	}
+	changed, err := result.RowsAffected()
+	return changed > 0, err
+}
+
+func (l *Ledger) transact(ctx context.Context, change func(*sql.Tx) error) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	tx, err := l.durable.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("write to the ledger: %w", err)
+	}
+	if err := change(tx); err != nil {
+		_ = tx.Rollback()
+		return err
+	}
+	return tx.Commit()
+}
+
+// collect runs a query and scans each row.
+func collect[T any](l *Ledger, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := l.read.Query(query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read the ledger: %w", err)
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var item T
+		if err := scan(rows, &item); err != nil {
+			return nil, fmt.Errorf("read the ledger: %w", err)
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+// column is collect for a query of one column.
+func column[T any](l *Ledger, query string, args ...any) ([]T, error) {
+	return collect(l, func(rows *sql.Rows, item *T) error { return rows.Scan(item) }, query, args...)
+}
+
+// first returns the first item, or the zero value.
+func first[T any](all []T, err error) (T, error) {
+	var none T
+	if len(all) == 0 {
+		return none, err
+	}
+	return all[0], err
+}

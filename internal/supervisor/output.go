@@ -1,0 +1,106 @@
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rouse/rouse/internal/home"
+)
+
+const (
+	smallBuffer = 32 << 10
+	// largeBuffer is taken only by a job that fills the small one. Pipe memory
+	// has a limit per user, which a thousand quiet jobs must not use up.
+	largeBuffer = 1 << 20
+	// lingerGrace is how long output may trail the job's exit, as it does
+	// behind a process substitution.
+	lingerGrace = 200 * time.Millisecond
+)
+
+// output copies the job's stdout and stderr to its log. The job gets a pipe and
+// not the file, because `> /dev/stderr` would truncate a file.
+type output struct {
+	pipe *os.File
+	// closed is closed when no process can write any more.
+	closed chan struct{}
+	// reads counts the chunks taken from the pipe, and storing is set while one is being written.
+	reads   atomic.Int64
+	storing atomic.Bool
+
+	mu  sync.Mutex
+	log *cappedLog
+}
+
+func capture(dir home.TaskDir, limit int64) (out *output, writeEnd *os.File, err error) {
+	log, err := createLog(dir, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return nil, nil, errors.Join(err, log.file.Close())
+	}
+	out = &output{pipe: readEnd, log: log, closed: make(chan struct{})}
+	go out.copy()
+	return out, writeEnd, nil
+}
+
+func (o *output) copy() {
+	defer close(o.closed)
+	buffer := make([]byte, smallBuffer)
+	for {
+		n, err := o.pipe.Read(buffer)
+		o.storing.Store(true)
+		o.reads.Add(1)
+		o.mu.Lock()
+		o.log.append(buffer[:n])
+		o.mu.Unlock()
+		o.storing.Store(false)
+		if err != nil {
+			return
+		}
+		if n == smallBuffer && len(buffer) == smallBuffer {
+			buffer = make([]byte, largeBuffer)
+			widenPipe(o.pipe, largeBuffer)
+		}
+	}
+}
+
+// settle waits until all that the job wrote is in the log. A process that the
+// job left behind may keep the pipe open for ever, so it does not wait for that.
+func (o *output) settle() (size int64, unlogged []byte) {
+	select {
+	case <-o.closed:
+	case <-time.After(lingerGrace):
+		o.catchUp()
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.log.size, o.log.unloggedEnd()
+}
+
+// catchUp covers a slow disk. One read empties the pipe, so whatever the job
+// wrote is stored once the copy is idle, or has begun a third read from now.
+func (o *output) catchUp() {
+	for enough := o.reads.Load() + 3; o.reads.Load() < enough && (o.storing.Load() || pending(o.pipe)); {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func pending(pipe *os.File) bool {
+	conn, err := pipe.SyscallConn()
+	if err != nil {
+		return false
+	}
+	fds := []unix.PollFd{{Events: unix.POLLIN}}
+	_ = conn.Control(func(fd uintptr) {
+		fds[0].Fd = int32(fd)
+		_, _ = unix.Poll(fds, 0)
+	})
+	return fds[0].Revents&unix.POLLIN != 0
+}

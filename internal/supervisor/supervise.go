@@ -1,0 +1,138 @@
+// Package supervisor runs one job under a detached process that owns its
+// process tree, its log and its exit record.
+//
+// The files of the task directory are the whole protocol:
+//
+//   - lock is held for as long as a supervisor watches over the job;
+//   - launch.claim is made once, under the lock, by the launch or by a cancel;
+//   - alive is a FIFO that the supervisor holds open, so its end is an event;
+//   - control is a FIFO on which a byte cancels the job, so no PID is trusted;
+//   - exit.json is the truth about the job.
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	lockFile    = "lock"
+	aliveFIFO   = "alive"
+	controlFIFO = "control"
+
+	// recordRetry paces the attempts to write the exit record to a full disk.
+	recordRetry = time.Second
+)
+
+// Exit is the exit record.
+type Exit struct {
+	Outcome task.Outcome `json:"outcome"`
+	// LogSize is the log's size when the job ended. Processes that it left
+	// behind may write more, which is no part of its result.
+	LogSize int64 `json:"log_size"`
+	// Unlogged is the end of the output, when the disk had no room for it.
+	Unlogged []byte `json:"unlogged,omitempty"`
+}
+
+// Supervise is the supervisor process. It calls claimed once the launch is its
+// own or known not to be, and ended once the exit record is written.
+func Supervise(dir home.TaskDir, claimed func(error), ended func()) {
+	post, err := takePost(dir)
+	claimed(err)
+	if post == nil {
+		return
+	}
+	// These would end the supervisor and orphan the job. Catching them, unlike
+	// ignoring them, leaves the job's own signals at their defaults.
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+
+	job, err := start(dir)
+	if err != nil {
+		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}})
+		ended()
+		return
+	}
+	outcome := job.await(post.cancelled(), stop)
+	size, unlogged := job.output.settle()
+	post.leave(Exit{Outcome: outcome, LogSize: size, Unlogged: unlogged})
+	ended()
+	// A server that the job left running would die of a closed pipe.
+	<-job.output.closed
+}
+
+// post is the lock and the FIFOs of the one supervisor that made the claim.
+type post struct {
+	dir            home.TaskDir
+	lock           *flock.Flock
+	alive, control *os.File
+}
+
+func takePost(dir home.TaskDir) (*post, error) {
+	p := &post{dir: dir, lock: newLock(dir)}
+	if locked, err := p.lock.TryLock(); !locked || dir.Has(home.LaunchClaim) {
+		return nil, err
+	}
+	var err error
+	if p.alive, err = openFIFO(dir.Path(aliveFIFO)); err != nil {
+		return nil, err
+	}
+	if p.control, err = openFIFO(dir.Path(controlFIFO)); err != nil {
+		return nil, err
+	}
+	if won, err := dir.Claim(home.LaunchClaim); !won || err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func newLock(dir home.TaskDir) *flock.Flock {
+	return flock.New(dir.Path(lockFile), flock.SetPermissions(home.FileMode))
+}
+
+// openFIFO opens both ends, so that neither a read nor the open itself depends on a peer.
+func openFIFO(path string) (*os.File, error) {
+	if err := syscall.Mkfifo(path, uint32(home.FileMode)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("create %s: %w", path, err)
+	}
+	return os.OpenFile(path, os.O_RDWR, 0)
+}
+
+func (p *post) cancelled() <-chan struct{} {
+	cancelled := make(chan struct{})
+	go func() {
+		if n, _ := p.control.Read(make([]byte, 1)); n > 0 {
+			close(cancelled)
+		}
+	}()
+	return cancelled
+}
+
+// leave publishes the exit record and lets the worker know. The outcome exists
+// nowhere else, so it waits out a full disk for as long as the task exists.
+func (p *post) leave(exit Exit) {
+	for {
+		err := home.Publish(p.dir, home.ExitFile, exit)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		p.dir.Home().ReleaseReserve()
+		time.Sleep(recordRetry)
+	}
+	_ = p.alive.Close()
+	_ = p.lock.Unlock()
+	for _, name := range []string{aliveFIFO, controlFIFO} {
+		_ = os.Remove(p.dir.Path(name))
+	}
+}

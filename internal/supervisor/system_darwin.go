@@ -1,0 +1,61 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// zombie is SZOMB in sys/proc.h.
+const zombie = 5
+
+// macOS has no subreaper, and its pipes size themselves.
+func adoptOrphans()           {}
+func widenPipe(*os.File, int) {}
+
+func bootID() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
+func listProcesses() []process {
+	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var all []process
+	for i := range infos {
+		if p, ok := describe(&infos[i]); ok {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+func findProcess(pid int) (process, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return process{}, false
+	}
+	return describe(info)
+}
+
+func describe(info *unix.KinfoProc) (process, bool) {
+	p := process{
+		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid),
+		start: uint64(info.Proc.P_starttime.Nano()), name: unix.ByteSliceToString(info.Proc.P_comm[:]),
+	}
+	p.session, _ = unix.Getsid(p.pid)
+	return p, p.pid > 0 && info.Proc.P_stat != zombie
+}
+
+// awaitHangUp returns when a FIFO has no writer left. On macOS neither kqueue
+// nor poll reports that, so it asks.
+func awaitHangUp(ctx context.Context, fifo *os.File) {
+	for ctx.Err() == nil {
+		if _, err := fifo.Read(make([]byte, 1)); !errors.Is(err, unix.EAGAIN) {
+			return
+		}
+		time.Sleep(treePoll)
+	}
+}

@@ -1,0 +1,118 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// termGrace is how long a job has to clean up after SIGTERM.
+	termGrace = 5 * time.Second
+	// killGrace is how long SIGKILL gets before a process counts as a survivor.
+	killGrace = 2 * time.Second
+	treePoll  = 20 * time.Millisecond
+)
+
+// identity tells a process apart from a later one with the same PID.
+type identity struct {
+	PID   int    `json:"pid"`
+	Start uint64 `json:"start"`
+	Boot  string `json:"boot"`
+}
+
+// process is a live process. Zombies are never listed.
+type process struct {
+	pid, parent, session int
+	start                uint64
+	name                 string
+}
+
+func identify(pid int) identity {
+	p, _ := findProcess(pid)
+	return identity{PID: pid, Start: p.start, Boot: bootID()}
+}
+
+// treeOf picks the descendants of ancestor, and the members of the job's
+// session with theirs. Where orphans are not adopted, the session finds them.
+func treeOf(all []process, ancestor, session int) []process {
+	children := map[int][]process{}
+	var queue []process
+	for _, p := range all {
+		children[p.parent] = append(children[p.parent], p)
+		if p.parent == ancestor || p.session == session {
+			queue = append(queue, p)
+		}
+	}
+	seen := map[int]bool{}
+	var tree []process
+	for ; len(queue) > 0; queue = queue[1:] {
+		if p := queue[0]; !seen[p.pid] {
+			seen[p.pid] = true
+			tree = append(tree, p)
+			queue = append(queue, children[p.pid]...)
+		}
+	}
+	return tree
+}
+
+// endTree sends SIGTERM to what pick chooses, then SIGKILL, and returns the survivors.
+func endTree(pick func(all []process) []process) []process {
+	began := time.Now()
+	// A process that was once in the tree stays in it, though its parent dies.
+	known := map[int]uint64{}
+	for first := true; ; first = false {
+		all := listProcesses()
+		for _, p := range pick(all) {
+			known[p.pid] = p.start
+		}
+		var alive []process
+		for _, p := range all {
+			if start, ok := known[p.pid]; ok && start == p.start {
+				alive = append(alive, p)
+			}
+		}
+		elapsed := time.Since(began)
+		if len(alive) == 0 || (!first && elapsed > termGrace+killGrace) {
+			return alive
+		}
+		for _, p := range alive {
+			switch {
+			case first:
+				// A stopped process would never see its SIGTERM.
+				p.signal(syscall.SIGTERM, syscall.SIGCONT)
+			case elapsed > termGrace:
+				p.signal(syscall.SIGKILL)
+			}
+		}
+		time.Sleep(treePoll)
+	}
+}
+
+// signal takes hold of the PID first and checks it second, so that on Linux a
+// reused PID is never signalled.
+func (p process) signal(signals ...syscall.Signal) {
+	handle, err := os.FindProcess(p.pid)
+	if err != nil {
+		return
+	}
+	defer func() { _ = handle.Release() }()
+	if now, ok := findProcess(p.pid); ok && now.start == p.start {
+		for _, signal := range signals {
+			_ = handle.Signal(signal)
+		}
+	}
+}
+
+func describeSurvivors(survivors []process) string {
+	if len(survivors) == 0 {
+		return ""
+	}
+	names := make([]string, len(survivors))
+	for i, p := range survivors {
+		names[i] = fmt.Sprintf("%d (%s)", p.pid, p.name)
+	}
+	return "These processes could not be stopped: " + strings.Join(names, ", ") + "."
+}

@@ -1,0 +1,92 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/request"
+)
+
+const (
+	// conflictWord, as the start of its last line of output, is how a command declines.
+	conflictWord = "conflict"
+	// maxKeyEnvBytes keeps the keys well under the kernel's limit on an environment.
+	maxKeyEnvBytes = 8 << 10
+	// maxPostedResultBytes is the limit on a result sent over HTTP.
+	maxPostedResultBytes = 16 << 20
+)
+
+func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
+	stdin, err := json.Marshal(input)
+	if err != nil {
+		return err
+	}
+	env := j.dir.TaskEnv(j.env)
+	for key, value := range input.Keys {
+		if len(value) <= maxKeyEnvBytes && !strings.ContainsRune(value, 0) {
+			env = env.With(keyVariable(key), value)
+		}
+	}
+	out, err := program.Command{Argv: env.Pipefail(j.spec.Delivery.Apply), Dir: j.spec.Dir, Env: env, Stdin: append(stdin, '\n')}.Run(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort)
+	}
+	word, why, _ := strings.Cut(program.LastLine(out.Stdout), ":")
+	if word == conflictWord {
+		return conflict(why)
+	}
+	return err
+}
+
+func conflict(why string) error {
+	if why = strings.TrimSpace(why); why == "" {
+		return rouse.ErrConflict
+	}
+	return fmt.Errorf("%w: %s", rouse.ErrConflict, why)
+}
+
+// keyVariable names the variable that holds a checked key: doc.version is ROUSE_KEY_DOC_VERSION.
+func keyVariable(key string) string {
+	return "ROUSE_KEY_" + strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return unicode.ToUpper(r)
+		}
+		return '_'
+	}, key)
+}
+
+func (j job) applyOverHTTP(ctx context.Context, input ApplyInput) error {
+	result, err := readResult(j.dir, maxPostedResultBytes)
+	if err == nil && !utf8.Valid(result) {
+		err = errors.New("the result is not UTF-8 text")
+	}
+	if err != nil {
+		return fmt.Errorf("%w: apply it with a command, which gets the file", err)
+	}
+	input.Result = string(result)
+	body, err := json.Marshal(input)
+	if err != nil {
+		return err
+	}
+	// No Idempotency-Key: with one, net/http would send the request again by itself.
+	header := http.Header{"Content-Type": {"application/json"}, "Rouse-Task": {string(input.ID)}}
+	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: j.spec.Delivery.Apply, Header: header, Body: body})
+	switch {
+	case errors.Is(err, request.ErrUnanswered):
+		return fmt.Errorf("%w, and %w", err, rouse.ErrCutShort)
+	case err != nil:
+		return err
+	case reply.Status == http.StatusConflict || reply.Status == http.StatusPreconditionFailed:
+		return conflict(string(bytes.TrimSpace(reply.Body)))
+	}
+	return reply.Failure()
+}

@@ -1,0 +1,101 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/workspace"
+	"github.com/rouse/rouse/task"
+)
+
+func (j job) scope() workspace.Scope {
+	output := j.spec.Contract.Output
+	if j.spec.TailFile != "" {
+		output = append(slices.Clone(output), j.spec.TailFile)
+	}
+	return workspace.Scope{Task: j.spec.ID, Dir: j.spec.Dir, Watch: j.spec.Contract.Watch, Output: output, Env: j.env}
+}
+
+func (m *Machine) readWorkspace(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+	if q.Task.Dir == "" {
+		return envelope.Reading{}, task.ErrAbsent
+	}
+	job, err := m.load(q.Task)
+	if err != nil {
+		return envelope.Reading{}, err
+	}
+	switch q.Moment {
+	case rouse.AtDispatch:
+		return m.workspace.Snapshot(ctx, job.scope())
+	case rouse.AtApply:
+		return m.workspace.Verify(ctx, job.scope())
+	default:
+		return m.workspace.Rehash(ctx, job.scope())
+	}
+}
+
+// Resume watches the workspace of a running task again, after a restart.
+func (m *Machine) Resume(t task.Task) {
+	watched := slices.ContainsFunc(t.Envelope, func(f envelope.Facet) bool { return f.Kind == envelope.Workspace })
+	if !watched || t.Outcome != nil {
+		return
+	}
+	if job, err := m.load(t); err == nil {
+		m.workspace.Resume(job.scope())
+	}
+}
+
+func (m *Machine) readBranch(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+	if q.Task.Dir == "" {
+		return envelope.Reading{}, task.ErrAbsent
+	}
+	job, err := m.load(q.Task)
+	if err != nil {
+		return envelope.Reading{}, err
+	}
+	return workspace.Branch(ctx, job.spec.Dir, job.env)
+}
+
+// runFacet runs the shell line behind a probe or a condition.
+func (m *Machine) runFacet(ctx context.Context, q rouse.Query, lines func(task.Contract) []string) (program.Output, error) {
+	job, err := m.load(q.Task)
+	if err != nil {
+		return program.Output{}, err
+	}
+	all := lines(job.spec.Contract)
+	if q.Facet.Index < 0 || q.Facet.Index >= len(all) {
+		return program.Output{}, errors.New("it is not in the task's contract")
+	}
+	// No pipefail: `git log | head -1` and `… | grep -q x` end their pipes early.
+	return program.Command{Argv: job.env.Shell(all[q.Facet.Index]), Dir: job.spec.Dir, Env: job.env}.Run(ctx)
+}
+
+func (m *Machine) readProbe(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+	out, err := m.runFacet(ctx, q, func(c task.Contract) []string { return c.Probes })
+	if err != nil {
+		return envelope.Reading{}, err
+	}
+	if len(out.Stdout) > task.MaxValueBytes {
+		return envelope.Reading{}, fmt.Errorf("it printed over %d bytes: pipe it through a checksum", task.MaxValueBytes)
+	}
+	// No label: a reason that quoted a moving value could never be accepted.
+	value := strings.TrimSuffix(string(out.Stdout), "\n")
+	return envelope.Reading{Digest: envelope.SumValue(value), Value: value}, nil
+}
+
+// readCondition takes only a silent exit 1 for "no". A crash also exits 1, but says so.
+func (m *Machine) readCondition(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+	out, err := m.runFacet(ctx, q, func(c task.Contract) []string { return c.OnlyIf })
+	silent := len(bytes.TrimSpace(out.Stderr))+len(bytes.TrimSpace(out.Stdout)) == 0
+	if exit, ok := errors.AsType[*program.ExitError](err); ok && exit.Code == 1 && silent {
+		return envelope.Holds(false), nil
+	}
+	return envelope.Holds(true), err
+}

@@ -1,0 +1,82 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rouse/rouse/envelope"
+)
+
+// Filter picks tasks. Its zero value picks all.
+type Filter struct {
+	// Inbox picks unread results, and those that wait for a decision.
+	Inbox bool `json:"inbox,omitempty"`
+	// Open picks the tasks that are not done.
+	Open    bool           `json:"open,omitempty"`
+	State   State          `json:"state,omitempty"`
+	Outcome OutcomeKind    `json:"outcome,omitempty"`
+	Verdict envelope.Class `json:"verdict,omitempty"`
+	Session SessionID      `json:"session,omitempty"`
+	// Since picks the tasks created within this time.
+	Since Duration `json:"since,omitempty"`
+	// Limit keeps only the newest. Zero means no limit.
+	Limit int `json:"limit,omitempty"`
+}
+
+// Validate refuses a filter that could match nothing because of a typo.
+func (f Filter) Validate() error {
+	for _, err := range []error{
+		oneOf("state", f.State, Queued, Running, Delivering, Done),
+		oneOf("outcome", f.Outcome, Succeeded, Failed, Killed, Cancelled, TimedOut, NotStarted, Lost),
+		oneOf("verdict", f.Verdict, envelope.Applicable, envelope.Advisory, envelope.Discard),
+	} {
+		if err != nil {
+			return Refuse(err)
+		}
+	}
+	if f.Limit < 0 {
+		return Refuse(fmt.Errorf("the limit is %d: give a count, or 0 for all", f.Limit))
+	}
+	return nil
+}
+
+func oneOf[T ~string](what string, value T, allowed ...T) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("there is no %s %.40q: use one of %v", what, value, allowed)
+}
+
+// Tally counts verdicts, and what people did with the results held for them.
+type Tally struct {
+	Completions int `json:"completions"`
+	Applicable  int `json:"applicable"`
+	Advisory    int `json:"advisory"`
+	Discard     int `json:"discard"`
+	Accepted    int `json:"accepted"`
+	Dismissed   int `json:"dismissed"`
+	Waiting     int `json:"waiting"`
+}
+
+// Add adds another tally to t.
+func (t *Tally) Add(other Tally) {
+	t.Completions += other.Completions
+	t.Applicable += other.Applicable
+	t.Advisory += other.Advisory
+	t.Discard += other.Discard
+	t.Accepted += other.Accepted
+	t.Dismissed += other.Dismissed
+	t.Waiting += other.Waiting
+}
+
+// KindStats is the tally of one kind of task. Kind is empty for tasks without one.
+type KindStats struct {
+	Kind string `json:"kind"`
+	Tally
+}
+
+// Stats is the tally of all tasks, and of each kind.
+type Stats struct {
+	Tally
+	Kinds []KindStats `json:"kinds"`
+}

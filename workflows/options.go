@@ -1,0 +1,86 @@
+package workflows
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/rouse/rouse/activities"
+)
+
+const (
+	// TaskTimeout bounds how long a killed worker's workflow task stays lost.
+	TaskTimeout = 3 * time.Second
+	// stepHeartbeat does the same for a step that was under way.
+	stepHeartbeat = 4 * time.Second
+	// jobHeartbeat is longer, since a thousand jobs may beat at once. A host
+	// that knows of a restart sends SignalReattach and need not wait for it.
+	jobHeartbeat = 20 * time.Second
+	// forever stands in where Temporal demands a time-out and none is wanted.
+	forever = 10 * 365 * 24 * time.Hour
+
+	// NoticeRetryPeriod is how long a dead channel is tried.
+	NoticeRetryPeriod = 72 * time.Hour
+	wakeRetryPeriod   = 24 * time.Hour
+	wakeAttempts      = 15
+	reportAttempts    = 3
+)
+
+// local runs a step inside the workflow task, which saves a round trip to the
+// server. It suits only steps that are quick and harmless to repeat.
+func local(ctx workflow.Context, name string, args ...any) workflow.Future {
+	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: activities.NoticeBudget + time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+	}), name, args...)
+}
+
+// step says how an ordinary activity is tried. The server does the retrying, so
+// a long outage adds nothing to the history.
+type step struct {
+	name string
+	// attempts is 0 for no limit but period.
+	attempts   int32
+	period     time.Duration
+	maxBackoff time.Duration
+	heartbeat  time.Duration
+}
+
+var (
+	snapshotStep    = step{name: activities.Snapshot, attempts: 5, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
+	executeStep     = step{name: activities.Execute, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
+	stopStep        = step{name: activities.Stop, period: 10 * time.Minute, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
+	applyStep       = step{name: activities.Apply, attempts: 20, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
+	wakeStep        = step{name: activities.Wake, attempts: wakeAttempts, period: wakeRetryPeriod, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
+	reportStep      = step{name: activities.Report, attempts: reportAttempts, period: forever, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
+	channelsStep    = step{name: activities.Channels, period: forever, maxBackoff: 10 * time.Second}
+	firstNotifyStep = step{name: activities.Notify, attempts: 1, period: forever, heartbeat: stepHeartbeat}
+	retryNotifyStep = step{name: activities.Notify, period: NoticeRetryPeriod, maxBackoff: time.Minute, heartbeat: stepHeartbeat}
+)
+
+// start schedules the step. summary labels it in the Web UI.
+func (s step) start(ctx workflow.Context, summary string, args ...any) workflow.Future {
+	options := workflow.ActivityOptions{
+		Summary:                Markdown(summary),
+		ScheduleToCloseTimeout: s.period,
+		HeartbeatTimeout:       s.heartbeat,
+		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: s.maxBackoff, MaximumAttempts: s.attempts},
+	}
+	if s.heartbeat == 0 {
+		options.StartToCloseTimeout = stepHeartbeat
+	}
+	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), s.name, args...)
+}
+
+// cause gives a step's failure in words, without Temporal's wrapping.
+func cause(err error) string {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return failure.Message()
+	}
+	if temporal.IsTimeoutError(err) || errors.Is(err, workflow.ErrDeadlineExceeded) {
+		return "the worker stopped answering"
+	}
+	return err.Error()
+}

@@ -1,0 +1,48 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/rouse/rouse/task"
+)
+
+func (r *run) planReport() {
+	report := r.task.Report
+	if !r.task.Delivery.Report || (report != nil && report.State == task.ReportDone) || r.stopReport != nil {
+		return
+	}
+	r.task.Report = &task.Report{State: task.ReportPending}
+	if reason := r.barred(); reason != "" {
+		r.task.Report = &task.Report{State: task.ReportSkipped, Detail: reason}
+	}
+}
+
+func (r *run) reportDue() bool {
+	return r.stopReport == nil && r.task.Report != nil && r.task.Report.State == task.ReportPending
+}
+
+func (r *run) startReport(ctx workflow.Context) {
+	ctx, r.stopReport = workflow.WithCancel(ctx)
+	r.spawn(ctx, func(ctx workflow.Context) {
+		r.task.Report = r.report(ctx)
+		r.stopReport = nil
+	})
+}
+
+func (r *run) report(ctx workflow.Context) *task.Report {
+	if reason := r.barred(); reason != "" {
+		return &task.Report{State: task.ReportSkipped, Detail: reason}
+	}
+	var text string
+	err := reportStep.start(ctx, "", r.task).Get(ctx, &text)
+	switch {
+	case err == nil:
+		r.news(task.NoticeReport)
+		return &task.Report{State: task.ReportDone, Text: text}
+	case ctx.Err() != nil:
+		return &task.Report{State: task.ReportSkipped, Detail: r.task.Interrupted}
+	default:
+		r.news(task.NoticeReportFailed)
+		return &task.Report{State: task.ReportFailed, Detail: cause(err)}
+	}
+}

@@ -1,0 +1,112 @@
+// Package workflows holds the order of a task's steps, with their timers and retries.
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/task"
+)
+
+// Name is the workflow's registered name.
+const Name = activities.Prefix + "Task"
+
+// run is one execution of the workflow. Coroutines share task, and local
+// activities read it from other goroutines, so its parts are replaced, never
+// changed in place.
+type run struct {
+	task task.Task
+	// root is cancelled when Temporal cancels the workflow. No step runs on it.
+	root    workflow.Context
+	signals signals
+	// unrecorded is set while task has changes that the recorder has not seen.
+	unrecorded bool
+	// background counts the coroutines that the workflow must outlast.
+	background int
+	// stopWake and stopReport are set while those steps run.
+	stopWake, stopReport workflow.CancelFunc
+	acknowledged         bool
+}
+
+// Task runs a task from wherever its record stands to done. It skips the steps
+// already recorded, so accept, redeliver and recovery all start it again.
+func Task(root workflow.Context, t task.Task) (task.Task, error) {
+	// A cancelled workflow still owes its notice.
+	ctx, _ := workflow.NewDisconnectedContext(root)
+	r := &run{task: t, root: root, signals: listen(ctx)}
+	if err := workflow.SetQueryHandler(ctx, QueryTask, func() (task.Task, error) { return r.task, nil }); err != nil {
+		return t, err
+	}
+	if r.task.Outcome == nil {
+		r.snapshot(ctx)
+	}
+	r.task.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
+	if r.task.Outcome == nil {
+		r.execute(ctx)
+	}
+	r.task.State = task.Delivering
+	for i := range r.task.Notices {
+		r.send(ctx, i)
+	}
+	if r.task.Verdict == nil {
+		r.announce(ctx)
+	}
+	for r.advance(ctx) {
+	}
+	return r.task, nil
+}
+
+// advance takes the next step after the first notice, and reports whether there may be more.
+func (r *run) advance(ctx workflow.Context) bool {
+	r.noteCancel()
+	switch t := r.task; {
+	case t.Applying():
+		r.apply(ctx)
+	case t.AwaitsDecision() && t.Interrupted != "":
+		r.task.Apply = new(r.heldOrDropped(*t.Apply))
+		r.unrecorded = true
+	case r.wakeDue():
+		r.startWake(ctx)
+	case r.reportDue():
+		r.startReport(ctx)
+	case r.newsDue():
+		r.tell(ctx)
+	case r.signals.waiting():
+		r.task.State = task.Delivering
+		r.steer(ctx)
+	case r.background == 0 && t.State != task.Done:
+		r.task.State = task.Done
+		r.record(ctx)
+	case r.unrecorded:
+		r.record(ctx)
+	case r.background == 0:
+		return false
+	default:
+		await(ctx, func() bool { return r.background == 0 || r.unrecorded || r.signals.waiting() || r.cancelDue() })
+	}
+	return true
+}
+
+// spawn runs a step beside the others, so that a slow one delays none of them.
+func (r *run) spawn(ctx workflow.Context, step func(workflow.Context)) {
+	r.background++
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		step(ctx)
+		r.background--
+		r.unrecorded = true
+	})
+}
+
+// record publishes the task. A recorder that fails must not hold back the
+// notice; the next record, or the host's recovery, makes up for it.
+func (r *run) record(ctx workflow.Context) {
+	r.task.Revision++
+	r.unrecorded = false
+	workflow.SetCurrentDetails(ctx, details(r.task))
+	if err := local(ctx, activities.Record, r.task).Get(ctx, nil); err != nil {
+		workflow.GetLogger(ctx).Warn("the task was not recorded", "task", r.task.ID, "error", err)
+	}
+}
+
+// await blocks until done, or until ctx is cancelled.
+func await(ctx workflow.Context, done func() bool) { _ = workflow.Await(ctx, done) }
