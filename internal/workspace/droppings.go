@@ -12,7 +12,7 @@ var droppings = []string{
 	".coverage", ".coverage.*", "coverage.out", "cover.out", "coverage.xml", "*.coverprofile", "lcov.info", "htmlcov",
 	"*.gcda", "*.profraw", ".nyc_output", ".eslintcache", "*.tsbuildinfo", ".phpunit.result.cache",
 	"__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".ipynb_checkpoints",
-	".*.sw[a-px]", "*.swp", "*~", ".#*", "#*#", "4913", "*___jb_tmp___", "*___jb_old___", ".*.kate-swp",
+	".*.sw[a-px]", "*.swp", "*~", ".#*", "#*#", "*___jb_tmp___", "*___jb_old___", ".*.kate-swp",
 	".DS_Store", "Thumbs.db", ".nfs[0-9a-f]*",
 }
 

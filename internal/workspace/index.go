@@ -1,10 +1,10 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"errors"
-	"strings"
 	"time"
 )
 
@@ -19,52 +19,99 @@ type index struct {
 
 func (r *repo) readIndex(ctx context.Context, path string) error {
 	r.index = index{files: listing{}, written: stampAt(path).mtime}
-	out, err := r.run(ctx, nil, "ls-files", "-z", "--stage", "--debug")
-	if err != nil {
+	p := indexParser{index: r.index, prefix: r.prefix}
+	if err := r.stream(ctx, nil, &p, "ls-files", "-z", "--stage", "--debug"); err != nil {
 		return err
 	}
-	return r.index.parse(out, r.prefix)
+	return p.finish()
 }
 
 const submoduleMode = "160000"
 
 var errIndexFormat = errors.New("cannot understand what git ls-files printed: report this with your git version")
 
-// parse reads records of the form "MODE ID STAGE\tPATH\0", each followed by
-// indented lines of stat data.
-func (x index) parse(out, prefix string) error {
-	for out != "" {
-		head, rest, ended := strings.Cut(out, "\x00")
-		meta, path, named := strings.Cut(head, "\t")
-		if !ended || !named || len(meta) < 47 {
-			return errIndexFormat
+// indexParser reads records of the form "MODE ID STAGE\tPATH\0", each followed
+// by indented lines of stat data. It works while git is still printing.
+type indexParser struct {
+	index
+	prefix string
+	unread []byte
+	// dir is the directory whose files are being gathered in run.
+	dir string
+	run []file
+	bad bool
+}
+
+func (p *indexParser) Write(data []byte) (int, error) {
+	p.unread = append(p.unread, data...)
+	// A record is known to be whole once the next one's path has ended.
+	for rest := p.unread; ; {
+		head, after, _ := bytes.Cut(rest, []byte{0})
+		if bytes.IndexByte(after, 0) < 0 {
+			p.unread = append(p.unread[:0], rest...)
+			return len(data), nil
 		}
 		end := 0
-		for strings.HasPrefix(rest[end:], "  ") {
-			line := strings.IndexByte(rest[end:], '\n')
-			if line < 0 {
-				return errIndexFormat
-			}
-			end += line + 1
+		for bytes.HasPrefix(after[end:], []byte("  ")) {
+			end += max(bytes.IndexByte(after[end:], '\n'), 0) + 1
 		}
-		e := entry{stamp: parseStamp(rest[:end])}
-		if _, err := hex.Decode(e.id[:], []byte(meta[7:47])); err != nil {
-			return errIndexFormat
-		}
-		if strings.HasPrefix(meta, submoduleMode) {
-			e.kind = directory
-		}
-		x.add(join(prefix, path), e)
-		out = rest[end:]
+		p.record(head, after[:end])
+		rest = after[end:]
+	}
+}
+
+func (p *indexParser) finish() error {
+	_, _ = p.Write([]byte{0})
+	p.endRun()
+	if p.bad || len(p.unread) > 1 {
+		return errIndexFormat
 	}
 	return nil
 }
 
+func (p *indexParser) record(head, stat []byte) {
+	const idAt, idEnd = len(submoduleMode) + 1, len(submoduleMode) + 1 + 2*len(blobID{})
+	meta, path, named := bytes.Cut(head, []byte{'\t'})
+	if !named || len(meta) < idEnd {
+		p.bad = true
+		return
+	}
+	e := entry{stamp: parseStamp(stat)}
+	_, err := hex.Decode(e.id[:], meta[idAt:idEnd])
+	p.bad = p.bad || err != nil
+	if bytes.HasPrefix(meta, []byte(submoduleMode)) {
+		e.kind = directory
+	}
+	slash := bytes.LastIndexByte(path, '/')
+	if dir := path[:max(slash, 0)]; string(dir) != p.dir {
+		p.endRun()
+		p.dir = string(dir)
+	}
+	// The stages of a conflict repeat a name.
+	if name, n := string(path[slash+1:]), len(p.run); n == 0 || p.run[n-1].name != name {
+		p.run = append(p.run, file{name, e})
+	}
+}
+
+func (p *indexParser) endRun() {
+	if len(p.run) == 0 {
+		return
+	}
+	dir := join(p.prefix, p.dir)
+	p.files[dir], p.run = append(p.files[dir], p.run...), p.run[:0]
+	for known := false; !known && dir != ""; {
+		dir, _ = split(dir)
+		if _, known = p.files[dir]; !known {
+			p.files[dir] = nil
+		}
+	}
+}
+
 // parseStamp returns the zero stamp, which matches no file, for a layout that
 // it does not know.
-func parseStamp(lines string) stamp {
+func parseStamp(lines []byte) stamp {
 	var numbers [9]int64 // ctime, ns, mtime, ns, dev, inode, uid, gid, size
-	lines, _, _ = strings.Cut(lines, "\tflags")
+	lines, _, _ = bytes.Cut(lines, []byte("\tflags"))
 	at := -1
 	for i := range len(lines) {
 		if digit := lines[i] - '0'; digit <= 9 && at >= 0 {
@@ -77,22 +124,6 @@ func parseStamp(lines string) stamp {
 	}
 	const second = int64(time.Second)
 	return stamp{ctime: numbers[0]*second + numbers[1], mtime: numbers[2]*second + numbers[3], inode: uint64(numbers[5]), size: numbers[8]}
-}
-
-// add copies names, which would otherwise keep all of git's output in memory.
-func (x index) add(path string, e entry) {
-	dir, name := split(path)
-	files, known := x.files[dir]
-	if n := len(files); n > 0 && files[n-1].name == name {
-		return // Another stage of a conflict.
-	}
-	x.files[strings.Clone(dir)] = append(files, file{strings.Clone(name), e})
-	for !known && dir != "" {
-		dir, _ = split(dir)
-		if _, known = x.files[dir]; !known {
-			x.files[strings.Clone(dir)] = nil
-		}
-	}
 }
 
 func (x index) distrust(path string) {

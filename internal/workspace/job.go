@@ -145,7 +145,7 @@ func (j *job) seenUpTo(at time.Time) {
 func (j *job) mark(m mark, noticed time.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if _, known := j.marks[m.sign]; known || j.sealed() || (!j.cutoff.IsZero() && noticed.After(j.cutoff)) {
+	if first, known := j.marks[m.sign]; (known && !m.At.Before(first)) || j.sealed() || (!j.cutoff.IsZero() && noticed.After(j.cutoff)) {
 		return
 	}
 	j.marks[m.sign], j.unsaved.Marks = m.At, append(j.unsaved.Marks, m)

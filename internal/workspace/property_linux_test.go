@@ -106,7 +106,7 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 			random, exact := rand.New(rand.NewPCG(seed, 1)), seed%2 == 0
 			f := newFixture(t, "git init -q; mkdir -p a/c b; echo 0 | tee a/f0 a/f1 b/f0 a/c/f0"+commit+"echo 1 >b/f1")
 			var models []*model
-			var history string
+			history := new(strings.Builder)
 			for step := range 60 {
 				if step%20 == 0 {
 					models = append(models, &model{running: f.start(Scope{}), base: f.listed(), differed: map[string]bool{}})
@@ -117,12 +117,12 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 				}
 				dir := []string{"a", "b", "a/c"}[random.IntN(3)]
 				script := fmt.Sprintf("D=%s F=%[1]s/f%d N=%d; (%s) || :\n", dir, random.IntN(2), random.IntN(2), op.script)
-				history += script
+				history.WriteString(script)
 				f.sh(script)
 				listed := f.listed()
 				for _, m := range models {
 					want, got := m.step(listed), m.details(f.Rehash(t.Context(), m.Scope))
-					require.Equal(t, want, present(got), history)
+					require.Equal(t, want, present(got), history.String())
 					for path := range m.base {
 						if back := m.stateOf(path) == m.base[path]; back && (exact || m.differed[path]) {
 							require.Equal(t, m.differed[path], slices.Contains(got, path+restored) || slices.Contains(got, path+unsure), "%s\n%s", path, history)
@@ -139,7 +139,7 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 			}
 			f.restart()
 			for _, m := range models {
-				require.Equal(t, m.step(f.listed()), present(m.details(f.Verify(t.Context(), m.Scope))), history)
+				require.Equal(t, m.step(f.listed()), present(m.details(f.Verify(t.Context(), m.Scope))), history.String())
 			}
 		})
 	}

@@ -41,7 +41,8 @@ func (s *Source) snapshot(caller, ctx context.Context, scope Scope) (*job, error
 	}
 	if err != nil {
 		s.detach(j)
-		return nil, errors.Join(err, s.store.remove(scope.Task, j.Parts))
+		_ = s.store.remove(scope.Task, j.Parts) // The first failure is the one to tell.
+		return nil, err
 	}
 	j.mu.Lock()
 	j.journal = s.store.journal(scope.Task)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -91,6 +92,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 			tracked, stored := f.start(c.scope), f.start(c.scope)
 			tracked.end()
 			stored.end()
+			tracked.expect()
 			stored.expect()
 			f.sh(c.change)
 			tracked.expect(c.want...)
@@ -135,6 +137,19 @@ func TestOnlyNoRepositoryIsAbsent(t *testing.T) {
 	f.env = f.env.With("PATH", f.dir)
 	_, err := f.Snapshot(t.Context(), f.scope(Scope{Dir: "repo"}))
 	require.ErrorContains(t, err, "install git")
+}
+
+func TestDubiousOwnershipIsAnError(t *testing.T) {
+	f := newFixture(t, project)
+	f.wrapGit("export GIT_TEST_ASSUME_DIFFERENT_OWNER=1")
+	_, err := f.Snapshot(t.Context(), f.scope(Scope{}))
+	require.ErrorContains(t, err, "safe.directory")
+}
+
+// wrapGit runs a line of shell before each git command.
+func (f *fixture) wrapGit(line string) {
+	f.sh(`mkdir ~/bin; printf '#!/bin/sh\n%s\nexec %s "$@"\n' '` + line + `' "$(command -v git)" >~/bin/git; chmod +x ~/bin/git`)
+	f.env = f.env.With("PATH", f.env.Get("HOME")+"/bin:"+f.env.Get("PATH"))
 }
 
 func TestUnreadableFilesGiveDoubt(t *testing.T) {
@@ -254,9 +269,9 @@ func TestBaselinesAreSharedAndForgotten(t *testing.T) {
 }
 
 func TestRehashReturnsWhileGitHangs(t *testing.T) {
-	f := newFixture(t, project+`mkdir ~/bin; printf '#!/bin/sh\n[ -e ~/hang ] && touch ~/hung && exec sleep 600\nexec %s "$@"\n' "$(command -v git)" >~/bin/git; chmod +x ~/bin/git`)
+	f := newFixture(t, project)
 	home := f.env.Get("HOME")
-	f.env = f.env.With("PATH", home+"/bin:"+f.env.Get("PATH"))
+	f.wrapGit("[ -e ~/hang ] && touch ~/hung && sleep 600")
 	job := f.start(Scope{})
 	f.sh("touch new ~/hang")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -293,7 +308,14 @@ func FuzzParsers(f *testing.F) {
 	f.Add("100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\ta/b\x00  ctime: 1:2\n  mtime: 3:4\n  dev: 5\tino: 6\n  uid: 0\tgid: 0\n  size: 7\tflags: 0\n")
 	f.Add(string(encodeEdits(map[string]entry{"a\xff": {kind: regular}})))
 	f.Fuzz(func(t *testing.T, input string) {
-		_ = index{files: listing{}}.parse(input, "")
+		whole, pieces := indexParser{index: index{files: listing{}}}, indexParser{index: index{files: listing{}}}
+		_, _ = whole.Write([]byte(input))
+		for piece := range slices.Chunk([]byte(input), 7) {
+			_, _ = pieces.Write(piece)
+		}
+		if errors.Join(whole.finish(), pieces.finish()) == nil {
+			require.Equal(t, whole.files, pieces.files)
+		}
 		edits, again := map[string]entry{}, map[string]entry{}
 		_ = decode([]byte(input), func(path string, e entry) { edits[path] = e })
 		require.NoError(t, decode(encodeEdits(edits), func(path string, e entry) { again[path] = e }))

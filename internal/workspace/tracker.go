@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// eventLag allows for the time between a write and the reading of its event.
+const eventLag = 50 * time.Millisecond
+
 // tracker compares one tree with one task's baseline of it. Its methods are
 // called in the tree's turn.
 type tracker struct {
@@ -42,7 +45,7 @@ func (tr *tracker) found(path string, now entry) {
 // witnessed is told what a file held after the events in the note.
 func (tr *tracker) witnessed(path string, now entry, n *note) {
 	if was := tr.base.get(path); was.kind != absent && (n.differed() || was.compare(now) == different) {
-		at := n.since
+		at := n.since.Add(-eventLag)
 		if now.kind != absent && now.changedAt().Before(at) {
 			at = now.changedAt()
 		}
@@ -74,6 +77,10 @@ func (tr *tracker) compare(r *report) {
 				continue
 			}
 			tr.found(path, now)
+		}
+		if n := t.notes[path]; n != nil {
+			// What is reported as a change now must not pass for a save later.
+			tr.witnessed(path, now, n)
 		}
 		r.compare(t.abs(path), was, now)
 	}

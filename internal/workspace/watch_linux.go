@@ -51,7 +51,12 @@ func newWatcher() *watcher {
 	w.reader.Go(func() {
 		// This ends when the file is closed.
 		if conn, err := w.file.SyscallConn(); err == nil {
-			_ = conn.Read(func(uintptr) bool { w.flush(); return false })
+			_ = conn.Read(func(uintptr) bool {
+				w.flush()
+				// The kernel merges a busy writer's events meanwhile.
+				time.Sleep(time.Millisecond)
+				return false
+			})
 		}
 	})
 	return w
