@@ -1,6 +1,8 @@
 package embedded
 
 import (
+	"time"
+
 	"go.temporal.io/server/common/cluster"
 	"go.temporal.io/server/common/config"
 	dc "go.temporal.io/server/common/dynamicconfig"
@@ -64,6 +66,19 @@ func dynamicConfig() dc.StaticClient {
 
 		// The default of 20 puts up to 50 ms before each step.
 		dc.TransferProcessorMaxPollRPS.Key(): unthrottled,
+
+		// One connection serves each file, so the default of 512 goroutines a queue only waits in line.
+		dc.TransferProcessorSchedulerWorkerCount.Key():    32,
+		dc.TimerProcessorSchedulerWorkerCount.Key():       16,
+		dc.MemoryTimerProcessorSchedulerWorkerCount.Key(): 4,
+		dc.VisibilityProcessorSchedulerWorkerCount.Key():  2,
+		// The one namespace never changes; by default it is reread every 2 s.
+		dc.NamespaceCacheRefreshInterval.Key(): time.Minute,
+		// Otherwise finished workflows stay in memory until there are 128,000.
+		dc.HistoryCacheTTL.Key(): 10 * time.Minute,
+		dc.HistoryCacheBackgroundEvict.Key(): dc.CacheBackgroundEvictSettings{
+			Enabled: true, LoopInterval: time.Minute, MaxEntryPerCall: 1024,
+		},
 
 		dc.FrontendRPS.Key():                                  unthrottled,
 		dc.FrontendMaxNamespaceRPSPerInstance.Key():           unthrottled,

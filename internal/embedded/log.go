@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"go.temporal.io/server/common/log/tag"
+	"golang.org/x/time/rate"
 )
 
 // serverLog passes the server's warnings and errors to slog.
@@ -14,11 +16,20 @@ type serverLog struct {
 	to *slog.Logger
 	// Once stopping is closed, every call in flight fails and says so.
 	stopping <-chan struct{}
+	// On a full disk the server complains thousands of times a second.
+	budget *rate.Limiter
 }
 
-// expected starts the warnings that every boot gives, about things left off on purpose.
+const logBurst = 100
+
+func newServerLog(to *slog.Logger, stopping <-chan struct{}) serverLog {
+	return serverLog{to: to, stopping: stopping, budget: rate.NewLimiter(rate.Every(time.Second), logBurst)}
+}
+
+// expected starts the warnings that normal use gives.
 var expected = []string{
-	"HTTP API port has not been set",
+	"HTTP API port has not been set",                // every boot
+	"GetHistory page size is larger than threshold", // every workflow page in the Web UI
 }
 
 func (serverLog) Debug(string, ...tag.Tag)             {}
@@ -43,7 +54,7 @@ func (serverLog) Fatal(msg string, tags ...tag.Tag) {
 func (l serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
 	select {
 	case <-l.stopping:
-		level = slog.LevelDebug
+		return
 	default:
 	}
 	for _, prefix := range expected {
@@ -51,7 +62,9 @@ func (l serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
 			return
 		}
 	}
-	l.to.LogAttrs(context.Background(), level, msg, attrs(tags)...)
+	if l.budget.Allow() {
+		l.to.LogAttrs(context.Background(), level, msg, attrs(tags)...)
+	}
 }
 
 func attrs(tags []tag.Tag) []slog.Attr {

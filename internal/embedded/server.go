@@ -95,7 +95,7 @@ func (s *Server) boot(ctx context.Context, store store, logger *slog.Logger) err
 		temporal.WithStaticHosts(s.ports.hosts()),
 		temporal.WithDynamicConfigClient(dynamicConfig()),
 		temporal.WithTLSConfigFactory(s.identity),
-		temporal.WithLogger(serverLog{to: logger, stopping: running.Done()}),
+		temporal.WithLogger(newServerLog(logger, running.Done())),
 		temporal.WithChainedFrontendGrpcInterceptors(endCallsWith(running)),
 	)
 	if err != nil {

@@ -15,7 +15,7 @@ const (
 
 	// basePolicy lets a page load nothing from outside, and be framed by nobody.
 	basePolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; " +
-		"base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+		"manifest-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
 // guard admits only requests that hold the token, in the address or in a cookie.
