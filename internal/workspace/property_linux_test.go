@@ -35,7 +35,7 @@ func (f *fixture) stateOf(path string) string {
 
 func (f *fixture) listed() map[string]string {
 	files := map[string]string{}
-	for path := range strings.FieldsSeq(f.sh("git ls-files --cached --others --exclude-standard")) {
+	for _, path := range fields(f.sh("git ls-files -z --cached --others --exclude-standard")) {
 		if state := f.stateOf(path); state != "" {
 			files[path] = state
 		}

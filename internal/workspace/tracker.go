@@ -77,6 +77,9 @@ func (tr *tracker) compare(r *report) {
 				continue
 			}
 			tr.found(path, now)
+			if was.kind != absent && now.kind == absent {
+				tr.mark(path, true, time.Now(), time.Time{})
+			}
 		}
 		if n := t.notes[path]; n != nil {
 			// What is reported as a change now must not pass for a save later.
