@@ -7,14 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
-
-// relayCheck is how often a waiting hook looks whether its session is still there.
-const relayCheck = 2 * time.Second
 
 // claudeRecord is what a running Claude Code says of itself, in sessions/PID.json.
 type claudeRecord struct {
@@ -93,50 +89,4 @@ func (r claudeRecord) activity() Status {
 		return Open
 	}
 	return Busy
-}
-
-// Relay is the work of `hook --wait`, Claude Code's background Stop hook, whose
-// posts are trusted in every permission mode. It calls next, which should block
-// while the session has open tasks, and posts the text that next returns, if
-// any. Claude Code leaves such a hook running when it quits, so next's context
-// ends once the session is closed or replaced. Relay returns at once for an
-// event that gives it nothing to do.
-func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Context) (string, error)) error {
-	c := e.Caller(env)
-	if c.Agent != Claude || e.Kind != TurnEnd || c.Socket == "" {
-		return nil
-	}
-	present := func() error {
-		switch _, status := locateClaude(ctx, c, env); status {
-		case Closed:
-			return ErrClosed
-		case Replaced:
-			return ErrReplaced
-		}
-		return nil
-	}
-	watched, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() {
-		for tick := time.Tick(relayCheck); watched.Err() == nil; {
-			select {
-			case <-watched.Done():
-			case <-tick:
-				if err := present(); err != nil {
-					stop(err)
-				}
-			}
-		}
-	}()
-	text, err := next(watched)
-	switch {
-	case watched.Err() != nil:
-		return context.Cause(watched)
-	case err != nil || text == "":
-		return err
-	}
-	if err := present(); err != nil {
-		return err
-	}
-	return postToClaude(ctx, c, text)
 }

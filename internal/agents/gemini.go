@@ -20,7 +20,10 @@ func (gemini) traits() traits {
 	return traits{
 		title: "Gemini CLI", mcpClient: "gemini-cli-mcp-client",
 		anonymous: "Run `starter setup gemini`, restart it, and call `starter` from its shell tool.",
-		markers:   []string{"GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD", geminiSession},
+		markers: []string{
+			"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_IDE_SERVER_PORT",
+			"GEMINI_CLI_IDE_WORKSPACE_PATH", "GEMINI_CLI_IDE_AUTH_TOKEN", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD", geminiSession,
+		},
 	}
 }
 
@@ -54,13 +57,8 @@ func (gemini) resume(c Caller, env program.Env, text string) (program.Command, e
 	}, nil
 }
 
-// geminiLiteral stops @path from uploading a file, and a leading slash from naming a command.
-func geminiLiteral(text string) string {
-	if strings.HasPrefix(strings.TrimSpace(text), "/") {
-		text = "Message:\n" + text
-	}
-	return strings.ReplaceAll(text, "@", `\@`)
-}
+// geminiLiteral stops @path from uploading a file.
+func geminiLiteral(text string) string { return strings.ReplaceAll(text, "@", `\@`) }
 
 func (gemini) report(ctx context.Context, shot oneShot, brief string) (string, error) {
 	policy, err := shot.write("../gemini-deny.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/rouse/rouse/internal/program"
@@ -40,7 +41,9 @@ type Event struct {
 	// Mode is the permission mode. Not every event has it.
 	Mode string
 
-	name, command string
+	name string
+	// shell holds the arguments of a call to Gemini CLI's shell tool.
+	shell map[string]any
 }
 
 // ParseEvent reads a hook's stdin. Our plugins send the shape that Claude Code does.
@@ -64,9 +67,9 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 		Agent: agent, Kind: kindOf(in.Name), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
 		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, name: in.Name,
 	}
-	var shell struct{ Command string }
-	if in.Tool == "run_shell_command" && json.Unmarshal(in.ToolInput, &shell) == nil {
-		e.command = shell.Command
+	if in.Tool == "run_shell_command" {
+		// Arguments of another shape are left alone.
+		_ = json.Unmarshal(in.ToolInput, &e.shell)
 	}
 	return e, nil
 }
@@ -88,7 +91,10 @@ func kindOf(name string) EventKind {
 }
 
 func machineMade(prompt string) bool {
-	for _, opening := range []string{"<task-notification>", "<cross-session-message", "<teammate-message", "<subagent_notification>"} {
+	for _, opening := range []string{
+		"<task-notification>", "<cross-session-message", "<teammate-message", "<subagent_notification>",
+		"User steering update:\n<user_input>\n<output>",
+	} {
 		if strings.HasPrefix(strings.TrimSpace(prompt), opening) {
 			return true
 		}
@@ -113,20 +119,22 @@ func (e Event) Caller(env program.Env) Caller {
 // Context reaches the model from Start and Prompt events only.
 func (e Event) Reply(context string) []byte {
 	type output struct {
-		Name      string            `json:"hookEventName"`
-		Context   string            `json:"additionalContext,omitempty"`
-		ToolInput map[string]string `json:"tool_input,omitempty"`
+		Name      string         `json:"hookEventName"`
+		Context   string         `json:"additionalContext,omitempty"`
+		ToolInput map[string]any `json:"tool_input,omitempty"`
 	}
 	out := output{Name: e.name}
-	switch {
+	switch command, _ := e.shell["command"].(string); {
 	case context != "" && (e.Kind == Start || e.Kind == Prompt):
 		out.Context = context
 	// Other commands stay as they are, so that the user's rules still match them.
-	case e.Kind == BeforeTool && strings.Contains(e.command, "starter"):
-		out.ToolInput = map[string]string{"command": "export " + geminiSession + "=" + ShellQuote(string(e.Session)) + "; " + e.command}
+	case e.Kind == BeforeTool && strings.Contains(command, "starter"):
+		// The reply replaces the arguments, so it repeats the others.
+		out.ToolInput = maps.Clone(e.shell)
+		out.ToolInput["command"] = "export " + geminiSession + "=" + ShellQuote(string(e.Session)) + "; " + command
 	default:
 		return nil
 	}
-	reply, _ := json.Marshal(map[string]output{"hookSpecificOutput": out}) // Strings always encode.
+	reply, _ := json.Marshal(map[string]output{"hookSpecificOutput": out}) // What came from JSON always encodes.
 	return append(reply, '\n')
 }

@@ -59,27 +59,26 @@ func findGateway(c Caller, env program.Env) (gateway, error) {
 	admits := func(prefix string) bool {
 		return strings.HasPrefix(strings.ToLower(string(c.Session)), strings.ToLower(prefix))
 	}
-	switch prefixes := s.Hooks.AllowedSessionKeyPrefixes; {
+	switch {
 	case !s.Hooks.Enabled || token == "":
 		return gateway{}, errors.New("its gateway's hooks are off or have no token. Run `starter setup openclaw`")
-	// A wake that names no session goes to the main one, which may not be the one that asked.
 	case !s.Hooks.AllowRequestSessionKey:
 		return gateway{}, fmt.Errorf("its hooks may not name a session. Set hooks.allowRequestSessionKey to true in %s", file)
-	case len(prefixes) > 0 && !slices.ContainsFunc(prefixes, admits):
-		return gateway{}, fmt.Errorf(`its hooks may not name this session. Add "agent:" to hooks.allowedSessionKeyPrefixes in %s`, file)
+	case !slices.ContainsFunc(s.Hooks.AllowedSessionKeyPrefixes, admits):
+		return gateway{}, fmt.Errorf(`its hooks may not name this session. Add "agent:" and "hook:" to hooks.allowedSessionKeyPrefixes in %s`, file)
 	case port == 0:
 		return gateway{}, fmt.Errorf("its gateway's port is not known. Set gateway.port in %s", file)
 	case s.Gateway.TLS.Enabled:
 		return gateway{}, errors.New("its gateway uses TLS, which this route does not speak. Set wake.command in Rouse's config")
 	}
-	return gateway{fmt.Sprintf("http://127.0.0.1:%d%s", port, path.Join("/", cmp.Or(s.Hooks.Path, "hooks"), "wake")), token}, nil
+	return gateway{fmt.Sprintf("http://127.0.0.1:%d%s", port, path.Join("/", cmp.Or(s.Hooks.Path, "hooks"), "agent")), token}, nil
 }
 
 func (openClaw) route(c Caller, env program.Env) Route {
 	if _, err := findGateway(c, env); err != nil {
 		return c.noRoute(err.Error() + ".")
 	}
-	return Route{Live: true, Text: "OpenClaw will be woken in this session, through its gateway's hooks."}
+	return Route{Live: true, Text: "OpenClaw will be woken in this session, through its gateway's hooks. To answer in a chat channel it must use its message tool."}
 }
 
 // A session outlives its gateway, so one that is down is only a passing failure.
@@ -90,7 +89,9 @@ func (openClaw) send(ctx context.Context, c Caller, env program.Env, text string
 	if err != nil {
 		return task.Permanent(err)
 	}
-	wake := map[string]string{"text": text, "mode": "now", "sessionKey": string(c.Session)}
+	// Unlike /wake, which only prompts a heartbeat, this is a turn whose reply shows
+	// in the session. Delivery is off, or the reply would go to the main session.
+	wake := map[string]any{"message": text, "name": "Rouse", "sessionMode": "persistent", "deliver": false, "sessionKey": string(c.Session)}
 	// The gateway moves a key to its default agent unless told whose it is.
 	if parts := strings.SplitN(string(c.Session), ":", 3); len(parts) == 3 && parts[0] == "agent" {
 		wake["agentId"] = parts[1]

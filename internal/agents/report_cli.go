@@ -44,7 +44,7 @@ func (r CLIReporter) Report(ctx context.Context, brief string) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	report, err := name.agent().report(ctx, oneShot{name, r.Model, dir, Scrub(r.Env).With("PWD", dir)}, brief)
+	report, err := name.agent().report(ctx, oneShot{name, r.Model, dir, Scrub(r.Env).With("PWD", dir)}, notACommand(brief))
 	if exit, ok := errors.AsType[*program.ExitError](err); ok {
 		return "", modelError(name.Title(), 0, exit.Error())
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"strings"
 	"syscall"
 
 	"github.com/rouse/rouse/internal/program"
@@ -91,9 +92,17 @@ func (c Caller) Resume(env program.Env, dir, text string) (program.Command, erro
 	if a == nil || c.Session == "" {
 		return program.Command{}, task.Permanent(fmt.Errorf("%s did not say which session to resume", c.Agent.Title()))
 	}
-	command, err := a.resume(c, Scrub(env).With("PWD", dir), text)
+	command, err := a.resume(c, Scrub(env).With("PWD", dir), notACommand(text))
 	command.Dir = dir
 	return command, err
+}
+
+// notACommand keeps a CLI from reading a prompt as one of its slash commands.
+func notACommand(prompt string) string {
+	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
+		return "Message:\n" + prompt
+	}
+	return prompt
 }
 
 func dial(ctx context.Context, socket string) (net.Conn, error) {

@@ -28,9 +28,9 @@ func SendByCommand(ctx context.Context, command program.Command, wake Wake) (tas
 	if err != nil {
 		return "", task.Permanent(err)
 	}
-	command.Env, command.Stdin = Scrub(command.Env), append(data, '\n')
+	data = append(data, '\n')
 	// So that what the agent reads or starts counts as this session's.
-	command.Env = command.Env.With("ROUSE_SESSION", string(wake.Session))
+	command.Env, command.Stdin = Scrub(command.Env).With("ROUSE_SESSION", string(wake.Session)), data
 	out, err := run(ctx, command)
 	acknowledges := func(line string) bool { return strings.TrimSpace(line) == string(task.WakeAcknowledged) }
 	switch {

@@ -29,7 +29,6 @@ func (r *Rig) cleanUp() {
 		}
 		return len(left) == 0
 	}
-	kill()
 	if r.Agent == agents.Codex {
 		// It fails if there is no daemon.
 		_, _ = r.try("codex", "app-server", "daemon", "stop")

@@ -39,10 +39,10 @@ func (r *Rig) configure() {
 "provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"m":{},"other":{}}}}}`, url))
 	case agents.OpenClaw:
 		r.Env = append(r.Env, "OPENCLAW_NO_AUTO_UPDATE=1", "OPENCLAW_DISABLE_BONJOUR=1")
-		r.Write(".openclaw/openclaw.json", fmt.Sprintf(`{"update":{"checkOnStart":false},
+		r.Write(".openclaw/openclaw.json", fmt.Sprintf(`{"update":{"checkOnStart":false},"logging":{"file":%q},
 "gateway":{"mode":"local","bind":"loopback","port":%d,"auth":{"mode":"token","token":"dummy-gateway-token"}},
 "models":{"providers":{"mock":{"baseUrl":"%s/v1","apiKey":"dummy","api":"openai-completions","models":[{"id":"m","name":"m"}]}}},
-"agents":{"defaults":{"model":{"primary":"mock/m"}}}}`, r.freePort(), url))
+"agents":{"defaults":{"model":{"primary":"mock/m"}}}}`, r.root+"/openclaw.log", r.freePort(), url))
 	}
 }
 

@@ -20,6 +20,7 @@ type Window struct {
 }
 
 // Start opens the agent's TUI, with extra arguments, and waits until it takes a prompt.
+// It trusts Codex's hooks when asked, and starts OpenClaw's gateway first.
 func (r *Rig) Start(args ...string) *Window {
 	r.t.Helper()
 	if r.Agent == agents.OpenClaw {
@@ -34,7 +35,17 @@ func (r *Rig) Start(args ...string) *Window {
 		agents.Claude: "❯", agents.Codex: "mock-model", agents.Gemini: "Type your message",
 		agents.OpenCode: "Ask anything", agents.OpenClaw: "connected | idle",
 	}
-	w.Await(ready[r.Agent])
+	Until(r.t, "the agent is ready", func() bool {
+		screen := w.Screen()
+		// Codex asks before it runs new hooks. The second choice trusts them.
+		if strings.Contains(screen, "› 1. Review hooks") {
+			w.Press("Down")
+			w.Await("› 2.")
+			w.Type("", func() bool { return !strings.Contains(w.Screen(), "Hooks need review") })
+			return false
+		}
+		return strings.Contains(screen, ready[r.Agent])
+	})
 	return w
 }
 

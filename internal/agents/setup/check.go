@@ -1,0 +1,68 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/rouse/rouse/internal/agents"
+)
+
+// Check lists what keeps the agents from working with Rouse. It changes and runs nothing.
+func Check(o Options) ([]Fault, error) {
+	o.Remove = false
+	plan, err := NewPlan(o)
+	if err != nil {
+		return nil, err
+	}
+	faults := plan.Refused
+	if _, err := exec.LookPath(o.Starter); err != nil {
+		faults = append(faults, Fault{"", o.Starter + " cannot be run", "Install Rouse again, then run `starter setup`."})
+	}
+	for _, change := range plan.Changes {
+		faults = append(faults, Fault{
+			change.Agent, fmt.Sprintf("%s lacks %s, or has another version", change.Path, change.edit.what),
+			"Run `" + strings.TrimSpace("starter setup "+string(change.Agent)) + "`.",
+		})
+	}
+	for _, name := range o.Agents {
+		if _, err := o.Env.LookPath(string(name), "/"); err != nil {
+			faults = append(faults, Fault{name, fmt.Sprintf("`%s` is not on the PATH", name), "Install it, or add its folder to the PATH."})
+		}
+		r, err := o.recipe(name)
+		if err != nil {
+			return nil, err
+		}
+		faults = append(faults, r.needs...)
+		if name == agents.Codex {
+			faults = append(faults, o.untrustedCodexHooks()...)
+		}
+	}
+	return faults, nil
+}
+
+// untrustedCodexHooks finds a hook of ours that Codex has no approval on record for.
+func (o Options) untrustedCodexHooks() []Fault {
+	var config struct {
+		Hooks struct {
+			State map[string]struct {
+				TrustedHash string `toml:"trusted_hash"`
+			}
+		}
+	}
+	data, _ := os.ReadFile(agents.Codex.ConfigFile(o.Env))
+	// A config that cannot be read is a fault of its own.
+	_ = toml.Unmarshal(data, &config)
+	prompts := at{"hooks", "UserPromptSubmit"}
+	hooks := peek(o.codexHooksFile())
+	for _, place := range hooks.hookPlaces(prompts, agents.Codex) {
+		key := fmt.Sprintf("%s:user_prompt_submit:%s:%s", o.codexHooksFile(), place[len(prompts)], place[len(place)-1])
+		if config.Hooks.State[key].TrustedHash == "" {
+			return []Fault{{agents.Codex, "Codex has not been told to trust Rouse's hooks", codexTrustStep}}
+		}
+	}
+	return nil
+}

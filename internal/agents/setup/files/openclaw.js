@@ -1,0 +1,26 @@
+// A session's key outlives /new, and is what the gateway's hooks take.
+const tell = (name, { sessionKey, workspaceDir }, more) =>
+  sessionKey && hook("openclaw", { hook_event_name: name, session_id: sessionKey, cwd: workspaceDir, ...more });
+
+export default {
+  id: "rouse",
+  name: "Rouse",
+  description: "Tells Rouse which session started a job, and offers unread results.",
+  register(api) {
+    api.on("resolve_exec_env", ({ sessionKey }) => (sessionKey ? { ROUSE_OPENCLAW_SESSION: sessionKey } : {}));
+    api.on("session_start", async (_event, context) => {
+      await tell("SessionStart", context, { source: "startup" });
+    });
+    api.on("before_prompt_build", async ({ prompt }, context) => {
+      const automatic = context.trigger !== "user" || (context.inputProvenance?.kind ?? "external_user") !== "external_user";
+      const added = await tell("UserPromptSubmit", context, { prompt, automatic });
+      return added ? { prependContext: added } : undefined;
+    });
+    api.on("agent_end", async (_event, context) => {
+      await tell("Stop", context);
+    });
+    api.on("session_end", async ({ reason }, context) => {
+      if (["new", "reset", "idle", "daily", "deleted"].includes(reason)) await tell("SessionEnd", context, { reason: "clear" });
+    });
+  },
+};

@@ -1,0 +1,84 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+
+export const Rouse = async ({ client, directory }) => {
+  // Each session's agent and model, which a wake must not change.
+  const settings = new Map();
+  // The session last prompted, which is the one that the window shows.
+  let shown;
+  const waking = new Set();
+
+  // A sub-agent's session ends with its errand, so its jobs belong to the session above.
+  async function root(id) {
+    const parent = (await client.session.get({ path: { id } })).data?.parentID;
+    return parent ? root(parent) : id;
+  }
+
+  async function answer(path, { session, text }) {
+    if (!settings.has(session)) return [404, "this OpenCode does not have that session"];
+    if (path === "/status") {
+      if (windowed() && shown !== session) return [200, "replaced"];
+      const state = (await client.session.status()).data?.[session]?.type ?? "idle";
+      return [200, state === "idle" ? "open" : "busy"];
+    }
+    waking.add(text);
+    const body = { ...settings.get(session), parts: [{ type: "text", text }] };
+    const { response } = await client.session.promptAsync({ path: { id: session }, body });
+    return [response.ok ? 200 : response.status, response.statusText];
+  }
+
+  // Only the owner can enter a folder from mkdtemp.
+  const folder = mkdtempSync(join(tmpdir(), "rouse-"));
+  const socket = join(folder, "opencode.sock");
+  const server = createServer(async (request, response) => {
+    const [status, text] = await json(request)
+      .then((body) => answer(request.url, body))
+      .catch((error) => [500, String(error)]);
+    response.writeHead(status).end(text);
+  });
+  server.on("error", () => {}).listen(socket).unref();
+  const close = () => {
+    server.close();
+    rmSync(folder, { recursive: true, force: true });
+  };
+  process.once("exit", close);
+
+  const address = { ROUSE_OPENCODE_SOCKET: socket, ROUSE_OPENCODE_PID: String(process.pid) };
+  const tell = (name, session, more) =>
+    hook("opencode", { hook_event_name: name, session_id: session, cwd: directory, ...more }, address);
+
+  return {
+    dispose: async () => close(),
+    "shell.env": async ({ sessionID }, output) => {
+      if (sessionID) Object.assign(output.env, address, { ROUSE_OPENCODE_SESSION: await root(sessionID) });
+    },
+    "chat.message": async ({ sessionID, variant }, { message, parts }) => {
+      if ((await root(sessionID)) !== sessionID) return;
+      const texts = parts.filter((part) => part.type === "text");
+      const prompt = texts.map((part) => part.text).join("\n");
+      const automatic = texts.length > 0 && texts.every((part) => part.synthetic);
+      const contexts = [];
+      if (!settings.has(sessionID)) contexts.push(await tell("SessionStart", sessionID, { source: "startup" }));
+      settings.set(sessionID, { agent: message.agent, model: message.model, variant });
+      if (!waking.delete(prompt) && !automatic) shown = sessionID;
+      contexts.push(await tell("UserPromptSubmit", sessionID, { prompt, automatic }));
+      const text = contexts.filter(Boolean).join("\n");
+      const id = `${parts.at(-1)?.id ?? "prt_"}rouse`;
+      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.idle" && settings.has(properties.sessionID)) await tell("Stop", properties.sessionID);
+      if (type === "session.deleted" && settings.delete(properties.info.id)) {
+        await tell("SessionEnd", properties.info.id, { reason: "clear" });
+      }
+    },
+  };
+};
+
+// A server has many sessions in view at once; the terminal window has one.
+function windowed() {
+  return !process.argv.some((arg) => ["serve", "web", "acp"].includes(arg)) && (process.env.OPENCODE_CLIENT ?? "cli") === "cli";
+}

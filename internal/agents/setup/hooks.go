@@ -1,0 +1,66 @@
+package setup
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rouse/rouse/internal/agents"
+)
+
+// hook is one entry in the shape that Claude Code, Codex and Gemini CLI share.
+type hook struct {
+	event, matcher string
+	// wait makes it Claude Code's background hook. Unlike asyncRewake, async
+	// has no time limit and does not keep `claude -p` from ending.
+	wait bool
+}
+
+type hookGroup struct {
+	Matcher string        `json:"matcher,omitempty"`
+	Hooks   []hookCommand `json:"hooks"`
+}
+
+type hookCommand struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Async   bool   `json:"async,omitempty"`
+}
+
+// hookPlaces finds our hooks for one event, wherever the starter was at the time.
+func (d *document) hookPlaces(event at, agent agents.Name) []at {
+	var places []at
+	for _, group := range d.indexes(event) {
+		for _, place := range d.indexes(group.then("hooks")) {
+			if strings.HasSuffix(strings.TrimSuffix(get[string](d, place.then("command")), " --wait"), agents.HookArgs(agent, false)) {
+				places = append(places, place)
+			}
+		}
+	}
+	return places
+}
+
+// hooksEdit appends, since Codex knows the user's own hooks by their positions.
+func (o Options) hooksEdit(agent agents.Name, path string, hooks ...hook) edit {
+	add := func(d *document) {
+		for _, h := range hooks {
+			event, args := at{"hooks", h.event}, agents.HookArgs(agent, h.wait)
+			line, places := agents.ShellQuote(o.Starter)+args, d.hookPlaces(event, agent)
+			if i := slices.IndexFunc(places, func(p at) bool { return strings.HasSuffix(get[string](d, p.then("command")), args) }); i >= 0 {
+				d.set(places[i].then("command"), line)
+			} else {
+				d.set(event.then("-"), hookGroup{h.matcher, []hookCommand{{"command", line, h.wait}}})
+			}
+		}
+	}
+	remove := func(d *document) {
+		for _, h := range hooks {
+			for _, place := range slices.Backward(d.hookPlaces(at{"hooks", h.event}, agent)) {
+				if siblings := place[:len(place)-1]; len(d.indexes(siblings)) == 1 {
+					place = siblings[:len(siblings)-1]
+				}
+				d.unset(place)
+			}
+		}
+	}
+	return jsonFile(path, "the hooks", add, remove)
+}

@@ -1,0 +1,100 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/program"
+)
+
+const launchdLabel = "dev.rouse.worker"
+
+// Service is a user service that runs the worker from login, so that a job lost to a reboot is reported.
+type Service struct {
+	// OS is runtime.GOOS: systemd for linux, launchd for darwin.
+	OS string
+	// Worker is the absolute path of the worker binary.
+	Worker string
+	// Env is written into the service's file, which only the owner can read.
+	Env program.Env
+}
+
+func (s Service) recipe(o Options) (recipe, error) {
+	if !o.Remove && !filepath.IsAbs(s.Worker) {
+		return recipe{}, fmt.Errorf("the worker's path %q is not absolute", s.Worker)
+	}
+	var path, content, start, stop string
+	switch home := o.Env.Get("HOME"); s.OS {
+	case "linux":
+		path = filepath.Join(cmp.Or(o.Env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "systemd", "user", "rouse.service")
+		content = s.unit()
+		start = "systemctl --user daemon-reload && systemctl --user enable --now rouse.service"
+		stop = "systemctl --user stop rouse.service; systemctl --user disable rouse.service; systemctl --user daemon-reload"
+	case "darwin":
+		path = filepath.Join(home, "Library", "LaunchAgents", launchdLabel+".plist")
+		content = s.plist()
+		start = "launchctl bootstrap gui/$(id -u) " + agents.ShellQuote(path)
+		stop = "launchctl bootout gui/$(id -u)/" + launchdLabel
+	default:
+		return recipe{}, fmt.Errorf("there is no user service for %q: start the worker at login yourself", s.OS)
+	}
+	step := "Start the service: starter daemon stop; " + start
+	if o.Remove {
+		step = "Stop the service: " + stop
+	}
+	return recipe{edits: []edit{ownFile(path, "the worker's service", content)}, steps: []string{step}}, nil
+}
+
+// systemdWord quotes in C's way, which systemd reads, and defuses its % specifiers.
+func systemdWord(text string) string { return strings.ReplaceAll(strconv.Quote(text), "%", "%%") }
+
+func (s Service) unit() string {
+	var variables strings.Builder
+	for _, entry := range s.Env {
+		fmt.Fprintf(&variables, "Environment=%s\n", systemdWord(entry))
+	}
+	// The colon turns off the expansion of $ in the line.
+	return fmt.Sprintf(`# %s, which replaces this file.
+[Unit]
+Description=Rouse worker
+
+[Service]
+ExecStart=%s
+%sRestart=on-failure
+RestartSec=10
+# Jobs outlive the worker.
+KillMode=process
+
+[Install]
+WantedBy=default.target
+`, signature, systemdWord(":"+s.Worker), &variables)
+}
+
+func (s Service) plist() string {
+	var variables strings.Builder
+	for _, entry := range s.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		fmt.Fprintf(&variables, "\t\t<key>%s</key><string>%s</string>\n", html.EscapeString(name), html.EscapeString(value))
+	}
+	return fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?>
+<!-- %s, which replaces this file. -->
+<plist version="1.0">
+<dict>
+	<key>Label</key><string>%s</string>
+	<key>ProgramArguments</key><array><string>%s</string></array>
+	<key>EnvironmentVariables</key>
+	<dict>
+%s	</dict>
+	<key>RunAtLoad</key><true/>
+	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+	<!-- Jobs outlive the worker. -->
+	<key>AbandonProcessGroup</key><true/>
+</dict>
+</plist>
+`, signature, launchdLabel, html.EscapeString(s.Worker), &variables)
+}
