@@ -1,6 +1,8 @@
 package rouse
 
 import (
+	"context"
+
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/task"
 )
@@ -55,6 +57,13 @@ var (
 // WakeText words one wake for one or more tasks of a session. It holds nothing
 // that a job printed. show is the command that prints a task.
 func WakeText(show string, judged ...Judgement) string { return activities.WakeText(show, judged...) }
+
+// Judge runs a task's gate now, outside its workflow, and changes nothing. It is
+// for a host that shows a result some time after it was delivered. The
+// judgement says to proceed if the session that asked should hear of it.
+func Judge(ctx context.Context, host Host, t task.Task) Judgement {
+	return activities.JudgeForSession(ctx, host, t)
+}
 
 // Conceal masks the secrets in a task's commands. A host that keeps the true
 // spec itself calls it between [Client.Prepare] and [Client.Start], so that no

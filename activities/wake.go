@@ -31,7 +31,7 @@ func (s *Steps) Wake(ctx context.Context, t task.Task) (Woken, error) {
 	// A waker that merges wakes calls the gate from another goroutine.
 	var last atomic.Pointer[Judgement]
 	wake, err := s.host.Waker.Wake(ctx, t, func(ctx context.Context) Judgement {
-		judgement := s.host.judgeForWake(ctx, t)
+		judgement := JudgeForSession(ctx, s.host, t)
 		last.Store(&judgement)
 		return judgement
 	})
@@ -53,7 +53,8 @@ func (s *Steps) Wake(ctx context.Context, t task.Task) (Woken, error) {
 	return woken, nil
 }
 
-func (h Host) judgeForWake(ctx context.Context, t task.Task) Judgement {
+// JudgeForSession judges a task for the session that asked.
+func JudgeForSession(ctx context.Context, h Host, t task.Task) Judgement {
 	var judgement Judgement
 	if t.ApplyRan() {
 		// The verdict stands, but the conversation may still have been cleared.

@@ -62,3 +62,14 @@ func (o Outcome) Elapsed() Duration {
 	}
 	return Duration(elapsed.Round(time.Second))
 }
+
+// FailuresFirst orders ended tasks so that those that need attention lead.
+func FailuresFirst(a, b Task) int {
+	rank := func(t Task) int {
+		if t.Outcome != nil && t.Outcome.Kind == Succeeded {
+			return 1
+		}
+		return 0
+	}
+	return rank(a) - rank(b)
+}

@@ -58,8 +58,10 @@ type Channel struct {
 
 // Report says who writes reports. With none of the first three, the calling agent's CLI does.
 type Report struct {
-	Command Command       `json:"command"`
-	Agent   string        `json:"agent"`
+	Command Command `json:"command"`
+	Agent   string  `json:"agent"`
+	// Model is the model of an agent's CLI. Default: its own.
+	Model   string        `json:"model"`
 	API     API           `json:"api"`
 	Timeout task.Duration `json:"timeout"`
 }

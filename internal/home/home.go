@@ -95,6 +95,7 @@ const (
 	Temporal   = "temporal"
 	Identity   = "identity" // names the home on a cluster
 	Configs    = "configs"  // the last good copy of each config file
+	Sessions   = "sessions" // what hooks and wakes have noted of each session
 	Targets    = "targets"  // who applied to each target
 	Tasks      = "tasks"
 	Incoming   = "incoming" // task directories that the worker has yet to admit
@@ -105,3 +106,10 @@ func (h Home) Task(id task.ID) TaskDir { return TaskDir(h.Path(Tasks, string(id)
 
 // Staged returns the directory that Stage wrote under a ticket.
 func (h Home) Staged(ticket task.ID) TaskDir { return TaskDir(h.Path(Incoming, string(ticket))) }
+
+// Exists reports whether the home is there. A background process that outlives
+// its home must not bring it back.
+func (h Home) Exists() bool {
+	_, err := os.Stat(h.Path(WorkerLock))
+	return err == nil
+}

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -56,4 +57,22 @@ func (f *LogFollower) follow(cut Cut) {
 		}
 	}
 	f.cut = cut
+}
+
+// SkipToLast moves to the first whole line within the last n bytes of the log.
+func (f *LogFollower) SkipToLast(n int64) {
+	log, err := os.Open(f.Dir.Path(LogFile))
+	if err != nil {
+		return
+	}
+	defer log.Close()
+	f.cut, _ = Read[Cut](f.Dir, CutFile)
+	size, _ := log.Seek(0, io.SeekEnd)
+	if size <= n {
+		return
+	}
+	// A start in the middle of a line could be in the middle of a secret.
+	start := make([]byte, min(n, 64<<10))
+	read, _ := log.ReadAt(start, size-n)
+	f.offset = size - n + int64(bytes.IndexAny(start[:read], "\n\r")+1)
 }

@@ -1,4 +1,4 @@
-// Package ledger is the worker's SQLite file: session state, read marks,
+// Package ledger is the worker's SQLite file: session keys, read marks,
 // receipts, and a projection of every task that outlives its workflow.
 package ledger
 

@@ -48,12 +48,6 @@ CREATE TABLE receipts (
 	PRIMARY KEY (task, notice, channel)
 ) WITHOUT ROWID;
 
-CREATE TABLE sessions (
-	id           TEXT PRIMARY KEY,
-	conversation INTEGER NOT NULL DEFAULT 0,
-	prompts      INTEGER NOT NULL DEFAULT 0
-) WITHOUT ROWID;
-
 CREATE TABLE session_keys (
 	session TEXT NOT NULL,
 	key     TEXT NOT NULL,

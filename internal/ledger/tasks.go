@@ -134,3 +134,8 @@ func (l *Ledger) Delete(id task.ID) error {
 	_, err := l.exec(l.relaxed, "DELETE FROM tasks WHERE id = ?", id)
 	return err
 }
+
+// Sessions lists the sessions that have tasks.
+func (l *Ledger) Sessions() ([]task.SessionID, error) {
+	return column[task.SessionID](l, "SELECT DISTINCT session FROM tasks WHERE session != ''")
+}

@@ -16,6 +16,9 @@ const desktopTailBytes = 400
 // over a pipe or a socket, never in arguments, which other users can list.
 type Desktop struct{ Env program.Env }
 
+// Check implements Channel.
+func (Desktop) Check() error { return nil }
+
 // Send implements Channel.
 func (d Desktop) Send(ctx context.Context, notice task.Notice) error {
 	// A pop-up shows the start of its text, and the answer is at the tail's end.

@@ -15,6 +15,8 @@ type Channel interface {
 	// Send returns nil once the notice is delivered. A failure that no retry can
 	// mend is a task.PermanentError.
 	Send(ctx context.Context, notice task.Notice) error
+	// Check finds, without sending, a setting with which no send could work.
+	Check() error
 }
 
 // Command is a program that takes a notice as JSON on stdin, and exits 0 once it is delivered.
@@ -23,6 +25,9 @@ type Command struct {
 	Dir  string
 	Env  program.Env
 }
+
+// Check implements Channel.
+func (Command) Check() error { return nil }
 
 // Send implements Channel. A missing program is tried again, since the user may yet fix the config.
 func (c Command) Send(ctx context.Context, notice task.Notice) error {

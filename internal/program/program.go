@@ -105,3 +105,14 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 	b.data = append(b.data, p[:min(len(p), room)]...)
 	return len(p), nil
 }
+
+// ExistingDir returns the first of dirs that exists, or the root. A helper
+// must still run when the task's directory has been deleted.
+func ExistingDir(dirs ...string) string {
+	for _, dir := range dirs {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return "/"
+}

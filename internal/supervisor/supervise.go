@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/task"
@@ -44,11 +45,14 @@ type Exit struct {
 	Unlogged []byte `json:"unlogged,omitempty"`
 }
 
-// Supervise is the supervisor process. It calls claimed once the launch is its
-// own or known not to be, and ended once the exit record is written.
-func Supervise(dir home.TaskDir, claimed func(error), ended func()) {
+// Supervise is the supervisor process. It calls ended once the exit record is written.
+func Supervise(dir home.TaskDir, ended func()) {
 	post, err := takePost(dir)
-	claimed(err)
+	if err != nil {
+		fmt.Println(err)
+	}
+	// The launcher waits for stdout to end. Stderr leads nowhere.
+	_ = unix.Dup2(unix.Stderr, unix.Stdout)
 	if post == nil {
 		return
 	}

@@ -11,29 +11,6 @@ import (
 // MaxSessionKeys is the limit on keys in one session.
 const MaxSessionKeys = 1000
 
-// Counters say how often a session has moved on.
-type Counters struct {
-	// Conversation grows each time the conversation is cleared or replaced.
-	Conversation int
-	// Prompts grows each time the human prompts.
-	Prompts int
-}
-
-// Counters returns a session's counters. An unknown session's are zero.
-func (l *Ledger) Counters(session task.SessionID) (Counters, error) {
-	return first(collect(l, func(rows *sql.Rows, c *Counters) error { return rows.Scan(&c.Conversation, &c.Prompts) },
-		"SELECT conversation, prompts FROM sessions WHERE id = ?", session))
-}
-
-// Count adds to a session's counters.
-func (l *Ledger) Count(session task.SessionID, add Counters) error {
-	_, err := l.exec(l.durable, `
-		INSERT INTO sessions (id, conversation, prompts) VALUES (?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET conversation = conversation + excluded.conversation, prompts = prompts + excluded.prompts`,
-		session, add.Conversation, add.Prompts)
-	return err
-}
-
 // ChangeKeys sets and unsets keys, all or none.
 func (l *Ledger) ChangeKeys(ctx context.Context, session task.SessionID, set map[string]string, unset []string) error {
 	return l.transact(ctx, func(tx *sql.Tx) error {

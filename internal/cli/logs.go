@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/task"
+)
+
+func (a *app) logs() *cobra.Command {
+	var follow bool
+	command := &cobra.Command{
+		Use:   "logs [-f] ID",
+		Short: "Print a job's whole output",
+		Long: `Print a job's output byte for byte, but with secrets masked. The unmasked file
+is the one that "log" names in show --json.
+
+With --json it prints {"id", "log", "text"}; with -f too, one such object for
+each line.`,
+		Example: "  starter logs k3f9 | grep FAIL\n  starter logs -f k3f9",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request := api.LogsRequest{TaskRequest: a.about(args[0]), Follow: follow}
+			if a.json {
+				return a.printLogAsJSON(cmd.Context(), request)
+			}
+			return a.worker.CopyLog(cmd.Context(), a.stdout, request)
+		},
+	}
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the job ends")
+	return a.onTasks(command, cobra.ExactArgs(1), task.Filter{})
+}
+
+// logPiece is a log, or a piece of one, as JSON.
+type logPiece struct {
+	ID   task.ID `json:"id"`
+	Log  string  `json:"log"`
+	Text string  `json:"text"`
+}
+
+func (a *app) printLogAsJSON(ctx context.Context, request api.LogsRequest) error {
+	t, err := api.Get.Call(ctx, a.worker, api.GetRequest{TaskRequest: request.TaskRequest, Peek: true})
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(a.stdout)
+	if !request.Follow {
+		var text strings.Builder
+		if err := a.worker.CopyLog(ctx, &text, request); err != nil {
+			return err
+		}
+		return encoder.Encode(logPiece{ID: t.ID, Log: t.Log, Text: text.String()})
+	}
+	log, pipe := io.Pipe()
+	go func() { _ = pipe.CloseWithError(a.worker.CopyLog(ctx, pipe, request)) }()
+	defer log.Close()
+	for lines := bufio.NewReader(log); ; {
+		line, err := lines.ReadString('\n')
+		if line != "" {
+			err = errors.Join(encoder.Encode(logPiece{ID: t.ID, Log: t.Log, Text: line}), err)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}

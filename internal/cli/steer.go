@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/task"
+)
+
+// steering is a command that acts on one task and prints it.
+type steering struct {
+	call func(context.Context, api.TaskRequest) (api.Steered, error)
+	// after says what came of it, and returns the exit code.
+	after func(api.Steered) (string, exitCode)
+	offer task.Filter
+}
+
+func (a *app) steer(command *cobra.Command, s steering) *cobra.Command {
+	command.RunE = func(cmd *cobra.Command, args []string) error {
+		steered, err := s.call(cmd.Context(), a.about(args[0]))
+		if err != nil {
+			return err
+		}
+		if err := emit(a, steered, func(s api.Steered) { a.printTask(s.Task) }); err != nil {
+			return err
+		}
+		remark, code := s.after(steered)
+		if remark != "" {
+			a.remark("%s", remark)
+		}
+		return code
+	}
+	return a.onTasks(command, cobra.ExactArgs(1), s.offer)
+}
+
+func (a *app) cancel() *cobra.Command {
+	return a.steer(&cobra.Command{
+		Use:   "cancel ID",
+		Short: "Stop a job and its whole process tree",
+		Long: `Stop a job: SIGTERM to its whole process tree, and SIGKILL 5 seconds later.
+Nothing is applied, woken or reported, but the notice still goes out.`,
+		Example: "  starter cancel k3f9",
+	}, steering{
+		offer: task.Filter{Open: true},
+		call: func(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
+			return api.Cancel.Call(ctx, a.worker, r)
+		},
+		after: func(s api.Steered) (string, exitCode) {
+			if s.Unchanged || s.Outcome.Kind != task.Cancelled {
+				return "The job had already ended.", exitOK
+			}
+			return "", exitOK
+		},
+	})
+}
+
+func (a *app) accept() *cobra.Command {
+	return a.steer(&cobra.Command{
+		Use:   "accept ID",
+		Short: "Apply a result that waits for your decision",
+		Long: `Apply an advisory result in spite of the reasons that you were shown. If there
+are new reasons, nothing is applied: read them, and accept again. A discarded
+result cannot be accepted.`,
+		Example: "  starter accept k3f9",
+	}, steering{
+		offer: task.Filter{Inbox: true},
+		call: func(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
+			return api.Accept.Call(ctx, a.worker, api.AcceptRequest{TaskRequest: r})
+		},
+		after: afterAccept,
+	})
+}
+
+func afterAccept(s api.Steered) (string, exitCode) {
+	applied := s.Apply != nil && s.Apply.State == task.ApplyApplied
+	switch {
+	case applied && s.Unchanged:
+		return "Nothing to do: it is already applied.", exitOK
+	case applied:
+		return "", exitOK
+	case s.AwaitsDecision():
+		return "Not applied: there are new reasons, or the target refused it. Read them, and accept again if they do not matter.", exitNo
+	case !s.Unchanged:
+		return "Not applied.", exitNo
+	}
+	return "Nothing to accept: " + whyNoDecision(s.Task) + ".", exitNo
+}
+
+func whyNoDecision(t task.Task) string {
+	switch {
+	case t.Delivery.Apply == "":
+		return "the task has no --apply"
+	case t.Apply == nil:
+		return "the job has not ended"
+	}
+	return fmt.Sprintf("its apply is already %s", t.Apply.State)
+}
+
+func (a *app) dismiss() *cobra.Command {
+	return a.steer(&cobra.Command{
+		Use:     "dismiss ID",
+		Short:   "Take a result out of the inbox without applying it",
+		Example: "  starter dismiss k3f9",
+	}, steering{
+		offer: task.Filter{Inbox: true},
+		call: func(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
+			return api.Dismiss.Call(ctx, a.worker, r)
+		},
+		after: func(s api.Steered) (string, exitCode) {
+			switch {
+			case s.Verdict == nil:
+				return "Nothing to dismiss: the job has not ended. To stop it, use cancel.", exitNo
+			case s.Unchanged:
+				return "Marked as read. There was nothing to decide: " + whyNoDecision(s.Task) + ".", exitOK
+			}
+			return "", exitOK
+		},
+	})
+}
+
+func (a *app) redeliver() *cobra.Command {
+	return a.steer(&cobra.Command{
+		Use:   "redeliver ID",
+		Short: "Judge a result again and send it again",
+		Long: `Judge a result against the state as it is now, and send a new notice on every
+channel. A wake that was not acknowledged, and a report that failed, are tried
+again. The job does not run again, and nothing is applied.`,
+		Example: "  starter redeliver k3f9",
+	}, steering{
+		call:  func(ctx context.Context, r api.TaskRequest) (api.Steered, error) { return a.worker.Redeliver(ctx, r) },
+		after: func(api.Steered) (string, exitCode) { return "A new notice is on its way.", exitOK },
+	})
+}

@@ -1,0 +1,57 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	firstRetry = time.Second
+	maxRetry   = 30 * time.Second
+)
+
+// Guard is the process that outlives a worker's crash. Once the worker's end of
+// the pipe closes, it starts another if tasks were open. A supervisor does the
+// same when its job ends; the guard covers the time before and after a job.
+func (c Client) Guard(pipe io.Reader) {
+	var last byte
+	for word := make([]byte, 1); ; last = word[0] {
+		if _, err := io.ReadFull(pipe, word); err != nil {
+			break
+		}
+	}
+	if last == api.GuardNeeded {
+		// The pause keeps a worker that crashes at every start from spinning.
+		time.Sleep(firstRetry / 2)
+		c.persist(c.EnsureWorker)
+	}
+}
+
+// TellEnded tells the worker that a job has ended, and starts one if need be.
+func (c Client) TellEnded(id task.ID) {
+	c.AnyBuild = true
+	c.persist(func(ctx context.Context) error {
+		_, err := api.Ended.Call(ctx, c, api.TaskRequest{ID: string(id)})
+		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code != api.Stopping && !errors.Is(err, ErrUnavailable) {
+			// The worker is up, and its sweep takes it from here.
+			return nil
+		}
+		return err
+	})
+}
+
+// persist tries until it works, for as long as the home and the binaries exist.
+// Nobody is watching, so giving up would lose a notice.
+func (c Client) persist(try func(context.Context) error) {
+	for pause := firstRetry; c.Home.Exists(); pause = min(2*pause, maxRetry) {
+		if try(context.Background()) == nil || c.Install.Build() == "" {
+			return
+		}
+		time.Sleep(pause)
+	}
+}

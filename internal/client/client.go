@@ -1,0 +1,155 @@
+// Package client is what every front end does to reach the worker: find the
+// home, start a worker if none runs, and hand over a task.
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"syscall"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/install"
+	"github.com/rouse/rouse/internal/program"
+)
+
+var (
+	// ErrNotRunning says that no worker listens on the home's socket.
+	ErrNotRunning = errors.New("the worker is not running")
+	// ErrUnavailable says that no worker could be reached or started.
+	ErrUnavailable = errors.New("the worker is unavailable")
+	// errDropped says that the worker went away in the middle of a call.
+	errDropped = errors.New("the worker stopped in the middle of the call")
+)
+
+// callAttempts bounds the retries of one call across restarts of the worker.
+const callAttempts = 5
+
+// Client reaches one home's worker on behalf of one caller. It starts a worker
+// when none runs, and replaces one of another build.
+type Client struct {
+	Home    home.Home
+	Install install.Install
+	// Env is the caller's environment.
+	Env program.Env
+	// AnyBuild leaves a worker of another build alone. A long-lived process sets
+	// it, since it may itself be the older of the two.
+	AnyBuild bool
+}
+
+// New returns the client for the home that env names.
+func New(env program.Env) (Client, error) {
+	found, err := home.Find(env)
+	if err != nil {
+		return Client{}, err
+	}
+	binaries, err := install.Find()
+	return Client{Home: found, Install: binaries, Env: env}, err
+}
+
+// Do implements api.Doer. Every endpoint can be repeated, so a call that the
+// worker's death cut short is made again.
+func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
+	build := ""
+	if !c.AnyBuild {
+		build = c.Install.Build()
+	}
+	for attempt := 1; ; attempt++ {
+		reply, err := c.once(ctx, path, body, build)
+		failure, _ := errors.AsType[*api.Error](err)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return reply, errors.Join(err, ctx.Err())
+		case attempt == callAttempts:
+			return nil, fmt.Errorf("%w: %w. See %s", ErrUnavailable, err, c.Home.Path(home.WorkerLog))
+		case failure != nil && failure.Code == api.OtherBuild:
+			// Once is enough: two installs that share a home must not fight over it.
+			err, build = c.replaceWorker(ctx, build), ""
+		case errors.Is(err, ErrNotRunning), errors.Is(err, errDropped), failure != nil && failure.Code == api.Stopping:
+			err = c.EnsureWorker(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// IfRunning returns a Doer that starts no worker, and gives ErrNotRunning instead.
+func (c Client) IfRunning() api.Doer { return ifRunning{client: c} }
+
+type ifRunning struct {
+	client Client
+	build  string
+}
+
+func (r ifRunning) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
+	return r.client.once(ctx, path, body, r.build)
+}
+
+// once makes one call on a connection of its own. A short-lived process has no
+// use for http.Client's pool and its goroutines.
+func (c Client) once(ctx context.Context, path string, body []byte, build string) (io.ReadCloser, error) {
+	conn, err := c.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply := &replyBody{conn: conn, unhook: context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://rouse"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.Join(err, reply.Close())
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if build != "" {
+		request.Header.Set(api.BuildHeader, build)
+	}
+	// A refusal may come, and the connection close, before all of a large request is written.
+	_ = request.Write(conn)
+	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // replyBody closes the connection.
+	if err != nil {
+		_ = reply.Close()
+		return nil, errDropped
+	}
+	reply.Reader = response.Body
+	if response.StatusCode == http.StatusOK {
+		return reply, nil
+	}
+	defer reply.Close()
+	failure := &api.Error{Code: api.Failed, Message: "the worker answered " + response.Status}
+	_ = json.NewDecoder(reply).Decode(failure)
+	return nil, failure
+}
+
+func (c Client) dial(ctx context.Context) (conn net.Conn, err error) {
+	err = c.Home.WithSocket(func(path string) error {
+		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
+		return err
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		return nil, ErrNotRunning
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%w: %w. It serves only its owner; in an agent's sandbox, allow Unix sockets in %s, or use the MCP server (starter setup)", ErrUnavailable, err, c.Home)
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return conn, nil
+}
+
+type replyBody struct {
+	io.Reader
+	conn   net.Conn
+	unhook func() bool
+}
+
+func (r *replyBody) Close() error {
+	r.unhook()
+	return r.conn.Close()
+}

@@ -1,0 +1,126 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/task"
+)
+
+// Ask is a task as a front end has gathered it.
+type Ask struct {
+	Spec task.Spec
+	// Agent is the agent that is calling, if one is.
+	Agent  agents.Caller
+	NoWake bool
+	// Waiting says that the caller will wait for the result.
+	Waiting bool
+}
+
+// Session returns the caller's session: the one given, else ROUSE_SESSION, else the agent's own.
+func (c Client) Session(given task.SessionID, agent agents.Caller) task.SessionID {
+	return cmp.Or(given, task.SessionID(c.Env.Get("ROUSE_SESSION")), agent.Session)
+}
+
+// Dispatch stages a task and has the worker start it.
+func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
+	request, err := c.request(ask)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	ticket, err := c.Home.Stage(request, c.caller())
+	if err != nil {
+		return api.Dispatched{}, task.Refuse(err)
+	}
+	staged := c.Home.Staged(ticket)
+	// Once the worker has taken it, there is nothing here to remove.
+	defer func() { _ = os.RemoveAll(staged.Path()) }()
+	if ask.Agent != (agents.Caller{}) {
+		if err := home.Write(staged, home.AgentFile, ask.Agent); err != nil {
+			return api.Dispatched{}, err
+		}
+	}
+	return api.Dispatch.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
+}
+
+func (c Client) request(ask Ask) (home.Request, error) {
+	spec := ask.Spec
+	spec.ID = cmp.Or(spec.ID, task.NewID())
+	spec.Session = c.Session(spec.Session, ask.Agent)
+	if ask.NoWake && (spec.Delivery.Wake || spec.Delivery.Resume) {
+		return home.Request{}, task.Refuse(errors.New("--no-wake rules out --wake and --resume: keep one"))
+	}
+	if spec.Session == "" && ask.Agent.Agent != "" && (spec.Delivery.Wake || spec.Delivery.Resume) {
+		return home.Request{}, task.Refuse(errors.New(ask.Agent.Route(c.Env).Text))
+	}
+	var err error
+	if spec.Dir, err = workingDir(spec.Dir); err != nil {
+		return home.Request{}, task.Refuse(err)
+	}
+	// A kind may still add keys and globs, which the worker checks.
+	if err := spec.Validate(); err != nil {
+		return home.Request{}, err
+	}
+	config, err := home.FindConfig(c.Env)
+	return home.Request{Spec: spec, Config: config, NoWake: ask.NoWake}, err
+}
+
+func workingDir(given string) (string, error) {
+	dir, err := filepath.Abs(given)
+	if err != nil {
+		return "", fmt.Errorf("the current directory is gone (%w): change to one that exists, or give --dir", err)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a directory: give --dir one that exists", dir)
+	}
+	return dir, nil
+}
+
+// umask is read before any goroutine could create a file in the moment that reading it takes.
+var umask = func() int {
+	mask := syscall.Umask(0)
+	syscall.Umask(mask)
+	return mask
+}()
+
+func (c Client) caller() home.Caller { return home.Caller{Env: c.Env, Umask: umask} }
+
+// Rerun starts a task again under a new ID, with a fresh baseline, from this
+// caller's environment and for this caller's session if it has one.
+func (c Client) Rerun(ctx context.Context, id string, ask Ask) (api.Dispatched, error) {
+	t, err := api.Get.Call(ctx, c, api.GetRequest{TaskRequest: api.TaskRequest{ID: id}, Peek: true})
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	request, err := c.Home.Task(t.ID).Request()
+	if err != nil {
+		return api.Dispatched{}, fmt.Errorf("task %s cannot be run again, as its request is gone: %w", t.ID, err)
+	}
+	session := cmp.Or(c.Session(ask.Spec.Session, ask.Agent), request.Spec.Session)
+	ask.Spec, ask.NoWake = request.Spec, request.NoWake
+	ask.Spec.ID, ask.Spec.Session = "", session
+	return c.Dispatch(ctx, ask)
+}
+
+// Redeliver sends a result again. A finished task has no saved environment, so
+// its probes, reporter and notifiers get this caller's.
+func (c Client) Redeliver(ctx context.Context, request api.TaskRequest) (api.Steered, error) {
+	t, err := api.Get.Call(ctx, c, api.GetRequest{TaskRequest: request, Peek: true})
+	if err != nil {
+		return api.Steered{}, err
+	}
+	if dir := c.Home.Task(t.ID); t.State == task.Done && dir.Has(home.RequestFile) && !dir.Has(home.CallerFile) {
+		if err := dir.WriteCaller(c.caller()); err != nil {
+			return api.Steered{}, err
+		}
+	}
+	return api.Redeliver.Call(ctx, c, api.TaskRequest{ID: string(t.ID)})
+}

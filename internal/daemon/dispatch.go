@@ -1,0 +1,198 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/session"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	// startTimeout is how long `run` waits for Temporal. Past it the task is
+	// safe in the ledger, and the sweep starts it.
+	startTimeout = 3 * time.Second
+	// waitGrace is how long a caller that means to wait has to begin.
+	waitGrace = 3 * time.Second
+)
+
+// dispatch admits a staged task. Its promise begins when the ledger has the task.
+func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispatched, error) {
+	if err := errors.Join(r.Ticket.Validate(), r.ID.Validate()); err != nil {
+		return api.Dispatched{}, task.Refuse(err)
+	}
+	unlock, err := d.perTask.lock(ctx, r.ID)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	defer unlock()
+	staged, dir := d.Home.Staged(r.Ticket), d.Home.Task(r.ID)
+	if known, err := d.records.Get(ctx, r.ID); err == nil {
+		return d.dispatchedBefore(ctx, known, staged)
+	} else if !errors.Is(err, task.ErrNotFound) {
+		return api.Dispatched{}, err
+	}
+	if err := d.moveIn(staged, dir); err != nil {
+		return api.Dispatched{}, err
+	}
+	t, err := d.admit(ctx, dir)
+	if err != nil {
+		return api.Dispatched{}, errors.Join(err, d.machine.Forget(r.ID))
+	}
+	if r.Waiting {
+		time.AfterFunc(waitGrace, d.readers.hold(t.ID))
+	}
+	reply := d.promise(ctx, t)
+	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
+	defer cancel()
+	if err := d.tasks.Start(starting, t); err != nil && !errors.Is(err, rouse.ErrAlreadyStarted) {
+		d.Logger.Warn("a workflow did not start", "task", t.ID, "error", err)
+		reply.Remarks = append(reply.Remarks, fmt.Sprintf("Temporal (%s) is not answering. The task is kept, and its job starts when it does.", d.Address))
+	}
+	return reply, nil
+}
+
+// dispatchedBefore answers a repeated call, or a second `run --id`.
+func (d *Daemon) dispatchedBefore(ctx context.Context, known task.Task, staged home.TaskDir) (api.Dispatched, error) {
+	again, err := staged.Request()
+	if first, _ := d.Home.Task(known.ID).Request(); err == nil && digestOf(again.Spec) != first.Asked {
+		return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request (%s): choose another --id", known.ID, known.Title))
+	}
+	reply := d.promise(ctx, known)
+	reply.Existing = true
+	return reply, nil
+}
+
+func digestOf(spec task.Spec) envelope.Digest {
+	data, _ := json.Marshal(spec)
+	return envelope.Sum(data)
+}
+
+// moveIn makes the staged directory the task's. If it is not there, a worker
+// that died has moved it already.
+func (d *Daemon) moveIn(staged, dir home.TaskDir) error {
+	if dir.Has(home.LaunchClaim) {
+		// Its row is lost or its name differs only in case. Either way its job has had its one start.
+		return task.Refuse(fmt.Errorf("the ID %s has been used before: choose another --id", dir.ID()))
+	}
+	if !staged.Has(home.RequestFile) {
+		if dir.Has(home.RequestFile) {
+			return nil
+		}
+		return task.Refuse(errors.New("nothing is staged under that ticket: is ROUSE_HOME the same for the caller and the worker?"))
+	}
+	return errors.Join(d.machine.Forget(dir.ID()), os.Rename(staged.Path(), dir.Path()))
+}
+
+// admit fills in what the config adds, takes the baseline, and records the task.
+func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error) {
+	request, err := dir.Request()
+	if err != nil {
+		return task.Task{}, err
+	}
+	if request.Spec.ID != dir.ID() {
+		return task.Task{}, task.Refuse(errors.New("the staged request has another ID"))
+	}
+	if err := errors.Join(d.Home.CheckSpace(), d.complete(&request)); err != nil {
+		return task.Task{}, task.Refuse(err)
+	}
+	if err := dir.WriteRequest(request); err != nil {
+		return task.Task{}, err
+	}
+	spec := request.Spec
+	if spec.Delivery.Wake, err = d.willWake(dir, request); err != nil {
+		return task.Task{}, err
+	}
+	t, err := d.tasks.Prepare(ctx, spec)
+	if err != nil {
+		return task.Task{}, err
+	}
+	if ctx.Err() != nil {
+		// The caller has left without an ID, so it must not find a job running.
+		return task.Task{}, ctx.Err()
+	}
+	t = rouse.Conceal(d.host, t)
+	t.Log, t.Workflow = dir.Path(home.LogFile), d.workflowID(t.ID)
+	return t, d.records.Record(ctx, t)
+}
+
+// complete lays the request over its kind, and checks it against the config.
+func (d *Daemon) complete(request *home.Request) error {
+	settings, err := d.configs.Load(request.Config)
+	if err != nil {
+		return err
+	}
+	if request.Asked == "" {
+		request.Asked = digestOf(request.Spec)
+	}
+	request.LogCap = int64(settings.LogCap)
+	spec := &request.Spec
+	if spec.Contract.Kind != "" {
+		kind, err := settings.Contract(spec.Contract.Kind, spec.Dir)
+		if err != nil {
+			return err
+		}
+		spec.Contract = spec.Contract.Over(kind)
+	}
+	return errors.Join(checkChannels(settings, spec.Delivery.Notify), spec.Validate())
+}
+
+func checkChannels(settings config.Config, picked []string) error {
+	names := []string{task.Inbox}
+	for _, channel := range settings.Notify {
+		if err := open(channel, setting{}).Check(); err != nil {
+			return fmt.Errorf("%s has a bad value: channel %s: %w", settings.Path, channel.Name, err)
+		}
+		names = append(names, channel.Name)
+	}
+	for _, name := range picked {
+		if _, ok := settings.Channel(name); !ok && name != task.Inbox {
+			return fmt.Errorf("there is no channel %q in %s: use one of %s", name, settings.Path, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// willWake notes how the task's session is reached, and decides whether it is woken.
+func (d *Daemon) willWake(dir home.TaskDir, request home.Request) (bool, error) {
+	spec := request.Spec
+	if spec.Session == "" {
+		return false, nil
+	}
+	agent, err := home.Read[agents.Caller](dir, home.AgentFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	state, err := d.sessions.Update(spec.Session, func(s *session.State) {
+		// An agent that names another session lends that session no route.
+		if s.Dispatched = true; agent.Session == spec.Session {
+			s.Reach(agent)
+			s.Closed = false
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	// From here the route is the session's. The task needs only the name, for its report.
+	if agent.Token != "" {
+		err = home.Write(dir, home.AgentFile, agents.Caller{Agent: agent.Agent, Session: agent.Session})
+	}
+	route := d.route(d.setting(spec.ID), state.Agent).Describe()
+	resumable := spec.Delivery.Resume && state.Agent.Agent != ""
+	if !route.Live && !resumable && (spec.Delivery.Wake || spec.Delivery.Resume) {
+		return false, task.Refuse(errors.New(route.Text))
+	}
+	return !request.NoWake && (route.Live || resumable), err
+}

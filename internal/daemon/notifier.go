@@ -1,0 +1,157 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/ledger"
+	"github.com/rouse/rouse/internal/notify"
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+// notifier sends notices to the inbox and to the channels of the config as it is now.
+type notifier struct {
+	ledger  *ledger.Ledger
+	records *records
+	setting func(task.ID) setting
+
+	// sending keeps an attempt that Temporal gave up on from running beside its retry.
+	sending keyedMutex[ledger.Receipt]
+
+	mu      sync.Mutex
+	failing map[string]outage
+}
+
+// outage is a channel's run of failures.
+type outage struct {
+	since time.Time
+	cause string
+}
+
+// Channels implements rouse.Notifier.
+func (n *notifier) Channels(ctx context.Context, t task.Task) ([]string, error) {
+	names := []string{task.Inbox}
+	for _, channel := range channelsFor(ctx, n.setting(t.ID), t.Delivery.Notify) {
+		if channel.When == config.Always || wentWrong(t) {
+			names = append(names, channel.Name)
+		}
+	}
+	return names, nil
+}
+
+// desktopLookup is how long the question "is there a desktop?" may take.
+const desktopLookup = 500 * time.Millisecond
+
+// channelsFor returns the channels that were picked, or all if none of them is in the config any more.
+func channelsFor(ctx context.Context, s setting, picked []string) []config.Channel {
+	ctx, cancel := context.WithTimeout(ctx, desktopLookup)
+	defer cancel()
+	all := slices.DeleteFunc(slices.Clone(s.config.Notify), func(c config.Channel) bool {
+		return c.Implied && !notify.Desktop{Env: s.env}.Present(ctx)
+	})
+	chosen := slices.DeleteFunc(slices.Clone(all), func(c config.Channel) bool { return !slices.Contains(picked, c.Name) })
+	if len(chosen) == 0 && !slices.Contains(picked, task.Inbox) {
+		return all
+	}
+	return chosen
+}
+
+// wentWrong is what `when: failure` means: the job failed, or something after it did.
+func wentWrong(t task.Task) bool {
+	failedNews := []task.NoticeKind{task.NoticeWakeFailed, task.NoticeReportFailed, task.NoticeTerminated}
+	return t.Outcome.Kind != task.Succeeded ||
+		(t.ApplyRan() && t.Apply.State != task.ApplyApplied) ||
+		slices.ContainsFunc(t.Notices, func(issued task.Issued) bool { return slices.Contains(failedNews, issued.Kind) })
+}
+
+// Notify implements rouse.Notifier.
+func (n *notifier) Notify(ctx context.Context, name string, notice task.Notice) error {
+	if name == task.Inbox {
+		return n.putInInbox(ctx, notice.Task)
+	}
+	receipt := ledger.Receipt{Task: notice.Task.ID, Notice: notice.ID, Channel: name}
+	unlock, err := n.sending.lock(ctx, receipt)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if delivered, _ := n.ledger.HasReceipt(receipt); delivered {
+		return nil
+	}
+	setting := n.setting(notice.Task.ID)
+	channel, ok := setting.config.Channel(name)
+	if !ok {
+		return task.Permanent(fmt.Errorf("the channel is no longer in %s", setting.config.Path))
+	}
+	// A send that has begun is seen through, so that its receipt is written.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), channel.Timeout.Std())
+	defer cancel()
+	err = open(channel, setting).Send(ctx, notice)
+	n.track(name, setting, err)
+	if err == nil {
+		// Without its receipt the notice may be sent twice, which is allowed.
+		_ = n.ledger.AddReceipt(receipt)
+	}
+	return err
+}
+
+func (n *notifier) putInInbox(ctx context.Context, t task.Task) error {
+	if known, ok := n.records.ifOpen(t.ID); !ok || known.Revision < t.Revision {
+		if err := n.records.Record(ctx, t); err != nil {
+			return err
+		}
+	}
+	return n.ledger.PutInInbox(t)
+}
+
+func open(channel config.Channel, s setting) notify.Channel {
+	switch {
+	case channel.Command != nil:
+		return notify.Command{Argv: channel.Command, Dir: s.helperDir(), Env: s.helperEnv()}
+	case channel.Webhook != "":
+		return notify.Webhook{URL: channel.Webhook, Secret: channel.Secret}
+	case channel.URL != "":
+		return notify.URL(channel.URL)
+	default:
+		return notify.Desktop{Env: s.env}
+	}
+}
+
+func (n *notifier) track(name string, s setting, err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if err == nil || errors.Is(err, context.Canceled) {
+		delete(n.failing, name)
+		return
+	}
+	if n.failing == nil {
+		n.failing = map[string]outage{}
+	}
+	current, known := n.failing[name]
+	if !known {
+		current.since = time.Now()
+	}
+	masker := tail.NewMasker(append(tail.SecretsIn(s.env), s.config.Secrets()...))
+	current.cause = tail.Line(masker.Clean(err.Error()), maxCauseBytes)
+	n.failing[name] = current
+}
+
+const maxCauseBytes = 200
+
+// problems names each channel whose last send failed.
+func (n *notifier) problems() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var problems []string
+	for name, outage := range n.failing {
+		problems = append(problems, fmt.Sprintf("Channel %s has been failing since %s: %s", name, outage.since.Format(time.DateTime), outage.cause))
+	}
+	slices.Sort(problems)
+	return problems
+}

@@ -1,0 +1,31 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/local"
+	"github.com/rouse/rouse/task"
+)
+
+// handOver is how long after a job's end its workflow may take to record it.
+const handOver = 5 * time.Second
+
+// runner is the machine's runner, and knows which jobs this process is watching.
+type runner struct {
+	*local.Machine
+	attached tally[task.ID]
+}
+
+// Run implements rouse.Runner.
+func (r *runner) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
+	release := r.attached.hold(t.ID)
+	exit, err := r.Machine.Run(ctx, t)
+	if err != nil {
+		release()
+	} else {
+		time.AfterFunc(handOver, release)
+	}
+	return exit, err
+}

@@ -1,0 +1,64 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/task"
+)
+
+// Webhook is an address that takes JSON, signed as Standard Webhooks specifies.
+type Webhook struct{ URL, Secret string }
+
+func (w Webhook) signer() (*standardwebhooks.Webhook, error) {
+	signer, err := standardwebhooks.NewWebhook(w.Secret)
+	if err != nil {
+		return nil, task.Permanent(errors.New("the webhook's secret is not whsec_ followed by base64"))
+	}
+	return signer, nil
+}
+
+// Check implements Channel.
+func (w Webhook) Check() error {
+	_, err := w.signer()
+	return err
+}
+
+// Send implements Channel.
+func (w Webhook) Send(ctx context.Context, notice task.Notice) error {
+	body, err := json.Marshal(notice)
+	if err != nil {
+		return task.Permanent(err)
+	}
+	_, err = w.Post(ctx, notice.ID, body)
+	return err
+}
+
+// Post sends one signed message, and returns the body of a 2xx reply.
+func (w Webhook) Post(ctx context.Context, id string, body []byte) ([]byte, error) {
+	signer, err := w.signer()
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return nil, task.Permanent(err)
+	}
+	header := http.Header{"Content-Type": {"application/json"}}
+	header.Set(standardwebhooks.HeaderWebhookID, id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: w.URL, Header: header, Body: body})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Body, reply.Failure()
+}

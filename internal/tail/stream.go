@@ -1,0 +1,90 @@
+package tail
+
+import (
+	"bytes"
+	"io"
+	"slices"
+)
+
+// maxHeld is the most that a Writer holds back while it waits for a line's end.
+const maxHeld = 1 << 20
+
+// Writer masks a stream, and leaves all else in it as it is. It passes on whole
+// lines only, so that no secret is split between two writes.
+type Writer struct {
+	held []byte
+	emit func(lines string) error
+}
+
+// Writer returns a Writer onto w. Flush it at the end.
+func (m *Masker) Writer(w io.Writer) *Writer {
+	return &Writer{emit: func(lines string) error {
+		_, err := io.WriteString(w, m.Mask(lines))
+		return err
+	}}
+}
+
+// Write implements io.Writer.
+func (w *Writer) Write(p []byte) (int, error) {
+	w.held = append(w.held, p...)
+	end := w.safeEnd()
+	if end == 0 {
+		return len(p), nil
+	}
+	err := w.emit(string(w.held[:end]))
+	w.held = slices.Delete(w.held, 0, end)
+	return len(p), err
+}
+
+func (w *Writer) safeEnd() int {
+	if len(w.held) > maxHeld {
+		if end := bytes.LastIndexAny(w.held, "\n\r \t\","); end >= 0 {
+			return end + 1
+		}
+		return len(w.held)
+	}
+	end := bytes.LastIndexAny(w.held, "\n\r") + 1
+	// A private key is known by its first line, so its lines go together.
+	if begin := bytes.LastIndex(w.held[:end], []byte("-----BEGIN")); begin >= 0 && !bytes.Contains(w.held[begin:end], []byte("-----END")) {
+		return bytes.LastIndexByte(w.held[:begin], '\n') + 1
+	}
+	return end
+}
+
+// Flush passes on what is held back.
+func (w *Writer) Flush() error {
+	rest := string(w.held)
+	w.held = nil
+	return w.emit(rest)
+}
+
+// Found returns those of the secrets that a log holds, in any form that a Masker knows.
+func Found(log io.Reader, secrets []string) ([]string, error) {
+	var found []string
+	unseen := slices.Clone(secrets)
+	all := NewMasker(unseen)
+	w := &Writer{emit: func(lines string) error {
+		masked := all.Mask(lines)
+		if masked == lines {
+			return nil
+		}
+		byShape := (*Masker)(nil).Mask(lines)
+		if masked == byShape {
+			return nil
+		}
+		unseen = slices.DeleteFunc(unseen, func(secret string) bool {
+			seen := NewMasker([]string{secret}).Mask(lines) != byShape
+			if seen {
+				found = append(found, secret)
+			}
+			return seen
+		})
+		all = NewMasker(unseen)
+		return nil
+	}}
+	if _, err := io.Copy(w, log); err != nil {
+		return nil, err
+	}
+	err := w.Flush()
+	return found, err
+}

@@ -1,0 +1,64 @@
+package local
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+// Secrets is a rouse.Host's Secrets: the secrets in a task's environment and commands.
+func (m *Machine) Secrets(id task.ID) []string {
+	if id.Validate() != nil {
+		return nil
+	}
+	dir := m.home.Task(id)
+	request, _ := dir.Request()
+	spec := request.Spec
+	secrets := tail.SecretsInArgv(slices.Concat(spec.Argv, spec.Contract.Probes, spec.Contract.OnlyIf, []string{spec.Delivery.Apply}))
+	if caller, err := dir.Caller(); err == nil {
+		secrets = append(secrets, tail.SecretsIn(caller.Env)...)
+	} else {
+		secrets = append(secrets, tail.SecretsIn(m.options.Env)...)
+	}
+	kept, _ := home.Read[[]string](dir, home.SecretsFile)
+	return append(secrets, kept...)
+}
+
+// Retire deletes a task's saved environment and stops watching its workspace.
+// Call it once the task is done and waits for no decision. The secrets that the
+// log holds anyway are kept, so that the log can still be masked.
+func (m *Machine) Retire(id task.ID) error {
+	if err := id.Validate(); err != nil {
+		return err
+	}
+	m.workspace.Release(id)
+	dir := m.home.Task(id)
+	if !dir.Has(home.CallerFile) {
+		return nil
+	}
+	logged, err := secretsInLog(dir, m.Secrets(id))
+	if err == nil && len(logged) > 0 {
+		err = home.Publish(dir, home.SecretsFile, logged)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Remove(dir.Path(home.CallerFile))
+}
+
+func secretsInLog(dir home.TaskDir, secrets []string) ([]string, error) {
+	log, err := os.Open(dir.Path(home.LogFile))
+	if errors.Is(err, fs.ErrNotExist) || len(secrets) == 0 {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	return tail.Found(log, secrets)
+}

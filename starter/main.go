@@ -1,0 +1,32 @@
+// Command starter dispatches jobs to Rouse and reads their results. It is also
+// the supervisor of each job, the agents' hook and the MCP server.
+package main
+
+import (
+	"os"
+
+	"github.com/rouse/rouse/internal/cli"
+	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/supervisor"
+)
+
+func main() {
+	// The worker starts these two. They live long, so they build no command tree.
+	switch args := os.Args[1:]; {
+	case len(args) == 2 && args[0] == "supervise":
+		dir := home.TaskDir(args[1])
+		supervisor.Supervise(dir, func() {
+			if worker, err := client.New(os.Environ()); err == nil {
+				worker.Home = dir.Home()
+				worker.TellEnded(dir.ID())
+			}
+		})
+	case len(args) == 1 && args[0] == "guard":
+		if worker, err := client.New(os.Environ()); err == nil {
+			worker.Guard(os.Stdin)
+		}
+	default:
+		os.Exit(cli.Main(args, os.Environ(), os.Stdin, os.Stdout, os.Stderr))
+	}
+}

@@ -1,0 +1,83 @@
+// Package rig drives the built binaries as a user would, each test in a home of its own.
+package rig
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/gofrs/flock"
+
+	"github.com/rouse/rouse/envelope"
+)
+
+// Bin is the directory that holds starter and worker. Main sets it.
+var Bin string
+
+// Root returns the root of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Main is a package's TestMain. It builds the binaries first.
+func Main(m *testing.M) {
+	code := 1
+	dir, err := os.MkdirTemp("", "rouse-bin")
+	if err == nil {
+		if Bin, err = filepath.EvalSymlinks(dir); err == nil {
+			err = buildInto(Bin)
+		}
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "build the binaries:", err)
+	} else {
+		code = m.Run()
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+// buildInto links once for all test packages, and gives each its own copy, since
+// a binary that changes under a running test counts as an upgrade.
+func buildInto(dir string) error {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	shared := filepath.Join(cache, "rouse-tests", string(envelope.Sum([]byte(Root()))[:12]))
+	if err := os.MkdirAll(shared, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(shared + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", shared+"/", "./starter", "./worker")
+	build.Dir = Root()
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	// Other users run these in the tests of privacy.
+	if err := os.Chmod(dir, 0o755); err != nil {
+		return err
+	}
+	return os.CopyFS(dir, os.DirFS(shared))
+}
+
+// noteSources lists the source directories, so that go test's cache sees that
+// the result depends on them.
+func noteSources() {
+	_ = filepath.WalkDir(Root(), func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() && path != Root() && strings.HasPrefix(entry.Name(), ".") {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+}
