@@ -1,0 +1,122 @@
+// Package layout holds the packages to the import rules of docs/architecture.md.
+package layout
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/rouse/rouse"
+
+// shared are the leaves that any internal package may use.
+var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install"}
+
+var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
+
+// mayImport lists each package's direct imports within the module. "." is the root.
+var mayImport = map[string][]string{
+	"envelope":   {},
+	"task":       {"envelope"},
+	"activities": {"task", "envelope", "internal/tail"},
+	"workflows":  {"activities", "task", "envelope"},
+	".":          {"workflows", "activities", "task", "envelope"},
+	"local":      append([]string{".", "internal/supervisor", "internal/workspace"}, shared...),
+	"remote":     append([]string{".", "internal/notify", "internal/agents"}, shared...),
+
+	"internal/tail":    {},
+	"internal/program": {"task"},
+	"internal/request": {"task"},
+	"internal/install": {"internal/program"},
+	"internal/home":    {"task", "envelope", "internal/program"},
+
+	"internal/supervisor":   shared,
+	"internal/workspace":    shared,
+	"internal/notify":       shared,
+	"internal/agents":       shared,
+	"internal/agents/setup": append([]string{"internal/agents"}, shared...),
+	"internal/session":      append([]string{"internal/agents"}, shared...),
+	"internal/ledger":       shared,
+	"internal/config":       shared,
+	"internal/embedded":     shared,
+	"internal/web":          shared,
+
+	"internal/api":    {"task"},
+	"internal/client": frontEnd,
+	"internal/hook":   frontEnd,
+	"internal/mcp":    frontEnd,
+	"internal/eval":   frontEnd,
+	"internal/page":   frontEnd,
+	"internal/doctor": frontEnd,
+	"internal/cli":    append([]string{"internal/hook", "internal/mcp", "internal/eval", "internal/doctor"}, frontEnd...),
+
+	"internal/wake": append([]string{".", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
+	"internal/daemon": append([]string{
+		".", "local", "internal/api", "internal/agents", "internal/config", "internal/ledger", "internal/notify",
+		"internal/session", "internal/supervisor", "internal/wake",
+	}, shared...),
+}
+
+// mayLinkTemporal lists the only packages that may depend on any Temporal code.
+var mayLinkTemporal = []string{"activities", "workflows", ".", "local", "remote", "internal/wake", "internal/daemon", "internal/embedded", "internal/web", "worker"}
+
+type pkg struct{ imports, deps []string }
+
+func load(t *testing.T) map[string]pkg {
+	t.Helper()
+	out, err := exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}}|{{join .Imports " "}}|{{join .Deps " "}}`, module+"/...").Output()
+	require.NoError(t, err)
+	packages := map[string]pkg{}
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Split(strings.TrimSpace(line), "|")
+		if name, ours := local(fields[0]); ours && !strings.HasPrefix(name, "tests/") && !strings.HasPrefix(name, "examples/") {
+			packages[name] = pkg{imports: strings.Fields(fields[1]), deps: strings.Fields(fields[2])}
+		}
+	}
+	require.Contains(t, packages, "starter")
+	return packages
+}
+
+func local(path string) (name string, ours bool) {
+	if path == module {
+		return ".", true
+	}
+	return strings.CutPrefix(path, module+"/")
+}
+
+func (p pkg) links(prefix string) bool {
+	return slices.ContainsFunc(p.deps, func(dep string) bool { return strings.HasPrefix(dep, prefix) })
+}
+
+func TestImportRules(t *testing.T) {
+	packages := load(t)
+	for name, p := range packages {
+		require.True(t, slices.Contains(mayLinkTemporal, name) || !p.links("go.temporal.io/"), "%s links Temporal", name)
+		if name == "starter" || name == "worker" {
+			continue
+		}
+		require.Contains(t, mayImport, name, "give the new package its rule")
+		for _, path := range p.imports {
+			if imported, ours := local(path); ours {
+				require.Contains(t, mayImport[name], imported, "%s may not import %s", name, imported)
+			}
+		}
+	}
+	for _, public := range []string{".", "local", "remote"} {
+		for _, heavy := range []string{"go.temporal.io/server", "modernc.org/sqlite", "github.com/spf13/viper"} {
+			require.False(t, packages[public].links(heavy), "%s links %s", public, heavy)
+		}
+	}
+	require.False(t, packages["starter"].links("modernc.org/sqlite"))
+	for _, name := range []string{"envelope", "workflows"} {
+		for _, io := range []string{"os", "net", "net/http", "os/exec"} {
+			require.NotContains(t, packages[name].imports, io, "%s does no I/O", name)
+		}
+	}
+	for _, path := range packages["envelope"].imports {
+		require.NotContains(t, path, ".", "envelope uses the standard library alone")
+	}
+}
