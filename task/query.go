@@ -11,6 +11,8 @@ import (
 type Filter struct {
 	// Inbox picks unread results, and those that wait for a decision.
 	Inbox bool `json:"inbox,omitempty"`
+	// Waiting picks the results that wait for a decision.
+	Waiting bool `json:"waiting,omitempty"`
 	// Open picks the tasks that are not done.
 	Open    bool           `json:"open,omitempty"`
 	State   State          `json:"state,omitempty"`
@@ -19,6 +21,8 @@ type Filter struct {
 	Session SessionID      `json:"session,omitempty"`
 	// Since picks the tasks created within this time.
 	Since Duration `json:"since,omitempty"`
+	// Before picks the tasks dispatched before this one, to go on where a limit cut a list.
+	Before ID `json:"before,omitempty"`
 	// Limit keeps only the newest. Zero means no limit.
 	Limit int `json:"limit,omitempty"`
 }
@@ -45,6 +49,43 @@ func oneOf[T ~string](what string, value T, allowed ...T) error {
 		return nil
 	}
 	return fmt.Errorf("there is no %s %.40q: use one of %v", what, value, allowed)
+}
+
+// Standing says where a result stands, in the words that a person is shown.
+type Standing string
+
+// The standings.
+const (
+	Unfinished Standing = "unfinished"      // there is no verdict yet
+	Fits       Standing = "applicable"      // it fits, and has not been applied
+	Applied    Standing = "applied"         // Rouse carried on
+	Waiting    Standing = "waiting for you" // an earlier ask is ready, and needs a decision
+	Doubtful   Standing = "advisory"        // it may no longer fit, and there is nothing to decide
+	Dismissed  Standing = "dismissed"
+	Overtaken  Standing = "overtaken"
+	Unapplied  Standing = "apply failed" // or was cut short
+)
+
+// Standing sums up the verdict and the apply.
+func (t Task) Standing() Standing {
+	switch {
+	case t.Verdict == nil:
+		return Unfinished
+	case t.AwaitsDecision():
+		return Waiting
+	case t.ApplyRan() && t.Apply.State == ApplyApplied:
+		return Applied
+	case t.ApplyRan():
+		return Unapplied
+	case t.Apply != nil && t.Apply.State == ApplyDismissed:
+		return Dismissed
+	case t.Verdict.Class == envelope.Discard:
+		return Overtaken
+	case t.Verdict.Class == envelope.Advisory:
+		return Doubtful
+	default:
+		return Fits
+	}
 }
 
 // Tally counts verdicts, and what people did with the results held for them.

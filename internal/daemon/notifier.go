@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -25,11 +26,21 @@ type notifier struct {
 	sending keyedMutex[ledger.Receipt]
 
 	mu      sync.Mutex
+	paced   map[screen]*notify.Paced
 	failing map[string]outage
+}
+
+// screen tells apart the places where a person reads. Each has a pace of its own.
+type screen struct {
+	name, url, desktop string
+	timeout            task.Duration
 }
 
 // outage is a channel's run of failures.
 type outage struct {
+	channel config.Channel
+	// task is the last one whose notice failed. It leads to the config that has the channel.
+	task  task.ID
 	since time.Time
 	cause string
 }
@@ -65,7 +76,7 @@ func channelsFor(ctx context.Context, s setting, picked []string) []config.Chann
 // wentWrong is what `when: failure` means: the job failed, or something after it did.
 func wentWrong(t task.Task) bool {
 	failedNews := []task.NoticeKind{task.NoticeWakeFailed, task.NoticeReportFailed, task.NoticeTerminated}
-	return t.Outcome.Kind != task.Succeeded ||
+	return t.Outcome == nil || t.Outcome.Kind != task.Succeeded ||
 		(t.ApplyRan() && t.Apply.State != task.ApplyApplied) ||
 		slices.ContainsFunc(t.Notices, func(issued task.Issued) bool { return slices.Contains(failedNews, issued.Kind) })
 }
@@ -89,16 +100,41 @@ func (n *notifier) Notify(ctx context.Context, name string, notice task.Notice) 
 	if !ok {
 		return task.Permanent(fmt.Errorf("the channel is no longer in %s", setting.config.Path))
 	}
-	// A send that has begun is seen through, so that its receipt is written.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), channel.Timeout.Std())
-	defer cancel()
-	err = open(channel, setting).Send(ctx, notice)
-	n.track(name, setting, err)
+	err = n.send(ctx, channel, setting, notice)
+	n.track(channel, notice.Task.ID, setting, err)
 	if err == nil {
 		// Without its receipt the notice may be sent twice, which is allowed.
 		_ = n.ledger.AddReceipt(receipt)
 	}
 	return err
+}
+
+// send sees a send through once it has begun, so that its receipt is written.
+func (n *notifier) send(ctx context.Context, channel config.Channel, s setting, notice task.Notice) error {
+	opened := open(channel, s)
+	if paced, ok := opened.(*notify.Paced); ok {
+		key := screen{name: channel.Name, url: channel.URL, timeout: channel.Timeout}
+		if channel.Desktop {
+			key.desktop = notify.Desktop{Env: s.env}.Address()
+		}
+		return n.shared(key, paced).Send(ctx, notice)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), channel.Timeout.Std())
+	defer cancel()
+	return opened.Send(ctx, notice)
+}
+
+// shared returns the first sender that was opened for a screen, so that it sees the whole of a burst.
+func (n *notifier) shared(key screen, fresh *notify.Paced) *notify.Paced {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.paced == nil {
+		n.paced = map[screen]*notify.Paced{}
+	}
+	if n.paced[key] == nil {
+		n.paced[key] = fresh
+	}
+	return n.paced[key]
 }
 
 func (n *notifier) putInInbox(ctx context.Context, t task.Task) error {
@@ -117,16 +153,20 @@ func open(channel config.Channel, s setting) notify.Channel {
 	case channel.Webhook != "":
 		return notify.Webhook{URL: channel.Webhook, Secret: channel.Secret}
 	case channel.URL != "":
-		return notify.URL(channel.URL)
+		return notify.NewPaced(notify.URL(channel.URL), channel.Timeout.Std())
 	default:
-		return notify.Desktop{Env: s.env}
+		return notify.NewPaced(notify.Desktop{Env: s.env}, channel.Timeout.Std())
 	}
 }
 
-func (n *notifier) track(name string, s setting, err error) {
+func (n *notifier) track(channel config.Channel, id task.ID, s setting, err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
+	name := channel.Name
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if err == nil || errors.Is(err, context.Canceled) {
+	if err == nil {
 		delete(n.failing, name)
 		return
 	}
@@ -139,17 +179,22 @@ func (n *notifier) track(name string, s setting, err error) {
 	}
 	masker := tail.NewMasker(append(tail.SecretsIn(s.env), s.config.Secrets()...))
 	current.cause = tail.Line(masker.Clean(err.Error()), maxCauseBytes)
+	current.channel, current.task = channel, id
 	n.failing[name] = current
 }
 
 const maxCauseBytes = 200
 
-// problems names each channel whose last send failed.
+// problems names each channel whose last send failed, unless it has since been changed or removed.
 func (n *notifier) problems() []string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var problems []string
 	for name, outage := range n.failing {
+		if now, _ := n.setting(outage.task).config.Channel(name); !reflect.DeepEqual(now, outage.channel) {
+			delete(n.failing, name)
+			continue
+		}
 		problems = append(problems, fmt.Sprintf("Channel %s has been failing since %s: %s", name, outage.since.Format(time.DateTime), outage.cause))
 	}
 	slices.Sort(problems)

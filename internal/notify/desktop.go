@@ -1,28 +1,22 @@
 package notify
 
-import (
-	"context"
-	"strings"
+import "github.com/rouse/rouse/internal/program"
 
-	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/tail"
-	"github.com/rouse/rouse/task"
+const (
+	// popUpBytes is about as much as a pop-up shows.
+	popUpBytes = 600
+	// desktopDigestBytes is more, since one long pop-up is better than ten.
+	desktopDigestBytes = 16 << 10
 )
-
-// desktopTailBytes is about as much output as a pop-up shows.
-const desktopTailBytes = 400
 
 // Desktop is the notification centre of the caller's desktop. The text goes
 // over a pipe or a socket, never in arguments, which other users can list.
 type Desktop struct{ Env program.Env }
 
-// Check implements Channel.
+// Check implements Screen.
 func (Desktop) Check() error { return nil }
 
-// Send implements Channel.
-func (d Desktop) Send(ctx context.Context, notice task.Notice) error {
-	// A pop-up shows the start of its text, and the answer is at the tail's end.
-	notice.Text = strings.Replace(notice.Text, "\n\n"+notice.Task.Tail, "\n\n"+tail.End(notice.Task.Tail, desktopTailBytes), 1)
-	title, body := split(notice)
-	return d.show(ctx, title, body)
+// Fits implements Screen.
+func (Desktop) Fits(m Message) bool {
+	return len(m.Body) <= popUpBytes || (m.Digest && len(m.Body) <= desktopDigestBytes)
 }

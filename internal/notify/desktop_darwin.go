@@ -11,9 +11,13 @@ import (
 // Present reports whether the caller sits at the Mac's own screen.
 func (d Desktop) Present(context.Context) bool { return !d.Env.Has("SSH_CONNECTION") }
 
-func (d Desktop) show(ctx context.Context, title, body string) error {
+// Address tells one desktop from another. A Mac has one for each user.
+func (Desktop) Address() string { return "" }
+
+// Show implements Screen.
+func (d Desktop) Show(ctx context.Context, m Message) error {
 	// JSON is a JavaScript literal, so the text cannot become code.
-	text, err := json.Marshal([]string{title, body})
+	text, err := json.Marshal([]string{m.Title, m.Body})
 	if err != nil {
 		return err
 	}

@@ -18,12 +18,18 @@ const (
 	serverTimeout = int32(-1)
 )
 
-// connect reaches only a bus that the caller's environment names, and starts none.
-func (d Desktop) connect(ctx context.Context) (*dbus.Conn, error) {
+// Address tells one desktop from another.
+func (d Desktop) Address() string {
 	address := d.Env.Get("DBUS_SESSION_BUS_ADDRESS")
 	if runtime := d.Env.Get("XDG_RUNTIME_DIR"); address == "" && runtime != "" {
 		address = "unix:path=" + dbus.EscapeBusAddressValue(filepath.Join(runtime, "bus"))
 	}
+	return address
+}
+
+// connect reaches only a bus that the caller's environment names, and starts none.
+func (d Desktop) connect(ctx context.Context) (*dbus.Conn, error) {
+	address := d.Address()
 	if !strings.HasPrefix(address, "unix:") {
 		return nil, errors.New("there is no desktop session")
 	}
@@ -48,7 +54,8 @@ func (d Desktop) Present(ctx context.Context) bool {
 	})
 }
 
-func (d Desktop) show(ctx context.Context, title, body string) error {
+// Show implements Screen.
+func (d Desktop) Show(ctx context.Context, m Message) error {
 	bus, err := d.connect(ctx)
 	if err != nil {
 		return fmt.Errorf("reach the desktop: %w", err)
@@ -60,8 +67,8 @@ func (d Desktop) show(ctx context.Context, title, body string) error {
 		return fmt.Errorf("reach the desktop's notifications: %w", err)
 	}
 	if slices.Contains(abilities, "body-markup") {
-		body = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(body)
+		m.Body = asEntities.Replace(m.Body)
 	}
 	return server.CallWithContext(ctx, notifications+".Notify", 0,
-		"Rouse", uint32(0), "", title, body, []string{}, map[string]dbus.Variant{}, serverTimeout).Err
+		"Rouse", uint32(0), "", m.Title, m.Body, []string{}, map[string]dbus.Variant{}, serverTimeout).Err
 }

@@ -4,7 +4,6 @@ package notify
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
@@ -16,6 +15,16 @@ type Channel interface {
 	// mend is a task.PermanentError.
 	Send(ctx context.Context, notice task.Notice) error
 	// Check finds, without sending, a setting with which no send could work.
+	Check() error
+}
+
+// Screen is a channel that a person reads. NewPaced makes a Channel of it.
+type Screen interface {
+	// Show delivers a message that fits. Its errors are as Channel's.
+	Show(ctx context.Context, m Message) error
+	// Fits reports whether the service takes a message whole, once it is escaped.
+	Fits(m Message) bool
+	// Check is as Channel's.
 	Check() error
 }
 
@@ -37,10 +46,4 @@ func (c Command) Send(ctx context.Context, notice task.Notice) error {
 	}
 	_, err = program.Command{Argv: c.Argv, Dir: c.Dir, Env: c.Env, Stdin: append(line, '\n')}.Run(ctx)
 	return err
-}
-
-// split parts a notice's text into a title and a body.
-func split(notice task.Notice) (title, body string) {
-	title, body, _ = strings.Cut(notice.Text, "\n")
-	return title, strings.TrimLeft(body, "\n")
 }

@@ -60,5 +60,6 @@ func (w Webhook) Post(ctx context.Context, id string, body []byte) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	return reply.Body, reply.Failure()
+	// A server's error page may quote the path.
+	return reply.Body, scrub(reply.Failure(), secretsOf(w.URL))
 }

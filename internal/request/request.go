@@ -5,6 +5,7 @@ package request
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -27,11 +28,18 @@ var ErrUnanswered = errors.New("no answer came")
 // client follows no redirect, which would carry the body to an address that nobody chose.
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
+var trustingClient = &http.Client{
+	CheckRedirect: client.CheckRedirect,
+	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+}
+
 // Request is one call.
 type Request struct {
 	Method, URL string
 	Header      http.Header
 	Body        []byte
+	// AnyCertificate skips the check of the server's certificate, where the user has asked for that.
+	AnyCertificate bool
 }
 
 // Reply is a whole answer.
@@ -54,7 +62,11 @@ func Do(ctx context.Context, r Request) (Reply, error) {
 		call.Header = r.Header
 	}
 	reply := Reply{Host: call.URL.Host}
-	response, err := client.Do(call)
+	via := client
+	if r.AnyCertificate {
+		via = trustingClient
+	}
+	response, err := via.Do(call)
 	if err == nil {
 		defer response.Body.Close()
 		reply.Status, reply.Header = response.StatusCode, response.Header
@@ -88,22 +100,25 @@ func (r Reply) Failure() error {
 	if !passing {
 		return task.Permanent(err)
 	}
-	if delay := r.retryAfter(); delay > 0 {
-		return task.RetryAfter(err, delay)
-	}
-	return err
+	return Later(err, r.retryAfter())
 }
 
 // maxRetryAfter keeps a server from putting a notice off for good.
 const maxRetryAfter = time.Hour
 
-func (r Reply) retryAfter() time.Duration {
+// Later marks err with the delay that a server asked for, if it asked for one.
+func Later(err error, seconds float64) error {
+	if seconds > 0 {
+		return task.RetryAfter(err, time.Duration(min(seconds, maxRetryAfter.Seconds())*float64(time.Second)))
+	}
+	return err
+}
+
+func (r Reply) retryAfter() (seconds float64) {
 	value := r.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	}
 	if at, err := http.ParseTime(value); err == nil {
-		return min(time.Until(at), maxRetryAfter)
+		return time.Until(at).Seconds()
 	}
-	return 0
+	seconds, _ = strconv.ParseFloat(value, 64)
+	return seconds
 }

@@ -1,0 +1,54 @@
+package notify
+
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	failureMark = "❌"
+	// headlineBytes is the limit on a first line that is not the task's headline.
+	headlineBytes = 160
+)
+
+// marks differ in shape, not only in colour.
+var marks = map[task.Standing]string{
+	task.Unfinished: "⏳",
+	task.Fits:       "✅",
+	task.Applied:    "🚀",
+	task.Waiting:    "✋",
+	task.Doubtful:   "⚠️",
+	task.Dismissed:  "➖",
+	task.Overtaken:  "💤",
+	task.Unapplied:  failureMark,
+}
+
+// title gives a mark, the outcome, the task's title, and where the result stands.
+func title(notice task.Notice) string {
+	t := notice.Task
+	line, _, _ := strings.Cut(notice.Text, "\n")
+	if line == t.Headline() {
+		t.Title = tail.Line(t.Title, titleBytes)
+		line = t.Headline()
+		if standing := t.Standing(); t.Verdict != nil && string(standing) != string(t.Verdict.Class) {
+			line = strings.TrimSuffix(line, "]") + ", " + string(standing) + "]"
+		}
+	}
+	mark := marks[t.Standing()]
+	if failed(notice) {
+		mark = failureMark
+	}
+	return mark + " " + tail.Line(line, headlineBytes)
+}
+
+// failed leaves out an overtaken job, whose failure no longer matters.
+func failed(notice task.Notice) bool {
+	t := notice.Task
+	return t.Standing() == task.Unapplied || (t.Outcome != nil && t.Outcome.Kind != task.Succeeded && t.Standing() != task.Overtaken)
+}
+
+func waiting(notice task.Notice) bool { return notice.Task.AwaitsDecision() }
+
+func urgent(notice task.Notice) bool { return failed(notice) || waiting(notice) }
