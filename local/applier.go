@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/rouse/rouse"
@@ -69,7 +68,7 @@ func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error
 }
 
 func (j job) apply(ctx context.Context, input ApplyInput) error {
-	if how := j.spec.Delivery.Apply; strings.HasPrefix(how, "http://") || strings.HasPrefix(how, "https://") {
+	if j.spec.Delivery.AppliesOverHTTP() {
 		return j.applyOverHTTP(ctx, input)
 	}
 	return j.applyByCommand(ctx, input)

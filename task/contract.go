@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/rouse/rouse/envelope"
 )
@@ -121,4 +122,9 @@ func (s Spec) Scope() string {
 		return "session:" + string(s.Session)
 	}
 	return "dir:" + s.Dir
+}
+
+// AppliesOverHTTP reports whether Apply is an address, not a shell line.
+func (d Delivery) AppliesOverHTTP() bool {
+	return strings.HasPrefix(d.Apply, "http://") || strings.HasPrefix(d.Apply, "https://")
 }

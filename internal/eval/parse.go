@@ -1,0 +1,121 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rouse/rouse/internal/client"
+)
+
+// Flags returns the flags of `run`, bound to ask.
+type Flags func(ask *client.Ask) *pflag.FlagSet
+
+// Load reads a scenario file. Its error names each fault with its line.
+func Load(path string, flags Flags) ([]Suite, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, data, flags)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	if len(data) > MaxFileBytes {
+		return nil, fmt.Errorf("%s is over the limit of %d bytes: split it", path, MaxFileBytes)
+	}
+	return data, err
+}
+
+// documents returns the root of each YAML document that is not empty.
+func documents(from *source, data []byte) ([]node, error) {
+	var roots []node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s is not valid YAML in UTF-8 or UTF-16: %s", from.file, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if root := (node{source: from}).child("the file", document.Content[0].Line, document.Content[0]); !root.empty() {
+			roots = append(roots, root)
+		}
+	}
+}
+
+func parse(path string, data []byte, flags Flags) ([]Suite, error) {
+	from := &source{file: path}
+	roots, err := documents(from, data)
+	if err != nil {
+		return nil, err
+	}
+	if len(roots) == 0 {
+		return nil, fmt.Errorf("%s is empty: list scenarios under `scenarios:`", path)
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	var suites []Suite
+	for _, root := range roots {
+		fields := root.fields("kinds", "setup", "run", "scenarios")
+		suite := Suite{Dir: dir, kinds: readKinds(fields["kinds"], dir)}
+		shared := parser{flags: flags, setup: fields["setup"], run: fields["run"].entries()}
+		for _, item := range fields["scenarios"].list(MaxScenarios) {
+			suite.Scenarios = append(suite.Scenarios, shared.scenario(item))
+		}
+		if len(suite.Scenarios) == 0 && len(from.faults) == 0 {
+			root.fault("there are no scenarios: list some under `scenarios:`")
+		}
+		suites = append(suites, suite)
+	}
+	return suites, from.err()
+}
+
+// parser reads one scenario, on top of what its file shares.
+type parser struct {
+	flags Flags
+	setup node
+	run   map[string]node
+	// names lists the tasks so far, and running those not yet finished.
+	names, running []string
+}
+
+func (p parser) scenario(n node) Scenario {
+	n.key = "a scenario"
+	fields := n.fields("name", "type", "setup", "run", "change", "expect", "check")
+	s := Scenario{Place: n.place(), Name: oneLine(fields["name"].text())}
+	s.Type = cmp.Or(oneLine(fields["type"].text()), s.Name)
+	for _, key := range []string{"name", "expect"} {
+		if fields[key].empty() {
+			n.fault("this scenario has no %s: add one", key)
+		}
+	}
+	s.steps = slices.Concat(p.steps(p.setup), p.steps(fields["setup"]))
+	s.steps = append(s.steps, step{Place: n.place(), dispatch: p.dispatch(n, mainTask, fields)})
+	s.steps = append(s.steps, p.steps(fields["change"])...)
+	for _, name := range p.running {
+		s.steps = append(s.steps, step{Place: n.place(), finish: []string{name}})
+	}
+	for _, check := range fields["check"].list(MaxItems) {
+		s.checks = append(s.checks, step{Place: check.place(), shell: check.required()})
+	}
+	return s
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
