@@ -13,7 +13,7 @@ const MaxSessionKeys = 1000
 
 // ChangeKeys sets and unsets keys, all or none.
 func (l *Ledger) ChangeKeys(ctx context.Context, session task.SessionID, set map[string]string, unset []string) error {
-	return l.transact(ctx, func(tx *sql.Tx) error {
+	return l.transact(ctx, l.durable, func(tx *sql.Tx) error {
 		for _, key := range unset {
 			if _, err := tx.ExecContext(ctx, "DELETE FROM session_keys WHERE session = ? AND key = ?", session, key); err != nil {
 				return err

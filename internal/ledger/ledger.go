@@ -71,10 +71,10 @@ func (l *Ledger) exec(db *sql.DB, query string, args ...any) (bool, error) {
 	return changed > 0, err
 }
 
-func (l *Ledger) transact(ctx context.Context, change func(*sql.Tx) error) error {
+func (l *Ledger) transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	tx, err := l.durable.BeginTx(ctx, nil)
+	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("write to the ledger: %w", err)
 	}

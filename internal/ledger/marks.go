@@ -24,7 +24,7 @@ func (l *Ledger) MarkAllRead() error {
 
 // InboxCount returns the number of tasks in the inbox.
 func (l *Ledger) InboxCount() (int, error) {
-	return first(column[int](l, "SELECT count(*) FROM tasks WHERE noticed > read OR waiting"))
+	return first(column[int](l, "SELECT coalesce(sum(n), 0) FROM tallies WHERE unread OR waiting"))
 }
 
 // MarkSessionHas notes that the session that asked has the result.
@@ -40,7 +40,7 @@ func (l *Ledger) SessionHas(id task.ID) (bool, error) {
 
 // Unseen lists a session's tasks, running or ended, whose results it does not have.
 func (l *Ledger) Unseen(session task.SessionID) ([]task.Task, error) {
-	return collect(l, scanTask, "SELECT body FROM tasks WHERE session != '' AND NOT session_has AND session = ? ORDER BY seq", session)
+	return collect(l, scanTask, "SELECT body FROM tasks JOIN bodies USING (seq) WHERE session != '' AND NOT session_has AND session = ? ORDER BY seq", session)
 }
 
 // Receipt names one notice on one channel.

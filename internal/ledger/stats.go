@@ -7,14 +7,18 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// Stats counts the verdicts and decisions of the tasks created since a time, by kind.
+// Stats counts, by kind, the verdicts and decisions of the tasks created since a time, or of all for the zero time.
 func (l *Ledger) Stats(since time.Time) (task.Stats, error) {
+	counts, args := "tallies", []any{}
+	if !since.IsZero() {
+		counts, args = "(SELECT *, 1 AS n FROM tasks INDEXED BY tasks_created WHERE created_at >= ?)", []any{since.UnixMilli()}
+	}
 	kinds, err := collect(l, func(rows *sql.Rows, k *task.KindStats) error {
 		return rows.Scan(&k.Kind, &k.Completions, &k.Applicable, &k.Advisory, &k.Discard, &k.Accepted, &k.Dismissed, &k.Waiting)
 	}, `
-		SELECT kind, count(*), sum(class = 'applicable'), sum(class = 'advisory'), sum(class = 'discard'),
-			sum(decided AND apply IN ('applied', 'failed', 'unknown')), sum(apply = 'dismissed'), sum(waiting)
-		FROM tasks WHERE class != '' AND created_at >= ? GROUP BY kind ORDER BY kind`, since.UnixMilli())
+		SELECT kind, sum(n), sum(n * (class = 'applicable')), sum(n * (class = 'advisory')), sum(n * (class = 'discard')),
+			sum(n * (decided AND apply IN ('applied', 'failed', 'unknown'))), sum(n * (apply = 'dismissed')), sum(n * waiting)
+		FROM `+counts+` WHERE class != '' AND n > 0 GROUP BY kind ORDER BY kind`, args...)
 	stats := task.Stats{Kinds: kinds}
 	for _, kind := range kinds {
 		stats.Add(kind.Tally)

@@ -1,8 +1,10 @@
 package ledger
 
 import (
+	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -34,15 +36,27 @@ func (l *Ledger) Record(t task.Task) (bool, error) {
 		// No workflow exists yet to write this one again.
 		db = l.durable
 	}
-	return l.exec(db, `
-		INSERT INTO tasks (id, revision, created_at, session, scope, key, kind, state, outcome, class, apply, waiting, decided, updated_at, body)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, state = excluded.state, outcome = excluded.outcome,
-			class = excluded.class, apply = excluded.apply, waiting = excluded.waiting, decided = excluded.decided,
-			updated_at = excluded.updated_at, retired = 0, body = excluded.body
-		WHERE excluded.revision >= revision AND (excluded.revision > revision OR state != 'done')`,
-		t.ID, t.Revision, t.CreatedAt.UnixMilli(), t.Session, t.Scope(), t.Contract.Key, t.Contract.Kind, t.State, outcome, class,
-		apply.State, t.AwaitsDecision(), apply.Decisions > 0, time.Now().UnixMilli(), string(body))
+	var seq int64
+	err = l.transact(context.Background(), db, func(tx *sql.Tx) error {
+		err := tx.QueryRow(`
+			INSERT INTO tasks (id, revision, created_at, session, scope, key, kind, state, outcome, class, apply, waiting, decided, updated_at)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+			ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, state = excluded.state, outcome = excluded.outcome,
+				class = excluded.class, apply = excluded.apply, waiting = excluded.waiting, decided = excluded.decided,
+				updated_at = excluded.updated_at, retired = 0
+			WHERE excluded.revision >= revision AND (excluded.revision > revision OR state != 'done')
+			RETURNING seq`,
+			t.ID, t.Revision, t.CreatedAt.UnixMilli(), t.Session, t.Scope(), t.Contract.Key, t.Contract.Kind, t.State, outcome, class,
+			apply.State, t.AwaitsDecision(), apply.Decisions > 0, time.Now().UnixMilli()).Scan(&seq)
+		if err == nil {
+			_, err = tx.Exec("INSERT OR REPLACE INTO bodies VALUES (?, ?)", seq, string(body))
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return false, fmt.Errorf("record task %s: %w", t.ID, err)
+	}
+	return err == nil, nil
 }
 
 func scanTask(rows *sql.Rows, t *task.Task) error {
@@ -55,7 +69,7 @@ func scanTask(rows *sql.Rows, t *task.Task) error {
 
 // Get returns the task with exactly this ID.
 func (l *Ledger) Get(id task.ID) (task.Task, error) {
-	t, err := first(collect(l, scanTask, "SELECT body FROM tasks WHERE id = ?", id))
+	t, err := first(collect(l, scanTask, "SELECT body FROM tasks JOIN bodies USING (seq) WHERE id = ?", id))
 	if err == nil && t.ID == "" {
 		err = fmt.Errorf("%w: %s", task.ErrNotFound, id)
 	}
@@ -75,29 +89,6 @@ func (l *Ledger) Resolve(prefix string) (task.ID, error) {
 		return "", task.Refuse(fmt.Errorf("%q fits more than one task (%s): give more of the ID", prefix, strings.Join(ids, ", ")))
 	}
 	return task.ID(ids[0]), nil
-}
-
-// List returns the tasks that pass a filter, newest first.
-func (l *Ledger) List(f task.Filter) ([]task.Task, error) {
-	where, args := []string{"1"}, []any{}
-	narrow := func(wanted bool, condition string, values ...any) {
-		if wanted {
-			where, args = append(where, condition), append(args, values...)
-		}
-	}
-	// SQLite uses a partial index only where the query repeats its condition.
-	narrow(f.Inbox, "(noticed > read OR waiting)")
-	narrow(f.Open || (f.State != "" && f.State != task.Done), "state != 'done'")
-	narrow(f.State != "", "state = ?", f.State)
-	narrow(f.Session != "", "session != '' AND session = ?", f.Session)
-	narrow(f.Outcome != "", "outcome = ?", f.Outcome)
-	narrow(f.Verdict != "", "class = ?", f.Verdict)
-	narrow(f.Since > 0, "created_at >= ?", time.Now().Add(-f.Since.Std()).UnixMilli())
-	limit := f.Limit
-	if limit == 0 {
-		limit = -1
-	}
-	return collect(l, scanTask, "SELECT body FROM tasks WHERE "+strings.Join(where, " AND ")+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
 }
 
 // Successor returns the first task after t with the same key in the same scope, or "".
