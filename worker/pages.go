@@ -6,12 +6,17 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"github.com/rouse/rouse/internal/api"
+	socket "github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/page"
 	"github.com/rouse/rouse/internal/web"
+	"github.com/rouse/rouse/task"
 )
 
 // pages opens a port only once someone asks for a page.
 type pages struct {
+	worker   api.Doer
 	temporal client.Options
 	logger   *slog.Logger
 
@@ -19,22 +24,31 @@ type pages struct {
 	server *web.Server
 }
 
-func newPages(_ home.Home, temporal client.Options, logger *slog.Logger) *pages {
-	return &pages{temporal: temporal, logger: logger}
+func newPages(dir home.Home, temporal client.Options, logger *slog.Logger) *pages {
+	return &pages{worker: socket.Client{Home: dir}.IfRunning(), temporal: temporal, logger: logger}
 }
 
-func (p *pages) Workflow(id string) (string, error) {
+func (p *pages) Inbox(id task.ID) (string, error) {
 	if id == "" {
-		return p.url(web.WorkflowsPath(p.temporal.Namespace))
+		return p.url(page.Root)
 	}
-	return p.url(web.WorkflowPath(p.temporal.Namespace, id))
+	return p.url(page.TaskPath(id))
+}
+
+func (p *pages) Workflow(id string) (string, error) { return p.url(p.workflowPath(id)) }
+
+func (p *pages) workflowPath(id string) string {
+	if id == "" {
+		return web.WorkflowsPath(p.temporal.Namespace)
+	}
+	return web.WorkflowPath(p.temporal.Namespace, id)
 }
 
 func (p *pages) url(path string) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.server == nil {
-		server, err := web.Listen(web.Options{Temporal: p.temporal, Logger: p.logger})
+		server, err := web.Listen(web.Options{Temporal: p.temporal, Pages: page.New(p.worker, p.workflowPath), Logger: p.logger})
 		if err != nil {
 			return "", err
 		}

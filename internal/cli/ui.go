@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"html"
 	"os"
@@ -19,10 +18,10 @@ func (a *app) ui() *cobra.Command {
 	var noOpen bool
 	command := &cobra.Command{
 		Use:   "ui [ID]",
-		Short: "Print and open the address of the web pages",
-		Long: `Print the address of the Temporal Web UI, or of one task in it, and open it if
-this is a terminal on a desktop. The address holds a token, and works until the
-worker stops.`,
+		Short: "Open the inbox page, and print its address and the Temporal Web UI's",
+		Long: `Print the address of the inbox page, then that of the Temporal Web UI. With an
+ID, both lead to that task. The first is opened if this is a terminal on a
+desktop. The addresses hold a token, and work until the worker stops.`,
 		Example: "  starter ui\n  starter ui k3f9 --no-open",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var request api.UIRequest
@@ -34,12 +33,12 @@ worker stops.`,
 				return err
 			}
 			if _, atTerminal := a.terminal(a.stdout); atTerminal && !noOpen && !a.json {
-				a.openInBrowser(cmp.Or(pages.Inbox, pages.Temporal))
+				a.openInBrowser(pages.Inbox)
 			}
-			return emit(a, pages, func(pages api.UIReply) { fmt.Fprintln(a.stdout, pages.Temporal) })
+			return emit(a, pages, func(pages api.UIReply) { fmt.Fprintf(a.stdout, "%s\n%s\n", pages.Inbox, pages.Temporal) })
 		},
 	}
-	command.Flags().BoolVar(&noOpen, "no-open", false, "only print the address")
+	command.Flags().BoolVar(&noOpen, "no-open", false, "only print the addresses")
 	return a.onTasks(command, cobra.MaximumNArgs(1), task.Filter{})
 }
 

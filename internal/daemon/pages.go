@@ -7,8 +7,9 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// Pages opens the web pages on first use, and returns the address of one workflow, or of the list.
+// Pages opens the web pages on first use, and returns their addresses: that of one task, or for "" that of the list.
 type Pages interface {
+	Inbox(id task.ID) (string, error)
 	Workflow(id string) (string, error)
 }
 
@@ -18,6 +19,9 @@ func (d *Daemon) ui(ctx context.Context, r api.UIRequest) (reply api.UIReply, er
 		if t, err = d.find(ctx, r.ID); err != nil {
 			return reply, err
 		}
+	}
+	if reply.Inbox, err = d.Pages.Inbox(t.ID); err != nil {
+		return reply, err
 	}
 	reply.Temporal, err = d.Pages.Workflow(t.Workflow)
 	return reply, err

@@ -1,0 +1,89 @@
+//go:build outside
+
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/launcher"
+	"github.com/go-rod/rod/lib/proto"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+// tab is a page in real Chromium, which can reach nothing but loopback.
+type tab struct {
+	*rod.Page
+	t *testing.T
+}
+
+func openInbox(t *testing.T, h *rig.Home) tab {
+	t.Helper()
+	tools := cmp.Or(os.Getenv("ROUSE_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "rouse-tools"))
+	chromium := launcher.New().Bin(filepath.Join(tools, "browser", "chromium")).Leakless(false).NoSandbox(true).
+		Env("HOME="+h.Path("user"), "PATH="+os.Getenv("PATH")).UserDataDir(h.Path("chromium")).
+		Set("disable-gpu").Set("disable-component-update").Set("no-proxy-server").
+		Set("host-resolver-rules", "MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+	control, err := chromium.Launch()
+	require.NoError(t, err, "run .ci/install-browser")
+	t.Cleanup(func() {
+		chromium.Kill()
+		chromium.Cleanup()
+	})
+	browser := rod.New().ControlURL(control).WithPanic(func(cause any) { t.Fatal(cause) }).MustConnect()
+	page := tab{browser.MustPage().Timeout(5 * rig.Patience), t}
+	page.resize(1100, 900)
+	// A script error, or anything that the page's policy blocks, is kept for the test's end.
+	page.MustEvalOnNewDocument(`window.faults = [];
+		addEventListener("error", (e) => faults.push(e.message));
+		addEventListener("unhandledrejection", (e) => faults.push(String(e.reason)));
+		addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective + " " + e.blockedURI));`)
+	page.MustNavigate(rig.JSON[api.UIReply](h, "ui").Inbox).MustWaitLoad()
+	return page
+}
+
+func (b tab) resize(width, height int) { b.MustSetViewport(width, height, 1, false) }
+
+func (b tab) prefer(scheme string) {
+	features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
+	require.NoError(b.t, proto.EmulationSetEmulatedMedia{Features: features}.Call(b))
+}
+
+// value evaluates a JavaScript expression. While the tab navigates, it gives the error's text.
+func (b tab) value(expression string) string {
+	result, err := b.Eval("() => String(" + expression + ")")
+	if err != nil {
+		return err.Error()
+	}
+	return result.Value.Str()
+}
+
+func (b tab) await(expression, part string) {
+	b.t.Helper()
+	rig.Until(b.t, func() bool { return strings.Contains(b.value(expression), part) }, func() string {
+		return fmt.Sprintf("%s to hold %q; the page says:\n%s", expression, part, b.value("document.body.innerText"))
+	})
+}
+
+// shows waits until an element holds a text.
+func (b tab) shows(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.querySelector(%q)?.textContent", selector), text)
+}
+
+// click clicks a form's button, once it takes clicks.
+func (b tab) click(form string) {
+	b.t.Helper()
+	b.MustElement(form + " button:not([aria-disabled])").MustClick()
+}
+
+func card(id task.ID) string { return "#task-" + string(id) }

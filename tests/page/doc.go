@@ -1,0 +1,2 @@
+// Package page tests the inbox page through the built binaries.
+package page

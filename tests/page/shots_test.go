@@ -1,0 +1,81 @@
+//go:build outside
+
+package page
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+var shots = flag.String("shots", "", "save screenshots in this directory")
+
+// A day's work, which also gives the picture in the docs.
+func TestStandingsLookDifferent(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.WriteConfig("notify: [{name: phone, command: 'cat >/dev/null'}]\nkinds: {tests: {watch: [src/]}}")
+	b := openInbox(t, h)
+	b.prefer("light")
+	b.shoot("empty")
+
+	h.Repo(map[string]string{"src/auth.go": "1"})
+	run := func(title, script string, flags ...string) task.ID {
+		return h.Run(append(flags, "--title", title, "--shell", "--", script)...)
+	}
+	h.Done(run("Build the docs", "echo built 42 pages"))
+	h.Must("inbox", "--clear")
+	latch := h.Latch()
+	overtaken := run("Summarise the design notes", latch.Wait()+"; echo 3 paragraphs written", "--key", "summary")
+	applied := h.Done(run("Summarise the design notes again", "echo 4 paragraphs written", "--key", "summary", "--apply", "true")).ID
+	failed := h.Done(run("go test ./...", `printf -- '--- FAIL: TestRefresh (0.02s)\n    auth_test.go:88: token expired early\nFAIL\n'; exit 1`, "--kind", "tests")).ID
+	latch.Open()
+	h.Done(overtaken)
+	latch = h.Latch()
+	waiting := run("Migrate the session store", latch.Wait()+"; echo 12 files rewritten, 214 tests pass", "--apply", "true")
+	h.Write("src/auth.go", "2")
+	latch.Open()
+	h.Done(waiting)
+	running := run("Train the ranking model", `printf 'epoch %s/10  loss %s\n' 6 0.412 7 0.371; `+h.Latch().Wait(), "--kind", "experiment")
+	b.shows(card(running), "epoch 7")
+
+	looks := map[string]task.ID{}
+	for id, label := range map[task.ID]string{applied: "applied", waiting: "waiting for you", overtaken: "overtaken", failed: "failed", running: "running"} {
+		b.shows(card(id)+" .chip", label)
+		looks[b.value(fmt.Sprintf("getComputedStyle(document.querySelector(%q)).backgroundColor", card(id)+" .chip"))] = id
+	}
+	require.Len(t, looks, 5)
+
+	b.resize(1000, 1400)
+	b.shoot("busy")
+	b.prefer("dark")
+	b.shoot("dark")
+	b.prefer("light")
+	b.resize(375, 1500)
+	require.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"))
+	b.shoot("phone")
+
+	b.resize(1000, 1010)
+	b.click("#read-" + string(failed))
+	b.shows(".rows "+card(failed), "failed")
+	b.value(`document.getElementById("toast").remove(), document.activeElement.blur()`)
+	b.shoot("inbox")
+	b.MustElement(card(waiting) + " .title").MustClick()
+	b.shows("dl", "Command")
+	b.shoot("task")
+	b.MustElementR("nav a", "Tasks").MustClick()
+	b.shows(".rows", "Build the docs")
+	b.shoot("list")
+}
+
+func (b tab) shoot(name string) {
+	if *shots != "" {
+		b.MustWaitLoad().MustScreenshot(filepath.Join(*shots, name+".png"))
+	}
+}
