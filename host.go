@@ -13,6 +13,12 @@ type (
 	Host = activities.Host
 	// Runner runs a task's job.
 	Runner = activities.Runner
+	// FleetRunner is a Runner that can send jobs to other machines, and serve theirs.
+	FleetRunner = activities.FleetRunner
+	// Function is a job written in Go.
+	Function = activities.Function
+	// Scheduler decides when a job may start.
+	Scheduler = activities.Scheduler
 	// Exit is what a job left behind.
 	Exit = activities.Exit
 	// Log is one stream of a job's output.
@@ -53,6 +59,12 @@ var (
 	ErrConflict = activities.ErrConflict
 	ErrCutShort = activities.ErrCutShort
 )
+
+// ErrIDTaken is Host.Admit's answer for an ID that another task has.
+var ErrIDTaken = activities.ErrIDTaken
+
+// TextLog returns a log that is held in memory, for a Runner's Exit.
+func TextLog(text string) Log { return activities.TextLog(text) }
 
 // WakeText words one wake for one or more tasks of a session. It holds nothing
 // that a job printed. show is the command that prints a task.

@@ -17,16 +17,20 @@ import (
 	"github.com/rouse/rouse/workflows"
 )
 
-// NewPlugin returns the plugin for worker.Options.Plugins. It registers one
-// workflow and its activities, all named "rouse.…", and changes nothing else.
+// NewPlugin returns the plugin for worker.Options.Plugins. It registers
+// workflows and activities, all named "rouse.…", and changes nothing else.
 func NewPlugin(host Host) (worker.Plugin, error) {
 	if host.Notifier == nil {
 		return nil, errors.New("rouse: the host has no Notifier, so no result could reach anyone")
+	}
+	if host.Runner != nil && host.Queue == "" {
+		return nil, errors.New("rouse: the host has a Runner and no Queue: name a task queue that only this machine polls, or a retry could start a job twice")
 	}
 	return temporal.NewSimplePlugin(temporal.SimplePluginOptions{
 		Name: "rouse",
 		RunContextBefore: func(_ context.Context, run temporal.SimplePluginRunContextBeforeOptions) error {
 			run.Registry.RegisterWorkflowWithOptions(workflows.Task, workflow.RegisterOptions{Name: workflows.Name})
+			run.Registry.RegisterWorkflowWithOptions(workflows.Log, workflow.RegisterOptions{Name: workflows.LogName})
 			run.Registry.RegisterActivityWithOptions(activities.New(host), activity.RegisterOptions{Name: activities.Prefix})
 			return nil
 		},

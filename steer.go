@@ -20,7 +20,8 @@ func (c *Client) Cancel(ctx context.Context, id task.ID) (task.Task, error) {
 	if err != nil {
 		return t, err
 	}
-	if t.State == task.Done {
+	waking := t.Wake != nil && (t.Wake.State == task.WakePending || !t.Wake.Deadline.IsZero())
+	if t.Settled() && !waking && (t.Report == nil || t.Report.State != task.ReportPending) {
 		return t, ErrNothingToDo
 	}
 	if err := c.signal(ctx, t, workflows.SignalCancel, nil); err != nil {

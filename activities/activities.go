@@ -18,17 +18,23 @@ const Prefix = "rouse."
 
 // The activities' names. Workflows call them by these, never by function.
 const (
-	Snapshot = Prefix + "Snapshot"
-	Execute  = Prefix + "Execute"
-	Stop     = Prefix + "Stop"
-	Rehash   = Prefix + "Rehash"
-	Classify = Prefix + "Classify"
-	Apply    = Prefix + "Apply"
-	Wake     = Prefix + "Wake"
-	Report   = Prefix + "Report"
-	Channels = Prefix + "Channels"
-	Notify   = Prefix + "Notify"
-	Record   = Prefix + "Record"
+	Snapshot  = Prefix + "Snapshot"
+	AwaitTurn = Prefix + "AwaitTurn"
+	Place     = Prefix + "Place"
+	Seal      = Prefix + "Seal"
+	Call      = Prefix + "Call"
+	Summarize = Prefix + "Summarize"
+	ReadLog   = Prefix + "ReadLog"
+	Execute   = Prefix + "Execute"
+	Stop      = Prefix + "Stop"
+	Rehash    = Prefix + "Rehash"
+	Classify  = Prefix + "Classify"
+	Apply     = Prefix + "Apply"
+	Wake      = Prefix + "Wake"
+	Report    = Prefix + "Report"
+	Channels  = Prefix + "Channels"
+	Notify    = Prefix + "Notify"
+	Record    = Prefix + "Record"
 )
 
 // maxDetailBytes caps a reason or an error in a task.
@@ -85,7 +91,11 @@ func (s scrubber) failure(err error) error {
 	if retry, ok := errors.AsType[*task.RetryError](err); ok {
 		options.NextRetryDelay = retry.After
 	}
-	return temporal.NewApplicationErrorWithOptions(s.line(err.Error()), "", options)
+	kind := ""
+	if errors.Is(err, ErrIDTaken) {
+		kind, options.NonRetryable = IDTaken, true
+	}
+	return temporal.NewApplicationErrorWithOptions(s.line(err.Error()), kind, options)
 }
 
 func isFinal(err error) bool {

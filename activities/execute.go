@@ -21,8 +21,18 @@ const maxRunnerAttempts = 10
 // Executed is how the job ended, masked and small.
 type Executed struct {
 	Outcome task.Outcome `json:"outcome"`
+	Stalled bool         `json:"stalled,omitempty"`
 	Tail    string       `json:"tail,omitempty"`
 	Result  string       `json:"result,omitempty"`
+}
+
+// AwaitTurn returns when the job may start.
+func (s *Steps) AwaitTurn(ctx context.Context, t task.Task) error {
+	if s.host.Scheduler == nil {
+		return nil
+	}
+	defer heartbeat(ctx)()
+	return s.host.scrubber(t.ID).failure(s.host.Scheduler.AwaitTurn(ctx, t))
 }
 
 // Execute starts the job or reattaches to it, and returns when it has ended.
@@ -31,17 +41,17 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 		return Executed{Outcome: task.Outcome{Kind: task.NotStarted, Detail: "this worker runs no commands"}}, nil
 	}
 	defer heartbeat(ctx)()
-	scrub := s.host.scrubber(t.ID)
-	// The masker is built while the job runs, not between its exit and the notice.
-	scrub()
+	scrub := s.host.scrubber(t.JobID())
 	exit, err := s.host.Runner.Run(ctx, t)
-	if err != nil {
-		if ctx.Err() == nil && activity.GetInfo(ctx).Attempt >= maxRunnerAttempts {
-			err = task.Permanent(err)
-		}
-		return Executed{}, scrub.failure(err)
+	switch {
+	case err == nil:
+		return summarize(exit, scrub), nil
+	case ctx.Err() != nil:
+		return Executed{}, ctx.Err()
+	case activity.GetInfo(ctx).Attempt >= maxRunnerAttempts:
+		err = task.Permanent(err)
 	}
-	return summarize(exit, scrub), nil
+	return Executed{}, scrub.failure(err)
 }
 
 // Stop ends the job, or keeps it from starting.
@@ -50,11 +60,11 @@ func (s *Steps) Stop(ctx context.Context, t task.Task) error {
 		return nil
 	}
 	defer heartbeat(ctx)()
-	return s.host.scrubber(t.ID).failure(s.host.Runner.Stop(ctx, t))
+	return s.host.scrubber(t.JobID()).failure(s.host.Runner.Stop(ctx, t))
 }
 
 func summarize(exit Exit, scrub scrubber) Executed {
-	done := Executed{Outcome: exit.Outcome}
+	done := Executed{Outcome: exit.Outcome, Stalled: exit.Stalled}
 	done.Outcome.Detail = scrub.line(exit.Outcome.Detail)
 	var parts []string
 	for _, log := range exit.Logs {

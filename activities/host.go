@@ -20,6 +20,17 @@ type Host struct {
 	Notifier Notifier
 	// Runner runs commands. Without one, a command ends as not started.
 	Runner Runner
+	// Queue is a task queue that only this machine polls, with this plugin. A
+	// command is pinned to it, so that no retry starts it elsewhere. A lone
+	// worker gives its own queue. Required with a Runner.
+	Queue string
+	// Functions are the jobs written in Go, by name.
+	Functions map[string]Function
+	// Scheduler holds a job until its turn. Without one, Spec.After is refused.
+	Scheduler Scheduler
+	// Admit may complete or refuse the spec of a task that was started with no
+	// baseline, as by another SDK. Optional.
+	Admit func(ctx context.Context, t task.Task) (task.Spec, error)
 	// Sources read the facets. A task that declares a kind with no source is
 	// refused; an implied facet with no source is left out.
 	Sources map[envelope.Kind]Source
@@ -44,9 +55,18 @@ type Runner interface {
 	Stop(ctx context.Context, t task.Task) error
 }
 
+// Scheduler decides when a job may start.
+type Scheduler interface {
+	// AwaitTurn returns when the task's job may start. A permanent error ends it as not started.
+	AwaitTurn(ctx context.Context, t task.Task) error
+}
+
 // Exit is what a job left behind, not yet masked.
 type Exit struct {
 	Outcome task.Outcome
+	// Stalled, in place of an outcome, says that the job has been silent for
+	// Spec.Stall. Run is then called again, with Task.Stalled set.
+	Stalled bool
 	// Logs hold the output. The tail shows the end of each, in order.
 	Logs   []Log
 	Result string

@@ -27,9 +27,24 @@ func (s *Steps) Snapshot(ctx context.Context, t task.Task) (task.Task, error) {
 		return t, nil
 	}
 	defer heartbeat(ctx)()
-	admitted, err := Admit(ctx, s.host, t.Spec)
+	spec, err := t.Spec, t.Validate()
+	if err == nil && s.host.Admit != nil {
+		spec, err = s.host.Admit(ctx, t)
+	}
+	var admitted task.Task
+	if err == nil {
+		admitted, err = Admit(ctx, s.host, spec)
+		admitted.Workflow = t.Workflow
+	}
 	return admitted, s.host.scrubber(t.ID).failure(err)
 }
+
+// ErrIDTaken is Host.Admit's answer for an ID that another task has. The refused
+// task then gets an ID of its own, so that its notice is not taken for a repeat.
+var ErrIDTaken = errors.New("another task has this ID")
+
+// IDTaken is ErrIDTaken's type in Temporal.
+const IDTaken = "IDTaken"
 
 // Admit checks a spec and takes its baseline. It gives a *task.RefusedError for
 // a spec that cannot work.
@@ -40,10 +55,13 @@ func Admit(ctx context.Context, host Host, spec task.Spec) (task.Task, error) {
 	if spec.Delivery.Apply != "" && host.Applier == nil {
 		return task.Task{}, task.Refuse(errors.New("this worker has no applier: drop apply, or give the plugin one"))
 	}
+	if len(spec.After) > 0 && host.Scheduler == nil {
+		return task.Task{}, task.Refuse(errors.New("this worker has no scheduler: drop after, or give the plugin one"))
+	}
 	ctx, cancel := context.WithTimeout(ctx, SnapshotBudget)
 	defer cancel()
 
-	t := task.Task{Spec: spec, State: task.Queued, CreatedAt: time.Now().UTC()}
+	t := task.Task{Spec: spec, State: task.Queued, CreatedAt: time.Now().UTC(), Waits: len(spec.After) > 0}
 	scrub := host.scrubber(t.ID)
 	t.Title = title(spec, scrub)
 	t.Why = scrub.text(spec.Why, task.MaxTextBytes)
@@ -64,7 +82,7 @@ func Admit(ctx context.Context, host Host, spec task.Spec) (task.Task, error) {
 }
 
 func title(spec task.Spec, scrub scrubber) string {
-	text := cmp.Or(strings.TrimSpace(spec.Title), strings.Join(scrub().MaskArgv(spec.Argv), " "))
+	text := cmp.Or(strings.TrimSpace(spec.Title), spec.CommandLine(scrub().MaskArgv(spec.Argv)))
 	return tail.Line(scrub().Clean(text), maxTitleBytes)
 }
 

@@ -4,16 +4,15 @@
 package local
 
 import (
+	"crypto/hpke"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/supervisor"
 	"github.com/rouse/rouse/internal/workspace"
 	"github.com/rouse/rouse/task"
@@ -25,7 +24,7 @@ type Options struct {
 	// belong to one process at a time. Required.
 	Dir string
 	// Supervisor is the command that starts a supervisor, such as
-	// {"/usr/local/bin/starter", "supervise"}. Required.
+	// {"/usr/local/bin/starter", "supervise"}. Default: this binary; see Supervise.
 	Supervisor []string
 	// Env is the supervisors' environment, and that of the commands of a task
 	// that came through Temporal. Default: none.
@@ -35,20 +34,24 @@ type Options struct {
 	Allow func(task.Spec) error
 }
 
-// Machine is a rouse.Runner and a rouse.Applier, and has rouse.Sources.
+// Machine is a rouse.FleetRunner and a rouse.Applier, and has rouse.Sources.
 type Machine struct {
 	home      home.Home
 	options   Options
 	launcher  supervisor.Launcher
 	workspace *workspace.Source
+	key       func() (hpke.PrivateKey, error)
 }
 
 // Open prepares the state directory.
 func Open(options Options) (*Machine, error) {
-	if options.Dir == "" || len(options.Supervisor) == 0 {
-		return nil, errors.New("local: Options.Dir and Options.Supervisor are required")
+	if options.Dir == "" {
+		return nil, errors.New("local: Options.Dir is required")
 	}
 	dir, err := filepath.Abs(options.Dir)
+	if err == nil && len(options.Supervisor) == 0 {
+		options.Supervisor, err = ownSupervisor()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +65,7 @@ func Open(options Options) (*Machine, error) {
 		}
 	}
 	m.launcher = supervisor.Launcher{Argv: options.Supervisor, Env: append([]string{}, options.Env...)}
+	m.key = sync.OnceValues(m.loadKey)
 	m.workspace = workspace.New(workspace.Options{StateDir: dir})
 	return m, nil
 }
@@ -78,63 +82,6 @@ func (m *Machine) Sources() map[envelope.Kind]rouse.Source {
 		envelope.Condition: rouse.SourceFunc(m.readCondition),
 		envelope.Target:    rouse.SourceFunc(m.readTarget),
 	}
-}
-
-// job is a task's true spec and its caller's environment. The copy of the spec
-// in a task is masked, and good only for reading.
-type job struct {
-	dir  home.TaskDir
-	spec task.Spec
-	env  program.Env
-}
-
-// load trusts only what is in the state directory. A task that came through
-// Temporal gets there if the host allows it.
-func (m *Machine) load(t task.Task) (job, error) {
-	if err := t.ID.Validate(); err != nil {
-		return job{}, task.Refuse(err)
-	}
-	dir := m.home.Task(t.ID)
-	request, err := dir.Request()
-	if errors.Is(err, fs.ErrNotExist) {
-		request, err = m.adopt(t)
-	}
-	if err != nil {
-		return job{}, err
-	}
-	caller, err := dir.Caller()
-	if err != nil {
-		caller.Env = m.options.Env
-	}
-	return job{dir: dir, spec: request.Spec, env: caller.Env}, nil
-}
-
-// foreignUmask keeps what a job from Temporal writes from other users' hands.
-const foreignUmask = 0o022
-
-func (m *Machine) adopt(t task.Task) (home.Request, error) {
-	switch {
-	case t.Log != "":
-		return home.Request{}, task.Refuse(fmt.Errorf("its directory %s is gone", m.home.Task(t.ID)))
-	case m.options.Allow == nil:
-		return home.Request{}, task.Refuse(errors.New("this worker takes no commands from Temporal"))
-	}
-	if err := m.options.Allow(t.Spec); err != nil {
-		return home.Request{}, task.Refuse(err)
-	}
-	request := home.Request{Spec: t.Spec}
-	if request.Spec.Dir == "" {
-		request.Spec.Dir = m.home.Task(t.ID).Path()
-	}
-	ticket, err := m.home.Stage(request, home.Caller{Env: m.options.Env, Umask: foreignUmask})
-	if err != nil {
-		return home.Request{}, err
-	}
-	// Of two steps that adopt a task at once, one wins and both go on.
-	if os.Rename(m.home.Staged(ticket).Path(), m.home.Task(t.ID).Path()) != nil {
-		_ = os.RemoveAll(m.home.Staged(ticket).Path())
-	}
-	return m.home.Task(t.ID).Request()
 }
 
 // Forget deletes all that the machine holds of a task.

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,38 +24,89 @@ const clockSlack = 2 * time.Second
 
 // Run implements rouse.Runner.
 func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
-	job, err := m.load(t)
-	if _, refused := errors.AsType[*task.RefusedError](err); refused && t.Log == "" {
-		return rouse.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error()}}, nil
+	job, err := m.loadJob(t)
+	if _, refused := errors.AsType[*task.RefusedError](err); refused && (t.Log == "" || t.On != "") {
+		return rouse.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, nil
 	}
 	if err != nil {
 		return rouse.Exit{}, task.Permanent(err)
 	}
-	record, err := m.launcher.Run(ctx, job.dir)
+	attached, detach := context.WithCancelCause(ctx)
+	defer detach(nil)
+	if job.spec.Stall > 0 && !t.Stalled {
+		go job.awaitSilence(attached, func() { detach(errStalled) })
+	}
+	record, err := m.launcher.Run(attached, job.dir)
+	if err != nil && errors.Is(context.Cause(attached), errStalled) {
+		return rouse.Exit{Stalled: true, Logs: job.logs(supervisor.Exit{LogSize: math.MaxInt64, Outcome: task.Outcome{StartedAt: job.launchedAt()}})}, nil
+	}
 	if err != nil {
 		return rouse.Exit{}, err
 	}
 	m.workspace.JobEnded(t.ID, record.Outcome.EndedAt)
-
-	exit := rouse.Exit{Outcome: record.Outcome}
-	if log, err := openLog(job.dir.Path(home.LogFile)); err == nil {
-		log.Size = min(log.Size, record.LogSize)
-		exit.Logs = append(exit.Logs, log.Log)
-	}
-	if len(record.Unlogged) > 0 {
-		exit.Logs = append(exit.Logs, rouse.Log{Content: bytes.NewReader(record.Unlogged), Size: int64(len(record.Unlogged))})
-	}
-	if job.spec.TailFile != "" && !record.Outcome.StartedAt.IsZero() {
-		exit.Logs = append(exit.Logs, tailFile(job.spec, record.Outcome.StartedAt, record.LogSize > 0))
+	if t.Dir != "" && job.spec.Dir == job.dir.Path(home.WorkDir) {
+		record.Outcome.Detail = strings.TrimSpace(record.Outcome.Detail + " It ran in an empty directory, as its runner has no " + t.Dir + ".")
 	}
 	result, _ := readResult(job.dir, task.MaxResultBytes)
-	exit.Result = string(result)
-	return exit, nil
+	return rouse.Exit{Outcome: record.Outcome, Logs: job.logs(record), Result: string(result)}, nil
+}
+
+func (j job) logs(record supervisor.Exit) []rouse.Log {
+	var logs []rouse.Log
+	log, err := openLog(j.dir.Path(home.LogFile))
+	if log.Size = min(log.Size, record.LogSize); err == nil {
+		logs = append(logs, log.Log)
+	}
+	if len(record.Unlogged) > 0 {
+		logs = append(logs, rouse.TextLog(string(record.Unlogged)))
+	}
+	if started := record.Outcome.StartedAt; j.spec.TailFile != "" && !started.IsZero() {
+		logs = append(logs, j.tailFile(started, log.Size > 0))
+	}
+	return logs
+}
+
+var errStalled = errors.New("the job has gone quiet")
+
+func (j job) launchedAt() time.Time {
+	if claim, err := os.Stat(j.dir.Path(home.LaunchClaim)); err == nil {
+		return claim.ModTime()
+	}
+	return time.Now()
+}
+
+// awaitSilence calls silent once neither of the job's logs has grown for its stall time.
+func (j job) awaitSilence(ctx context.Context, silent func()) {
+	for {
+		last := j.launchedAt()
+		for _, path := range []string{j.dir.Path(home.LogFile), j.tailPath()} {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.ModTime().After(last) {
+				last = info.ModTime()
+			}
+		}
+		left := j.spec.Stall.Std() - time.Since(last)
+		if left <= 0 {
+			silent()
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(left):
+		}
+	}
+}
+
+func (j job) tailPath() string {
+	if filepath.IsAbs(j.spec.TailFile) {
+		return j.spec.TailFile
+	}
+	return filepath.Join(j.spec.Dir, j.spec.TailFile)
 }
 
 // Stop implements rouse.Runner.
 func (m *Machine) Stop(ctx context.Context, t task.Task) error {
-	job, err := m.load(t)
+	job, err := m.loadJob(t)
 	if _, refused := errors.AsType[*task.RefusedError](err); refused {
 		return nil
 	}
@@ -86,12 +139,9 @@ func openLog(path string) (fileLog, error) {
 }
 
 // tailFile opens the job's own log. One left by an earlier run must not pass for the result.
-func tailFile(spec task.Spec, started time.Time, afterOutput bool) rouse.Log {
-	path := spec.TailFile
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(spec.Dir, path)
-	}
-	log, err := openLog(path)
+func (j job) tailFile(started time.Time, afterOutput bool) rouse.Log {
+	spec := j.spec
+	log, err := openLog(j.tailPath())
 	if err != nil {
 		return rouse.Log{Heading: "no tail file: " + err.Error(), Content: bytes.NewReader(nil)}
 	}
@@ -101,7 +151,8 @@ func tailFile(spec task.Spec, started time.Time, afterOutput bool) rouse.Log {
 		slack = 10 * time.Millisecond
 	}
 	switch {
-	case log.modified.Before(started.Add(-slack)):
+	// An adopted job may have written its all before it was adopted.
+	case log.modified.Before(started.Add(-slack)) && spec.Adopted == nil:
 		log.Heading, log.Size = "the job did not write to "+spec.TailFile, 0
 	case afterOutput:
 		log.Heading = "the end of " + spec.TailFile

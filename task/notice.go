@@ -13,12 +13,13 @@ const (
 	NoticeWakeFailed   NoticeKind = "wake_failed"   // the agent was not reached, or never answered
 	NoticeApply        NoticeKind = "apply"         // the apply's state changed
 	NoticeVerdict      NoticeKind = "verdict"       // the verdict changed
+	NoticeStalled      NoticeKind = "stalled"       // the job is still running, and has gone quiet
 	NoticeTerminated   NoticeKind = "terminated"    // the workflow was ended from outside
 )
 
 // byWeight orders the kinds. When one notice brings several pieces of news, it
 // takes the kind of the weightiest.
-var byWeight = []NoticeKind{NoticeVerdict, NoticeApply, NoticeReport, NoticeReportFailed, NoticeWakeFailed, NoticeTerminated, NoticeResult}
+var byWeight = []NoticeKind{NoticeStalled, NoticeVerdict, NoticeApply, NoticeReport, NoticeReportFailed, NoticeWakeFailed, NoticeTerminated, NoticeResult}
 
 // Or returns the weightier of two kinds.
 func (k NoticeKind) Or(other NoticeKind) NoticeKind {

@@ -16,7 +16,8 @@ const (
 	Cancelled  OutcomeKind = "cancelled"
 	TimedOut   OutcomeKind = "timed_out"
 	NotStarted OutcomeKind = "not_started"
-	Lost       OutcomeKind = "lost" // its supervisor vanished, as in a reboot
+	Ended      OutcomeKind = "ended" // an adopted process, whose exit code the system did not tell
+	Lost       OutcomeKind = "lost"  // its supervisor vanished, as in a reboot
 )
 
 // Outcome is how a job ended.

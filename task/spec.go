@@ -8,10 +8,25 @@ type Spec struct {
 	Why  string   `json:"why,omitempty"`
 	Argv []string `json:"argv,omitempty"`
 	// Shell runs Argv, joined by spaces, as a shell line with pipefail.
-	Shell   bool      `json:"shell,omitempty"`
+	Shell bool `json:"shell,omitempty"`
+	// Call is the job, in place of Argv, when that is not a command.
+	Call *Call `json:"call,omitempty"`
+	// Adopted is set when the command was already running.
+	Adopted *Process  `json:"adopted,omitempty"`
 	Dir     string    `json:"dir,omitempty"`
 	Session SessionID `json:"session,omitempty"`
 	Timeout Duration  `json:"timeout,omitempty"`
+	// Stall is how long a command may be silent before one notice says so.
+	Stall Duration `json:"stall,omitempty"`
+	// After lists the tasks that must succeed before the job starts.
+	After []ID `json:"after,omitempty"`
+	// On is the task queue that runs the job. All else stays on the workflow's.
+	On string `json:"on,omitempty"`
+	// Patience is how long that queue, or the machine that has the job, may go
+	// without a worker. Default: DefaultPatience.
+	Patience Duration `json:"on_timeout,omitempty"`
+	// Env names the caller's variables that go with a command to another machine.
+	Env []string `json:"env,omitempty"`
 	// TailFile is a log that the job writes by itself; the tail is read from it.
 	TailFile string   `json:"tail_file,omitempty"`
 	Contract Contract `json:"contract,omitzero"`

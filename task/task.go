@@ -24,6 +24,11 @@ type Task struct {
 	Report  *Report           `json:"report,omitempty"`
 	// Notices lists the notices issued so far, with their delivery on each channel.
 	Notices []Issued `json:"notices,omitempty"`
+	// Waits is set when the job has to wait its turn.
+	Waits bool `json:"waits,omitempty"`
+	// Stalled is set once a notice has said that the job went quiet.
+	Stalled   bool       `json:"stalled,omitempty"`
+	Placement *Placement `json:"placement,omitempty"`
 	// Untold is the kind of the next notice, while there is news for one.
 	Untold NoticeKind `json:"untold,omitempty"`
 	// Interrupted says why nothing more may be applied or woken: the task was

@@ -32,6 +32,12 @@ func (t Task) Status() []string {
 	if t.Outcome != nil && t.Outcome.Detail != "" {
 		add("%s", t.Outcome.Detail)
 	}
+	if t.Stalled && t.Outcome == nil {
+		add("It went quiet for %s, and may be stuck. To stop it: starter cancel %s", t.Stall, t.ID)
+	}
+	if t.State == Queued && len(t.After) > 0 {
+		add("It starts after: %s", strings.Trim(fmt.Sprint(t.After), "[]"))
+	}
 	if t.Interrupted != "" && (t.Outcome == nil || t.Outcome.Kind != Cancelled || t.Interrupted != ByCancel) {
 		add("Stopped early: %s.", t.Interrupted)
 	}

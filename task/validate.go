@@ -30,8 +30,19 @@ func (s Spec) Validate() error {
 }
 
 func (s Spec) validateJob() error {
-	if len(s.Argv) == 0 || strings.TrimSpace(s.Argv[0]) == "" {
+	switch {
+	case s.Call != nil && (len(s.Argv) > 0 || s.Stall > 0 || s.TailFile != ""):
+		return errors.New("a call has no argv, stall or tail file: drop them, or drop the call")
+	case s.Call == nil && (len(s.Argv) == 0 || strings.TrimSpace(s.Argv[0]) == ""):
 		return errors.New("there is no command to run: give one after --")
+	case s.On == "" && (len(s.Env) > 0 || s.Patience > 0):
+		return errors.New("--env and --on-timeout are for a job on another machine: add --on, or drop them")
+	case len(s.After) > MaxListItems || slices.Contains(s.After, s.ID):
+		return fmt.Errorf("--after takes up to %d other tasks", MaxListItems)
+	case s.Call != nil:
+		if err := s.Call.validate(); err != nil {
+			return err
+		}
 	}
 	size := 0
 	for _, arg := range s.Argv {
@@ -43,7 +54,8 @@ func (s Spec) validateJob() error {
 	if size > MaxArgvBytes {
 		return fmt.Errorf("the command is %d bytes, over the limit of %d: put it in a script", size, MaxArgvBytes)
 	}
-	return errors.Join(checkSize("the title", s.Title), checkSize("--why", s.Why), checkSize("the directory", s.Dir), checkSize("--tail-file", s.TailFile))
+	return errors.Join(checkSize("the title", s.Title), checkSize("--why", s.Why), checkSize("the directory", s.Dir), checkSize("--tail-file", s.TailFile),
+		checkOptionalName("queue", s.On), checkList("env", s.Env, ValidateName))
 }
 
 func (s Spec) validateDelivery() error {

@@ -3,25 +3,16 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
-	"time"
+	"sync"
 
 	"go.temporal.io/sdk/worker"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/daemon"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/install"
-)
-
-const (
-	// maxActivities is high because each running job holds a slot, and a full
-	// worker could send no notice.
-	maxActivities = 100_000
-	// stopTimeout lets a notice that is on its way arrive.
-	stopTimeout = 500 * time.Millisecond
+	"github.com/rouse/rouse/internal/metrics"
 )
 
 func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) {
@@ -29,39 +20,48 @@ func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) 
 	if err != nil {
 		return err
 	}
-	temporal, err := connect(ctx, dir, logger)
+	registry := metrics.New()
+	temporal, err := connect(ctx, dir, logger, registry.Temporal())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, temporal.close()) }()
 	pages := newPages(dir, temporal.options, logger)
 	defer pages.close()
+	monitoring := monitor(dir, temporal.client, registry)
 
 	d, err := daemon.Open(ctx, daemon.Options{
 		Home: dir, Install: binaries, Env: os.Environ(), Logger: logger,
-		Temporal: temporal.client, Address: temporal.address, Namespace: temporal.options.Namespace, Pages: pages,
+		Temporal: temporal.client, Address: temporal.address, Namespace: temporal.options.Namespace, Pages: pages, Monitor: monitoring,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.Close()) }()
+	registry.Gauge("jobs", "Tasks of this home that are queued or running.", func() int { return d.Load().Jobs })
+	registry.Gauge("undelivered_notices", "Notices of this home that have yet to reach a channel.", func() int { return d.Load().Undelivered })
 
-	plugin, err := rouse.NewPlugin(d.Host())
-	if err != nil {
-		return err
-	}
 	// Histories are short, so a replay is cheap, and no task waits for a dead worker's cache.
 	worker.SetStickyWorkflowCacheSize(0)
 	// Left unset, the SDK would hash the whole binary at every start.
 	worker.SetBinaryChecksum(binaries.Build())
-	w := worker.New(temporal.client, d.TaskQueue(), worker.Options{
-		Plugins:                            []worker.Plugin{plugin},
-		MaxConcurrentActivityExecutionSize: maxActivities,
-		WorkerStopTimeout:                  stopTimeout,
-	})
-	if err := w.Start(); err != nil {
-		return fmt.Errorf("start on namespace %s at %s: %w", temporal.options.Namespace, temporal.address, err)
+	own, err := startWorker(temporal.client, d.TaskQueue(), d.Host())
+	if err != nil {
+		return err
 	}
-	defer w.Stop()
+	defer own.Stop()
+	stopListening, err := listen(os.Getenv("ROUSE_LISTEN"), monitoring)
+	if err != nil {
+		return err
+	}
+	defer stopListening()
+
+	var pools sync.WaitGroup
+	defer pools.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if temporal.address != daemon.Embedded {
+		pools.Go(func() { servePools(ctx, temporal.client, d, logger) })
+	}
 	return d.Serve(ctx)
 }

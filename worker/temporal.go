@@ -27,7 +27,7 @@ type temporal struct {
 	server  *embedded.Server
 }
 
-func connect(ctx context.Context, dir home.Home, logger *slog.Logger) (*temporal, error) {
+func connect(ctx context.Context, dir home.Home, logger *slog.Logger, metrics client.MetricsHandler) (*temporal, error) {
 	profile, err := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("read Temporal's settings: %w", err)
@@ -42,7 +42,7 @@ func connect(ctx context.Context, dir home.Home, logger *slog.Logger) (*temporal
 		return nil, err
 	}
 	t.options.Namespace = cmp.Or(t.options.Namespace, client.DefaultNamespace)
-	t.options.Logger = log.NewStructuredLogger(logger)
+	t.options.Logger, t.options.MetricsHandler = log.NewStructuredLogger(logger), metrics
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if t.client, err = client.DialContext(ctx, t.options); err != nil {

@@ -78,16 +78,19 @@ func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel stri
 	}
 	// The first try stands alone so that its failure shows while the retries go on.
 	if delay, again := retryDelay(err); again {
-		r.setSend(index, task.Send{Channel: channel, State: task.SendPending, Error: cause(err)})
+		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendPending, Error: cause(err)})
 		r.unrecorded = true
 		_ = workflow.Sleep(ctx, delay)
 		err = retryNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
 	}
 	if err != nil {
-		r.setSend(index, task.Send{Channel: channel, State: task.SendFailed, Error: cause(err)})
+		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendFailed, Error: cause(err)})
 		return
 	}
-	r.setSend(index, task.Send{Channel: channel, State: task.SendDelivered})
+	if index == slices.IndexFunc(t.Notices, func(n task.Issued) bool { return n.Kind == task.NoticeResult }) {
+		r.timeSinceEnd(ctx, MetricNoticeDelay, map[string]string{"channel": channel})
+	}
+	r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendDelivered})
 }
 
 func retryDelay(err error) (delay time.Duration, again bool) {
@@ -103,7 +106,8 @@ func (r *run) anyEarlier(index int, channel string, state task.SendState) bool {
 	})
 }
 
-func (r *run) setSend(index int, send task.Send) {
+func (r *run) setSend(ctx workflow.Context, index int, send task.Send) {
+	count(ctx, MetricNotices, map[string]string{"channel": send.Channel, "state": string(send.State)})
 	sends := slices.Clone(r.task.Notices[index].Sends)
 	sends[slices.IndexFunc(sends, func(old task.Send) bool { return old.Channel == send.Channel })] = send
 	r.setSends(index, sends)

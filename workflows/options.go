@@ -4,10 +4,12 @@ import (
 	"errors"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 	// jobHeartbeat is longer, since a thousand jobs may beat at once. A host
 	// that knows of a restart sends SignalReattach and need not wait for it.
 	jobHeartbeat = 20 * time.Second
+	// functionHeartbeat is how soon a function whose worker died counts as lost.
+	functionHeartbeat = 10 * time.Second
 	// forever stands in where Temporal demands a time-out and none is wanted.
 	forever = 10 * 365 * 24 * time.Hour
 
@@ -46,16 +50,21 @@ type step struct {
 	period     time.Duration
 	maxBackoff time.Duration
 	heartbeat  time.Duration
+	// queue is another worker's, and patience how long it may go unpolled.
+	queue    string
+	patience task.Duration
 }
 
 var (
 	snapshotStep    = step{name: activities.Snapshot, attempts: 5, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
+	turnStep        = step{name: activities.AwaitTurn, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
+	placeStep       = step{name: activities.Place, attempts: 10, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
 	executeStep     = step{name: activities.Execute, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
 	stopStep        = step{name: activities.Stop, period: 10 * time.Minute, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	applyStep       = step{name: activities.Apply, attempts: 20, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
 	wakeStep        = step{name: activities.Wake, attempts: wakeAttempts, period: wakeRetryPeriod, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
 	reportStep      = step{name: activities.Report, attempts: reportAttempts, period: forever, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
-	channelsStep    = step{name: activities.Channels, period: forever, maxBackoff: 10 * time.Second}
+	channelsStep    = step{name: activities.Channels, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	firstNotifyStep = step{name: activities.Notify, attempts: 1, period: forever, heartbeat: stepHeartbeat}
 	retryNotifyStep = step{name: activities.Notify, period: NoticeRetryPeriod, maxBackoff: time.Minute, heartbeat: stepHeartbeat}
 )
@@ -65,13 +74,18 @@ func (s step) start(ctx workflow.Context, summary string, args ...any) workflow.
 	options := workflow.ActivityOptions{
 		Summary:                Markdown(summary),
 		ScheduleToCloseTimeout: s.period,
+		TaskQueue:              s.queue,
+		ScheduleToStartTimeout: s.patience.Std(),
 		HeartbeatTimeout:       s.heartbeat,
 		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: s.maxBackoff, MaximumAttempts: s.attempts},
 	}
-	if s.heartbeat == 0 {
-		options.StartToCloseTimeout = stepHeartbeat
-	}
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), s.name, args...)
+}
+
+// nobodyCame reports whether a step failed because no worker polled its queue.
+func nobodyCame(err error) bool {
+	timeout, ok := errors.AsType[*temporal.TimeoutError](err)
+	return ok && timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START
 }
 
 // cause gives a step's failure in words, without Temporal's wrapping.

@@ -16,6 +16,8 @@ const Name = activities.Prefix + "Task"
 // changed in place.
 type run struct {
 	task task.Task
+	// measured is the task as the metrics last saw it.
+	measured task.Task
 	// root is cancelled when Temporal cancels the workflow. No step runs on it.
 	root    workflow.Context
 	signals signals
@@ -33,21 +35,21 @@ type run struct {
 func Task(root workflow.Context, t task.Task) (task.Task, error) {
 	// A cancelled workflow still owes its notice.
 	ctx, _ := workflow.NewDisconnectedContext(root)
-	r := &run{task: t, root: root, signals: listen(ctx)}
+	r := &run{task: t, measured: t, root: root, signals: listen(ctx)}
 	if err := workflow.SetQueryHandler(ctx, QueryTask, func() (task.Task, error) { return r.task, nil }); err != nil {
 		return t, err
+	}
+	r.task.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
+	for i := range r.task.Notices {
+		r.send(ctx, i)
 	}
 	if r.task.Outcome == nil {
 		r.snapshot(ctx)
 	}
-	r.task.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
 	if r.task.Outcome == nil {
 		r.execute(ctx)
 	}
 	r.task.State = task.Delivering
-	for i := range r.task.Notices {
-		r.send(ctx, i)
-	}
 	if r.task.Verdict == nil {
 		r.announce(ctx)
 	}
@@ -102,6 +104,7 @@ func (r *run) spawn(ctx workflow.Context, step func(workflow.Context)) {
 func (r *run) record(ctx workflow.Context) {
 	r.task.Revision++
 	r.unrecorded = false
+	r.measure(ctx)
 	workflow.SetCurrentDetails(ctx, details(r.task))
 	if err := local(ctx, activities.Record, r.task).Get(ctx, nil); err != nil {
 		workflow.GetLogger(ctx).Warn("the task was not recorded", "task", r.task.ID, "error", err)

@@ -96,7 +96,7 @@ agent that asked.
 			root.AddCommand(command)
 		}
 	}
-	group("Jobs", a.run(), a.wait(), a.show(), a.list(), a.logs(), a.cancel(), a.rerun(), a.redeliver())
+	group("Jobs", a.run(), a.wait(), a.show(), a.list(), a.logs(), a.cancel(), a.rerun(), a.redeliver(), a.adopt())
 	group("Results", a.inbox(), a.accept(), a.dismiss(), a.ui())
 	group("The gate", a.sessionCommand(), a.eval(), a.stats())
 	group("Agents and the worker", a.setup(), a.doctor(), a.mcp(), a.hook(), a.daemon())

@@ -60,7 +60,7 @@ func codeOf(err error) exitCode {
 
 func codeOfJob(outcome task.Outcome) exitCode {
 	switch {
-	case outcome.Kind == task.Succeeded:
+	case outcome.Kind == task.Succeeded || outcome.Kind == task.Ended:
 		return exitOK
 	case outcome.Kind == task.TimedOut:
 		return exitTimedOut

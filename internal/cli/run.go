@@ -15,6 +15,7 @@ import (
 
 func (a *app) run() *cobra.Command {
 	var ask client.Ask
+	var after []string
 	command := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Start a job, and return at once",
@@ -34,6 +35,9 @@ this shell. A CMD is a shell line, run in the job's directory with its environme
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ask.Spec.Argv, ask.Agent = args, a.agent()
+			for _, id := range after {
+				ask.Spec.After = append(ask.Spec.After, task.ID(id))
+			}
 			dispatched, err := a.worker.Dispatch(cmd.Context(), ask)
 			if err != nil {
 				return err
@@ -47,21 +51,33 @@ this shell. A CMD is a shell line, run in the job's directory with its environme
 	flags := command.Flags()
 	// What follows the command's name is the command's own.
 	flags.SetInterspersed(false)
+	taskFlags(command, &ask)
+	spec := &ask.Spec
+	flags.BoolVar(&spec.Shell, "shell", false, "run the command as a shell line, with pipefail")
+	flags.StringArrayVar(&after, "after", nil, "start once the task with this `ID` has succeeded (repeatable)")
+	flags.StringVar(&spec.On, "on", "", "run the job on a fleet worker that serves this `QUEUE`")
+	flags.StringArrayVar(&spec.Env, "env", nil, "with --on, send the variable with this `NAME` along (repeatable)")
+	flags.Var(duration(&spec.Patience), "on-timeout", "with --on, how long the queue or the runner may not answer (default "+task.DefaultPatience.String()+")")
+	return command
+}
+
+// taskFlags adds the flags that run and adopt share.
+func taskFlags(command *cobra.Command, ask *client.Ask) {
+	flags := command.Flags()
 	flags.SortFlags = false
-	jobFlags(flags, &ask)
-	deliveryFlags(flags, &ask)
+	jobFlags(flags, ask)
+	deliveryFlags(flags, ask)
 	contractFlags(flags, &ask.Spec.Contract)
 	_ = command.MarkFlagDirname("dir")
-	return command
 }
 
 func jobFlags(flags *pflag.FlagSet, ask *client.Ask) {
 	spec := &ask.Spec
 	flags.StringVar(&spec.Title, "title", "", "a short `name` for the job (default: the command)")
 	flags.StringVar(&spec.Why, "why", "", "the `question` that the job answers")
-	flags.BoolVar(&spec.Shell, "shell", false, "run the command as a shell line, with pipefail")
 	flags.StringVar(&spec.Dir, "dir", "", "run in this `directory`")
 	flags.Var(duration(&spec.Timeout), "timeout", "stop the job after this long")
+	flags.Var(duration(&spec.Stall), "stall", "send one notice if the job prints nothing for this long")
 	flags.StringVar(&spec.TailFile, "tail-file", "", "take the tail from this `file`, which the job writes")
 	flags.StringVar((*string)(&spec.ID), "id", "", "use this `ID`; the same request again starts nothing")
 	flags.BoolVar(&ask.Waiting, "wait", false, "wait for the result, and exit with the job's code")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/rouse/rouse/internal/agents"
@@ -61,6 +62,11 @@ func (c Client) request(ask Ask) (home.Request, error) {
 	if spec.Session == "" && ask.Agent.Agent != "" && (spec.Delivery.Wake || spec.Delivery.Resume) {
 		return home.Request{}, task.Refuse(errors.New(ask.Agent.Route(c.Env).Text))
 	}
+	for _, name := range spec.Env {
+		if !c.Env.Has(name) {
+			return home.Request{}, task.Refuse(fmt.Errorf("--env takes the name of a variable that is set here, and %.40q is none", strings.SplitN(name, "=", 2)[0]))
+		}
+	}
 	var err error
 	if spec.Dir, err = workingDir(spec.Dir); err != nil {
 		return home.Request{}, task.Refuse(err)
@@ -106,7 +112,11 @@ func (c Client) Rerun(ctx context.Context, id string, ask Ask) (api.Dispatched, 
 	}
 	session := cmp.Or(c.Session(ask.Spec.Session, ask.Agent), request.Spec.Session)
 	ask.Spec, ask.NoWake = request.Spec, request.NoWake
-	ask.Spec.ID, ask.Spec.Session = "", session
+	ask.Spec.ID, ask.Spec.Session, ask.Spec.After = "", session, nil
+	if ask.Spec.Adopted != nil {
+		// Its file was where its owner sent its output.
+		ask.Spec.Adopted, ask.Spec.TailFile = nil, ""
+	}
 	return c.Dispatch(ctx, ask)
 }
 

@@ -20,6 +20,9 @@ type Config struct {
 	Wake    Wake            `json:"wake"`
 	Kinds   map[string]Kind `json:"kinds"`
 	Sources []Source        `json:"sources"`
+	Fleet   Fleet           `json:"fleet"`
+	// Parallel is the most jobs that run at once; the rest are queued. Default: no limit.
+	Parallel int `json:"parallel"`
 	// LogCap is the most that one job's log holds.
 	LogCap Size `json:"log_cap"`
 	// Retention is how long a task is kept once it is done and read.

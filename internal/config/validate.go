@@ -52,10 +52,13 @@ func (c Config) validate() error {
 	if c.LogCap < minLogCap {
 		all = append(all, fmt.Errorf("log_cap is under the minimum of %d bytes", minLogCap))
 	}
+	if c.Parallel < 0 {
+		all = append(all, errors.New("parallel must be a count, or 0 for no limit"))
+	}
 	if c.Retention <= 0 {
 		all = append(all, errors.New("retention must be above zero"))
 	}
-	return errors.Join(append(all, at("report", c.Report.validate()), at("wake", c.Wake.validate()))...)
+	return errors.Join(append(all, at("fleet", c.Fleet.validate()), at("report", c.Report.validate()), at("wake", c.Wake.validate()))...)
 }
 
 func at(place string, err error) error {

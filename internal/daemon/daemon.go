@@ -3,11 +3,13 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -44,6 +46,8 @@ type Options struct {
 	Address   string
 	Namespace string
 	Pages     Pages
+	// Monitor serves /healthz and /metrics.
+	Monitor http.Handler
 }
 
 // Daemon is one home's worker.
@@ -61,6 +65,7 @@ type Daemon struct {
 	sessions session.Store
 	machine  *local.Machine
 	runner   *runner
+	turns    *turns
 	notifier *notifier
 	readers  *readers
 	courier  *wake.Courier
@@ -96,7 +101,7 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 	if d.records, err = newRecords(d.ledger, d.guard.need); err != nil {
 		return nil, errors.Join(err, d.ledger.Close())
 	}
-	d.machine, err = local.Open(local.Options{Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env})
+	d.machine, err = local.Open(local.Options{Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env, Allow: d.allow})
 	if err != nil {
 		return nil, errors.Join(err, d.ledger.Close())
 	}
@@ -111,9 +116,12 @@ func (d *Daemon) wire() {
 	d.runner = &runner{Machine: d.machine}
 	d.notifier = &notifier{ledger: d.ledger, records: d.records, setting: d.setting}
 	d.readers = &readers{}
+	d.turns = newTurns(d.records, func(id task.ID) int { return d.configOf(id).Parallel })
+	d.records.onEnd = d.turns.poke
 	d.courier = wake.New(d.sessions, sessionTasks{d})
 	d.host = rouse.Host{
-		Runner: d.runner, Sources: d.sources(), Classifier: classifier{d}, Applier: applier{d},
+		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.turns, Admit: d.vetForHome,
+		Sources: d.sources(), Classifier: classifier{d}, Applier: applier{d},
 		Waker: d.courier, Reporter: reporter{d}, Notifier: d.notifier, Recorder: d.records, Secrets: d.secrets,
 	}
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host, Archive: d.records})
@@ -123,7 +131,9 @@ func (d *Daemon) wire() {
 func (d *Daemon) Host() rouse.Host { return d.host }
 
 // TaskQueue is this home's own queue.
-func (d *Daemon) TaskQueue() string { return "rouse-" + d.identity }
+func (d *Daemon) TaskQueue() string {
+	return cmp.Or(d.Env.Get("ROUSE_TASK_QUEUE"), "rouse-"+d.identity)
+}
 
 // workflowID keeps two homes on one cluster apart, though both may use --id build.
 func (d *Daemon) workflowID(id task.ID) string {

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -125,11 +126,16 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 	}
 	t = rouse.Conceal(d.host, t)
 	t.Log, t.Workflow = dir.Path(home.LogFile), d.workflowID(t.ID)
+	if t.On == "" {
+		t.Placement = &task.Placement{Queue: d.TaskQueue()}
+		t.Waits = t.Waits || (d.configOf(t.ID).Parallel > 0 && t.Adopted == nil)
+	}
 	return t, d.records.Record(ctx, t)
 }
 
 // complete lays the request over its kind, and checks it against the config.
 func (d *Daemon) complete(request *home.Request) error {
+	request.Config = cmp.Or(request.Config, d.configPath)
 	settings, err := d.configs.Load(request.Config)
 	if err != nil {
 		return err
@@ -139,14 +145,24 @@ func (d *Daemon) complete(request *home.Request) error {
 	}
 	request.LogCap = int64(settings.LogCap)
 	spec := &request.Spec
-	if spec.Contract.Kind != "" {
-		kind, err := settings.Contract(spec.Contract.Kind, spec.Dir)
-		if err != nil {
-			return err
+	if *spec, err = withKind(settings, *spec); err != nil {
+		return err
+	}
+	for i, prefix := range spec.After {
+		if spec.After[i], err = d.ledger.Resolve(string(prefix)); err != nil {
+			return fmt.Errorf("--after: %w", err)
 		}
-		spec.Contract = spec.Contract.Over(kind)
 	}
 	return errors.Join(checkChannels(settings, spec.Delivery.Notify), spec.Validate())
+}
+
+func withKind(settings config.Config, spec task.Spec) (task.Spec, error) {
+	if spec.Contract.Kind == "" {
+		return spec, nil
+	}
+	kind, err := settings.Contract(spec.Contract.Kind, spec.Dir)
+	spec.Contract = spec.Contract.Over(kind)
+	return spec, err
 }
 
 func checkChannels(settings config.Config, picked []string) error {

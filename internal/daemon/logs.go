@@ -19,6 +19,13 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 	if err != nil {
 		return nil, err
 	}
+	if t.On != "" && t.Call == nil {
+		if r.Last > 0 {
+			// A glance at the latest output is not worth a round of workflows.
+			return func(w io.Writer) error { _, err := io.WriteString(w, t.Tail); return err }, nil
+		}
+		return func(w io.Writer) error { return d.tasks.CopyLog(ctx, w, t.ID, r.Follow) }, nil
+	}
 	return func(w io.Writer) error {
 		masked := tail.NewMasker(d.secrets(t.ID)).Writer(w)
 		log := home.LogFollower{Dir: d.Home.Task(t.ID)}

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
@@ -51,7 +52,7 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 			tell("A report follows, from %s.", who)
 		}
 	}
-	reply.Remarks = append(reply.Remarks, d.warnings(t, setting)...)
+	reply.Remarks = slices.Concat(reply.Remarks, d.warnings(t, setting), d.fleetRemarks(ctx, t))
 	return reply
 }
 
@@ -80,6 +81,9 @@ func (d *Daemon) warnings(t task.Task, s setting) []string {
 	}
 	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
 		warnings = append(warnings, "The result will wait for `starter accept`: with no workspace and no declared facet, nothing can show that it still fits.")
+	}
+	if limit := s.config.Parallel; t.Waits && limit > 0 && d.Load().Jobs > limit {
+		warnings = append(warnings, fmt.Sprintf("It is queued: at most %d jobs run at once.", limit))
 	}
 	if wanted := s.env.Get("TEMPORAL_ADDRESS"); wanted != "" && wanted != d.Address {
 		warnings = append(warnings, fmt.Sprintf("The running worker uses Temporal at %s, not your TEMPORAL_ADDRESS. To switch, run `starter daemon stop`.", d.Address))

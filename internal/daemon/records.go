@@ -16,6 +16,8 @@ type records struct {
 	ledger *ledger.Ledger
 	// onOpen is told whenever the answer to "is any task open?" changes.
 	onOpen func(bool)
+	// onEnd is told of each record of a task whose job is over.
+	onEnd func()
 	// finished gets a token when a task is done.
 	finished chan struct{}
 
@@ -57,6 +59,9 @@ func (r *records) Record(_ context.Context, t task.Task) error {
 	}
 	if isOpen := len(r.tasks) > 0; isOpen != wasOpen {
 		r.onOpen(isOpen)
+	}
+	if t.Outcome != nil {
+		r.onEnd()
 	}
 	if changed, ok := r.changed[t.ID]; ok {
 		close(changed)

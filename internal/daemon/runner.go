@@ -24,8 +24,14 @@ func (r *runner) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	exit, err := r.Machine.Run(ctx, t)
 	if err != nil {
 		release()
-	} else {
-		time.AfterFunc(handOver, release)
+		return exit, err
 	}
-	return exit, err
+	time.AfterFunc(handOver, func() {
+		release()
+		if t.JobID() != t.ID && !exit.Stalled {
+			// No record here will say when a fleet's task is done, and nothing more of it runs here.
+			_ = r.Retire(t.JobID())
+		}
+	})
+	return exit, nil
 }

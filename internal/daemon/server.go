@@ -38,6 +38,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	}
 	d.background.Go(func() { d.sweep(ctx) })
 	d.background.Go(func() { d.tidy(ctx) })
+	d.background.Go(func() { d.turns.run(ctx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	d.Logger.Info("serving", "home", d.Home, "temporal", d.Address, "task_queue", d.TaskQueue())
@@ -88,6 +89,8 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	handle(r, api.Relay, d.relay)
 	handle(r, api.Stats, d.stats)
 	handle(r, api.UI, d.ui)
+	r.mux.Handle("GET /healthz", d.Monitor)
+	r.mux.Handle("GET /metrics", d.Monitor)
 	return r.mux
 }
 

@@ -48,7 +48,11 @@ func (d *Daemon) agentOf(id task.ID) agents.Caller {
 	return agent
 }
 
-func (d *Daemon) secrets(id task.ID) []string {
+func (d *Daemon) configOf(id task.ID) config.Config {
 	request, _ := d.Home.Task(id).Request()
-	return slices.Concat(d.machine.Secrets(id), d.configs.LastGood(cmp.Or(request.Config, d.configPath)).Secrets())
+	return d.configs.LastGood(cmp.Or(request.Config, d.configPath))
+}
+
+func (d *Daemon) secrets(id task.ID) []string {
+	return slices.Concat(d.machine.Secrets(id), d.configOf(id).Secrets())
 }

@@ -49,9 +49,13 @@ func (d *Daemon) sweepOne(ctx context.Context, id task.ID, check func(context.Co
 	return check(ctx, t)
 }
 
-// reattachOrphan signals a task whose job has neither a supervisor nor this process watching it.
+// reattachOrphan signals a task that waits on a worker that has died: for its
+// turn, or for a job that has no supervisor any more.
 func (d *Daemon) reattachOrphan(ctx context.Context, t task.Task) bool {
-	if t.State != task.Running || d.runner.attached.held(t.ID) || supervisor.Watched(d.Home.Task(t.ID)) {
+	switch {
+	case t.State == task.Queued && t.Waits && t.On == "" && !d.turns.attends(t.ID):
+	case t.State == task.Running && t.On == "" && t.Call == nil && !d.runner.attached.held(t.ID) && !supervisor.Watched(d.Home.Task(t.ID)):
+	default:
 		return false
 	}
 	d.logSweep(ctx, t, d.tasks.Reattach(ctx, t.ID))

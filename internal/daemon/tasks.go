@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/rouse/rouse"
@@ -54,7 +55,7 @@ func (d *Daemon) reading(t task.Task, reader task.SessionID) (done func()) {
 
 // markRead takes a result out of the inbox. Only its own session's read cancels its wake.
 func (d *Daemon) markRead(t task.Task, reader task.SessionID) {
-	if t.Verdict == nil {
+	if t.NewsCount() == 0 {
 		return
 	}
 	if err := d.ledger.MarkRead(t); err != nil {
@@ -127,18 +128,34 @@ func (d *Daemon) ended(ctx context.Context, r api.TaskRequest) (api.None, error)
 	return api.None{}, d.tasks.Reattach(ctx, t.ID)
 }
 
+// Load counts the work that is under way.
+type Load struct{ Jobs, Delivering, Undelivered int }
+
+// Load returns the home's load as it is now.
+func (d *Daemon) Load() Load {
+	var load Load
+	for _, t := range d.records.open() {
+		if t.Outcome == nil {
+			load.Jobs++
+		} else {
+			load.Delivering++
+		}
+		for _, notice := range t.Notices {
+			if slices.ContainsFunc(notice.Sends, func(send task.Send) bool { return send.State == task.SendPending }) {
+				load.Undelivered++
+			}
+		}
+	}
+	return load
+}
+
 func (d *Daemon) status(context.Context, api.None) (api.StatusReply, error) {
 	status := api.StatusReply{
 		Running: true, PID: os.Getpid(), Home: string(d.Home), Version: install.Version(), Started: d.started,
 		Temporal: d.Address, Namespace: d.Namespace, TaskQueue: d.TaskQueue(), Problems: d.notifier.problems(),
 	}
-	for _, t := range d.records.open() {
-		if t.Outcome == nil {
-			status.Jobs++
-		} else {
-			status.Delivering++
-		}
-	}
+	load := d.Load()
+	status.Jobs, status.Delivering = load.Jobs, load.Delivering
 	_, configErr := d.configs.Load(d.configPath)
 	inbox, inboxErr := d.ledger.InboxCount()
 	status.Inbox = inbox

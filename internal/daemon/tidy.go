@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/internal/supervisor"
 )
 
 const (
@@ -82,9 +83,29 @@ func (d *Daemon) expire(ctx context.Context, cutoff time.Time) error {
 			_ = os.RemoveAll(d.Home.Path(home.Incoming, entry.Name()))
 		}
 	}
+	if err := d.expireGuests(cutoff); err != nil {
+		return err
+	}
 	inUse, err := d.ledger.Sessions()
 	if err == nil {
 		d.sessions.Prune(cutoff, inUse)
+	}
+	return err
+}
+
+// expireGuests deletes old directories that the ledger has no task for: those
+// of jobs that ran here for a fleet, and of dispatches that a crash cut short.
+func (d *Daemon) expireGuests(cutoff time.Time) error {
+	entries, err := os.ReadDir(d.Home.Path(home.Tasks))
+	for _, entry := range entries {
+		id := task.ID(entry.Name())
+		info, statErr := entry.Info()
+		if statErr != nil || info.ModTime().After(cutoff) || time.Since(info.ModTime()) < abandonedAfter || supervisor.Watched(d.Home.Task(id)) {
+			continue
+		}
+		if _, lookErr := d.ledger.Get(id); errors.Is(lookErr, task.ErrNotFound) {
+			err = errors.Join(err, d.machine.Forget(id))
+		}
 	}
 	return err
 }

@@ -93,10 +93,11 @@ const (
 	WorkerErr  = "worker.err" // what the last worker said as it died
 	Ledger     = "ledger.db"
 	Temporal   = "temporal"
-	Identity   = "identity" // names the home on a cluster
-	Configs    = "configs"  // the last good copy of each config file
-	Sessions   = "sessions" // what hooks and wakes have noted of each session
-	Targets    = "targets"  // who applied to each target
+	Identity   = "identity"   // names the home on a cluster
+	RunnerKey  = "runner.key" // opens the jobs that other homes seal for this one
+	Configs    = "configs"    // the last good copy of each config file
+	Sessions   = "sessions"   // what hooks and wakes have noted of each session
+	Targets    = "targets"    // who applied to each target
 	Tasks      = "tasks"
 	Incoming   = "incoming" // task directories that the worker has yet to admit
 )

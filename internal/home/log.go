@@ -2,9 +2,11 @@ package home
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 )
 
@@ -18,11 +20,32 @@ type Cut struct {
 	Dropped int64 `json:"dropped"`
 }
 
+// shift is how far the output after the cut lies from where it would without one.
+func (c Cut) shift() int64 { return c.Head + c.Dropped - c.Resume }
+
+// inFile returns where an offset of the output is in the file. For one that was
+// cut out, it is the line that says so.
+func (c Cut) inFile(offset int64) int64 {
+	if offset >= c.Head+c.Dropped {
+		return offset - c.shift()
+	}
+	return min(offset, c.Head)
+}
+
+func (c Cut) inOutput(position int64) int64 {
+	if position >= c.Resume {
+		return position + c.shift()
+	}
+	return min(position, c.Head)
+}
+
 // LogFollower copies a log as it grows, and keeps its place when the cap cuts it.
 type LogFollower struct {
-	Dir    TaskDir
-	offset int64
-	cut    Cut
+	Dir TaskDir
+	// Offset counts bytes of the job's output, those that were cut too.
+	Offset int64
+	// Limit is the most that one call copies. Default: all there is.
+	Limit int64
 }
 
 // CopyTo writes what the log has gained since the last call.
@@ -35,28 +58,11 @@ func (f *LogFollower) CopyTo(w io.Writer) error {
 		return err
 	}
 	defer log.Close()
-	if cut, err := Read[Cut](f.Dir, CutFile); err == nil && cut != f.cut {
-		f.follow(cut)
-	}
-	if _, err := log.Seek(f.offset, io.SeekStart); err != nil {
-		return err
-	}
-	copied, err := io.Copy(w, log)
-	f.offset += copied
+	cut, _ := Read[Cut](f.Dir, CutFile)
+	from := cut.inFile(f.Offset)
+	copied, err := io.Copy(w, io.NewSectionReader(log, from, cmp.Or(f.Limit, math.MaxInt64-from)))
+	f.Offset = cut.inOutput(from + copied)
 	return err
-}
-
-// follow moves to the same place in the output, or to the line that states the
-// cut if that place is gone.
-func (f *LogFollower) follow(cut Cut) {
-	if f.offset > cut.Head {
-		place := f.offset + f.cut.Dropped - (f.cut.Resume - f.cut.Head)
-		f.offset = cut.Head
-		if place >= cut.Head+cut.Dropped {
-			f.offset = cut.Resume + place - cut.Head - cut.Dropped
-		}
-	}
-	f.cut = cut
 }
 
 // SkipToLast moves to the first whole line within the last n bytes of the log.
@@ -66,7 +72,6 @@ func (f *LogFollower) SkipToLast(n int64) {
 		return
 	}
 	defer log.Close()
-	f.cut, _ = Read[Cut](f.Dir, CutFile)
 	size, _ := log.Seek(0, io.SeekEnd)
 	if size <= n {
 		return
@@ -74,5 +79,6 @@ func (f *LogFollower) SkipToLast(n int64) {
 	// A start in the middle of a line could be in the middle of a secret.
 	start := make([]byte, min(n, 64<<10))
 	read, _ := log.ReadAt(start, size-n)
-	f.offset = size - n + int64(bytes.IndexAny(start[:read], "\n\r")+1)
+	cut, _ := Read[Cut](f.Dir, CutFile)
+	f.Offset = cut.inOutput(size - n + int64(bytes.IndexAny(start[:read], "\n\r")+1))
 }

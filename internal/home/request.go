@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,8 +27,8 @@ type Request struct {
 	Asked envelope.Digest
 }
 
-// storedRequest keeps argv and the directory as bytes too, since JSON text
-// cannot hold what is not UTF-8.
+// storedRequest keeps argv and the directory as bytes, since JSON text cannot
+// hold what is not UTF-8. A program that stages a task may give only the spec's.
 type storedRequest struct {
 	Format int             `json:"format"`
 	Spec   task.Spec       `json:"spec"`
@@ -45,9 +46,14 @@ type Caller struct {
 	Umask int
 }
 
+// DefaultUmask is the umask of a job whose caller gave none.
+const DefaultUmask = 0o022
+
 type storedCaller struct {
-	Env   [][]byte `json:"env"`
-	Umask int      `json:"umask"`
+	Env [][]byte `json:"env"`
+	// Environ is the plain form, for a program that stages a task.
+	Environ map[string]string `json:"environ,omitempty"`
+	Umask   *int              `json:"umask"`
 }
 
 // Stage writes a request where the worker can admit it, and returns the ticket
@@ -84,20 +90,26 @@ func (d TaskDir) Request() (Request, error) {
 	if stored.Format > Format {
 		return Request{}, fmt.Errorf("%s has format %d, and this Rouse reads up to %d: upgrade Rouse", d, stored.Format, Format)
 	}
-	stored.Spec.Argv, stored.Spec.Dir = convert[string](stored.Argv), string(stored.Dir)
+	if len(stored.Argv) > 0 {
+		stored.Spec.Argv, stored.Spec.Dir = convert[string](stored.Argv), string(stored.Dir)
+	}
 	return Request{Spec: stored.Spec, Config: stored.Config, NoWake: stored.NoWake, LogCap: stored.LogCap, Asked: stored.Asked}, nil
 }
 
 // WriteCaller stores the caller's state.
 func (d TaskDir) WriteCaller(c Caller) error {
-	return Write(d, CallerFile, storedCaller{Env: convert[[]byte](c.Env), Umask: c.Umask})
+	return Write(d, CallerFile, storedCaller{Env: convert[[]byte](c.Env), Umask: &c.Umask})
 }
 
 // Caller returns the stored state of the caller. It is deleted once nothing
 // more can run with it.
 func (d TaskDir) Caller() (Caller, error) {
 	stored, err := Read[storedCaller](d, CallerFile)
-	return Caller{Env: convert[string](stored.Env), Umask: stored.Umask}, err
+	caller := Caller{Env: convert[string](stored.Env), Umask: *cmp.Or(stored.Umask, new(DefaultUmask))}
+	for name, value := range stored.Environ {
+		caller.Env = append(caller.Env, name+"="+value)
+	}
+	return caller, err
 }
 
 // TaskEnv adds the variables that a task's job and apply command are promised.

@@ -29,6 +29,7 @@ const (
 	ExitFile    = "exit.json"
 	ApplyClaim  = "apply.claim"
 	ApplyFile   = "apply.json" // how the apply ended
+	WorkDir     = "work"       // where a job from Temporal runs, if it has no directory here
 	ValuesDir   = "values"     // facet values, by digest
 )
 

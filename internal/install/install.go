@@ -54,7 +54,8 @@ func Version() string {
 
 // workerVariables is all that a worker takes from whoever happens to start it.
 var workerVariables = []string{
-	"HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "ROUSE_HOME", "ROUSE_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR",
+	"HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "ROUSE_HOME", "ROUSE_CONFIG", "ROUSE_TASK_QUEUE", "ROUSE_LISTEN",
+	"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
 }
 

@@ -21,11 +21,13 @@ import (
 const signalBase = 128
 
 type job struct {
-	pid       int
 	startedAt time.Time
 	timeout   task.Duration
-	output    *output
-	exited    chan syscall.WaitStatus
+	// output is nil for an adopted job.
+	output *output
+	// exited gets nil if the status is not known.
+	exited chan *syscall.WaitStatus
+	tree   func(all []process) []process
 }
 
 // start launches the job as its caller would have, but with no stdin and no terminal.
@@ -34,11 +36,14 @@ func start(dir home.TaskDir) (*job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its request cannot be read: %w", err)
 	}
+	if request.Spec.Adopted != nil {
+		return adopt(request.Spec), nil
+	}
 	caller, err := dir.Caller()
 	if err != nil {
 		return nil, fmt.Errorf("its environment cannot be read: %w", err)
 	}
-	spec, env := request.Spec, jobEnv(dir, caller.Env)
+	spec, env := request.Spec, jobEnv(dir, caller.Env).With("ROUSE_TASK", string(request.Spec.ID))
 	if _, err := os.Stat(spec.Dir); err != nil {
 		return nil, fmt.Errorf("its directory %s cannot be entered: %w", spec.Dir, errors.Unwrap(err))
 	}
@@ -52,13 +57,15 @@ func start(dir home.TaskDir) (*job, error) {
 		argv = env.Pipefail(strings.Join(argv, " "))
 	}
 	adoptOrphans()
-	j := &job{startedAt: time.Now(), timeout: spec.Timeout, output: out, exited: make(chan syscall.WaitStatus, 1)}
-	if j.pid, err = spawn(argv, spec.Dir, env, caller.Umask, pipe); err != nil {
+	j := &job{startedAt: time.Now(), timeout: spec.Timeout, output: out, exited: make(chan *syscall.WaitStatus, 1)}
+	pid, err := spawn(argv, spec.Dir, env, caller.Umask, pipe)
+	if err != nil {
 		return nil, explain(argv[0], err)
 	}
+	j.tree = func(all []process) []process { return treeOf(all, os.Getpid(), pid) }
 	// Without this record, only a job that loses its supervisor goes unstopped.
-	_ = home.Write(dir, home.JobFile, identify(j.pid))
-	go j.reap()
+	_ = home.Write(dir, home.JobFile, identify(pid))
+	go j.reap(pid)
 	return j, nil
 }
 
@@ -105,12 +112,12 @@ func explain(name string, err error) error {
 }
 
 // reap collects every child, since orphans of the job become ours.
-func (j *job) reap() {
+func (j *job) reap(main int) {
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		if pid == j.pid {
-			j.exited <- status
+		if pid == main {
+			j.exited <- &status
 		}
 		if err != nil && !errors.Is(err, syscall.EINTR) {
 			return
@@ -126,7 +133,7 @@ func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outco
 	}
 	select {
 	case status := <-j.exited:
-		return j.outcome(&status)
+		return j.outcome(status)
 	case <-cancelled:
 		return j.end(task.Cancelled, "")
 	case <-deadline:
@@ -140,11 +147,11 @@ func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outco
 
 // end stops the whole tree. The kind says why, whatever code the job exits with.
 func (j *job) end(kind task.OutcomeKind, detail string) task.Outcome {
-	survivors := endTree(func(all []process) []process { return treeOf(all, os.Getpid(), j.pid) })
+	survivors := endTree(j.tree)
 	var outcome task.Outcome
 	select {
 	case status := <-j.exited:
-		outcome = j.outcome(&status)
+		outcome = j.outcome(status)
 	case <-time.After(killGrace):
 		outcome = j.outcome(nil)
 	}
@@ -156,6 +163,7 @@ func (j *job) outcome(status *syscall.WaitStatus) task.Outcome {
 	outcome := task.Outcome{StartedAt: j.startedAt.UTC(), EndedAt: time.Now().UTC()}
 	switch {
 	case status == nil:
+		outcome.Kind, outcome.Detail = task.Ended, "Its exit code is not known, since Rouse did not start it."
 	case status.Signaled():
 		outcome.Kind, outcome.Signal = task.Killed, unix.SignalName(status.Signal())
 		outcome.ExitCode = new(signalBase + int(status.Signal()))

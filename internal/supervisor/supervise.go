@@ -68,12 +68,14 @@ func Supervise(dir home.TaskDir, ended func()) {
 		ended()
 		return
 	}
-	outcome := job.await(post.cancelled(), stop)
-	size, unlogged := job.output.settle()
-	post.leave(Exit{Outcome: outcome, LogSize: size, Unlogged: unlogged})
+	exit := Exit{Outcome: job.await(post.cancelled(), stop)}
+	if job.output != nil {
+		exit.LogSize, exit.Unlogged = job.output.settle()
+		// A server that the job left running would die of a closed pipe.
+		defer func() { <-job.output.closed }()
+	}
+	post.leave(exit)
 	ended()
-	// A server that the job left running would die of a closed pipe.
-	<-job.output.closed
 }
 
 // post is the lock and the FIFOs of the one supervisor that made the claim.

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rouse/rouse/task"
 )
 
 // zombie is SZOMB in sys/proc.h.
@@ -58,4 +61,11 @@ func awaitHangUp(ctx context.Context, fifo *os.File) {
 		}
 		time.Sleep(treePoll)
 	}
+}
+
+// macOS tells neither a stranger's files nor its exit status without cgo.
+func inspect(int) task.Spec { return task.Spec{} }
+
+func watchStatus(int) func() *syscall.WaitStatus {
+	return func() *syscall.WaitStatus { return nil }
 }

@@ -6,9 +6,12 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rouse/rouse/task"
 )
 
 // adoptOrphans keeps a child that outlives its parent inside our tree.
@@ -46,17 +49,25 @@ const (
 	statSession = 3
 	statThreads = 17
 	statStart   = 19
+	statExit    = 49
 )
 
-func findProcess(pid int) (process, bool) {
+func readStat(pid int) (name string, fields []string) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name may hold spaces and brackets of its own.
 	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-	fields := strings.Fields(string(stat[end+1:]))
-	if open < 0 || len(fields) <= statStart {
+	if open < 0 || end < open {
+		return "", nil
+	}
+	return string(stat[open+1 : end]), strings.Fields(string(stat[end+1:]))
+}
+
+func findProcess(pid int) (process, bool) {
+	name, fields := readStat(pid)
+	if len(fields) <= statStart {
 		return process{}, false
 	}
-	p := process{pid: pid, name: string(stat[open+1 : end])}
+	p := process{pid: pid, name: name}
 	p.parent, _ = strconv.Atoi(fields[statParent])
 	p.session, _ = strconv.Atoi(fields[statSession])
 	p.start, _ = strconv.ParseUint(fields[statStart], 10, 64)
@@ -69,4 +80,34 @@ func findProcess(pid int) (process, bool) {
 func awaitHangUp(ctx context.Context, fifo *os.File) {
 	defer context.AfterFunc(ctx, func() { _ = fifo.SetReadDeadline(time.Now()) })()
 	_, _ = fifo.Read(make([]byte, 1))
+}
+
+func inspect(pid int) task.Spec {
+	proc := "/proc/" + strconv.Itoa(pid)
+	var spec task.Spec
+	argv, _ := os.ReadFile(proc + "/cmdline")
+	spec.Argv = strings.Split(strings.TrimRight(string(argv), "\x00"), "\x00")
+	spec.Dir, _ = os.Readlink(proc + "/cwd")
+	if info, err := os.Stat(proc + "/fd/1"); err == nil && info.Mode().IsRegular() {
+		spec.TailFile, _ = os.Readlink(proc + "/fd/1")
+	}
+	return spec
+}
+
+// watchStatus returns what gives a stranger's exit status once it has ended, or
+// nil. A zombie shows it in /proc; Linux 6.15 also keeps it for a pidfd.
+func watchStatus(pid int) func() *syscall.WaitStatus {
+	pidfd, err := unix.PidfdOpen(pid, 0)
+	start := identify(pid).Start
+	return func() *syscall.WaitStatus {
+		if _, fields := readStat(pid); len(fields) > statExit && fields[statStart] == strconv.FormatUint(start, 10) {
+			code, _ := strconv.Atoi(fields[statExit])
+			return new(syscall.WaitStatus(code))
+		}
+		info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+		if err != nil || unix.IoctlPidfdInfo(pidfd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
+			return nil
+		}
+		return new(syscall.WaitStatus(info.Exit_code))
+	}
 }

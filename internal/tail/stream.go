@@ -43,10 +43,15 @@ func (w *Writer) safeEnd() int {
 		}
 		return len(w.held)
 	}
-	end := bytes.LastIndexAny(w.held, "\n\r") + 1
+	return WholeLines(w.held)
+}
+
+// WholeLines returns the length of the longest start of data that can be masked on its own.
+func WholeLines(data []byte) int {
+	end := bytes.LastIndexAny(data, "\n\r") + 1
 	// A private key is known by its first line, so its lines go together.
-	if begin := bytes.LastIndex(w.held[:end], []byte("-----BEGIN")); begin >= 0 && !bytes.Contains(w.held[begin:end], []byte("-----END")) {
-		return bytes.LastIndexByte(w.held[:begin], '\n') + 1
+	if begin := bytes.LastIndex(data[:end], []byte("-----BEGIN")); begin >= 0 && !bytes.Contains(data[begin:end], []byte("-----END")) {
+		return bytes.LastIndexByte(data[:begin], '\n') + 1
 	}
 	return end
 }

@@ -25,7 +25,7 @@ var mayImport = map[string][]string{
 	"workflows":  {"activities", "task", "envelope"},
 	".":          {"workflows", "activities", "task", "envelope"},
 	"local":      append([]string{".", "internal/supervisor", "internal/workspace"}, shared...),
-	"remote":     append([]string{".", "internal/notify", "internal/agents"}, shared...),
+	"adapters":   append([]string{".", "internal/notify", "internal/agents"}, shared...),
 
 	"internal/tail":    {},
 	"internal/program": {"task"},
@@ -42,6 +42,7 @@ var mayImport = map[string][]string{
 	"internal/ledger":       shared,
 	"internal/config":       shared,
 	"internal/embedded":     shared,
+	"internal/metrics":      shared,
 	"internal/web":          shared,
 
 	"internal/api":    {"task"},
@@ -51,7 +52,7 @@ var mayImport = map[string][]string{
 	"internal/eval":   frontEnd,
 	"internal/page":   frontEnd,
 	"internal/doctor": frontEnd,
-	"internal/cli":    append([]string{"internal/hook", "internal/mcp", "internal/eval", "internal/doctor"}, frontEnd...),
+	"internal/cli":    append([]string{"internal/hook", "internal/mcp", "internal/eval", "internal/doctor", "internal/supervisor"}, frontEnd...),
 
 	"internal/wake": append([]string{".", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
 	"internal/daemon": append([]string{
@@ -61,7 +62,7 @@ var mayImport = map[string][]string{
 }
 
 // mayLinkTemporal lists the only packages that may depend on any Temporal code.
-var mayLinkTemporal = []string{"activities", "workflows", ".", "local", "remote", "internal/wake", "internal/daemon", "internal/embedded", "internal/web", "worker"}
+var mayLinkTemporal = []string{"activities", "workflows", ".", "local", "adapters", "internal/wake", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
 
 type pkg struct{ imports, deps []string }
 
@@ -105,7 +106,7 @@ func TestImportRules(t *testing.T) {
 			}
 		}
 	}
-	for _, public := range []string{".", "local", "remote"} {
+	for _, public := range []string{".", "local", "adapters"} {
 		for _, heavy := range []string{"go.temporal.io/server", "modernc.org/sqlite", "github.com/spf13/viper"} {
 			require.False(t, packages[public].links(heavy), "%s links %s", public, heavy)
 		}

@@ -1,0 +1,95 @@
+package activities
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/rouse/rouse/task"
+)
+
+// maxFunctionOutput is how much of the end of a function's output is held for its tail.
+const maxFunctionOutput = 1 << 20
+
+// Function is a job written in Go. The end of what it writes to output becomes
+// the tail. ctx ends on a cancel, a time-out, or the worker's stop.
+type Function func(ctx context.Context, t task.Task, output io.Writer) (result string, err error)
+
+// Call runs one of the host's functions.
+func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
+	function, ok := s.host.Functions[t.Call.Function]
+	if !ok {
+		return Executed{Outcome: task.Outcome{Kind: task.NotStarted, Detail: fmt.Sprintf("this worker has no function %q", t.Call.Function)}}, nil
+	}
+	defer heartbeat(ctx)()
+	scrub := s.host.scrubber(t.ID)
+	outcome := task.Outcome{Kind: task.Succeeded, StartedAt: time.Now().UTC()}
+	output := &endBuffer{}
+	// Only the function's own return ends the wait, so that its last words are in the tail.
+	result, err := inTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
+	outcome.EndedAt = time.Now().UTC()
+	if err != nil {
+		if ctx.Err() != nil || (int(activity.GetInfo(ctx).Attempt) < t.Call.Attempts && !isFinal(err)) {
+			return Executed{}, errors.Join(ctx.Err(), scrub.failure(err))
+		}
+		outcome.Kind = task.Failed
+		fmt.Fprintf(output, "\n%v", err)
+	}
+	text := strings.TrimLeft(output.String(), "\n")
+	return summarize(Exit{Outcome: outcome, Logs: []Log{TextLog(cmp.Or(text, result))}, Result: result}, scrub), nil
+}
+
+// Returned is how an activity or a child workflow ended, not yet masked.
+type Returned struct {
+	Outcome task.Outcome    `json:"outcome"`
+	Value   json.RawMessage `json:"value,omitempty"`
+	Failure string          `json:"failure,omitempty"`
+}
+
+// Summarize makes a tail and a result of what an activity or a child workflow
+// returned: a string as it is, anything else as JSON.
+func (s *Steps) Summarize(_ context.Context, t task.Task, returned Returned) (Executed, error) {
+	var result, shown string
+	if len(returned.Value) > 0 && json.Unmarshal(returned.Value, &result) != nil {
+		var indented bytes.Buffer
+		_ = json.Indent(&indented, returned.Value, "", "  ")
+		result, shown = string(returned.Value), indented.String()
+	}
+	exit := Exit{Outcome: returned.Outcome, Logs: []Log{TextLog(cmp.Or(returned.Failure, shown, result))}, Result: result}
+	return summarize(exit, s.host.scrubber(t.ID)), nil
+}
+
+// TextLog returns a log that is held in memory.
+func TextLog(text string) Log { return Log{Content: strings.NewReader(text), Size: int64(len(text))} }
+
+// endBuffer keeps the end of what is written to it, from the start of a line.
+type endBuffer struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (b *endBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.data = append(b.data, p...); len(b.data) > 2*maxFunctionOutput {
+		cut := len(b.data) - maxFunctionOutput
+		b.data = slices.Clone(b.data[cut+bytes.IndexByte(b.data[cut:cut+maxFunctionOutput/2], '\n')+1:])
+	}
+	return len(p), nil
+}
+
+func (b *endBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return string(b.data)
+}

@@ -1,0 +1,60 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/rouse/rouse/task"
+)
+
+// adoptedPoll is how often an adopted process is looked for. It is not our child, so no wait sees it end.
+const adoptedPoll = 100 * time.Millisecond
+
+// Describe returns a spec for adopting a running process: its command, its
+// directory and, where its output goes to a file, that file.
+func Describe(pid int) (task.Spec, error) {
+	p, ok := findProcess(pid)
+	if pid <= 0 || !ok {
+		return task.Spec{}, fmt.Errorf("there is no process %d: it may have ended already", pid)
+	}
+	if err := syscall.Kill(pid, 0); errors.Is(err, syscall.EPERM) {
+		return task.Spec{}, fmt.Errorf("process %d belongs to another user", pid)
+	}
+	spec := inspect(pid)
+	if len(spec.Argv) == 0 || spec.Argv[0] == "" {
+		spec.Argv = []string{p.name}
+	}
+	spec.Adopted = &task.Process{PID: pid, Start: p.start}
+	return spec, nil
+}
+
+// adopt watches a process that somebody else started.
+func adopt(spec task.Spec) *job {
+	adopted := *spec.Adopted
+	running := func() bool {
+		p, ok := findProcess(adopted.PID)
+		return ok && p.start == adopted.Start
+	}
+	j := &job{startedAt: time.Now(), timeout: spec.Timeout, exited: make(chan *syscall.WaitStatus, 1)}
+	j.tree = func(all []process) []process {
+		if p, ok := findProcess(adopted.PID); ok && running() {
+			// Its session is its owner's shell's, so only its descendants are its own.
+			return append(treeOf(all, p.pid, -1), p)
+		}
+		return nil
+	}
+	status := watchStatus(adopted.PID)
+	if !running() {
+		j.exited <- nil
+		return j
+	}
+	go func() {
+		for running() {
+			time.Sleep(adoptedPoll)
+		}
+		j.exited <- status()
+	}()
+	return j
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"go.temporal.io/sdk/client"
+
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/metrics"
+)
+
+const healthTimeout = 3 * time.Second
+
+// monitor serves /healthz and /metrics. Both only read, and tell of no task.
+func monitor(dir home.Home, connection client.Client, registry *metrics.Registry) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", registry.HTTP())
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
+		defer cancel()
+		if _, err := connection.CheckHealth(ctx, nil); err != nil {
+			http.Error(w, "Temporal does not answer", http.StatusServiceUnavailable)
+		} else if dir.CheckSpace() != nil {
+			// Temporal calls itself healthy on a full disk.
+			http.Error(w, "the disk is full", http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	return mux
+}
+
+// listen serves the monitor on a TCP address, for those who cannot reach the socket.
+func listen(address string, handler http.Handler) (stop func(), err error) {
+	if address == "" {
+		return func() {}, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("serve health and metrics: %w. Change ROUSE_LISTEN", err)
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: healthTimeout}
+	go func() { _ = server.Serve(listener) }()
+	return func() { _ = server.Close() }, nil
+}
