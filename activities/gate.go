@@ -59,6 +59,10 @@ func (h Host) rule(ctx context.Context, t task.Task, delta envelope.Delta) envel
 	if h.Classifier == nil || t.Contract.Kind == "" || len(debatable) == 0 || envelope.Classify(delta).Class == envelope.Discard {
 		return delta
 	}
+	if ctx.Err() != nil {
+		// A slow facet has used the time up. The changes stand, and no classifier is to blame.
+		return delta
+	}
 	scrub := h.scrubber(t.ID)
 	ruling, err := inTime(ctx, func() (envelope.Verdict, error) { return h.Classifier.Classify(ctx, t, debatable) })()
 	if err == nil && !ruling.Class.Valid() {

@@ -42,5 +42,6 @@ func canonicalJSON(data []byte) ([]byte, bool) {
 		return nil, false
 	}
 	canonical, err := json.Marshal(tree)
-	return canonical, err == nil
+	// Decoding turns every lone surrogate into this one character.
+	return canonical, err == nil && !bytes.ContainsRune(canonical, utf8.RuneError)
 }

@@ -30,20 +30,28 @@ type Contract struct {
 	MaxAge Duration `json:"max_age,omitempty"`
 }
 
-// Over returns c laid over a kind's contract: lists add up, and c's single values win.
+// Over returns c laid over a kind's contract: lists add up, and where the two
+// disagree, c wins.
 func (c Contract) Over(kind Contract) Contract {
+	if c.NoWorkspace {
+		kind.Watch = nil
+	}
 	return Contract{
-		Kind:        c.Kind,
+		Kind:        strings.ToLower(c.Kind),
 		Watch:       union(kind.Watch, c.Watch),
 		Output:      union(kind.Output, c.Output),
 		NoWorkspace: c.NoWorkspace || (kind.NoWorkspace && len(c.Watch) == 0),
-		Depends:     union(kind.Depends, c.Depends),
-		Requires:    union(kind.Requires, c.Requires),
+		Depends:     union(without(kind.Depends, c.Requires), c.Depends),
+		Requires:    union(without(kind.Requires, c.Depends), c.Requires),
 		Probes:      union(kind.Probes, c.Probes),
 		OnlyIf:      union(kind.OnlyIf, c.OnlyIf),
 		Key:         cmp.Or(c.Key, kind.Key),
 		MaxAge:      cmp.Or(c.MaxAge, kind.MaxAge),
 	}
+}
+
+func without(items, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
 }
 
 func union(first, second []string) []string {

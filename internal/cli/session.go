@@ -60,12 +60,17 @@ or array is compared by its content, not by its key order or spacing.`,
 
 func (a *app) fillKeys(request *api.SessionRequest, pairs []string) error {
 	request.Set = map[string]string{}
+	fromStdin := ""
 	for _, pair := range pairs {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {
 			return fmt.Errorf("%.60q has no value: write KEY=VALUE", pair)
 		}
 		if value == "-" {
+			if fromStdin != "" {
+				return fmt.Errorf("%.60q and %.60q both read stdin: set them one at a time", fromStdin, key)
+			}
+			fromStdin = key
 			read, err := io.ReadAll(io.LimitReader(a.stdin, task.MaxValueBytes+1))
 			if err != nil {
 				return err

@@ -95,6 +95,8 @@ func whyNoDecision(t task.Task) string {
 		return "the task has no --apply"
 	case t.Apply == nil:
 		return "the job has not ended"
+	case t.Apply.State == task.ApplySkipped:
+		return "it cannot be applied, as " + t.Apply.Detail
 	}
 	return fmt.Sprintf("its apply is already %s", t.Apply.State)
 }

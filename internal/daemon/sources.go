@@ -67,8 +67,13 @@ func fetchKey(ctx context.Context, source config.Source, session task.SessionID,
 		return "", false, task.Refuse(fmt.Errorf("session %q cannot be a part of an address: choose another name", session))
 	}
 	reply, err := request.Do(ctx, request.Request{Method: http.MethodGet, URL: strings.ReplaceAll(source.URL, "{session}", escaped), Header: header})
-	if err == nil {
-		err = reply.Failure()
+	// Accept matches on the words of a failure, so they leave out what differs
+	// from call to call: the local port, and the body with its request ID.
+	if errors.Is(err, request.ErrUnanswered) {
+		return "", false, fmt.Errorf("%w from %s", request.ErrUnanswered, reply.Host)
+	}
+	if reply.Status != http.StatusOK && err == nil {
+		err = fmt.Errorf("%s answered %d %s", reply.Host, reply.Status, http.StatusText(reply.Status))
 	}
 	if err != nil {
 		return "", false, err

@@ -1,0 +1,2 @@
+// Package gate tests verdicts, apply and eval through the built binaries.
+package gate
