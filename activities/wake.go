@@ -84,3 +84,6 @@ func whyNotWoken(j Judgement) string {
 
 // WasOvertaken is the reason why a discarded result gets no apply, wake or report.
 const WasOvertaken = "the result was overtaken"
+
+// WasCleared is the verdict's reason for a conversation that has ended, which is not woken.
+const WasCleared = "the conversation was cleared or replaced"

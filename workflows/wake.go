@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"slices"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
@@ -15,6 +17,9 @@ func (r *run) planWake() {
 	r.task.Wake = &task.Wake{State: task.WakePending}
 	if reason := r.barred(); reason != "" {
 		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: reason}
+	} else if slices.Contains(r.task.Verdict.Reasons, activities.WasCleared) {
+		// The step would find the same, but the first notice must not promise a wake.
+		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: activities.WasCleared}
 	}
 }
 

@@ -155,7 +155,7 @@ func TestASessionIsNeverGuessed(t *testing.T) {
 		assert.Empty(t, c.Session)
 		assert.False(t, c.Route(env).Live)
 		assert.True(t, permanent(c.Send(t.Context(), env, "hello")))
-		_, err := c.Resume(env, "/", "hello")
+		_, err := c.Resume(t.Context(), env, "/", "hello")
 		assert.True(t, permanent(err))
 	})
 }
@@ -169,7 +169,7 @@ func TestScrubKeepsLoginsOnly(t *testing.T) {
 
 func TestResumeNamesTheSessionAndKeepsTheTextOutOfArgv(t *testing.T) {
 	conform(t, func(t *testing.T, _ double, c Caller, env program.Env) { //nolint:thelper // It is the test.
-		command, err := c.Resume(env, "/some dir", "hello")
+		command, err := c.Resume(t.Context(), env, "/some dir", "hello")
 		if c.Agent == OpenClaw {
 			assert.True(t, permanent(err))
 			return

@@ -27,6 +27,9 @@ func DetectMCP(client string, meta map[string]any, env program.Env) (Caller, boo
 	return c, true
 }
 
+// HasMCP reports whether setup gives the agent our MCP server.
+func (n Name) HasMCP() bool { return n.agent() != nil && n.agent().traits().mcpClient != "" }
+
 // currentClaude asks the nearest Claude Code above the server for its session.
 // The ID in the server's environment is stale after /clear, and is never used.
 func currentClaude(env program.Env, line []process) Caller {

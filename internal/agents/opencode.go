@@ -6,9 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/titanous/json5"
 
@@ -74,6 +79,30 @@ func (openCode) send(ctx context.Context, c Caller, _ program.Env, text string) 
 		return fmt.Errorf("cannot reach OpenCode: %w", err)
 	}
 	return reply.failure(OpenCode.Title(), string(reply.body))
+}
+
+// anotherOpenCode reports whether our plugin listens in any other of the user's
+// OpenCodes. A plugin learns which session its window shows only at a prompt.
+func anotherOpenCode(ctx context.Context, c Caller) bool {
+	const prefix = "rouse-"
+	folder := filepath.Dir(c.Socket)
+	if !strings.HasPrefix(filepath.Base(folder), prefix) {
+		return false
+	}
+	siblings, _ := os.ReadDir(filepath.Dir(folder))
+	return slices.ContainsFunc(siblings, func(sibling fs.DirEntry) bool {
+		if !strings.HasPrefix(sibling.Name(), prefix) {
+			return false
+		}
+		if info, err := sibling.Info(); err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+			return false
+		}
+		conn, err := dial(ctx, filepath.Join(filepath.Dir(folder), sibling.Name(), filepath.Base(c.Socket)))
+		if err == nil {
+			conn.Close()
+		}
+		return !nobodyListens(err)
+	})
 }
 
 func (openCode) resume(c Caller, env program.Env, text string) (program.Command, error) {

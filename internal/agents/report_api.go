@@ -25,6 +25,14 @@ const (
 	OpenAI    API = "openai"
 )
 
+// Vendor returns the base URL of the format's maker, and the variable that usually holds its key.
+func (a API) Vendor() (baseURL, keyEnv string) {
+	if a == Anthropic {
+		return "https://api.anthropic.com", "ANTHROPIC_API_KEY"
+	}
+	return "https://api.openai.com/v1", "OPENAI_API_KEY"
+}
+
 const (
 	// maxReportTokens is for Anthropic, which requires a limit. OpenAI's format
 	// gets none, since its servers disagree on the field's name.

@@ -87,10 +87,13 @@ func (c Caller) Send(ctx context.Context, env program.Env, text string) error {
 // Resume builds the command that continues the session headless, in the
 // directory where it ran. Run it only for a session known to be closed: an
 // open one would lose the turn.
-func (c Caller) Resume(env program.Env, dir, text string) (program.Command, error) {
+func (c Caller) Resume(ctx context.Context, env program.Env, dir, text string) (program.Command, error) {
 	a := c.Agent.agent()
 	if a == nil || c.Session == "" {
 		return program.Command{}, task.Permanent(fmt.Errorf("%s did not say which session to resume", c.Agent.Title()))
+	}
+	if c.Agent == OpenCode && anotherOpenCode(ctx, c) {
+		return program.Command{}, task.Permanent(errors.New("the session was not resumed, since an OpenCode that is open may be showing it. The result is offered at its next prompt"))
 	}
 	command, err := a.resume(c, Scrub(env).With("PWD", dir), notACommand(text))
 	command.Dir = dir

@@ -30,6 +30,10 @@ the session has not seen. It always exits 0, so it never fails the agent.`,
 			}
 		},
 	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		a.remark("starter hook: %v", err)
+		return nil
+	})
 	command.Flags().StringVar((*string)(&call.Agent), "agent", "", "the calling agent's `name` (default: read from the environment)")
 	command.Flags().BoolVar(&call.Wait, "wait", false, "stay in the background to deliver a wake, as Claude Code's Stop hook")
 	_ = command.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,8 +26,6 @@ func (r reporter) Report(ctx context.Context, t task.Task, brief string) (string
 	return chosen.Report(ctx, brief)
 }
 
-var defaultKeyEnv = map[agents.API]string{agents.Anthropic: "ANTHROPIC_API_KEY", agents.OpenAI: "OPENAI_API_KEY"}
-
 // chooseReporter also says, in words, who it is.
 func chooseReporter(s setting, caller agents.Name) (agents.Reporter, string, error) {
 	c := s.config.Report
@@ -33,12 +33,8 @@ func chooseReporter(s setting, caller agents.Name) (agents.Reporter, string, err
 	case c.Command != nil:
 		return agents.CommandReporter{Argv: c.Command, Dir: s.helperDir(), Env: s.env}, "report.command", nil
 	case c.API.Provider != "":
-		api := agents.APIReporter{API: agents.API(c.API.Provider), BaseURL: c.API.URL, Model: c.API.Model, Env: s.env}
-		// The vendor's key goes to the vendor. Another server gets only a key that is named for it.
-		if c.API.KeyEnv != "" || c.API.URL == "" {
-			api.Key = s.env.Get(cmp.Or(c.API.KeyEnv, defaultKeyEnv[api.API]))
-		}
-		return api, c.API.Model, api.Validate()
+		api, err := apiReporter(c.API, s.env)
+		return api, c.API.Model, err
 	case c.Agent != "":
 		name, err := agents.ParseName(c.Agent)
 		return agents.CLIReporter{Agent: name, Model: c.Model, Env: s.env}, name.Title(), err
@@ -46,4 +42,20 @@ func chooseReporter(s setting, caller agents.Name) (agents.Reporter, string, err
 		return agents.CLIReporter{Agent: caller, Model: c.Model, Env: s.env}, caller.Title(), nil
 	}
 	return nil, "", fmt.Errorf("no reporter is set: add report.command, report.agent or report.api to %s", s.config.Path)
+}
+
+// apiReporter sends the vendor's key only to the vendor. Another server gets only a key that is named for it.
+func apiReporter(c config.API, env program.Env) (agents.APIReporter, error) {
+	api := agents.APIReporter{API: agents.API(c.Provider), BaseURL: c.URL, Model: c.Model, Env: env}
+	if c.URL == "" {
+		var usual string
+		api.BaseURL, usual = api.API.Vendor()
+		c.KeyEnv = cmp.Or(c.KeyEnv, usual)
+	}
+	if c.KeyEnv != "" {
+		if api.Key = env.Get(c.KeyEnv); api.Key == "" {
+			return api, fmt.Errorf("%s is not set where the job was started: set it, or name another variable in report.api.key_env", c.KeyEnv)
+		}
+	}
+	return api, api.Validate()
 }

@@ -35,9 +35,26 @@ func (s sessionTasks) BeingRead(id task.ID) bool { return s.d.readers.held(id) }
 
 func (s sessionTasks) Acknowledge(id task.ID) { s.d.sessionHas(id) }
 
+func (s sessionTasks) Stopped(id task.ID) bool {
+	t, _ := s.d.records.Get(context.Background(), id)
+	return t.Interrupted != ""
+}
+
+func (s sessionTasks) Due(id task.SessionID) []task.ID {
+	var due []task.ID
+	for _, t := range s.d.records.open() {
+		if t.Session == id && t.Settled() && t.Wake != nil && t.Wake.State == task.WakePending {
+			due = append(due, t.ID)
+		}
+	}
+	return due
+}
+
 func (s sessionTasks) Route(t task.Task) wake.Route {
 	state, _ := s.d.sessions.Get(t.Session)
-	return s.d.route(s.d.setting(t.ID), state.Agent)
+	route := s.d.route(s.d.setting(t.ID), state.Agent)
+	route.SessionDir = state.Dir
+	return route
 }
 
 func (d *Daemon) route(s setting, agent agents.Caller) wake.Route {
@@ -140,24 +157,28 @@ func (d *Daemon) sessionMoved(ctx context.Context, r api.MovedRequest) (api.Text
 	if len(unseen) == 0 {
 		return api.Text{}, err
 	}
+	slices.SortStableFunc(unseen, task.FailuresFirst)
 	judged := d.judgeAll(ctx, unseen[:min(len(unseen), maxOffered)])
 	if ctx.Err() != nil {
 		return api.Text{}, ctx.Err()
 	}
 	var offered []rouse.Judgement
+	offer := session.NewWake()
 	for _, j := range judged {
-		if slices.ContainsFunc(j.Delta, func(c envelope.Change) bool { return c.Kind == envelope.Conversation }) {
-			// It belongs to an earlier conversation, and stays in the inbox.
+		switch i := slices.IndexFunc(j.Delta, func(c envelope.Change) bool { return c.Kind == envelope.Conversation }); {
+		case i < 0:
+			offered, offer.Rounds[j.Task.ID] = append(offered, j), 0
+		// It belongs to an earlier conversation, and stays in the inbox. One in doubt waits for the next prompt.
+		case !j.Delta[i].Doubt:
 			err = d.ledger.MarkSessionHas(j.Task.ID)
-			continue
 		}
-		offered = append(offered, j)
-		d.sessionHas(j.Task.ID)
 	}
 	if len(offered) == 0 {
 		return api.Text{}, err
 	}
-	return api.Text{Text: rouse.WakeText(d.showCommand(d.setting(offered[0].Task.ID).env), offered...)}, nil
+	// The session has them only once the hook says so: it may have given up by now.
+	_, err = d.sessions.Update(r.Session, func(s *session.State) { s.Offer = offer })
+	return api.Text{Text: offer.Mark(sessionTasks{d}.Route(offered[0].Task).Text(offered))}, err
 }
 
 func (d *Daemon) judgeAll(ctx context.Context, tasks []task.Task) []rouse.Judgement {

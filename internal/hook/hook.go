@@ -4,6 +4,7 @@ package hook
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +18,10 @@ import (
 )
 
 const (
-	// patience is the most that a hook holds its agent up.
-	patience = time.Second
+	// localPatience bounds reading an event and noting it. It is the longer, since an event missed is lost.
+	localPatience = 3 * time.Second
+	// workerPatience bounds a call to the worker, which can catch up later.
+	workerPatience = time.Second
 	// maxEventBytes leaves room for a prompt with pasted files.
 	maxEventBytes = 64 << 20
 )
@@ -33,37 +36,63 @@ type Call struct {
 // Handle reads one event and prints the reply to it.
 func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader, stdout io.Writer) error {
 	worker.AnyBuild = true
-	type handled struct {
-		event agents.Event
-		offer string
-		err   error
+	event, err := inTime("no event came on stdin", func() (agents.Event, error) { return c.read(worker, stdin) })
+	switch {
+	case err != nil:
+		return err
+	case c.Wait:
+		return relay(ctx, worker, event)
+	case event.Kind == agents.BeforeTool || event.Kind == agents.Other:
+		_, err := stdout.Write(event.Reply(""))
+		return err
 	}
-	done := make(chan handled, 1)
-	quick, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	go func() {
-		var h handled
-		if h.event, h.err = c.read(worker, stdin); h.err == nil && !c.Wait {
-			h.offer, h.err = note(quick, worker, h.event)
+	byHuman := false
+	state, err := note(worker, event.Session, func(s *session.State) {
+		if event.Agent != "" && event.Kind != agents.End {
+			s.Reach(event.Caller(worker.Env))
 		}
-		done <- h
+		byHuman = s.Follow(event, time.Now().UTC())
+	})
+	if err != nil || !state.Dispatched {
+		return err
+	}
+	// A wake's own turn is offered nothing: what is pending will have its own wake.
+	offer, err := tell(ctx, worker, api.MovedRequest{Session: event.Session, Offer: byHuman})
+	if offer == "" {
+		return err
+	}
+	if _, err := stdout.Write(event.Reply(offer)); err != nil {
+		return err
+	}
+	if _, err := note(worker, event.Session, func(s *session.State) { s.Offered(offer) }); err != nil {
+		return err
+	}
+	_, err = tell(ctx, worker, api.MovedRequest{Session: event.Session})
+	return err
+}
+
+// inTime leaves a step that blocks behind. The process is about to end.
+func inTime[T any](stuck string, step func() (T, error)) (T, error) {
+	var value, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = step()
+		done <- err
 	}()
 	select {
-	case <-quick.Done():
-		return fmt.Errorf("gave up after %s", patience)
-	case h := <-done:
-		if c.Wait && h.err == nil {
-			return relay(ctx, worker, h.event)
-		}
-		_, err := stdout.Write(h.event.Reply(h.offer))
-		return errors.Join(h.err, err)
+	case err := <-done:
+		return value, err
+	case <-time.After(localPatience):
+		return zero, fmt.Errorf("%s within %s", stuck, localPatience)
 	}
 }
 
+// read takes one JSON value, and so need not wait for the pipe to close.
 func (c Call) read(worker client.Client, stdin io.Reader) (agents.Event, error) {
-	input, err := io.ReadAll(io.LimitReader(stdin, maxEventBytes))
-	if err != nil {
-		return agents.Event{}, err
+	var input json.RawMessage
+	if err := json.NewDecoder(io.LimitReader(stdin, maxEventBytes)).Decode(&input); err != nil {
+		return agents.Event{}, fmt.Errorf("stdin is not an event in JSON: %w", err)
 	}
 	event, err := agents.ParseEvent(c.Agent, input)
 	if err != nil {
@@ -77,43 +106,26 @@ func (c Call) read(worker client.Client, stdin io.Reader) (agents.Event, error) 
 	return event, task.ValidateName("session", string(event.Session))
 }
 
-// note stores the event, and returns the results to offer the session.
-func note(ctx context.Context, worker client.Client, event agents.Event) (string, error) {
-	if event.Kind == agents.BeforeTool || event.Kind == agents.Other {
-		return "", nil
-	}
-	if err := worker.Home.Ensure(); err != nil {
-		return "", err
-	}
-	byHuman := false
-	state, err := session.Store{Home: worker.Home}.Update(event.Session, func(s *session.State) {
-		if event.Agent != "" && event.Kind != agents.End {
-			s.Reach(event.Caller(worker.Env))
+func note(worker client.Client, id task.SessionID, change func(*session.State)) (session.State, error) {
+	return inTime("the session's file was not free", func() (session.State, error) {
+		if err := worker.Home.Ensure(); err != nil {
+			return session.State{}, err
 		}
-		byHuman = s.Follow(event, time.Now().UTC())
+		return session.Store{Home: worker.Home}.Update(id, change)
 	})
-	if err != nil || !state.Dispatched {
-		return "", err
-	}
-	// A wake's own turn is offered nothing: what is pending will have its own wake.
-	reply, err := api.Moved.Call(ctx, worker.IfRunning(), api.MovedRequest{Session: event.Session, Offer: byHuman})
-	if errors.Is(err, client.ErrNotRunning) && byHuman {
-		// As after a reboot. The worker starts in the background, and the next prompt finds it.
-		return "", worker.StartInBackground()
-	}
-	if errors.Is(err, client.ErrNotRunning) {
-		return "", nil
-	}
-	return reply.Text, err
 }
 
-func relay(ctx context.Context, worker client.Client, event agents.Event) error {
-	state, err := session.Store{Home: worker.Home}.Get(event.Session)
-	if err != nil || !state.Dispatched {
-		return err
-	}
-	return event.Relay(ctx, worker.Env, func(ctx context.Context) (string, error) {
-		reply, err := api.Relay.Call(ctx, worker, api.RelayRequest{Session: event.Session})
+// tell has the worker look at the session's file, and returns the results to offer.
+func tell(ctx context.Context, worker client.Client, request api.MovedRequest) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, workerPatience)
+	defer cancel()
+	reply, err := api.Moved.Call(ctx, worker.IfRunning(), request)
+	switch {
+	case !errors.Is(err, client.ErrNotRunning):
 		return reply.Text, err
-	})
+	case request.Offer:
+		// As after a reboot. The next prompt finds the worker running.
+		return "", worker.StartInBackground()
+	}
+	return "", nil
 }

@@ -4,20 +4,11 @@
 package session
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"slices"
+	"crypto/rand"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
-	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/task"
 )
 
@@ -42,7 +33,12 @@ type State struct {
 	// Dispatched is set once the session has started a task.
 	Dispatched bool          `json:"dispatched,omitempty"`
 	Agent      agents.Caller `json:"agent,omitzero"`
-	Wakes      []Wake        `json:"wakes,omitempty"`
+	// Dir is where the agent works, which need not be where its jobs run.
+	Dir   string `json:"dir,omitempty"`
+	Wakes []Wake `json:"wakes,omitempty"`
+	// Offer is the last list of results given to a prompt hook. It is
+	// acknowledged once the hook has passed it on.
+	Offer Wake `json:"offer,omitzero"`
 	// BudgetTold is when the human was last told that the budget is spent.
 	BudgetTold time.Time `json:"budget_told,omitzero"`
 }
@@ -54,9 +50,17 @@ type Wake struct {
 	// Rounds names each task in it, with the number of its delivery.
 	Rounds map[task.ID]int `json:"rounds"`
 	At     time.Time       `json:"at"`
-	// State is pending from just before the send until it is known to have gone.
+	// State is pending from just before the send until it is known how that went.
 	State task.WakeState `json:"state"`
 }
+
+// NewWake returns a pending wake for no task yet.
+func NewWake() Wake {
+	return Wake{Marker: "rouse-" + strings.ToLower(rand.Text()), Rounds: map[task.ID]int{}, At: time.Now(), State: task.WakePending}
+}
+
+// Mark adds the marker to the wake's text.
+func (w Wake) Mark(text string) string { return text + " [" + w.Marker + "]" }
 
 // Reach updates how the session is reached. An event that does not know the
 // permission mode leaves the known one.
@@ -70,6 +74,10 @@ func (s *State) Reach(agent agents.Caller) {
 // Follow notes a hook's event, and reports whether it is a prompt by the human.
 func (s *State) Follow(event agents.Event, now time.Time) (byHuman bool) {
 	s.Closed = event.Kind == agents.End
+	// Later events follow the agent's shell from folder to folder.
+	if s.Dir == "" || (event.Kind == agents.Start && event.Source != "compact" && event.Dir != "") {
+		s.Dir = event.Dir
+	}
 	switch {
 	case event.Kind == agents.Prompt:
 		s.Busy = true
@@ -97,82 +105,9 @@ func (s *State) acknowledge(prompt string) bool {
 	return found
 }
 
-// Store holds the sessions of one home.
-type Store struct{ Home home.Home }
-
-func (s Store) path(id task.SessionID, suffix string) string {
-	return s.Home.Path(home.Sessions, string(envelope.Sum([]byte(id))[:32])+suffix)
-}
-
-// Get returns a session's state. That of an unknown session is zero.
-func (s Store) Get(id task.SessionID) (State, error) {
-	var state State
-	data, err := os.ReadFile(s.path(id, ".json"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return state, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &state)
-	}
-	if err != nil {
-		return State{}, fmt.Errorf("read the state of session %s: %w", id, err)
-	}
-	if state.Format > Format {
-		return state, fmt.Errorf("session %s has format %d, and this Rouse reads up to %d: upgrade Rouse", id, state.Format, Format)
-	}
-	return state, nil
-}
-
-// Update changes a session's state under its lock, and returns the new state.
-func (s Store) Update(id task.SessionID, change func(*State)) (State, error) {
-	if err := os.MkdirAll(s.Home.Path(home.Sessions), home.DirMode); err != nil {
-		return State{}, err
-	}
-	lock := flock.New(s.path(id, ".lock"), flock.SetPermissions(home.FileMode))
-	if err := lock.Lock(); err != nil {
-		return State{}, err
-	}
-	defer func() { _ = lock.Unlock() }()
-	state, err := s.Get(id)
-	if state.Format > Format {
-		return state, err
-	}
-	if err != nil {
-		// A power cut damaged it. What it said is lost, so all counts as changed.
-		state = State{Cleared: time.Now(), Prompted: time.Now(), Dispatched: true}
-	}
-	change(&state)
-	state.Format = Format
-	state.Wakes = slices.DeleteFunc(state.Wakes, func(w Wake) bool { return time.Since(w.At) > wakeMemory })
-	data, err := json.Marshal(state)
-	if err != nil {
-		return state, err
-	}
-	// No sync: a hook is on the user's time.
-	if err := os.WriteFile(s.path(id, ".new"), data, home.FileMode); err != nil {
-		return state, err
-	}
-	return state, os.Rename(s.path(id, ".new"), s.path(id, ".json"))
-}
-
-// AgentLock returns the lock that a woken agent's process holds while it runs.
-func (s Store) AgentLock(id task.SessionID) (*os.File, error) {
-	return os.OpenFile(s.path(id, ".agent"), os.O_CREATE|os.O_RDWR, home.FileMode)
-}
-
-// Prune deletes the sessions that nothing has touched since cutoff, except these.
-func (s Store) Prune(cutoff time.Time, except []task.SessionID) {
-	kept := map[string]bool{}
-	for _, id := range except {
-		kept[s.path(id, "")] = true
-	}
-	entries, _ := os.ReadDir(s.Home.Path(home.Sessions))
-	for _, entry := range entries {
-		name, isState := strings.CutSuffix(s.Home.Path(home.Sessions, entry.Name()), ".json")
-		if info, err := entry.Info(); isState && !kept[name] && err == nil && info.ModTime().Before(cutoff) {
-			for _, suffix := range []string{".json", ".lock", ".agent"} {
-				_ = os.Remove(name + suffix)
-			}
-		}
+// Offered notes that a prompt hook has given this text to its agent.
+func (s *State) Offered(text string) {
+	if s.Offer.Marker != "" && strings.Contains(text, s.Offer.Marker) {
+		s.Offer.State = task.WakeAcknowledged
 	}
 }

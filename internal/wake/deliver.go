@@ -1,10 +1,9 @@
 package wake
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -20,30 +19,29 @@ import (
 const (
 	budgetPeriod = time.Hour
 	// maxMerged keeps one message within what every route takes.
-	maxMerged = 200
+	maxMerged = 100
 	// retrySoon brings a failed wake straight back to its line, which does the pacing.
 	retrySoon = 50 * time.Millisecond
 )
 
-// deliver judges the parcels and sends one message for them. It reports false
-// after a failure that may pass.
-func (c *Courier) deliver(l *line, parcels []*parcel) bool {
+// deliver judges the parcels and sends one message for them. Its error is a failure that may pass.
+func (c *Courier) deliver(l *line, parcels []*parcel) error {
 	parcels, judged := c.judge(l, parcels[:min(len(parcels), maxMerged)])
 	if len(parcels) == 0 {
-		return true
+		return nil
 	}
 	route := c.tasks.Route(parcels[len(parcels)-1].task)
-	note := session.Wake{Marker: "rouse-" + strings.ToLower(rand.Text()), Rounds: map[task.ID]int{}, At: time.Now(), State: task.WakePending}
+	note := session.NewWake()
 	for _, p := range parcels {
 		note.Rounds[p.task.ID] = round(p.task)
 	}
-	if refusal, refused := c.spend(l.session, note, route.Config.Budget); refused {
+	if refusal, refused := c.spend(l.session, &note, route.Config.Budget); refused {
 		// One notice tells the human; the others would only repeat it.
 		c.finish(l, refusal, parcels[0])
 		c.finish(l, overBudget(route.Config.Budget, true), parcels[1:]...)
-		return true
+		return nil
 	}
-	state, err := c.send(route, message(l.session, route.Show, note, judged), func(late task.WakeState) { c.settle(l.session, note, late) })
+	state, err := c.send(route, message(l.session, route, note, judged), func(late task.WakeState) { c.settle(l.session, note, late) })
 	c.settle(l.session, note, state)
 	_, permanent := errors.AsType[*task.PermanentError](err)
 	switch {
@@ -52,14 +50,16 @@ func (c *Courier) deliver(l *line, parcels []*parcel) bool {
 	case errors.Is(err, agents.ErrReplaced):
 		c.finish(l, result{wake: task.Wake{State: task.WakeSkipped, Detail: err.Error()}}, parcels...)
 	case errors.Is(err, agents.ErrClosed):
-		c.finish(l, result{err: task.Permanent(fmt.Errorf("%w. The result is offered when it is next used; --resume would have continued it", err))}, parcels...)
+		// Those that may resume it stay, and go next.
+		stranded := slices.DeleteFunc(parcels, func(p *parcel) bool { return p.task.Delivery.Resume })
+		c.finish(l, result{err: task.Permanent(fmt.Errorf("%w. The result is offered when it is next used; --resume would have continued it", err))}, stranded...)
 	case permanent:
 		c.finish(l, result{err: err}, parcels...)
 	default:
 		c.finish(l, result{err: task.RetryAfter(err, retrySoon)}, parcels...)
-		return false
+		return err
 	}
-	return true
+	return nil
 }
 
 // judge asks each parcel's gate, and ends the wakes that may not go.
@@ -80,8 +80,8 @@ func (c *Courier) judge(l *line, parcels []*parcel) (going []*parcel, judged []r
 	return going, judged
 }
 
-func message(to task.SessionID, show string, note session.Wake, judged []rouse.Judgement) agents.Wake {
-	wake := agents.Wake{Session: to, Text: rouse.WakeText(show, judged...) + " [" + note.Marker + "]"}
+func message(to task.SessionID, route Route, note session.Wake, judged []rouse.Judgement) agents.Wake {
+	wake := agents.Wake{Session: to, Text: note.Mark(route.Text(judged))}
 	var rounds []string
 	for _, j := range judged {
 		wake.Tasks = append(wake.Tasks, j.Task)
@@ -95,16 +95,21 @@ func message(to task.SessionID, show string, note session.Wake, judged []rouse.J
 
 // spend notes the wake before it is sent, since its acknowledgement may come
 // before the send returns. It refuses one past the budget.
-func (c *Courier) spend(id task.SessionID, note session.Wake, budget int) (refusal result, refused bool) {
+func (c *Courier) spend(id task.SessionID, note *session.Wake, budget int) (refusal result, refused bool) {
 	_, err := c.sessions.Update(id, func(s *session.State) {
+		// A retry keeps its marker: the agent may have got an attempt that seemed to fail.
+		if i := slices.IndexFunc(s.Wakes, func(w session.Wake) bool { return maps.Equal(w.Rounds, note.Rounds) }); i >= 0 {
+			note.Marker = s.Wakes[i].Marker
+			s.Wakes = slices.Delete(s.Wakes, i, i+1)
+		}
 		spent := 0
 		for _, wake := range s.Wakes {
-			if time.Since(wake.At) < budgetPeriod {
+			if wake.State != task.WakeFailed && time.Since(wake.At) < budgetPeriod {
 				spent++
 			}
 		}
 		if refused = spent >= budget; !refused {
-			s.Wakes, s.BudgetTold = append(s.Wakes, note), time.Time{}
+			s.Wakes, s.BudgetTold = append(s.Wakes, *note), time.Time{}
 			return
 		}
 		told := time.Since(s.BudgetTold) < budgetPeriod
@@ -135,7 +140,7 @@ func (c *Courier) settle(id task.SessionID, note session.Wake, state task.WakeSt
 		case state == task.WakeSent || state == task.WakeAcknowledged:
 			s.Wakes[i].State = state
 		case s.Wakes[i].State == task.WakePending:
-			s.Wakes = slices.Delete(s.Wakes, i, i+1)
+			s.Wakes[i].State = task.WakeFailed
 		}
 	})
 	if state == task.WakeAcknowledged {
@@ -146,52 +151,11 @@ func (c *Courier) settle(id task.SessionID, note session.Wake, state task.WakeSt
 // Reconcile passes on the acknowledgements that a session's hook has noted.
 func (c *Courier) Reconcile(id task.SessionID) {
 	state, _ := c.sessions.Get(id)
-	for _, wake := range state.Wakes {
+	for _, wake := range append(state.Wakes, state.Offer) {
 		for taskID := range wake.Rounds {
 			if wake.State == task.WakeAcknowledged && !c.tasks.SessionHas(taskID) {
 				c.tasks.Acknowledge(taskID)
 			}
 		}
 	}
-}
-
-// Relay waits, for a session's own hook, for a text that only that hook can
-// deliver. It returns "" when ctx ends or a newer hook takes its place.
-func (c *Courier) Relay(ctx context.Context, id task.SessionID) string {
-	texts := make(chan string, 1)
-	c.mu.Lock()
-	if older, ok := c.relays[id]; ok {
-		close(older)
-	}
-	c.relays[id] = texts
-	c.mu.Unlock()
-	select {
-	case text := <-texts:
-		return text
-	case <-ctx.Done():
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.relays[id] == texts {
-		delete(c.relays, id)
-		return ""
-	}
-	return <-texts
-}
-
-// relayWait is how long a send waits for the hook, which starts as the turn ends.
-const relayWait = 3 * time.Second
-
-func (c *Courier) handToRelay(id task.SessionID, text string) bool {
-	for deadline := time.Now().Add(relayWait); time.Now().Before(deadline); time.Sleep(retrySoon) {
-		c.mu.Lock()
-		texts, ok := c.relays[id]
-		delete(c.relays, id)
-		c.mu.Unlock()
-		if ok {
-			texts <- text
-			return true
-		}
-	}
-	return false
 }

@@ -2,16 +2,15 @@ package wake
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
+	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
@@ -31,6 +30,8 @@ type Route struct {
 	// Env and Dir are those of the task's caller.
 	Env program.Env
 	Dir string
+	// SessionDir is where the agent works, if a hook has told.
+	SessionDir string
 	// Show is the command with which the session reads a task.
 	Show       string
 	Config     config.Wake
@@ -49,6 +50,15 @@ func (r Route) Describe() agents.Route {
 		return agents.Route{Live: true, Text: "The session will be woken through wake.webhook."}
 	}
 	return own
+}
+
+// Text words a message about these results.
+func (r Route) Text(judged []rouse.Judgement) string {
+	text := rouse.WakeText(r.Show, judged...)
+	if r.Agent.Agent.HasMCP() {
+		text += " If a sandbox refuses that command, use the show tool of the rouse MCP server."
+	}
+	return text
 }
 
 func (r Route) own() agents.Route {
@@ -75,12 +85,11 @@ func (c *Courier) send(r Route, wake agents.Wake, late func(task.WakeState)) (ta
 		}
 		return task.WakeFailed, err
 	case r.Config.Command != nil:
-		command := program.Command{Argv: r.Config.Command, Dir: r.commandDir(), Env: agents.Scrub(r.Env).With("ROUSE_SESSION", string(wake.Session))}
-		return c.runAgent(ctx, wake.Session, command, late, func(ctx context.Context, command program.Command) (task.WakeState, error) {
-			return agents.SendByCommand(ctx, command, wake)
+		return c.attend(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
+			return agents.SendByCommand(ctx, program.Command{Argv: r.Config.Command, Dir: r.commandDir(), Env: r.Env, Inherit: []*os.File{lock}}, wake)
 		})
 	case r.Config.Webhook != "":
-		return post(ctx, r.Config, wake)
+		return c.post(ctx, r.Config, wake, late)
 	case allMayResume(wake) && c.isClosed(ctx, r, wake.Session):
 		return c.resume(ctx, r, wake, late)
 	}
@@ -104,11 +113,12 @@ func (c *Courier) isClosed(ctx context.Context, r Route, id task.SessionID) bool
 }
 
 func (c *Courier) resume(ctx context.Context, r Route, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
-	command, err := r.Agent.Resume(r.Env, r.Dir, wake.Text)
+	command, err := r.Agent.Resume(ctx, r.Env, program.ExistingDir(r.SessionDir, r.Dir, r.Env.Get("HOME")), wake.Text)
 	if err != nil {
 		return task.WakeFailed, task.Permanent(err)
 	}
-	return c.runAgent(ctx, wake.Session, command, late, func(ctx context.Context, command program.Command) (task.WakeState, error) {
+	return c.attend(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
+		command.Inherit = []*os.File{lock}
 		if _, err := command.Run(ctx); err != nil {
 			// It may have acted before it failed, so it does not run twice.
 			return task.WakeFailed, task.Permanent(err)
@@ -117,76 +127,13 @@ func (c *Courier) resume(ctx context.Context, r Route, wake agents.Wake, late fu
 	})
 }
 
-func post(ctx context.Context, settings config.Wake, wake agents.Wake) (task.WakeState, error) {
-	body, err := json.Marshal(wake)
-	if err != nil {
-		return task.WakeFailed, task.Permanent(err)
-	}
-	reply, err := notify.Webhook{URL: settings.Webhook, Secret: settings.Secret}.Post(ctx, wake.ID, body)
-	switch {
-	case err != nil:
-		return task.WakeFailed, err
-	case program.LastLine(reply) == string(task.WakeAcknowledged):
-		return task.WakeAcknowledged, nil
-	}
-	return task.WakeSent, nil
-}
-
-// runAgent runs a command that may be the agent itself. If it outlasts ctx it
-// is left to work and the wake counts as sent. It holds the session's lock, even
-// past the worker's death, so that no second agent starts beside it.
-func (c *Courier) runAgent(
-	ctx context.Context, id task.SessionID, command program.Command, late func(task.WakeState),
-	run func(context.Context, program.Command) (task.WakeState, error),
-) (task.WakeState, error) {
-	lock, err := c.sessions.AgentLock(id)
-	if err != nil {
-		return task.WakeFailed, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return task.WakeFailed, errors.Join(errors.New("the agent of an earlier wake is still running"), lock.Close())
-	}
-	command.Inherit = append(command.Inherit, lock)
-	ended := make(chan result)
-	go func() {
-		long, cancel := context.WithTimeout(context.Background(), maxAgentRun)
-		defer cancel()
-		state, err := run(long, command)
-		// Closing alone would leave the lock with any daemon that the command started.
-		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
-		_ = lock.Close()
-		select {
-		case ended <- result{wake: task.Wake{State: state}, err: err}:
-		case <-ctx.Done():
-			late(state)
-			c.Poke(id)
-		}
-	}()
-	select {
-	case r := <-ended:
-		return r.wake.State, r.err
-	case <-ctx.Done():
-		return task.WakeSent, nil
-	}
-}
-
-func (c *Courier) agentIsRunning(id task.SessionID) bool {
-	lock, err := c.sessions.AgentLock(id)
-	if err != nil {
-		return false
-	}
-	defer lock.Close()
-	defer func() { _ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN) }()
-	return errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-}
-
 // sessionIsFree holds wakes back during a turn. The agent would only queue
 // them, and here they merge, stay fresh, and can still be cancelled by a read.
 func (c *Courier) sessionIsFree(ready []*parcel) bool {
 	oldest, newest := ready[0], ready[len(ready)-1]
 	id, route := oldest.task.Session, c.tasks.Route(newest.task)
 	if c.agentIsRunning(id) {
-		return false
+		return time.Since(oldest.since) > maxAgentRun
 	}
 	status := agents.Unknown
 	if route.own().Live {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -24,19 +25,31 @@ type Service struct {
 	Env program.Env
 }
 
+func servicePath(env program.Env, system string) string {
+	if system == "darwin" {
+		return filepath.Join(env.Get("HOME"), "Library", "LaunchAgents", launchdLabel+".plist")
+	}
+	return filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(env.Get("HOME"), ".config")), "systemd", "user", "rouse.service")
+}
+
+// HasService reports whether the service's file is there. system is runtime.GOOS.
+func HasService(env program.Env, system string) bool {
+	_, err := os.Stat(servicePath(env, system))
+	return err == nil
+}
+
 func (s Service) recipe(o Options) (recipe, error) {
 	if !o.Remove && !filepath.IsAbs(s.Worker) {
 		return recipe{}, fmt.Errorf("the worker's path %q is not absolute", s.Worker)
 	}
-	var path, content, start, stop string
-	switch home := o.Env.Get("HOME"); s.OS {
+	var content, start, stop string
+	path := servicePath(o.Env, s.OS)
+	switch s.OS {
 	case "linux":
-		path = filepath.Join(cmp.Or(o.Env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "systemd", "user", "rouse.service")
 		content = s.unit()
 		start = "systemctl --user daemon-reload && systemctl --user enable --now rouse.service"
 		stop = "systemctl --user stop rouse.service; systemctl --user disable rouse.service; systemctl --user daemon-reload"
 	case "darwin":
-		path = filepath.Join(home, "Library", "LaunchAgents", launchdLabel+".plist")
 		content = s.plist()
 		start = "launchctl bootstrap gui/$(id -u) " + agents.ShellQuote(path)
 		stop = "launchctl bootout gui/$(id -u)/" + launchdLabel

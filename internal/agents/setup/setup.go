@@ -121,14 +121,19 @@ func (p *Plan) add(agent agents.Name, r recipe) {
 	}
 }
 
-// Apply makes the changes. It reads each file afresh, since agents rewrite
-// their own, and one that fails does not stop the rest.
-func (p Plan) Apply() error {
-	var failures []error
-	for _, change := range p.Changes {
+// Apply makes the changes, and returns the plan as it went: a change that
+// failed is among the refused, and does not stop the rest. It reads each file
+// afresh, since agents rewrite their own.
+func (p Plan) Apply() Plan {
+	planned := p.Changes
+	p.Changes, p.Refused = []Change{}, slices.Clone(p.Refused)
+	for _, change := range planned {
 		if err := change.edit.apply(p.remove); err != nil {
-			failures = append(failures, fmt.Errorf("cannot %s: %s: %w", change.Text, change.Path, err))
+			problem := fmt.Sprintf("cannot %s: %s: %v", change.Text, change.Path, err)
+			p.Refused = append(p.Refused, Fault{change.Agent, problem, "Make the file writable, and run `starter setup` again."})
+		} else {
+			p.Changes = append(p.Changes, change)
 		}
 	}
-	return errors.Join(failures...)
+	return p
 }

@@ -44,7 +44,7 @@ func run(t *testing.T, o Options) Plan {
 	t.Helper()
 	plan, err := NewPlan(o)
 	require.NoError(t, err)
-	require.NoError(t, plan.Apply())
+	require.Equal(t, plan.Refused, plan.Apply().Refused)
 	return plan
 }
 

@@ -1,0 +1,120 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	// maxWait is under the minute after which clients give a call up. A result
+	// that went to such a call would count as read, and its wake would be lost.
+	maxWait = task.Duration(50 * time.Second)
+
+	defaultLogBytes = 16 << 10
+	maxLogBytes     = 64 << 10
+	// rawLogFactor leaves room for the colours and redrawn lines that rendering drops.
+	rawLogFactor = 16
+
+	maxListed    = 20
+	glimpseBytes = 240
+)
+
+func (c call) show(ctx context.Context, args taskArgs) (string, error) {
+	t, err := api.Get.Call(ctx, c.worker, api.GetRequest{TaskRequest: c.about(args)})
+	return t.Account(), err
+}
+
+type waitArgs struct {
+	taskArgs
+	Timeout string `json:"timeout,omitempty" jsonschema:"Stop waiting after this long, such as 10s. The default and the most is 50s. The job goes on."`
+}
+
+func (c call) wait(ctx context.Context, args waitArgs) (string, error) {
+	var limit task.Duration
+	if err := parseDuration("timeout", args.Timeout, &limit); err != nil {
+		return "", err
+	}
+	limit = min(cmp.Or(limit, maxWait), maxWait)
+	// Starting a worker, or finding that there is no such task, is not part of the wait.
+	t, err := api.Get.Call(ctx, c.worker, api.GetRequest{TaskRequest: c.about(args.taskArgs), Peek: true})
+	if err != nil {
+		return "", err
+	}
+	waiting, cancel := context.WithTimeout(ctx, limit.Std())
+	defer cancel()
+	tasks, err := c.worker.Wait(waiting, []api.TaskRequest{c.about(args.taskArgs)})
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("Task %s has no result after %s. The job goes on, and its notice will come.", t.ID, limit), nil
+	case err != nil:
+		return "", err
+	}
+	return tasks[0].Account(), nil
+}
+
+type logsArgs struct {
+	ID    string `json:"id" jsonschema:"The task's ID, or the start of it."`
+	Bytes int    `json:"bytes,omitempty" jsonschema:"How much of the end to return. The default is 16384, and the most 65536."`
+}
+
+func (c call) logs(ctx context.Context, args logsArgs) (string, error) {
+	if args.Bytes < 0 {
+		return "", fmt.Errorf("bytes is %d: give a size up to %d", args.Bytes, maxLogBytes)
+	}
+	size := min(cmp.Or(args.Bytes, defaultLogBytes), maxLogBytes)
+	const raw = maxLogBytes * rawLogFactor
+	log, err := api.Logs.Open(ctx, c.worker, api.LogsRequest{TaskRequest: api.TaskRequest{ID: args.ID}, Last: raw})
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
+	// A job may print faster than this reads.
+	data, err := io.ReadAll(io.LimitReader(log, 2*raw))
+	if err != nil || len(data) == 0 {
+		return task.NoOutput, err
+	}
+	text := tail.NewMasker(nil).Clean(string(data))
+	fenced := task.Fence("output", tail.End(strings.TrimSuffix(text, "\n"), size))
+	if len(text) > size || len(data) > raw/2 {
+		return "This is the end of the output. `starter logs` prints all of it.\n" + fenced, nil
+	}
+	return fenced, nil
+}
+
+func (c call) cancel(ctx context.Context, args taskArgs) (string, error) {
+	steered, err := api.Cancel.Call(ctx, c.worker, c.about(args))
+	if steered.Unchanged {
+		return "It had already ended.\n" + steered.Account(), err
+	}
+	return steered.Account(), err
+}
+
+func (c call) inbox(ctx context.Context, args sessionArg) (string, error) {
+	tasks, err := api.List.Call(ctx, c.worker, task.Filter{Inbox: true, Limit: maxListed + 1})
+	if err != nil || len(tasks) == 0 {
+		return "The inbox is empty.", err
+	}
+	own := c.worker.Session(args.Session, c.agent)
+	var entries []string
+	for _, t := range tasks[:min(len(tasks), maxListed)] {
+		heading := "Task " + string(t.ID)
+		if own != "" && t.Session != own {
+			heading += ", which this session did not start"
+		}
+		lines := append(append([]string{t.Headline()}, t.Status()...), tail.End(t.TailOrNone(), glimpseBytes))
+		entries = append(entries, heading+":\n"+task.Fence("summary", strings.Join(lines, "\n")))
+	}
+	if len(tasks) > maxListed {
+		entries = append(entries, fmt.Sprintf("These are the newest %d. Reading one with show takes it out of the inbox.", maxListed))
+	}
+	return strings.Join(entries, "\n\n"), nil
+}

@@ -1,0 +1,98 @@
+package session
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/task"
+)
+
+// Store holds the sessions of one home.
+type Store struct{ Home home.Home }
+
+func (s Store) path(id task.SessionID, suffix string) string {
+	return s.Home.Path(home.Sessions, string(envelope.Sum([]byte(id))[:32])+suffix)
+}
+
+// Get returns a session's state. That of an unknown session is zero.
+func (s Store) Get(id task.SessionID) (State, error) {
+	var state State
+	data, err := os.ReadFile(s.path(id, ".json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return state, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &state)
+	}
+	if err != nil {
+		return State{}, fmt.Errorf("read the state of session %s: %w", id, err)
+	}
+	if state.Format > Format {
+		return state, fmt.Errorf("session %s has format %d, and this Rouse reads up to %d: upgrade Rouse", id, state.Format, Format)
+	}
+	return state, nil
+}
+
+// Update changes a session's state under its lock, and returns the new state.
+func (s Store) Update(id task.SessionID, change func(*State)) (State, error) {
+	if err := os.MkdirAll(s.Home.Path(home.Sessions), home.DirMode); err != nil {
+		return State{}, err
+	}
+	lock := flock.New(s.path(id, ".lock"), flock.SetPermissions(home.FileMode))
+	if err := lock.Lock(); err != nil {
+		return State{}, err
+	}
+	defer func() { _ = lock.Unlock() }()
+	state, err := s.Get(id)
+	if state.Format > Format {
+		return state, err
+	}
+	if err != nil {
+		// A power cut damaged it. What it said is lost, so all counts as changed.
+		state = State{Cleared: time.Now(), Prompted: time.Now(), Dispatched: true}
+	}
+	change(&state)
+	state.Format = Format
+	state.Wakes = slices.DeleteFunc(state.Wakes, func(w Wake) bool { return time.Since(w.At) > wakeMemory })
+	data, err := json.Marshal(state)
+	if err != nil {
+		return state, err
+	}
+	// No sync: a hook is on the user's time.
+	if err := os.WriteFile(s.path(id, ".new"), data, home.FileMode); err != nil {
+		return state, err
+	}
+	return state, os.Rename(s.path(id, ".new"), s.path(id, ".json"))
+}
+
+// AgentLock returns the lock that a woken agent's process holds while it runs.
+func (s Store) AgentLock(id task.SessionID) (*os.File, error) {
+	return os.OpenFile(s.path(id, ".agent"), os.O_CREATE|os.O_RDWR, home.FileMode)
+}
+
+// Prune deletes the sessions that nothing has touched since cutoff, except these.
+func (s Store) Prune(cutoff time.Time, except []task.SessionID) {
+	kept := map[string]bool{}
+	for _, id := range except {
+		kept[s.path(id, "")] = true
+	}
+	entries, _ := os.ReadDir(s.Home.Path(home.Sessions))
+	for _, entry := range entries {
+		name, isState := strings.CutSuffix(s.Home.Path(home.Sessions, entry.Name()), ".json")
+		if info, err := entry.Info(); isState && !kept[name] && err == nil && info.ModTime().Before(cutoff) {
+			for _, suffix := range []string{".json", ".lock", ".agent"} {
+				_ = os.Remove(name + suffix)
+			}
+		}
+	}
+}

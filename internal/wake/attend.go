@@ -1,0 +1,91 @@
+package wake
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http/httptrace"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/notify"
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/task"
+)
+
+// attend makes a send that may last for the agent's whole turn. If it outlasts
+// ctx it is left to work and the wake counts as sent. The session's lock is held
+// meanwhile, so that no second agent starts beside it; a process that inherits
+// the lock holds it even past the worker's death.
+func (c *Courier) attend(
+	ctx context.Context, id task.SessionID, late func(task.WakeState), send func(ctx context.Context, lock *os.File) (task.WakeState, error),
+) (task.WakeState, error) {
+	lock, err := c.sessions.AgentLock(id)
+	if err != nil {
+		return task.WakeFailed, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return task.WakeFailed, errors.Join(errors.New("the agent of an earlier wake is still running"), lock.Close())
+	}
+	ended := make(chan result)
+	go func() {
+		long, cancel := context.WithTimeout(context.Background(), maxAgentRun)
+		defer cancel()
+		state, err := send(long, lock)
+		release(lock)
+		select {
+		case ended <- result{wake: task.Wake{State: state}, err: err}:
+		case <-ctx.Done():
+			late(state)
+			c.Poke(id)
+		}
+	}()
+	select {
+	case r := <-ended:
+		return r.wake.State, r.err
+	case <-ctx.Done():
+		return task.WakeSent, nil
+	}
+}
+
+// release unlocks first: closing alone would leave the lock with any process that has inherited it.
+func release(lock *os.File) {
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
+	_ = lock.Close()
+}
+
+func (c *Courier) agentIsRunning(id task.SessionID) bool {
+	lock, err := c.sessions.AgentLock(id)
+	if err != nil {
+		return false
+	}
+	defer release(lock)
+	return errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// post takes a server that has the request, and is slow to answer, for an agent at work.
+func (c *Courier) post(ctx context.Context, settings config.Wake, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
+	body, err := json.Marshal(wake)
+	if err != nil {
+		return task.WakeFailed, task.Permanent(err)
+	}
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	state, err := c.attend(ctx, wake.Session, late, func(ctx context.Context, _ *os.File) (task.WakeState, error) {
+		reply, err := notify.Webhook{URL: settings.Webhook, Secret: settings.Secret}.Post(httptrace.WithClientTrace(ctx, trace), wake.ID, body)
+		switch {
+		case err != nil:
+			return task.WakeFailed, err
+		case program.LastLine(reply) == string(task.WakeAcknowledged):
+			return task.WakeAcknowledged, nil
+		}
+		return task.WakeSent, nil
+	})
+	if err == nil && !connected.Load() {
+		return task.WakeFailed, errors.New("wake.webhook could not be reached within wake.timeout")
+	}
+	return state, err
+}
