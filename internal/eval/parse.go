@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/rouse/rouse/internal/client"
 )
@@ -44,6 +46,11 @@ func readFile(path string) ([]byte, error) {
 
 // documents returns the root of each YAML document that is not empty.
 func documents(from *source, data []byte) ([]node, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", from.file, err)
+	}
+	from.findBangs(string(data))
 	var roots []node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node

@@ -112,7 +112,7 @@ func TestStats(t *testing.T) {
 	overtaken := u.start("true", "--requires", "goal")
 	u.set("goal=wait")
 	overtaken.finish()
-	u.start("true")
+	defer u.start("true").finish()
 
 	stats := rig.JSON[task.Stats](u.Home, "stats")
 	assert.Equal(t, task.Tally{Completions: 6, Applicable: 2, Advisory: 3, Discard: 1, Accepted: 1, Dismissed: 1, Waiting: 1}, stats.Tally)
