@@ -79,17 +79,18 @@ func (a *app) statusLine(text string) {
 // loadSuites reads every file before any scenario runs.
 func loadSuites(files []string) (suites []eval.Suite, faults error) {
 	for _, file := range files {
-		loaded, err := eval.Load(file, RunFlags)
+		loaded, err := eval.Load(file, runFlags)
 		suites, faults = append(suites, loaded...), errors.Join(faults, err)
 	}
 	return suites, faults
 }
 
-// RunFlags returns the flags of `run`, bound to ask.
-func RunFlags(ask *client.Ask) *pflag.FlagSet {
+// runFlags returns the flags of `run`. Those that bear on a verdict are bound to ask.
+func runFlags(ask *client.Ask) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	jobFlags(flags, ask)
 	deliveryFlags(flags, ask)
 	contractFlags(flags, &ask.Spec.Contract)
+	flags.AddFlagSet(new(app).run().Flags())
 	return flags
 }

@@ -80,7 +80,7 @@ func TestEvalUsesTheUsersKindsAndTellsNobody(t *testing.T) {
 	h.Write("a.yaml", `scenarios:
   - name: typo
     setup: [set: {doc: teh}, sh: git init -q; starter run --wait -- true]
-    run: {kind: summary, wake: true, report: true, notify: recorder}
+    run: {kind: summary, wake: true, report: true, notify: recorder, on: gpu, shell: true}
     change: [set: {doc: the}]
     expect: applicable`)
 	// As in a git hook, on a machine that is set up for a cluster.

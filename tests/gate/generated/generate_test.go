@@ -122,16 +122,21 @@ func (s *scenario) randomContract() contract {
 	return c
 }
 
-// generate makes the scenario with this number. The same seed gives the same one.
-func generate(seed uint64, number int) *scenario {
+// begin makes a scenario's first state. The same seed and number give the same one.
+func begin(seed uint64, number int) *scenario {
 	s := &scenario{rand: rand.New(rand.NewPCG(seed, uint64(number))), name: fmt.Sprintf("seed %d number %d", seed, number), world: firstWorld()}
-	s.contract = s.randomContract()
 	s.sh("%s", copyTemplate)
 	keys := map[string]string{}
 	for key, v := range s.keys {
 		keys[key] = v.text
 	}
 	s.did(step{"set": keys})
+	return s
+}
+
+func generate(seed uint64, number int) *scenario {
+	s := begin(seed, number)
+	s.contract = s.randomContract()
 	if s.percent(50) {
 		edit(s)
 	}

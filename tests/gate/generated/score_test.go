@@ -157,3 +157,18 @@ func TestWholeSystemWithoutTheWorkspaceIsCaught(t *testing.T) {
 	})
 	assert.Positive(t, report.FalseApplies.Count)
 }
+
+// The stand-in sources assume that each hard case fools the real ones.
+func TestEachHardCaseGivesANeedlessAdvisory(t *testing.T) {
+	t.Parallel()
+	var all []*scenario
+	for i, hard := range hardCases {
+		all = append(all, begin(*seed, i))
+		hard(all[i])
+	}
+	report := play(t, all, func(s *scenario) step { return s.contract.flags() })
+	require.Len(t, report.Results, len(hardCases))
+	for _, r := range report.Results {
+		assert.Equal(t, eval.NeedlessAdvisory, r.Miss, "%s: %s", r.Scenario, r.Detail)
+	}
+}
