@@ -31,7 +31,7 @@ type Filter struct {
 func (f Filter) Validate() error {
 	for _, err := range []error{
 		oneOf("state", f.State, Queued, Running, Delivering, Done),
-		oneOf("outcome", f.Outcome, Succeeded, Failed, Killed, Cancelled, TimedOut, NotStarted, Lost),
+		oneOf("outcome", f.Outcome, Succeeded, Failed, Killed, Cancelled, TimedOut, NotStarted, Ended, Lost),
 		oneOf("verdict", f.Verdict, envelope.Applicable, envelope.Advisory, envelope.Discard),
 	} {
 		if err != nil {

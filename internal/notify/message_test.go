@@ -50,9 +50,17 @@ func TestALaterNoticeLeavesTheTailOut(t *testing.T) {
 	require.Equal(t, "It went well.\n\nShip it.\n\nstarter show k3f9", m.Body)
 }
 
-func TestANoticeOfARunningJobCanBeSent(t *testing.T) {
+func TestAStalledJobSaysSo(t *testing.T) {
 	job := task.Task{Spec: task.Spec{ID: "k3f9", Title: "train"}, State: task.Running}
-	require.Equal(t, "⏳ running: train", compose(noticeOf(job), within(400)).Title)
+	notice := noticeOf(job)
+	notice.Kind = task.NoticeStalled
+	require.Equal(t, "⏳ running: train [gone quiet]", compose(notice, within(400)).Title)
+}
+
+func TestAnUnknownExitCodeIsNeitherSuccessNorFailure(t *testing.T) {
+	job := ended("k3f9", 0, "x")
+	job.Outcome = &task.Outcome{Kind: task.Ended}
+	require.Equal(t, "🏁 ended: train [applicable]", title(noticeOf(job)))
 }
 
 func TestAReusedTaskIDIsAnotherMessage(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 
 const (
 	failureMark = "❌"
+	// endedMark claims neither success nor failure.
+	endedMark = "🏁"
 	// headlineBytes is the limit on a first line that is not the task's headline.
 	headlineBytes = 160
 )
@@ -36,9 +38,14 @@ func title(notice task.Notice) string {
 			line = strings.TrimSuffix(line, "]") + ", " + string(standing) + "]"
 		}
 	}
+	if notice.Kind == task.NoticeStalled {
+		line += " [gone quiet]"
+	}
 	mark := marks[t.Standing()]
 	if failed(notice) {
 		mark = failureMark
+	} else if t.Standing() == task.Fits && t.Outcome.Kind == task.Ended {
+		mark = endedMark
 	}
 	return mark + " " + tail.Line(line, headlineBytes)
 }
@@ -46,7 +53,8 @@ func title(notice task.Notice) string {
 // failed leaves out an overtaken job, whose failure no longer matters.
 func failed(notice task.Notice) bool {
 	t := notice.Task
-	return t.Standing() == task.Unapplied || (t.Outcome != nil && t.Outcome.Kind != task.Succeeded && t.Standing() != task.Overtaken)
+	jobFailed := t.Outcome != nil && t.Outcome.Kind != task.Succeeded && t.Outcome.Kind != task.Ended
+	return t.Standing() == task.Unapplied || (jobFailed && t.Standing() != task.Overtaken)
 }
 
 func waiting(notice task.Notice) bool { return notice.Task.AwaitsDecision() }
