@@ -58,17 +58,15 @@ func (l *Ledger) Close() error {
 	return errors.Join(l.read.Close(), l.relaxed.Close(), l.durable.Close())
 }
 
-// exec runs one statement, and reports whether it changed a row. A write is
-// never interrupted: it is quick, and its caller's leaving changes no fact.
-func (l *Ledger) exec(db *sql.DB, query string, args ...any) (bool, error) {
+// exec runs one statement. A write is never
+// interrupted: it is quick, and its caller's leaving changes no fact.
+func (l *Ledger) exec(db *sql.DB, query string, args ...any) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	result, err := db.Exec(query, args...)
-	if err != nil {
-		return false, fmt.Errorf("write to the ledger: %w", err)
+	if _, err := db.Exec(query, args...); err != nil {
+		return fmt.Errorf("write to the ledger: %w", err)
 	}
-	changed, err := result.RowsAffected()
-	return changed > 0, err
+	return nil
 }
 
 func (l *Ledger) transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {

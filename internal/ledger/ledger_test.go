@@ -157,8 +157,7 @@ func TestDeletingATaskLeavesNothingOfIt(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ledger")
 	l := open(t, path)
-	_, err := l.exec(l.durable, "PRAGMA user_version = 99")
-	require.NoError(t, err)
-	_, err = Open(t.Context(), path)
+	require.NoError(t, l.exec(l.durable, "PRAGMA user_version = 99"))
+	_, err := Open(t.Context(), path)
 	require.ErrorContains(t, err, "upgrade Rouse")
 }

@@ -6,20 +6,17 @@ import (
 
 // PutInInbox makes a task unread, unless this notice has already been seen.
 func (l *Ledger) PutInInbox(t task.Task) error {
-	_, err := l.exec(l.relaxed, "UPDATE tasks SET noticed = ?1 WHERE id = ?2 AND noticed < ?1", len(t.Notices), t.ID)
-	return err
+	return l.exec(l.relaxed, "UPDATE tasks SET noticed = ?1 WHERE id = ?2 AND noticed < ?1", len(t.Notices), t.ID)
 }
 
 // MarkRead notes that someone has seen the task as it stands in t.
 func (l *Ledger) MarkRead(t task.Task) error {
-	_, err := l.exec(l.relaxed, "UPDATE tasks SET read = ?1 WHERE id = ?2 AND read < ?1", t.NewsCount(), t.ID)
-	return err
+	return l.exec(l.relaxed, "UPDATE tasks SET read = ?1 WHERE id = ?2 AND read < ?1", t.NewsCount(), t.ID)
 }
 
 // MarkAllRead empties the inbox of all but the results that wait for a decision.
 func (l *Ledger) MarkAllRead() error {
-	_, err := l.exec(l.relaxed, "UPDATE tasks SET read = max(read, noticed) WHERE noticed > read OR waiting")
-	return err
+	return l.exec(l.relaxed, "UPDATE tasks SET read = max(read, noticed) WHERE noticed > read OR waiting")
 }
 
 // InboxCount returns the number of tasks in the inbox.
@@ -29,8 +26,7 @@ func (l *Ledger) InboxCount() (int, error) {
 
 // MarkSessionHas notes that the session that asked has the result.
 func (l *Ledger) MarkSessionHas(id task.ID) error {
-	_, err := l.exec(l.durable, "UPDATE tasks SET session_has = 1 WHERE id = ? AND NOT session_has", id)
-	return err
+	return l.exec(l.durable, "UPDATE tasks SET session_has = 1 WHERE id = ? AND NOT session_has", id)
 }
 
 // SessionHas reports whether the session that asked has the result.
@@ -56,6 +52,5 @@ func (l *Ledger) HasReceipt(r Receipt) (bool, error) {
 
 // AddReceipt notes a delivery, so that a repeated step does not repeat the notice.
 func (l *Ledger) AddReceipt(r Receipt) error {
-	_, err := l.exec(l.relaxed, "INSERT OR IGNORE INTO receipts VALUES (?, ?, ?)", r.Task, r.Notice, r.Channel)
-	return err
+	return l.exec(l.relaxed, "INSERT OR IGNORE INTO receipts VALUES (?, ?, ?)", r.Task, r.Notice, r.Channel)
 }

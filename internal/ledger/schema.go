@@ -43,7 +43,7 @@ CREATE INDEX tasks_unretired ON tasks (seq) WHERE state = 'done' AND NOT waiting
 CREATE INDEX tasks_unseen    ON tasks (session, seq) WHERE session != '' AND NOT session_has;
 CREATE INDEX tasks_session   ON tasks (session, seq) WHERE session != '';
 CREATE INDEX tasks_key       ON tasks (scope, key, seq) WHERE key != '';
-CREATE INDEX tasks_outcome   ON tasks (outcome, seq);
+CREATE INDEX tasks_outcome   ON tasks (outcome, seq, class); -- with class, a filter on both reads no row
 CREATE INDEX tasks_class     ON tasks (class, seq);
 CREATE INDEX tasks_waiting   ON tasks (seq) WHERE waiting;
 CREATE INDEX tasks_created   ON tasks (created_at);

@@ -105,8 +105,7 @@ func (l *Ledger) Unretired() ([]task.ID, error) {
 
 // MarkRetired notes that a task's saved environment is gone.
 func (l *Ledger) MarkRetired(id task.ID) error {
-	_, err := l.exec(l.relaxed, "UPDATE tasks SET retired = 1 WHERE id = ? AND state = 'done'", id)
-	return err
+	return l.exec(l.relaxed, "UPDATE tasks SET retired = 1 WHERE id = ? AND state = 'done'", id)
 }
 
 // Expired lists up to limit tasks that nobody needs and that last changed
@@ -122,8 +121,7 @@ func (l *Ledger) Expired(cutoff time.Time, limit int) ([]task.ID, error) {
 
 // Delete removes a task with its receipts.
 func (l *Ledger) Delete(id task.ID) error {
-	_, err := l.exec(l.relaxed, "DELETE FROM tasks WHERE id = ?", id)
-	return err
+	return l.exec(l.relaxed, "DELETE FROM tasks WHERE id = ?", id)
 }
 
 // Sessions lists the sessions that have tasks.

@@ -36,18 +36,20 @@ var looks = map[task.Standing]look{
 	task.Unapplied:  {class: "failed"},
 }
 
-// Failed reports whether the job ended in any way but success.
-func (c card) Failed() bool { return c.Outcome != nil && c.Outcome.Kind != task.Succeeded }
+// Failed reports whether the job is known not to have succeeded.
+func (c card) Failed() bool {
+	return c.Outcome != nil && c.Outcome.Kind != task.Succeeded && c.Outcome.Kind != task.Ended
+}
 
-// byOutcome is set where the job's failure says more than the verdict does.
+// byOutcome is set where the outcome says more than the verdict does.
 func (c card) byOutcome() bool {
-	return c.Failed() && c.Standing() != task.Overtaken && c.Standing() != task.Waiting
+	return c.Outcome != nil && c.Outcome.Kind != task.Succeeded && c.Standing() != task.Overtaken && c.Standing() != task.Waiting
 }
 
 // Class is the card's CSS class.
 func (c card) Class() string {
 	switch {
-	case c.byOutcome() && c.Outcome.Kind == task.Cancelled:
+	case c.byOutcome() && (c.Outcome.Kind == task.Cancelled || c.Outcome.Kind == task.Ended):
 		return "dismissed"
 	case c.byOutcome():
 		return "failed"

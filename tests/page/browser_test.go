@@ -31,7 +31,7 @@ func openInbox(t *testing.T, h *rig.Home) tab {
 	tools := cmp.Or(os.Getenv("ROUSE_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "rouse-tools"))
 	chromium := launcher.New().Bin(filepath.Join(tools, "browser", "chromium")).Leakless(false).NoSandbox(true).
 		Env("HOME="+h.Path("user"), "PATH="+os.Getenv("PATH")).UserDataDir(h.Path("chromium")).
-		Set("disable-gpu").Set("disable-component-update").Set("no-proxy-server").
+		Set("disable-gpu").Set("hide-scrollbars").Set("disable-component-update").Set("no-proxy-server").
 		Set("host-resolver-rules", "MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	control, err := chromium.Launch()
 	require.NoError(t, err, "run .ci/install-browser")

@@ -50,10 +50,10 @@ func inInbox(h *rig.Home) (ids []task.ID) {
 }
 
 // held returns a task whose result waits, since a.txt changed while it ran.
-func held(h *rig.Home, args ...string) task.ID {
+func held(h *rig.Home) task.ID {
 	h.Repo(map[string]string{"a.txt": "1", "b.txt": "1"})
 	latch := h.Latch()
-	id := h.Run(append(args, "--apply", "touch applied", "--shell", "--", latch.Wait())...)
+	id := h.Run("--apply", "touch applied", "--shell", "--", latch.Wait())
 	h.Write("a.txt", "2")
 	latch.Open()
 	h.Done(id)

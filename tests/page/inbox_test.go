@@ -91,6 +91,7 @@ func cancelsAndDismisses(t *testing.T, h *rig.Home, b tab) {
 	waiting := held(h)
 	b.click("#dismiss-" + string(waiting))
 	b.shows(card(waiting)+" .chip", "dismissed")
+	require.Equal(t, task.ApplyDismissed, h.Done(waiting).Apply.State)
 	require.False(t, h.Exists("applied"))
 
 	running := h.Run("--shell", "--", h.Latch().Wait())
@@ -105,9 +106,11 @@ func cancelsAndDismisses(t *testing.T, h *rig.Home, b tab) {
 func worksByKeyboard(t *testing.T, h *rig.Home, b tab) {
 	t.Helper()
 	h.Must("inbox", "--clear")
-	older := h.Done(h.Run("--title", strings.Repeat("wide", 100), "--", "echo", strings.Repeat("wide", 100))).ID
+	older := h.Done(h.Run("--title", strings.Repeat("wide", 100), "--", "echo", strings.Repeat("wide", 800))).ID
 	newer := h.Done(h.Run("--", "true")).ID
 	b.await(`[...document.querySelectorAll(".card")].map((card) => card.id).join() + "."`, fmt.Sprintf("task-%s,task-%s.", newer, older))
+	require.Equal(t, "true", b.value(fmt.Sprintf(`((box, text) => text.top < box.top && text.bottom <= box.bottom)(
+		...[%q, %[1]q + " pre"].map((part) => document.querySelector(part).getBoundingClientRect()))`, card(older)+" .output")), "long output shows its end")
 	b.value("document.activeElement.blur()")
 	b.Keyboard.MustType(input.KeyJ, input.KeyJ, input.KeyK, input.KeyR)
 	b.shows(".rows "+card(newer), "true")

@@ -42,7 +42,8 @@ func TestStandingsLookDifferent(t *testing.T) {
 	h.Write("src/auth.go", "2")
 	latch.Open()
 	h.Done(waiting)
-	running := run("Train the ranking model", `printf 'epoch %s/10  loss %s\n' 6 0.412 7 0.371; `+h.Latch().Wait(), "--kind", "experiment")
+	latch = h.Latch()
+	running := run("Train the ranking model", `printf 'epoch %s/10  loss %s\n' 6 0.412 7 0.371; `+latch.Wait(), "--kind", "experiment")
 	b.shows(card(running), "epoch 7")
 
 	looks := map[string]task.ID{}
@@ -61,10 +62,9 @@ func TestStandingsLookDifferent(t *testing.T) {
 	require.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"))
 	b.shoot("phone")
 
-	b.resize(1000, 1010)
-	b.click("#read-" + string(failed))
+	b.resize(1000, 930)
+	h.Must("inbox", "--clear")
 	b.shows(".rows "+card(failed), "failed")
-	b.value(`document.getElementById("toast").remove(), document.activeElement.blur()`)
 	b.shoot("inbox")
 	b.MustElement(card(waiting) + " .title").MustClick()
 	b.shows("dl", "Command")
@@ -72,6 +72,8 @@ func TestStandingsLookDifferent(t *testing.T) {
 	b.MustElementR("nav a", "Tasks").MustClick()
 	b.shows(".rows", "Build the docs")
 	b.shoot("list")
+	latch.Open()
+	h.Done(running)
 }
 
 func (b tab) shoot(name string) {

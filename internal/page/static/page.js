@@ -4,7 +4,7 @@ import { dropBlanks, morph } from "./morph.js";
 const seenInterval = 1000;
 const unseenInterval = 10000;
 const toastTime = 5000;
-// A click this soon after an Accept button moved or its reasons changed was aimed at what was there before.
+// A click this soon after a decision's buttons came or moved, or its reasons changed, was aimed at what was there before.
 const glanceTime = 700;
 
 const byId = (id) => document.getElementById(id);
@@ -36,7 +36,7 @@ function draw(fresh, live) {
   dropBlanks(fresh);
   morph(byId("live"), live);
   for (const [id, now] of offers()) {
-    if (before.get(id) !== now && before.size > 0) hold(id, new Promise((done) => setTimeout(done, glanceTime)));
+    if (before.get(id) !== now) hold(id, new Promise((done) => setTimeout(done, glanceTime)));
   }
   markBusy();
   if (focusedTask && document.activeElement !== focused) {
@@ -44,9 +44,10 @@ function draw(fresh, live) {
   }
 }
 
-// offers says, for each Accept button, what it would accept and in which place it stands.
+// offers says, for each form that decides on a result, in which place it stands and for which reasons.
 function offers() {
-  return new Map([...document.querySelectorAll("[name=reasons]")].map((field, place) => [field.form.id, place + field.value]));
+  const forms = [...document.querySelectorAll(".card.waiting form")];
+  return new Map(forms.map((form, place) => [form.id, place + form.parentNode.querySelector("[name=reasons]").value]));
 }
 
 // hold keeps a form from being sent until a promise settles.
