@@ -35,8 +35,8 @@ func (s Spec) validateJob() error {
 		return errors.New("a call has no argv, stall or tail file: drop them, or drop the call")
 	case s.Call == nil && (len(s.Argv) == 0 || strings.TrimSpace(s.Argv[0]) == ""):
 		return errors.New("there is no command to run: give one after --")
-	case s.On == "" && (len(s.Env) > 0 || s.Patience > 0):
-		return errors.New("--env and --on-timeout are for a job on another machine: add --on, or drop them")
+	case s.On == "" && len(s.Env) > 0:
+		return errors.New("--env is for a job on another machine, and one here gets every variable: add --on, or drop it")
 	case len(s.After) > MaxListItems || slices.Contains(s.After, s.ID):
 		return fmt.Errorf("--after takes up to %d other tasks", MaxListItems)
 	case s.Call != nil:

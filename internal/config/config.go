@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -172,6 +174,13 @@ func (c Config) Secrets() []string {
 	secrets := []string{c.Wake.Webhook, c.Wake.Secret}
 	for _, channel := range c.Notify {
 		secrets = append(secrets, channel.URL, channel.Webhook, channel.Secret)
+	}
+	for _, source := range c.Sources {
+		for name, value := range source.Headers {
+			secrets = append(secrets, tail.SecretsInArgv([]string{name + ": " + value})...)
+			secrets = append(secrets, tail.SecretsIn([]string{strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "=" + value})...)
+		}
+		secrets = append(secrets, tail.SecretsInArgv([]string{source.URL})...)
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

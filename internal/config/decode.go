@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/rouse/rouse/task"
 )
@@ -45,6 +47,9 @@ func decode[T any](path string, data []byte, into *T) error {
 	if err := v.ReadConfig(bytes.NewReader(data)); err != nil {
 		return fmt.Errorf("%s is not valid YAML: %w", path, errors.Unwrap(err))
 	}
+	if hasSecondDocument(data) {
+		return fmt.Errorf("%s holds more than one document, and only the first would count: remove the --- line", path)
+	}
 	var seen mapstructure.Metadata
 	err := v.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
 		c.TagName, c.Metadata, c.WeaklyTypedInput = "json", &seen, false
@@ -59,6 +64,12 @@ func decode[T any](path string, data []byte, into *T) error {
 		return fmt.Errorf("%s has an unknown key: %s. Fix its spelling or indentation; docs/config.md lists the keys", path, strings.Join(seen.Unused, ", "))
 	}
 	return nil
+}
+
+func hasSecondDocument(data []byte) bool {
+	var first, second any
+	documents := yaml.NewDecoder(bytes.NewReader(data))
+	return documents.Decode(&first) == nil && documents.Decode(&second) == nil && second != nil
 }
 
 func faults(err error) []string {
@@ -99,6 +110,12 @@ func converter(dir string) mapstructure.DecodeHookFuncType {
 			return strings.ToLower(fmt.Sprint(value)), nil
 		case to == reflect.TypeFor[API]() && scalar:
 			return API{Provider: fmt.Sprint(value)}, nil
+		case to.Kind() == reflect.Int:
+			number, err := strconv.Atoi(fmt.Sprint(value))
+			if err != nil {
+				return nil, fmt.Errorf("%.40q is not a whole number", fmt.Sprint(value))
+			}
+			return number, nil
 		case to.Kind() == reflect.String && scalar:
 			return fmt.Sprint(value), nil
 		case to.Kind() == reflect.Slice && from.Kind() != reflect.Slice:

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"os"
 	"time"
 
@@ -91,6 +92,8 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	handle(r, api.UI, d.ui)
 	r.mux.Handle("GET /healthz", d.Monitor)
 	r.mux.Handle("GET /metrics", d.Monitor)
+	r.mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+	r.mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	return r.mux
 }
 

@@ -3,6 +3,7 @@ package rig
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -79,6 +80,10 @@ func (h *Home) shutDown() {
 			h.T.Logf("%s:\n%s", name, log[max(0, len(log)-8<<10):])
 		}
 	}
+	// With GOFLAGS=-race the binaries are built with the detector too.
+	if stderr, _ := os.ReadFile(filepath.Join(h.State, home.WorkerErr)); bytes.Contains(stderr, []byte("DATA RACE")) {
+		h.T.Errorf("the worker has a data race:\n%s", stderr)
+	}
 	dirs, _ := filepath.Glob(filepath.Join(h.State, home.Tasks, "*"))
 	for _, dir := range dirs {
 		if supervisor.Watched(home.TaskDir(dir)) {
@@ -87,7 +92,10 @@ func (h *Home) shutDown() {
 	}
 	// A job that ends starts the worker again, so stop it until nothing is left.
 	for deadline := time.Now().Add(leaveTime); ; time.Sleep(10 * time.Millisecond) {
-		_, _ = h.Client().StopWorker(ctx)
+		// A supervisor leaves only once it has told a worker, so that one must stay up for it.
+		if !strings.Contains(fmt.Sprint(h.Processes()), "starter supervise") || time.Until(deadline) < leaveTime/2 {
+			_, _ = h.Client().StopWorker(ctx)
+		}
 		left := h.Processes()
 		if len(left) == 0 {
 			return

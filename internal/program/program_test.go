@@ -1,0 +1,67 @@
+package program
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func shell(line string) Command {
+	env := Env{"PATH=" + os.Getenv("PATH")}
+	return Command{Argv: env.Shell(line), Env: env}
+}
+
+func TestFailureGivesTheLastLine(t *testing.T) {
+	_, err := shell("echo progress; echo one >&2; echo the cause >&2; exit 3").Run(t.Context())
+	var exit *ExitError
+	require.ErrorAs(t, err, &exit)
+	require.Equal(t, 3, exit.Code)
+	require.ErrorContains(t, err, "exit status 3: the cause")
+}
+
+func TestNoEnvironmentMeansNone(t *testing.T) {
+	t.Setenv("WORKERS_OWN", "1")
+	out, err := Command{Argv: []string{"env"}}.Run(t.Context())
+	require.NoError(t, err)
+	require.Empty(t, out.Stdout)
+}
+
+func TestProgramsAreFoundOnTheCallersPath(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "bin"), 0o700))
+	require.NoError(t, os.Symlink("/bin/sh", filepath.Join(dir, "bin", "mine")))
+	path, err := Env{"PATH=bin"}.LookPath("mine", dir)
+	require.NoError(t, err)
+	require.Equal(t, filepath.Join(dir, "bin", "mine"), path)
+	_, err = Env{"PATH=bin"}.LookPath("sh", dir)
+	require.ErrorIs(t, err, exec.ErrNotFound)
+}
+
+func TestOutputIsBounded(t *testing.T) {
+	out, err := shell("head -c 9000000 /dev/zero").Run(t.Context())
+	require.NoError(t, err)
+	require.Len(t, out.Stdout, MaxOutputBytes)
+	require.True(t, out.Overflow)
+}
+
+func TestStopEndsTheProgramsChildrenToo(t *testing.T) {
+	fromChild, held, err := os.Pipe()
+	require.NoError(t, err)
+	defer fromChild.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	command := shell("(echo >&3; exec sleep 600) & wait")
+	command.Inherit = []*os.File{held}
+	go func() {
+		_, _ = fromChild.Read(make([]byte, 1))
+		stop()
+	}()
+	_, err = command.Run(ctx)
+	require.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, held.Close())
+	_, err = fromChild.Read(make([]byte, 1))
+	require.EqualError(t, err, "EOF", "the pipe ends only once the child is gone")
+}

@@ -1,0 +1,36 @@
+package tail
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestWriterMasksAcrossWritesAndKeepsTheRest(t *testing.T) {
+	const secret = "kq7Zp2mXv9Lr4Tn8Wb3Yc6Hd"
+	log := "\x1b[1mstart\x1b[0m\r\xff\x00 " + secret + "\n-----BEGIN PRIVATE KEY-----\nbWFkZSB1cCBrZXkgbWF0ZXJpYWwgZm9yIGEgdGVzdA==\n-----END PRIVATE KEY-----\nend " + secret
+	masker := NewMasker([]string{secret})
+	for size := 1; size < 40; size++ {
+		var out strings.Builder
+		w := masker.Writer(&out)
+		for chunk := range slices.Chunk([]byte(log), size) {
+			_, err := w.Write(chunk)
+			require.NoError(t, err)
+		}
+		require.NoError(t, w.Flush())
+		require.Equal(t, masker.Mask(log), out.String())
+		require.True(t, strings.HasPrefix(out.String(), "\x1b[1mstart\x1b[0m\r\xff\x00 [masked]\n"))
+		require.NotContains(t, out.String(), "bWFkZSB1")
+	}
+}
+
+func TestFoundNamesOnlyTheSecretsInTheLog(t *testing.T) {
+	plain, encoded, absent := "kq7Zp2mXv9Lr4Tn8Wb3Yc6Hd", "Jf5Gs1Vx8Qm2Ra7Ne4Ku9Pz3", "Ty6Bc3Lw9Dh1Mk5Sv8Xq2Fn7"
+	log := "saw " + plain + "\n" + strings.Repeat("filler\n", 20_000) + base64.StdEncoding.EncodeToString([]byte(encoded))
+	found, err := Found(strings.NewReader(log), []string{absent, plain, encoded})
+	require.NoError(t, err)
+	require.Equal(t, []string{plain, encoded}, found)
+}

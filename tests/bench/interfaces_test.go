@@ -1,0 +1,174 @@
+//go:build bench
+
+package bench
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+func starter(h *rig.Home, args ...string) func() time.Duration {
+	return func() time.Duration {
+		return timed(h.T.(*testing.T), command(h, filepath.Join(rig.Bin, "starter"), args...))
+	}
+}
+
+func TestOutsideARepository(t *testing.T) {
+	tool := rouse(t, t.TempDir())
+	dispatch, exitToNotice := tool.oneByOne(t)
+	row("Dispatch outside a repository", dispatch)
+	row("Exit to notice outside a repository", exitToNotice)
+}
+
+func TestStartAndIdle(t *testing.T) {
+	var first, later samples
+	for range 5 {
+		h := rig.New(t)
+		first = append(first, starter(h, "run", "--wait", "--", "true")())
+		h.Must("daemon", "stop")
+		later = append(later, starter(h, "run", "--wait", "--", "true")())
+		h.Must("daemon", "stop")
+	}
+	row("A first task in a new home, to its result", first)
+	row("A task with the worker stopped, to its result", later)
+
+	h := rig.New(t)
+	h.Repo(map[string]string{"a": "a"})
+	latch := h.Latch()
+	id := h.Run("--shell", "echo $PPID > "+h.Path("supervisor")+"; "+latch.Wait())
+	latch.Reached()
+	row("Supervisor, anonymous memory", anonymous(h, strings.TrimSpace(h.Read(h.Path("supervisor")))))
+	latch.Open()
+	h.Done(id)
+	worker := strconv.Itoa(h.WorkerPID())
+	time.Sleep(10 * time.Second)
+	const idle = 30 * time.Second
+	before := processorTime(h, worker)
+	time.Sleep(idle)
+	row("Idle worker", fmt.Sprintf("%s anonymous, %.2f%% CPU", anonymous(h, worker), 100*float64(processorTime(h, worker)-before)/float64(idle)))
+}
+
+func anonymous(h *rig.Home, pid string) string {
+	kilobytes, err := strconv.Atoi(regexp.MustCompile(`RssAnon:\s+(\d+)`).FindStringSubmatch(h.Read("/proc/" + pid + "/status"))[1])
+	require.NoError(h.T, err)
+	return fmt.Sprintf("%.1f MB", float64(kilobytes)*1024/1e6)
+}
+
+func processorTime(h *rig.Home, pid string) (total time.Duration) {
+	threads, err := filepath.Glob("/proc/" + pid + "/task/*/schedstat")
+	require.NoError(h.T, err)
+	for _, thread := range threads {
+		nanos, err := strconv.ParseInt(strings.Fields(h.Read(thread))[0], 10, 64)
+		require.NoError(h.T, err)
+		total += time.Duration(nanos)
+	}
+	return total
+}
+
+func TestLargeTree(t *testing.T) {
+	tool := rouse(t, repository(t, 70_000))
+	h := tool.home
+	row("git status, 70,000 files", repeat(9, func() time.Duration { return timed(t, command(h, "git", "status", "--porcelain", "-uall")) }))
+	row("First dispatch in that tree", repeat(5, func() time.Duration {
+		fresh := rouse(t, h.Work)
+		defer fresh.home.Must("daemon", "stop")
+		defer fresh.rest(t)
+		return timed(t, fresh.dispatch("true"))
+	}))
+	dispatch, exitToNotice := tool.oneByOne(t)
+	row("Dispatch once it is watched", dispatch)
+	row("Exit to notice once it is watched", exitToNotice)
+}
+
+func TestLoudJob(t *testing.T) {
+	h := rig.New(t)
+	h.Write("chunk", strings.Repeat("a line of output, about as long as a real one is, with a number: 12345\n", 1<<20)[:64<<20])
+	job := "for i in $(seq 32); do cat chunk; done"
+	var plain, capped, whole samples
+	for range 3 {
+		plain = append(plain, timed(t, command(h, "sh", "-c", job+" > plain")))
+		require.NoError(t, os.Remove(filepath.Join(h.Work, "plain")))
+		for more, into := range map[string]*samples{"": &capped, "log_cap: 4GiB": &whole} {
+			h.Configure(more)
+			got := h.Done(h.Run("--", "sh", "-c", job))
+			*into = append(*into, got.Outcome.EndedAt.Sub(got.Outcome.StartedAt))
+			require.NoError(t, os.Remove(got.Log))
+		}
+	}
+	row("2 GiB of output, plain redirect", plain)
+	row("The same under Rouse", capped)
+	row("The same with no cut (log_cap: 4GiB)", whole)
+
+	large := h.Done(h.Run("--", "cat", "chunk")).ID
+	row("logs of 64 MiB, masked", repeat(3, starter(h, "logs", string(large))))
+}
+
+func TestCommands(t *testing.T) {
+	h := rig.New(t)
+	h.Work = repository(t, 5_000)
+	id := string(h.Done(h.Run("--session", "s", "--", "seq", "1000")).ID)
+	for _, args := range [][]string{{"--version"}, {"show", id}, {"logs", id}, {"list"}, {"inbox"}, {"session", "set", "s", "doc=a"}} {
+		row("starter "+strings.Replace(strings.Join(args, " "), id, "ID", 1), repeat(41, starter(h, args...)))
+	}
+	row("starter run --wait -- true", repeat(41, starter(h, "run", "--wait", "--", "true")))
+	row("starter accept", repeat(15, func() time.Duration {
+		latch := h.Latch()
+		held := h.Run("--apply", "true", "--shell", latch.Wait())
+		h.Write("edited", string(held))
+		latch.Open()
+		h.Done(held)
+		return starter(h, "accept", string(held))()
+	}))
+	for name, size := range map[string]int{"a short": 50, "a 1 MB": 1 << 20} {
+		event := fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt":%q}`, strings.Repeat("x", size))
+		row("starter hook, "+name+" prompt", repeat(41, func() time.Duration {
+			hook := command(h, filepath.Join(rig.Bin, "starter"), "hook")
+			hook.Stdin = strings.NewReader(event)
+			return timed(t, hook)
+		}))
+	}
+	mcpCalls(t, h, task.ID(id))
+}
+
+func mcpCalls(t *testing.T, h *rig.Home, id task.ID) {
+	t.Helper()
+	server := command(h, filepath.Join(rig.Bin, "starter"), "mcp")
+	requests, err := server.StdinPipe()
+	require.NoError(t, err)
+	stdout, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	defer func() { _, _ = requests.Close(), server.Wait() }()
+	replies, calls := bufio.NewReader(stdout), 0
+	call := func(method, params string) time.Duration {
+		calls++
+		began := time.Now()
+		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", calls, method, params)
+		reply, err := replies.ReadString('\n')
+		took := time.Since(began)
+		require.NoError(t, err)
+		require.NotRegexp(t, `"isError":true|"error":`, reply)
+		return took
+	}
+	call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	_, err = io.WriteString(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
+	require.NoError(t, err)
+	row("MCP show", repeat(41, func() time.Duration { return call("tools/call", fmt.Sprintf(`{"name":"show","arguments":{"id":%q}}`, id)) }))
+	row("MCP run", repeat(41, func() time.Duration {
+		defer time.Sleep(50 * time.Millisecond)
+		return call("tools/call", fmt.Sprintf(`{"name":"run","arguments":{"argv":["true"],"dir":%q}}`, h.Work))
+	}))
+}

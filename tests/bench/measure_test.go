@@ -1,0 +1,152 @@
+//go:build bench
+
+// Package bench measures Rouse through each of its interfaces, beside pueue and
+// task-spooler. It prints the figures of docs/performance.md and judges none of
+// them: a run fails only if a tool does not do its work.
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// stamps receives the times that the stamp program sends.
+type stamps struct {
+	program          string
+	exited, notified chan time.Time
+}
+
+func listen(t *testing.T) *stamps {
+	t.Helper()
+	// A test's own directory is too deep for a socket.
+	dir, err := os.MkdirTemp("/tmp", "stamp")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	const room = 1 << 16
+	s := &stamps{program: filepath.Join(dir, "stamp"), exited: make(chan time.Time, room), notified: make(chan time.Time, room)}
+	out, err := exec.Command("go", "build", "-o", s.program, "./stamp").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	socket, err := net.ListenPacket("unixgram", s.program+".sock")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = socket.Close() })
+	go func() {
+		for message := make([]byte, 64); ; {
+			n, _, err := socket.ReadFrom(message)
+			if err != nil {
+				return
+			}
+			kind, when, _ := strings.Cut(string(message[:n]), " ")
+			nanos, _ := strconv.ParseInt(when, 10, 64)
+			map[string]chan time.Time{"exited": s.exited, "notified": s.notified}[kind] <- time.Unix(0, nanos)
+		}
+	}()
+	return s
+}
+
+func next(t *testing.T, times <-chan time.Time) time.Time {
+	t.Helper()
+	select {
+	case at := <-times:
+		return at
+	case <-time.After(rig.Patience):
+		require.FailNow(t, "a job or its callback never ran")
+		return time.Time{}
+	}
+}
+
+type samples []time.Duration
+
+func (s samples) at(fraction float64) time.Duration {
+	return slices.Sorted(slices.Values(s))[int(fraction*float64(len(s)-1))]
+}
+
+func (s samples) String() string { return fmt.Sprintf("%s (p95 %s)", ms(s.at(0.5)), ms(s.at(0.95))) }
+
+func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", float64(d)/float64(time.Millisecond)) }
+
+func timed(t *testing.T, cmd *exec.Cmd) time.Duration {
+	t.Helper()
+	began := time.Now()
+	require.NoError(t, cmd.Run(), cmd.Args)
+	return time.Since(began)
+}
+
+func repeat(times int, measure func() time.Duration) samples {
+	all := make(samples, times)
+	for i := range all {
+		all[i] = measure()
+	}
+	return all
+}
+
+func row(measure string, figure any) { fmt.Printf("| %s | %v |\n", measure, figure) }
+
+// oneByOne runs jobs singly. Their lengths vary, so that no tool's polling falls into step with them.
+func (tool tool) oneByOne(t *testing.T) (dispatch, exitToNotice samples) {
+	t.Helper()
+	lengths := rand.New(rand.NewPCG(1, 2))
+	for range 41 {
+		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(50+lengths.IntN(300)))))
+		exited := next(t, tool.exited)
+		exitToNotice = append(exitToNotice, next(t, tool.notified).Sub(exited))
+		tool.rest(t)
+	}
+	return dispatch, exitToNotice
+}
+
+// burst submits jobs as fast as one caller can, and returns how many a second were notified.
+func (tool tool) burst(t *testing.T, jobs int) float64 {
+	t.Helper()
+	began := time.Now()
+	for range jobs {
+		require.NoError(t, tool.dispatch(tool.program, "job", "0").Run())
+	}
+	var last time.Time
+	for range jobs {
+		next(t, tool.exited)
+		last = next(t, tool.notified)
+	}
+	tool.rest(t)
+	return float64(jobs) / last.Sub(began).Seconds()
+}
+
+// rest lets Rouse finish what follows a notice, so that it falls into no other measurement.
+func (tool tool) rest(t *testing.T) {
+	t.Helper()
+	if tool.home != nil {
+		rig.Eventually(t, "the tasks to be done", func() bool {
+			status, err := api.Status.Call(t.Context(), tool.home.Client(), api.None{})
+			return err == nil && status.Jobs+status.Delivering == 0
+		})
+	}
+	time.Sleep(50 * time.Millisecond)
+}
+
+// repository makes a committed git repository of source-sized files, fifty to a directory.
+func repository(t *testing.T, files int) string {
+	t.Helper()
+	h := rig.New(t)
+	for i := range files {
+		h.Write(fmt.Sprintf("pkg%d/sub%d/file%d.go", i/1000, i/50, i), strings.Repeat(fmt.Sprintf("// line of file %d\n", i), 100))
+	}
+	// Git trusts no file that is as new as its index.
+	time.Sleep(2 * time.Second)
+	h.Shell("git init -q && git add -A && git -c gc.auto=0 commit -qm start && sync")
+	return h.Work
+}
