@@ -84,9 +84,10 @@ func locateClaude(ctx context.Context, c Caller, env program.Env) (Caller, Statu
 	return c, Unknown
 }
 
+// activity takes any other word for idle: "shell", for one, only says that a background command runs.
 func (r claudeRecord) activity() Status {
-	if r.Status == "idle" {
-		return Open
+	if r.Status == "busy" || r.Status == "waiting" {
+		return Busy
 	}
-	return Busy
+	return Open
 }

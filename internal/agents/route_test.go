@@ -26,6 +26,8 @@ func TestClaudeStatus(t *testing.T) {
 	assert.Equal(t, Unknown, c.Status(t.Context(), env))
 	claudeSays(t, home, 10, session, c.Socket, "busy")
 	assert.Equal(t, Busy, c.Status(t.Context(), env))
+	claudeSays(t, home, 10, session, c.Socket, "shell")
+	assert.Equal(t, Open, c.Status(t.Context(), env))
 	claudeSays(t, home, 10, "next", c.Socket, "idle")
 	require.ErrorIs(t, c.Send(t.Context(), env, "hello"), ErrReplaced)
 
@@ -116,4 +118,16 @@ func TestSendByCommand(t *testing.T) {
 	assert.NoFileExists(t, home+"/marker")
 	_, err = SendByCommand(t.Context(), program.Command{Argv: []string{home + "/missing"}}, Wake{})
 	assert.True(t, permanent(err))
+}
+
+func TestOpenCodeIsNotResumedBesideAnotherThatIsOpen(t *testing.T) {
+	home, env := scratch(t)
+	c := Caller{Agent: OpenCode, Session: "ses_1", Socket: home + "/rouse-closed/opencode.sock"}
+	require.NoError(t, os.Mkdir(home+"/rouse-other", 0o700))
+	other := listen(t, home+"/rouse-other/opencode.sock")
+	_, err := c.Resume(t.Context(), env, home, "text")
+	assert.True(t, permanent(err), err)
+	other.Close()
+	_, err = c.Resume(t.Context(), env, home, "text")
+	assert.NoError(t, err)
 }

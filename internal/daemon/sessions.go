@@ -14,6 +14,7 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/internal/wake"
@@ -69,7 +70,8 @@ func (d *Daemon) showCommand(env program.Env) string {
 			command = "starter"
 		}
 	}
-	if env.Get("ROUSE_HOME") != "" {
+	// The bare command is the one that the user's permission rules match.
+	if byDefault, _ := home.Find(env.With("ROUSE_HOME", "")); byDefault != d.Home {
 		command = "ROUSE_HOME=" + agents.ShellQuote(string(d.Home)) + " " + command
 	}
 	return command + " show"

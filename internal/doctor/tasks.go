@@ -153,10 +153,10 @@ func (e exam) channels(t task.Task) {
 	}
 	for _, send := range sends {
 		name, fix := "channel "+send.Channel, "Mend the service, or its entry under notify in "+e.config+"."
-		switch {
-		case send.State == task.SendDelivered:
+		switch send.State {
+		case task.SendDelivered:
 			e.ok(name, "it took the test notice")
-		case send.State == task.SendFailed:
+		case task.SendFailed:
 			e.fault(name, send.Error, fix)
 		default:
 			e.fault(name, cmp.Or(send.Error, "it did not answer in time"), fix+" The test notice is tried again until it arrives.")

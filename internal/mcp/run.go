@@ -24,9 +24,11 @@ type runArgs struct {
 	Why   string            `json:"why,omitempty" jsonschema:"The question that the job answers."`
 	Title string            `json:"title,omitempty" jsonschema:"A short name for the job."`
 
-	Timeout  string  `json:"timeout,omitempty" jsonschema:"Stop the job after this long, such as 90s or 2h."`
-	TailFile string  `json:"tail_file,omitempty" jsonschema:"A log file that the job writes, to show the end of."`
-	ID       task.ID `json:"id,omitempty" jsonschema:"Use this ID. The same request again starts nothing."`
+	Timeout  string    `json:"timeout,omitempty" jsonschema:"Stop the job after this long, such as 90s or 2h."`
+	Stall    string    `json:"stall,omitempty" jsonschema:"Send the user one notice if the job prints nothing for this long."`
+	After    []task.ID `json:"after,omitempty" jsonschema:"Start only once these tasks have succeeded."`
+	TailFile string    `json:"tail_file,omitempty" jsonschema:"A log file that the job writes, to show the end of."`
+	ID       task.ID   `json:"id,omitempty" jsonschema:"Use this ID. The same request again starts nothing."`
 	sessionArg
 
 	Wake   bool     `json:"wake,omitempty" jsonschema:"Refuse the job unless this session can be woken. It is woken by default."`
@@ -55,14 +57,17 @@ func (a runArgs) spec() (task.Spec, error) {
 		return task.Spec{}, fmt.Errorf("dir is %.200q: give an absolute path, since this server does not know your working directory", a.Dir)
 	}
 	spec := task.Spec{
-		ID: a.ID, Title: a.Title, Why: a.Why, Argv: a.Argv, Shell: a.Shell, Dir: a.Dir, TailFile: a.TailFile,
+		ID: a.ID, Title: a.Title, Why: a.Why, Argv: a.Argv, Shell: a.Shell, Dir: a.Dir, TailFile: a.TailFile, After: a.After,
 		Delivery: task.Delivery{Notify: a.Notify, Report: a.Report, Wake: a.Wake, Resume: a.Resume, Apply: a.Apply, Target: a.Target},
 		Contract: task.Contract{
 			Kind: a.Kind, Watch: a.Watch, Output: a.Output, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
 			Probes: a.Probes, OnlyIf: a.OnlyIf, Key: a.Key,
 		},
 	}
-	err := errors.Join(parseDuration("timeout", a.Timeout, &spec.Timeout), parseDuration("max_age", a.MaxAge, &spec.Contract.MaxAge))
+	err := errors.Join(
+		parseDuration("timeout", a.Timeout, &spec.Timeout), parseDuration("stall", a.Stall, &spec.Stall),
+		parseDuration("max_age", a.MaxAge, &spec.Contract.MaxAge),
+	)
 	return spec, err
 }
 

@@ -99,7 +99,9 @@ func (c *Courier) spend(id task.SessionID, note *session.Wake, budget int) (refu
 	_, err := c.sessions.Update(id, func(s *session.State) {
 		// A retry keeps its marker: the agent may have got an attempt that seemed to fail.
 		if i := slices.IndexFunc(s.Wakes, func(w session.Wake) bool { return maps.Equal(w.Rounds, note.Rounds) }); i >= 0 {
-			note.Marker = s.Wakes[i].Marker
+			if note.Marker = s.Wakes[i].Marker; s.Wakes[i].State == task.WakeAcknowledged {
+				note.State = task.WakeAcknowledged
+			}
 			s.Wakes = slices.Delete(s.Wakes, i, i+1)
 		}
 		spent := 0

@@ -141,12 +141,14 @@ func (c *Courier) sessionIsFree(ready []*parcel) bool {
 		defer cancel()
 		status = route.Agent.Status(ctx, route.Env)
 	}
+	state, _ := c.sessions.Get(id)
 	switch {
 	case status == agents.Busy:
-		return time.Since(oldest.since) > maxAgentRun
+		// An agent may call itself busy for its background work, after its hook has said that the turn is over.
+		turnIsOver := !state.Busy && !state.Prompted.IsZero()
+		return turnIsOver || time.Since(oldest.since) > maxAgentRun
 	case status == agents.Closed || status == agents.Replaced || (status == agents.Open && route.Agent.Agent == agents.Claude):
 		return true
 	}
-	state, _ := c.sessions.Get(id)
 	return !state.Busy || time.Since(oldest.since) > hookBusyLimit
 }

@@ -21,9 +21,9 @@ func (r *Rig) configure() {
 		// IS_SANDBOX lets root use bypass-permissions mode, as in a container.
 		r.Env = append(r.Env, "ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY="+dummyKey, "DISABLE_AUTOUPDATER=1",
 			"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "IS_SANDBOX=1")
-		r.Write(".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark",
+		r.Write(".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark","hasSeenAutoDefaultNudge":true,"hasSeenAutoDefaultNotice":true,
 "customApiKeyResponses":{"approved":[%q],"rejected":[]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, dummyKey[len(dummyKey)-20:], r.Dir))
-		r.Write(".claude/settings.json", `{"permissions":{"allow":["Bash"],"defaultMode":"default"},"skipDangerousModePermissionPrompt":true}`)
+		r.Write(".claude/settings.json", `{"permissions":{"allow":["Bash","mcp__rouse__show"],"defaultMode":"default"},"skipDangerousModePermissionPrompt":true}`)
 	case agents.Codex:
 		r.Env = append(r.Env, "MOCK_KEY="+dummyKey)
 		r.Write(".codex/config.toml", fmt.Sprintf(codexConfig, url, r.Dir))
@@ -46,7 +46,7 @@ func (r *Rig) configure() {
 	}
 }
 
-// The sandbox is off, since it keeps a command from any socket and from the home.
+// The sandbox is off unless a test turns it on, since it keeps a command from any socket and from the home.
 const codexConfig = `model = "mock-model"
 model_provider = "mock"
 check_for_update_on_startup = false

@@ -44,7 +44,7 @@ func TestCodexInItsSandboxGoesThroughMCP(t *testing.T) {
 		refusal = turns[len(turns)-1]
 		return refusal.AfterTool
 	})
-	t.Log(refusal.News)
+	assert.Contains(t, refusal.News, "use the MCP server")
 	require.Empty(t, w.tasks())
 	window.Await(agentrig.Answer)
 

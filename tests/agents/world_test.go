@@ -64,7 +64,7 @@ func readsResults(r agentrig.Request) agentrig.Reply {
 		return agentrig.Reply{Text: agentrig.Answer}
 	case shown != nil && strings.Contains(r.News, output):
 		return agentrig.Reply{Text: found(shown[1])}
-	case wake != nil && !r.AfterTool:
+	case wake != nil && !strings.Contains(r.News, "RUN[["):
 		return agentrig.Reply{Shell: wake[2]}
 	}
 	return agentrig.Obey(r)
@@ -113,10 +113,10 @@ func (w world) dispatchByMCP(window *agentrig.Window, toolPrefix, question strin
 	w.Model.Script(func(r agentrig.Request) agentrig.Reply {
 		switch wake := wakeLine.FindStringSubmatch(r.News); {
 		case len(r.Tools) == 0 || r.AfterTool:
-		case wake != nil:
-			return agentrig.Reply{Tool: toolPrefix + "show", Args: map[string]any{"id": wake[1]}}
 		case strings.Contains(r.News, "use the tool"):
 			return agentrig.Reply{Tool: toolPrefix + "run", Args: map[string]any{"argv": []string{script}, "dir": w.Dir}}
+		case wake != nil:
+			return agentrig.Reply{Tool: toolPrefix + "show", Args: map[string]any{"id": wake[1]}}
 		}
 		return readsResults(r)
 	})
@@ -142,9 +142,9 @@ func (w world) is(j job, status agents.Status) func() bool {
 	return func() bool { return w.state(j).Agent.Status(w.t.Context(), w.Env) == status }
 }
 
-// turns lists the calls of the conversation, without those for a title or a summary.
+// turns lists the calls of the conversation, without those for a title or a report, which have one tool at most.
 func (w world) turns() []agentrig.Request {
-	return slices.DeleteFunc(w.Model.Requests(), func(r agentrig.Request) bool { return len(r.Tools) == 0 })
+	return slices.DeleteFunc(w.Model.Requests(), func(r agentrig.Request) bool { return len(r.Tools) <= 1 })
 }
 
 // wakes ends the job, and checks that the idle session's very next model call is the wake. It returns that call.
@@ -181,7 +181,7 @@ func (w world) staysAsleep(j job) task.Task {
 	before := len(w.turns())
 	j.latch.Open()
 	done := w.user.Done(j.ID)
-	assert.Len(w.t, w.turns(), before)
+	assert.Equal(w.t, before, len(w.turns()), "the model was called")
 	assert.Contains(w.t, w.user.Notice(j.ID, task.NoticeResult).Text, output)
 	return done
 }
@@ -191,7 +191,7 @@ func (w world) offers(window *agentrig.Window, j job) {
 	w.t.Helper()
 	// A hook does not wait for a worker that is slow, so it may take another prompt.
 	agentrig.Until(w.t, "the result is offered", func() bool {
-		window.Prompt("anything new?")
+		window.Prompt("what is new")
 		w.idle(j)
 		return slices.ContainsFunc(w.turns(), func(r agentrig.Request) bool { return strings.Contains(r.News, "show "+string(j.ID)) })
 	})

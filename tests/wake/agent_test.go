@@ -35,7 +35,7 @@ func newAgent(tb testing.TB, shared *rig.Home) agent {
 }
 
 // share runs the cases side by side on one worker.
-func share(t *testing.T, cases map[string]func(*testing.T, agent)) {
+func share(t *testing.T, cases map[string]func(agent)) {
 	t.Helper()
 	t.Parallel()
 	h := rig.New(t)
@@ -43,7 +43,7 @@ func share(t *testing.T, cases map[string]func(*testing.T, agent)) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newAgent(t, h))
+			test(newAgent(t, h))
 		})
 	}
 }

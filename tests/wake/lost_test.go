@@ -14,7 +14,7 @@ import (
 )
 
 func TestNothingIsLostLateOrRepeated(t *testing.T) {
-	share(t, map[string]func(*testing.T, agent){
+	share(t, map[string]func(agent){
 		"three jobs end one after another":          threeJobs,
 		"no turn follows a wake":                    noTurnFollows,
 		"the agent is unreachable for a while":      unreachable,
@@ -32,7 +32,7 @@ func TestNothingIsLostLateOrRepeated(t *testing.T) {
 	})
 }
 
-func threeJobs(t *testing.T, a agent) {
+func threeJobs(a agent) {
 	a.onWake(acknowledge)
 	var ids []task.ID
 	var latches []rig.Latch
@@ -45,39 +45,39 @@ func threeJobs(t *testing.T, a agent) {
 		a.Notice(ids[i], task.NoticeResult)
 	}
 	for _, id := range ids {
-		assert.Equal(t, task.WakeAcknowledged, a.Done(id).Wake.State)
-		assert.Equal(t, []task.NoticeKind{task.NoticeResult}, a.kinds(id))
+		assert.Equal(a.T, task.WakeAcknowledged, a.Done(id).Wake.State)
+		assert.Equal(a.T, []task.NoticeKind{task.NoticeResult}, a.kinds(id))
 	}
-	assert.ElementsMatch(t, ids, a.woken())
-	assert.Empty(t, a.prompt("anything new?"))
+	assert.ElementsMatch(a.T, ids, a.woken())
+	assert.Empty(a.T, a.prompt("anything new?"))
 }
 
-func noTurnFollows(t *testing.T, a agent) {
+func noTurnFollows(a agent) {
 	a.onWake("", "deadline: 200ms")
 	id := a.shell("echo the answer is 42")
 	notice := a.Notice(id, task.NoticeWakeFailed)
-	assert.Contains(t, notice.Text, "not acknowledged")
-	assert.Equal(t, "the answer is 42", notice.Task.Tail)
-	assert.Equal(t, task.WakeSent, a.Done(id).Wake.State)
-	assert.Equal(t, []task.ID{id}, a.inbox())
-	assert.Contains(t, a.offer(), "show "+string(id))
+	assert.Contains(a.T, notice.Text, "not acknowledged")
+	assert.Equal(a.T, "the answer is 42", notice.Task.Tail)
+	assert.Equal(a.T, task.WakeSent, a.Done(id).Wake.State)
+	assert.Equal(a.T, []task.ID{id}, a.inbox())
+	assert.Contains(a.T, a.offer(), "show "+string(id))
 	a.reaches(id, task.WakeAcknowledged)
-	assert.Len(t, a.wakes(), 1)
+	assert.Len(a.T, a.wakes(), 1)
 }
 
-func unreachable(t *testing.T, a agent) {
+func unreachable(a agent) {
 	a.onWake("test -e recovered && " + acknowledge)
 	id := a.shell("echo the answer is 42")
-	assert.Contains(t, a.Notice(id, task.NoticeResult).Text, "the answer is 42")
+	assert.Contains(a.T, a.Notice(id, task.NoticeResult).Text, "the answer is 42")
 	first, second := a.wake(1), a.wake(2)
-	assert.Equal(t, first.ID, second.ID)
+	assert.Equal(a.T, first.ID, second.ID)
 	a.reaches(id, task.WakePending)
 	a.Write("recovered", "")
-	assert.Equal(t, task.WakeAcknowledged, a.Done(id).Wake.State)
-	assert.Equal(t, []task.NoticeKind{task.NoticeResult}, a.kinds(id))
+	assert.Equal(a.T, task.WakeAcknowledged, a.Done(id).Wake.State)
+	assert.Equal(a.T, []task.NoticeKind{task.NoticeResult}, a.kinds(id))
 }
 
-func outlastsTimeout(t *testing.T, a agent) {
+func outlastsTimeout(a agent) {
 	turn := a.Latch()
 	a.onWake("mkdir running || touch overlap\n"+turn.Wait()+"\nrmdir running\n"+acknowledge, "timeout: 100ms")
 	first := a.shell("true")
@@ -85,15 +85,15 @@ func outlastsTimeout(t *testing.T, a agent) {
 	a.reaches(first, task.WakeSent)
 	second := a.shell("true")
 	a.Notice(second, task.NoticeResult)
-	assert.Equal(t, []task.ID{first}, a.woken())
+	assert.Equal(a.T, []task.ID{first}, a.woken())
 	turn.Open()
 	a.reaches(first, task.WakeAcknowledged)
 	a.reaches(second, task.WakeAcknowledged)
-	assert.Equal(t, []task.ID{first, second}, a.woken())
-	assert.False(t, a.Exists("overlap"))
+	assert.Equal(a.T, []task.ID{first, second}, a.woken())
+	assert.False(a.T, a.Exists("overlap"))
 }
 
-func fiftyJobs(t *testing.T, a agent) {
+func fiftyJobs(a agent) {
 	const jobs, failEvery = 50, 10
 	a.onWake(acknowledge)
 	a.prompt("start them all")
@@ -104,64 +104,64 @@ func fiftyJobs(t *testing.T, a agent) {
 	for _, id := range ids {
 		a.reaches(id, task.WakePending)
 	}
-	require.Empty(t, a.wakes())
+	require.Empty(a.T, a.wakes())
 	a.stop()
 	for _, id := range ids {
 		a.reaches(id, task.WakeAcknowledged)
 	}
-	require.Len(t, a.wakes(), 1)
+	require.Len(a.T, a.wakes(), 1)
 	digest := a.wake(1)
-	assert.ElementsMatch(t, ids, idsOf(digest.Tasks))
-	assert.True(t, slices.IsSortedFunc(digest.Tasks, task.FailuresFirst))
-	assert.Less(t, strings.LastIndex(digest.Text, "failed"), strings.Index(digest.Text, "succeeded"))
+	assert.ElementsMatch(a.T, ids, idsOf(digest.Tasks))
+	assert.True(a.T, slices.IsSortedFunc(digest.Tasks, task.FailuresFirst))
+	assert.Less(a.T, strings.LastIndex(digest.Text, "failed"), strings.Index(digest.Text, "succeeded"))
 	for _, id := range ids {
-		assert.Contains(t, digest.Text, "show "+string(id))
+		assert.Contains(a.T, digest.Text, "show "+string(id))
 	}
 }
 
-func wakeLoop(t *testing.T, a agent) {
+func wakeLoop(a agent) {
 	a.onWake("starter run -- true >/dev/null && "+acknowledge, "budget: 3")
 	a.shell("true")
 	var tasks []task.Task
-	rig.Eventually(t, "the loop to end", func() bool {
+	rig.Eventually(a.T, "the loop to end", func() bool {
 		tasks = rig.JSON[[]task.Task](a.Home, "list", "--session", string(a.session))
 		return !slices.ContainsFunc(tasks, func(t task.Task) bool { return t.State != task.Done })
 	})
-	require.Len(t, tasks, 4)
-	assert.Contains(t, a.Notice(tasks[0].ID, task.NoticeWakeFailed).Text, "wake.budget")
+	require.Len(a.T, tasks, 4)
+	assert.Contains(a.T, a.Notice(tasks[0].ID, task.NoticeWakeFailed).Text, "wake.budget")
 
 	later := a.Done(a.shell("true"))
-	assert.Equal(t, task.WakeSkipped, later.Wake.State)
-	assert.Equal(t, []task.NoticeKind{task.NoticeResult}, a.kinds(later.ID), "the human is told once")
-	assert.Len(t, a.wakes(), 3)
-	assert.Contains(t, a.offer(), later.ID)
+	assert.Equal(a.T, task.WakeSkipped, later.Wake.State)
+	assert.Equal(a.T, []task.NoticeKind{task.NoticeResult}, a.kinds(later.ID), "the human is told once")
+	assert.Len(a.T, a.wakes(), 3)
+	assert.Contains(a.T, a.offer(), later.ID)
 }
 
-func missingCommand(t *testing.T, a agent) {
+func missingCommand(a agent) {
 	a.Configure("wake:\n  command: [/no/such/agent]")
 	id := a.shell("echo the answer is 42")
-	assert.Contains(t, a.Notice(id, task.NoticeWakeFailed).Text, "/no/such/agent")
-	assert.Equal(t, task.WakeFailed, a.Done(id).Wake.State)
-	assert.Contains(t, a.offer(), id)
+	assert.Contains(a.T, a.Notice(id, task.NoticeWakeFailed).Text, "/no/such/agent")
+	assert.Equal(a.T, task.WakeFailed, a.Done(id).Wake.State)
+	assert.Contains(a.T, a.offer(), id)
 }
 
-func failedButArrived(t *testing.T, a agent) {
+func failedButArrived(a agent) {
 	a.onWake("exit 1")
 	id := a.shell("true")
 	first := a.wake(1)
-	assert.Equal(t, first.Text, a.wake(2).Text)
-	assert.Empty(t, a.prompt(first.Text))
-	assert.Equal(t, task.WakeAcknowledged, a.Done(id).Wake.State)
+	assert.Equal(a.T, first.Text, a.wake(2).Text)
+	assert.Empty(a.T, a.prompt(first.Text))
+	assert.Equal(a.T, task.WakeAcknowledged, a.Done(id).Wake.State)
 }
 
-func redelivery(t *testing.T, a agent) {
+func redelivery(a agent) {
 	a.onWake("", "deadline: 1ms")
 	id := a.shell("true")
 	a.Done(id)
 	a.onWake(acknowledge)
 	a.person().Must("redeliver", string(id))
 	a.reaches(id, task.WakeAcknowledged)
-	assert.NotEqual(t, a.wake(1).ID, a.wake(2).ID)
+	assert.NotEqual(a.T, a.wake(1).ID, a.wake(2).ID)
 }
 
 // waitingWake returns a task whose wake is held back by a turn under way.
@@ -179,48 +179,48 @@ func (a agent) onlyLaterIsWoken() {
 	assert.Equal(a.T, []task.ID{later.ID}, a.woken())
 }
 
-func cancelledWake(t *testing.T, a agent) {
+func cancelledWake(a agent) {
 	id := a.waitingWake()
 	a.person().Must("cancel", string(id))
 	a.onlyLaterIsWoken()
-	assert.Equal(t, task.WakeSkipped, a.Done(id).Wake.State)
+	assert.Equal(a.T, task.WakeSkipped, a.Done(id).Wake.State)
 }
 
-func waitCutShort(t *testing.T, a agent) {
+func waitCutShort(a agent) {
 	id, latch := a.held()
-	assert.Equal(t, 75, a.Starter("wait", "--timeout", "50ms", string(id)).Code)
+	assert.Equal(a.T, 75, a.Starter("wait", "--timeout", "50ms", string(id)).Code)
 	latch.Open()
-	assert.Equal(t, []task.ID{id}, idsOf(a.wake(1).Tasks))
+	assert.Equal(a.T, []task.ID{id}, idsOf(a.wake(1).Tasks))
 }
 
-func personsShow(t *testing.T, a agent) {
+func personsShow(a agent) {
 	id := a.waitingWake()
 	a.person().Must("show", string(id))
 	a.With("ROUSE_SESSION=another").Must("show", string(id))
-	assert.Empty(t, a.inbox())
+	assert.Empty(a.T, a.inbox())
 	a.stop()
-	assert.Equal(t, []task.ID{id}, idsOf(a.wake(1).Tasks))
+	assert.Equal(a.T, []task.ID{id}, idsOf(a.wake(1).Tasks))
 }
 
-func sessionsShow(t *testing.T, a agent) {
+func sessionsShow(a agent) {
 	id := a.waitingWake()
-	assert.Contains(t, a.Must("show", string(id)).Stdout, "the answer is 42")
-	assert.Contains(t, []task.WakeState{task.WakeSkipped, task.WakeAcknowledged}, a.Done(id).Wake.State)
+	assert.Contains(a.T, a.Must("show", string(id)).Stdout, "the answer is 42")
+	assert.Contains(a.T, []task.WakeState{task.WakeSkipped, task.WakeAcknowledged}, a.Done(id).Wake.State)
 	a.onlyLaterIsWoken()
 }
 
-func offeredOnce(t *testing.T, a agent) {
+func offeredOnce(a agent) {
 	id := a.Done(a.shell("echo the answer is 42", "--no-wake")).ID
-	assert.Empty(t, a.hook("UserPromptSubmit", "prompt", "<task-notification>not the human"))
+	assert.Empty(a.T, a.hook("UserPromptSubmit", "prompt", "<task-notification>not the human"))
 
-	t.Log("an offer that the hook could not pass on is not spent")
+	a.T.Log("an offer that the hook could not pass on is not spent")
 	command := a.Program("/bin/sh", "-c", "exec starter hook 1</dev/null")
 	command.Stdin = strings.NewReader(a.event("UserPromptSubmit", "prompt", "hello"))
-	assert.Zero(t, a.Finish(command).Code)
+	assert.Zero(a.T, a.Finish(command).Code)
 
 	offer := a.offer()
-	assert.Contains(t, offer, id)
-	assert.NotContains(t, offer, "the answer is 42")
-	assert.Empty(t, a.prompt("and now?"))
-	assert.Empty(t, a.wakes())
+	assert.Contains(a.T, offer, id)
+	assert.NotContains(a.T, offer, "the answer is 42")
+	assert.Empty(a.T, a.prompt("and now?"))
+	assert.Empty(a.T, a.wakes())
 }

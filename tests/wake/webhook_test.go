@@ -20,7 +20,7 @@ import (
 )
 
 func TestWebhook(t *testing.T) {
-	share(t, map[string]func(*testing.T, agent){
+	share(t, map[string]func(agent){
 		"it is signed, and retried under one ID": signedAndRetried,
 		"a plain 200 is only sent":               onlySent,
 		"a refusal is final":                     refusedForGood,
@@ -49,50 +49,50 @@ func (a agent) onPost(answer func(w http.ResponseWriter, n int32), settings ...s
 	return wakes
 }
 
-func signedAndRetried(t *testing.T, a agent) {
+func signedAndRetried(a agent) {
 	wakes := a.onPost(func(w http.ResponseWriter, n int32) {
 		if n == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 		fmt.Fprintln(w, "acknowledged")
 	})
-	assert.Equal(t, task.WakeAcknowledged, a.Done(a.shell("echo the answer is 42")).Wake.State)
-	require.Len(t, wakes, 2)
+	assert.Equal(a.T, task.WakeAcknowledged, a.Done(a.shell("echo the answer is 42")).Wake.State)
+	require.Len(a.T, wakes, 2)
 	first, second := <-wakes, <-wakes
-	assert.Equal(t, first.ID, second.ID)
-	assert.Equal(t, a.session, second.Session)
-	assert.Equal(t, "the answer is 42", second.Tasks[0].Tail)
+	assert.Equal(a.T, first.ID, second.ID)
+	assert.Equal(a.T, a.session, second.Session)
+	assert.Equal(a.T, "the answer is 42", second.Tasks[0].Tail)
 }
 
-func onlySent(_ *testing.T, a agent) {
+func onlySent(a agent) {
 	wakes := a.onPost(func(http.ResponseWriter, int32) {})
 	id := a.reaches(a.shell("true"), task.WakeSent).ID
 	a.prompt((<-wakes).Text)
 	a.reaches(id, task.WakeAcknowledged)
 }
 
-func refusedForGood(t *testing.T, a agent) {
+func refusedForGood(a agent) {
 	wakes := a.onPost(func(w http.ResponseWriter, _ int32) { w.WriteHeader(http.StatusGone) })
-	assert.Contains(t, a.Notice(a.shell("true"), task.NoticeWakeFailed).Text, "410")
-	assert.Len(t, wakes, 1)
+	assert.Contains(a.T, a.Notice(a.shell("true"), task.NoticeWakeFailed).Text, "410")
+	assert.Len(a.T, wakes, 1)
 }
 
-func slowServer(t *testing.T, a agent) {
+func slowServer(a agent) {
 	turnOver := make(chan struct{})
 	wakes := a.onPost(func(w http.ResponseWriter, _ int32) {
 		select {
 		case <-turnOver:
-		case <-t.Context().Done():
+		case <-a.T.Context().Done():
 		}
 		fmt.Fprintln(w, "acknowledged")
-	}, "timeout: 1s")
+	}, "timeout: 3s")
 	first := a.reaches(a.shell("true"), task.WakeSent).ID
 	second := a.shell("true")
 	a.Notice(second, task.NoticeResult)
-	assert.Equal(t, []task.ID{first}, idsOf((<-wakes).Tasks))
-	assert.Empty(t, wakes)
+	assert.Equal(a.T, []task.ID{first}, idsOf((<-wakes).Tasks))
+	assert.Empty(a.T, wakes)
 	close(turnOver)
 	a.reaches(first, task.WakeAcknowledged)
 	a.reaches(second, task.WakeAcknowledged)
-	assert.Len(t, wakes, 1)
+	assert.Len(a.T, wakes, 1)
 }
