@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/rouse/rouse/activities"
@@ -25,6 +26,9 @@ type ClientOptions struct {
 	// Archive reads what the host's Recorder wrote. Default: ask Temporal, which
 	// knows a task until the namespace's retention ends.
 	Archive Archive
+	// DataConverter is the connection's, if that is not Temporal's default. It
+	// reads a task that no worker has taken up yet.
+	DataConverter converter.DataConverter
 }
 
 // Client dispatches and steers tasks.
@@ -38,7 +42,7 @@ type Client struct {
 func NewClient(connection client.Client, options ClientOptions) *Client {
 	c := &Client{temporal: connection, options: options, archive: options.Archive}
 	if c.archive == nil {
-		c.archive = history{connection}
+		c.archive = history{temporal: connection, converter: cmp.Or(options.DataConverter, converter.GetDefaultDataConverter())}
 	}
 	return c
 }
@@ -110,7 +114,8 @@ func (c *Client) Get(ctx context.Context, id task.ID) (task.Task, error) {
 }
 
 // Wait returns once the result and the verdict are in, and any apply has been
-// made or held. A report or a wake may still follow.
+// made or held. A report or a wake may still follow. For a workflow that was
+// terminated, it waits until someone calls [Client.Recover].
 func (c *Client) Wait(ctx context.Context, id task.ID) (task.Task, error) {
 	return c.archive.Await(ctx, id, task.Task.Settled)
 }

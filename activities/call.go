@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/rouse/rouse/task"
 )
@@ -32,21 +33,47 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		return Executed{Outcome: task.Outcome{Kind: task.NotStarted, Detail: fmt.Sprintf("this worker has no function %q", t.Call.Function)}}, nil
 	}
 	defer heartbeat(ctx)()
+	info := activity.GetInfo(ctx)
+	if t.Timeout > 0 {
+		// The workflow's own timer would reach the function only with a heartbeat.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, t.Timeout.Std(), errTimedOut)
+		defer cancel()
+	}
 	scrub := s.host.scrubber(t.ID)
 	outcome := task.Outcome{Kind: task.Succeeded, StartedAt: time.Now().UTC()}
 	output := &endBuffer{}
 	// Only the function's own return ends the wait, so that its last words are in the tail.
 	result, err := inTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
 	outcome.EndedAt = time.Now().UTC()
-	if err != nil {
-		if ctx.Err() != nil || (int(activity.GetInfo(ctx).Attempt) < t.Call.Attempts && !isFinal(err)) {
-			return Executed{}, errors.Join(ctx.Err(), scrub.failure(err))
-		}
+	switch stopped := context.Cause(ctx); {
+	case errors.Is(stopped, errTimedOut):
+		outcome.Kind = task.TimedOut
+	case temporal.IsCanceledError(stopped):
+		outcome.Kind = task.Cancelled
+	case err == nil:
+	case int(info.Attempt) < t.Call.Attempts && !isFinal(err):
+		return Executed{}, scrub.failure(err)
+	case stopped != nil:
+		outcome.Kind, outcome.Detail = task.Lost, WorkerStopped
+	default:
 		outcome.Kind = task.Failed
 		fmt.Fprintf(output, "\n%v", err)
 	}
-	text := strings.TrimLeft(output.String(), "\n")
-	return summarize(Exit{Outcome: outcome, Logs: []Log{TextLog(cmp.Or(text, result))}, Result: result}, scrub), nil
+	return summarizeCall(outcome, cmp.Or(strings.TrimLeft(output.String(), "\n"), result), result, scrub), nil
+}
+
+var errTimedOut = errors.New("the task's time-out has passed")
+
+// WorkerStopped is why a call is lost.
+const WorkerStopped = "The worker that ran it stopped."
+
+// summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
+func summarizeCall(outcome task.Outcome, output, result string, scrub scrubber) Executed {
+	if result != "" && !isSmallText(result) {
+		outcome.Detail = strings.TrimSpace(fmt.Sprintf("%s Its result is not kept, as it is not text of up to %d bytes: return a reference to it.", outcome.Detail, task.MaxResultBytes))
+	}
+	return summarize(Exit{Outcome: outcome, Logs: []Log{TextLog(output)}, Result: result}, scrub)
 }
 
 // Returned is how an activity or a child workflow ended, not yet masked.
@@ -65,8 +92,7 @@ func (s *Steps) Summarize(_ context.Context, t task.Task, returned Returned) (Ex
 		_ = json.Indent(&indented, returned.Value, "", "  ")
 		result, shown = string(returned.Value), indented.String()
 	}
-	exit := Exit{Outcome: returned.Outcome, Logs: []Log{TextLog(cmp.Or(returned.Failure, shown, result))}, Result: result}
-	return summarize(exit, s.host.scrubber(t.ID)), nil
+	return summarizeCall(returned.Outcome, cmp.Or(returned.Failure, shown, result), result, s.host.scrubber(t.ID)), nil
 }
 
 // TextLog returns a log that is held in memory.

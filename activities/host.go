@@ -29,16 +29,19 @@ type Host struct {
 	// Scheduler holds a job until its turn. Without one, Spec.After is refused.
 	Scheduler Scheduler
 	// Admit may complete or refuse the spec of a task that was started with no
-	// baseline, as by another SDK. Optional.
+	// baseline, as by another SDK. Only the ID has been checked yet. Optional.
 	Admit func(ctx context.Context, t task.Task) (task.Spec, error)
 	// Sources read the facets. A task that declares a kind with no source is
 	// refused; an implied facet with no source is left out.
 	Sources map[envelope.Kind]Source
 	// Classifier may overrule advisory changes. Default: they stand.
 	Classifier Classifier
-	Applier    Applier
-	Waker      Waker
-	Reporter   Reporter
+	// Applier applies results. Without one, Delivery.Apply is refused.
+	Applier Applier
+	// Waker and Reporter serve Delivery.Wake and Delivery.Report. Without them
+	// those fail, and a notice says so.
+	Waker    Waker
+	Reporter Reporter
 	// Recorder keeps a copy of each task outside Temporal. Optional.
 	Recorder Recorder
 	// Secrets lists the values to mask in a task's text, beside the well-known

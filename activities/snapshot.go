@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,8 +28,11 @@ func (s *Steps) Snapshot(ctx context.Context, t task.Task) (task.Task, error) {
 		return t, nil
 	}
 	defer heartbeat(ctx)()
-	spec, err := t.Spec, t.Validate()
-	if err == nil && s.host.Admit != nil {
+	// The host is asked first, so that it can claim the ID of a spec that is refused anyway.
+	spec, err := t.Spec, t.ID.Validate()
+	if err != nil {
+		err = task.Refuse(err)
+	} else if s.host.Admit != nil {
 		spec, err = s.host.Admit(ctx, t)
 	}
 	var admitted task.Task
@@ -51,6 +55,10 @@ const IDTaken = "IDTaken"
 func Admit(ctx context.Context, host Host, spec task.Spec) (task.Task, error) {
 	if err := spec.Validate(); err != nil {
 		return task.Task{}, err
+	}
+	if slices.ContainsFunc(spec.Env, func(name string) bool { return strings.Contains(name, "=") }) {
+		// The value would be in Temporal's history, so it is not in this error either.
+		return task.Task{}, task.Refuse(errors.New("--env takes a name, not a value: export the variable, and name it"))
 	}
 	if spec.Delivery.Apply != "" && host.Applier == nil {
 		return task.Task{}, task.Refuse(errors.New("this worker has no applier: drop apply, or give the plugin one"))

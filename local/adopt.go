@@ -6,9 +6,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/supervisor"
 	"github.com/rouse/rouse/task"
 )
 
@@ -27,7 +31,22 @@ func (m *Machine) load(t task.Task) (job, error) {
 		// The gate and the apply stay at home, wherever the job runs.
 		t.Placement = &task.Placement{Queue: t.Placement.Queue}
 	}
-	return m.loadJob(t)
+	j, err := m.loadJob(t)
+	if err == nil && t.Applying() && (t.On != "" || t.Call != nil) {
+		err = j.takeResult(t.Result)
+	}
+	return j, err
+}
+
+// takeResult puts the result of a job that ran elsewhere where its apply looks for it.
+func (j job) takeResult(result string) error {
+	switch {
+	case strings.Contains(result, "[masked]"):
+		return errors.New("its result came here with a secret masked, so it is not what the job made: have the job store it, and the apply fetch it")
+	case result == "" || j.dir.Has(home.ResultFile):
+		return nil
+	}
+	return renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(result), home.FileMode, renameio.WithTempDir(j.dir.Path()))
 }
 
 // loadJob is load for the runner, which may know the job by another ID.
@@ -43,15 +62,53 @@ func (m *Machine) loadJob(t task.Task) (job, error) {
 	if err != nil {
 		return job{}, err
 	}
-	if t.Log == "" && t.JobID() == t.ID && !slices.Equal(request.Spec.Argv, t.Argv) {
-		// Its exit record would pass for this task's.
-		return job{}, task.Refuse(fmt.Errorf("another job on this machine has the ID %s", t.ID))
+	if t.Log == "" && t.JobID() == t.ID {
+		if err := own(dir, request, t); err != nil {
+			return job{}, err
+		}
 	}
 	caller, err := dir.Caller()
 	if err != nil {
 		caller.Env = m.jobEnv()
 	}
 	return job{dir: dir, spec: request.Spec, env: caller.Env}, nil
+}
+
+// ownerFile names the task from Temporal that a directory's job was placed for.
+const ownerFile = "owner.json"
+
+type owner struct {
+	Workflow  string    `json:"workflow"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// own refuses a task from Temporal whose ID leads to another task's directory,
+// where it would take that task's exit record for its own.
+func own(dir home.TaskDir, request home.Request, t task.Task) error {
+	taken := task.Refuse(fmt.Errorf("another job on this machine has the ID %s: give each task an ID of its own", t.ID))
+	switch {
+	case !runsTheSame(request.Spec, t.Spec):
+		return taken
+	// This is a baseline. It may be the home's own, or a retry with another CreatedAt.
+	case t.Placement == nil:
+		return nil
+	case request.Asked != "":
+		return taken
+	}
+	first, err := home.Read[owner](dir, ownerFile)
+	switch {
+	case first.Workflow == t.Workflow && first.CreatedAt.Equal(t.CreatedAt):
+		return nil
+	// A workflow that is reset takes its running job over.
+	case errors.Is(err, os.ErrNotExist), first.Workflow == t.Workflow && supervisor.Watched(dir):
+		return home.Publish(dir, ownerFile, owner{Workflow: t.Workflow, CreatedAt: t.CreatedAt})
+	}
+	return taken
+}
+
+func runsTheSame(a, b task.Spec) bool {
+	return slices.Equal(a.Argv, b.Argv) && a.Shell == b.Shell && a.Delivery.Apply == b.Delivery.Apply &&
+		slices.Equal(a.Contract.Probes, b.Contract.Probes) && slices.Equal(a.Contract.OnlyIf, b.Contract.OnlyIf)
 }
 
 // jobEnv is the environment of a task from Temporal, without the worker's way in.

@@ -34,7 +34,9 @@ func connect(ctx context.Context, dir home.Home, logger *slog.Logger, metrics cl
 	}
 	t := &temporal{address: cmp.Or(profile.Address, daemon.Embedded)}
 	if profile.Address != "" {
-		t.options, err = profile.ToClientOptions(envconfig.ToClientOptionsRequest{})
+		if t.options, err = profile.ToClientOptions(envconfig.ToClientOptionsRequest{}); err != nil {
+			err = fmt.Errorf("read Temporal's settings: %w. Give each file by its whole path", err)
+		}
 	} else if t.server, err = embedded.Start(ctx, embedded.Options{Dir: dir.Path(home.Temporal), Logger: logger}); err == nil {
 		t.options = t.server.ClientOptions()
 	}
@@ -46,7 +48,7 @@ func connect(ctx context.Context, dir home.Home, logger *slog.Logger, metrics cl
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if t.client, err = client.DialContext(ctx, t.options); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot reach Temporal at %s: %w. Check TEMPORAL_ADDRESS, or unset it to use the embedded server", t.address, err), t.close())
+		return nil, errors.Join(fmt.Errorf("cannot reach Temporal at %s: %w. Check TEMPORAL_ADDRESS and the credentials, or unset the address to use the embedded server", t.address, err), t.close())
 	}
 	return t, nil
 }

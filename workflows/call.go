@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -13,9 +14,16 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// defaultActivityTimeout ends the wait for an activity that has no heartbeat
-// and no time-out, whose worker's crash nothing else would show.
-const defaultActivityTimeout = task.Duration(24 * time.Hour)
+const (
+	// defaultActivityTimeout ends the wait for an activity that has no heartbeat
+	// and no time-out, whose worker's crash nothing else would show.
+	defaultActivityTimeout = task.Duration(24 * time.Hour)
+	// stopGrace is how long a call that was told to stop has to do so. It hears
+	// of it only with its next heartbeat.
+	stopGrace = functionHeartbeat + 5*time.Second
+)
+
+var withdrawStep = step{name: activities.Withdraw, attempts: 10, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 
 // call runs a function, an activity or a child workflow as the job. Unlike a
 // command it cannot be reattached to, so a workflow that starts again from a
@@ -31,26 +39,64 @@ func (r *run) call(ctx workflow.Context) {
 	}
 	r.markRunning(ctx)
 	started := workflow.Now(ctx).UTC()
-	running, stop := workflow.WithCancel(ctx)
-	defer stop()
-	future := r.startCall(running)
-	timeout := r.task.Timeout
-	if r.task.Call.Activity != "" && r.task.Call.Heartbeat == 0 {
-		timeout = cmp.Or(timeout, defaultActivityTimeout)
-	}
-	_, _ = workflow.AwaitWithTimeout(running, cmp.Or(timeout.Std(), forever), func() bool { return future.IsReady() || r.cancelDue() })
-	switch {
-	case future.IsReady():
-		r.collect(ctx, future)
-	case r.interrupted():
-		r.end(ctx, task.Cancelled, "")
-	default:
-		r.end(ctx, task.TimedOut, "It was told to stop at its time-out of "+timeout.String()+".")
-	}
+	r.awaitCall(ctx)
 	if outcome := *r.task.Outcome; outcome.StartedAt.IsZero() && outcome.Kind != task.NotStarted {
 		outcome.StartedAt = started
 		r.task.Outcome = &outcome
 	}
+}
+
+func (r *run) awaitCall(ctx workflow.Context) {
+	running, stop := workflow.WithCancel(ctx)
+	defer stop()
+	call, timeout := *r.task.Call, r.task.Timeout
+	deaf := call.Activity != "" && call.Heartbeat == 0
+	if deaf {
+		timeout = cmp.Or(timeout, defaultActivityTimeout)
+	}
+	deadline := workflow.Now(ctx).Add(cmp.Or(timeout.Std(), forever))
+	future := r.startCall(running)
+	over := func() bool { return future.IsReady() || r.cancelDue() }
+	if patience := r.patience().Std(); call.Workflow != "" && (timeout == 0 || patience < timeout.Std()) {
+		if ended, _ := workflow.AwaitWithTimeout(running, patience, over); !ended && r.withdrawChild(ctx) {
+			r.end(ctx, task.NotStarted, r.noWorker(ctx))
+			return
+		}
+	}
+	if left := deadline.Sub(workflow.Now(ctx)); left > 0 {
+		_, _ = workflow.AwaitWithTimeout(running, left, over)
+	}
+	if future.IsReady() {
+		r.collect(ctx, future)
+		return
+	}
+	kind := task.TimedOut
+	if r.interrupted() {
+		kind = task.Cancelled
+	}
+	stop()
+	if !deaf {
+		_, _ = workflow.AwaitWithTimeout(ctx, stopGrace, future.IsReady)
+	}
+	if !future.IsReady() {
+		r.end(ctx, kind, "It was told to stop, and may still be running.")
+		return
+	}
+	// Whatever it answered, its last words are kept.
+	r.collect(ctx, future)
+	r.end(ctx, kind, "")
+}
+
+// childID holds the task's ID, since a workflow's own ID may be used again for another task.
+func (r *run) childID() string {
+	if r.task.Workflow == IDPrefix+string(r.task.ID) {
+		return r.task.Workflow + "/job"
+	}
+	return r.task.Workflow + "/" + string(r.task.ID)
+}
+
+func (r *run) withdrawChild(ctx workflow.Context) (withdrawn bool) {
+	return withdrawStep.start(ctx, "", r.childID()).Get(ctx, &withdrawn) == nil && withdrawn
 }
 
 func (r *run) startCall(ctx workflow.Context) workflow.Future {
@@ -61,51 +107,79 @@ func (r *run) startCall(ctx workflow.Context) workflow.Future {
 	}
 	if call.Workflow != "" {
 		return workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-			WorkflowID:            r.task.Workflow + "/job",
-			TaskQueue:             r.task.On,
+			WorkflowID:          r.childID(),
+			TaskQueue:           r.task.On,
+			ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+			WaitForCancellation: true,
+			StaticSummary:       Markdown(r.task.Title),
+			// A workflow that was reset must not run its job again.
 			WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-			ParentClosePolicy:     enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
-			StaticSummary:         Markdown(r.task.Title),
 		}), call.Workflow, args...)
 	}
-	job := step{name: call.Activity, attempts: int32(max(call.Attempts, 1)), period: forever, maxBackoff: time.Minute, heartbeat: call.Heartbeat.Std()}
+	name, options := call.Activity, workflow.ActivityOptions{
+		Summary:                Markdown(r.task.Title),
+		TaskQueue:              r.task.On,
+		ScheduleToCloseTimeout: forever,
+		HeartbeatTimeout:       call.Heartbeat.Std(),
+		WaitForCancellation:    true,
+		RetryPolicy:            &temporal.RetryPolicy{MaximumInterval: time.Minute, MaximumAttempts: int32(max(call.Attempts, 1))},
+	}
 	if r.task.On != "" {
-		job.queue, job.patience = r.task.On, r.patience()
+		options.ScheduleToStartTimeout = r.patience().Std()
 	}
 	if call.Function != "" {
-		job.name, job.heartbeat, args = activities.Call, cmp.Or(job.heartbeat, functionHeartbeat), []any{r.task}
+		name, options.HeartbeatTimeout, args = activities.Call, cmp.Or(options.HeartbeatTimeout, functionHeartbeat), []any{r.task}
 	}
-	return job.start(ctx, r.task.Title, args...)
+	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), name, args...)
 }
 
 func (r *run) collect(ctx workflow.Context, future workflow.Future) {
 	var executed activities.Executed
-	returned := activities.Returned{Outcome: task.Outcome{Kind: task.Succeeded, EndedAt: workflow.Now(ctx).UTC()}}
-	var err error
-	if r.task.Call.Function == "" {
-		err = future.Get(ctx, &returned.Value)
-	} else if err = future.Get(ctx, &executed); err == nil {
+	err := future.Get(ctx, nil)
+	if err == nil && r.task.Call.Function != "" && future.Get(ctx, &executed) == nil {
 		r.take(executed)
 		return
 	}
-	_, startedBefore := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err)
-	switch {
-	case err == nil:
-	case nobodyCame(err):
-		r.end(ctx, task.NotStarted, r.noWorker())
-		return
-	case startedBefore:
-		r.end(ctx, task.Lost, "It had been started before, and was not started again.")
-		return
-	case temporal.IsTimeoutError(err) && r.task.Call.Workflow == "", r.task.Call.Function != "":
-		r.end(ctx, task.Lost, "The worker that ran it stopped.")
-		return
-	default:
-		returned.Outcome.Kind, returned.Failure = task.Failed, cause(err)
+	returned := activities.Returned{Outcome: r.outcomeOfCall(ctx, err)}
+	if returned.Outcome.Kind == task.Failed {
+		returned.Failure = cause(err)
 	}
+	if err == nil && future.Get(ctx, &returned.Value) != nil {
+		returned.Outcome.Detail = "Its result is not JSON, so it is not shown."
+	}
+	returned.Outcome.EndedAt = workflow.Now(ctx).UTC()
 	if err := local(ctx, activities.Summarize, r.task, returned).Get(ctx, &executed); err != nil {
 		r.end(ctx, returned.Outcome.Kind, "Its result could not be read: "+cause(err))
 		return
 	}
 	r.take(executed)
+}
+
+func (r *run) outcomeOfCall(ctx workflow.Context, err error) task.Outcome {
+	// Only the outermost cause is the job's own. A child may fail because a step of it timed out.
+	switch failure := errors.Unwrap(err).(type) { //nolint:errorlint // See above.
+	case *temporal.TimeoutError:
+		switch {
+		case r.task.Call.Workflow != "":
+			return task.Outcome{Kind: task.TimedOut}
+		// A retry that found no worker carries the failure of the attempt before it.
+		case nobodyCame(err) && failure.Unwrap() == nil:
+			return task.Outcome{Kind: task.NotStarted, Detail: r.noWorker(ctx)}
+		}
+		return task.Outcome{Kind: task.Lost, Detail: activities.WorkerStopped}
+	case *temporal.CanceledError:
+		return task.Outcome{Kind: task.Cancelled}
+	case *temporal.TerminatedError:
+		return task.Outcome{Kind: task.Lost, Detail: fmt.Sprintf("Its workflow %s was terminated.", r.childID())}
+	case *temporal.ChildWorkflowExecutionAlreadyStartedError:
+		return task.Outcome{Kind: task.Lost, Detail: "It had been started before, and was not started again."}
+	}
+	switch {
+	case err == nil:
+		return task.Outcome{Kind: task.Succeeded}
+	// A function's own failure comes as a result. An error is its worker's.
+	case r.task.Call.Function != "":
+		return task.Outcome{Kind: task.Lost, Detail: "The worker that took it stopped, or lacks the plugin."}
+	}
+	return task.Outcome{Kind: task.Failed}
 }

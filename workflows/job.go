@@ -27,13 +27,17 @@ func (r *run) snapshot(ctx workflow.Context) {
 	info := workflow.GetInfo(ctx)
 	fallbackID := task.ID(info.OriginalRunID)
 	if r.task.ID == "" {
-		if r.task.ID = task.ID(strings.TrimPrefix(r.task.Workflow, IDPrefix)); r.task.ID.Validate() != nil {
+		// Any other workflow ID may be used again, and then stands for a new task.
+		named, ours := strings.CutPrefix(r.task.Workflow, IDPrefix)
+		if r.task.ID = task.ID(named); !ours || r.task.ID.Validate() != nil {
 			r.task.ID = fallbackID
 		}
 	}
 	var admitted task.Task
 	err := snapshotStep.start(ctx, "", r.task).Get(ctx, &admitted)
 	if err == nil {
+		// A task that was terminated this early must still not start.
+		admitted.Interrupted, admitted.Untold = r.task.Interrupted, r.task.Untold
 		r.task = admitted
 		return
 	}
@@ -139,7 +143,7 @@ func (r *run) place(ctx workflow.Context) {
 	var placement task.Placement
 	switch ended, err := r.attend(ctx, placing, r.task, &placement); {
 	case nobodyCame(err):
-		r.end(ctx, task.NotStarted, r.noWorker())
+		r.end(ctx, task.NotStarted, r.noWorker(ctx))
 	case err != nil:
 		r.end(ctx, task.NotStarted, cause(err))
 	case ended:
@@ -149,8 +153,9 @@ func (r *run) place(ctx workflow.Context) {
 
 func (r *run) patience() task.Duration { return cmp.Or(r.task.Patience, task.DefaultPatience) }
 
-func (r *run) noWorker() string {
-	return fmt.Sprintf("No worker took it from queue %s in %s. Check that one runs, and serves that queue.", r.task.On, r.patience())
+func (r *run) noWorker(ctx workflow.Context) string {
+	queue := cmp.Or(r.task.On, workflow.GetInfo(ctx).TaskQueueName)
+	return fmt.Sprintf("No worker took it from queue %s in %s. Check that one runs, serves that queue and knows the job.", queue, r.patience())
 }
 
 // onRunner aims a step at the job's machine. The workflow's own worker may be

@@ -18,7 +18,7 @@ type Fleet struct {
 	// Queues are the shared task queues that it serves.
 	Queues []string `json:"queues"`
 	// Allow lists, as globs, the programs that a task from Temporal may run.
-	// "*" allows any, and with them shell lines, variables and files.
+	// "*" allows any, and with them shell lines, variables, files and wakes.
 	Allow []string `json:"allow"`
 	// Addresses lists the HTTP addresses, or their starts up to a slash, that such a task may apply to.
 	Addresses []string `json:"addresses"`
@@ -32,6 +32,8 @@ func (f Fleet) validate() error {
 	for _, glob := range f.Allow {
 		if _, err := path.Match(glob, ""); err != nil {
 			all = append(all, fmt.Errorf("allow: %q is not a glob", glob))
+		} else if strings.Contains(glob, "/") && !path.IsAbs(glob) {
+			all = append(all, fmt.Errorf("allow: %q would match in any directory that a task names: give the whole path", glob))
 		}
 	}
 	for _, address := range f.Addresses {
@@ -42,13 +44,10 @@ func (f Fleet) validate() error {
 
 // Allows refuses a task from Temporal that would run, read or call more than the config lets it.
 func (c Config) Allows(spec task.Spec) error {
-	refuse := func(what, key string) error {
-		return fmt.Errorf("this worker does not let a task from Temporal %s: its owner can allow that with fleet.%s in its config", what, key)
-	}
 	apply := spec.Delivery.Apply
-	if strings.HasPrefix(apply, "http://") || strings.HasPrefix(apply, "https://") {
+	if spec.Delivery.AppliesOverHTTP() {
 		if !slices.ContainsFunc(c.Fleet.Addresses, func(allowed string) bool { return isUnder(apply, allowed) }) {
-			return refuse("call that address", "addresses")
+			return notAllowed("call that address", "addresses")
 		}
 		apply = ""
 	}
@@ -59,18 +58,30 @@ func (c Config) Allows(spec task.Spec) error {
 	case slices.Contains(c.Fleet.Allow, anything):
 		return nil
 	case spec.Shell || apply != "" || ownLines:
-		return refuse("run a shell line", `allow: ["*"]`)
+		return notAllowed("run a shell line", `allow: ["*"]`)
 	// LD_PRELOAD or PATH would turn an allowed program into any other.
 	case len(spec.Env) > 0:
-		return refuse("set variables", `allow: ["*"]`)
+		return notAllowed("set variables", `allow: ["*"]`)
 	case spec.TailFile != "" || !isSubset(spec.Contract.Watch, kind.Watch):
-		return refuse("read files", `allow: ["*"]`)
+		return notAllowed("read files", `allow: ["*"]`)
 	case len(spec.Argv) > 0 && !slices.ContainsFunc(c.Fleet.Allow, func(glob string) bool { return matchesProgram(glob, spec.Argv[0]) }):
-		return refuse(fmt.Sprintf("run %.80q", spec.Argv[0]), "allow")
+		return notAllowed(fmt.Sprintf("run %.80q", spec.Argv[0]), "allow")
 	case len(c.Fleet.Allow) == 0 && spec.Dir != "":
-		return refuse("read a directory", "allow")
+		return notAllowed("read a directory", "allow")
 	}
 	return nil
+}
+
+// AllowsWake refuses a task from Temporal that would wake or resume the owner's agent.
+func (c Config) AllowsWake(delivery task.Delivery) error {
+	if (delivery.Wake || delivery.Resume) && !slices.Contains(c.Fleet.Allow, anything) {
+		return notAllowed("wake an agent", `allow: ["*"]`)
+	}
+	return nil
+}
+
+func notAllowed(what, key string) error {
+	return fmt.Errorf("this worker does not let a task from Temporal %s: its owner can allow that with fleet.%s in its config", what, key)
 }
 
 func matchesProgram(glob, program string) bool {

@@ -54,19 +54,21 @@ func (d *Daemon) allow(spec task.Spec) error {
 func (d *Daemon) vet(_ context.Context, t task.Task) (task.Spec, error) {
 	settings := d.configs.LastGood(d.configPath)
 	spec, err := withKind(settings, t.Spec)
-	if err == nil && spec.On == "" {
+	// A job that goes elsewhere is its runner's to allow, but an apply runs here.
+	if err == nil && (spec.On == "" || spec.Delivery.Apply != "") {
 		err = settings.Allows(spec)
 	}
-	if err = errors.Join(err, checkChannels(settings, spec.Delivery.Notify)); err != nil {
+	if err = errors.Join(err, settings.AllowsWake(spec.Delivery), checkChannels(settings, spec.Delivery.Notify)); err != nil {
 		return spec, task.Refuse(err)
 	}
 	return spec, nil
 }
 
 // vetForHome also keeps such a task from passing for one that the home already has.
+// Only a workflow that was reset while its task is open may come here twice.
 func (d *Daemon) vetForHome(ctx context.Context, t task.Task) (task.Spec, error) {
 	known, err := d.records.Get(ctx, t.ID)
-	if err == nil && (known.Workflow != t.Workflow || !slices.Equal(known.Argv, t.Argv) || !reflect.DeepEqual(known.Call, t.Call)) {
+	if err == nil && (known.State == task.Done || known.Workflow != t.Workflow || !slices.Equal(known.Argv, t.Argv) || !reflect.DeepEqual(known.Call, t.Call)) {
 		return t.Spec, fmt.Errorf("%w: %s", rouse.ErrIDTaken, t.ID)
 	}
 	return d.vet(ctx, t)

@@ -21,6 +21,14 @@ const prefix = "rouse_"
 // delayBuckets run from a local notice to a channel that was down for an hour, in seconds.
 var delayBuckets = []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 15, 60, 300, 3600}
 
+var help = map[string]string{
+	"rouse_outcomes":     "Jobs that have ended.",
+	"rouse_verdicts":     "First verdicts.",
+	"rouse_notices":      "Notices delivered, failed for good, or pending after a first failure.",
+	"rouse_notice_delay": "Time from a job's end to the delivery of its result.",
+	"rouse_wake_delay":   "Time from a job's end to the sending of its wake.",
+}
+
 // Registry collects the metrics of one worker.
 type Registry struct {
 	prometheus *prometheus.Registry
@@ -74,7 +82,7 @@ func (h handler) Counter(name string) client.MetricsCounter {
 		return client.MetricsNopHandler.Counter(name)
 	}
 	vector := register(h, h.registry.counters, name, func(labels []string) *prometheus.CounterVec {
-		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name + "_total", Help: "See docs/fleet.md."}, labels)
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name + "_total", Help: help[name]}, labels)
 	})
 	return counter{vector.With(h.labels)}
 }
@@ -84,7 +92,7 @@ func (h handler) Timer(name string) client.MetricsTimer {
 		return client.MetricsNopHandler.Timer(name)
 	}
 	vector := register(h, h.registry.timers, name, func(labels []string) *prometheus.HistogramVec {
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name + "_seconds", Help: "See docs/fleet.md.", Buckets: delayBuckets}, labels)
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name + "_seconds", Help: help[name], Buckets: delayBuckets}, labels)
 	})
 	return timer{vector.With(h.labels)}
 }
