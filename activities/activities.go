@@ -46,14 +46,6 @@ type Steps struct{ host Host }
 // New returns the steps as this host fills them in.
 func New(host Host) *Steps { return &Steps{host: host} }
 
-// Record hands the task to the host's recorder.
-func (s *Steps) Record(ctx context.Context, t task.Task) error {
-	if s.host.Recorder == nil {
-		return nil
-	}
-	return s.host.scrubber(t.ID).failure(s.host.Recorder.Record(ctx, t))
-}
-
 // scrubber makes one task's text safe to leave the host. It looks the secrets
 // up only when there is something to mask.
 type scrubber func() *tail.Masker

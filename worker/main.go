@@ -69,6 +69,8 @@ func run(logFile string) error {
 		return err
 	}
 	defer unlock()
+	// Even opening the stores takes room.
+	dir.MakeRoom()
 	var log io.Writer = os.Stderr
 	if logFile != "" {
 		log = &lumberjack.Logger{Filename: logFile, MaxSize: logMegabytes, MaxBackups: 1}

@@ -2,6 +2,8 @@
 package workflows
 
 import (
+	"cmp"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
@@ -21,6 +23,10 @@ type run struct {
 	// root is cancelled when Temporal cancels the workflow. No step runs on it.
 	root    workflow.Context
 	signals signals
+	// firstRevision is the revision that the run started from.
+	firstRevision int
+	// resume is set once a run that was reset has to give way to a new one.
+	resume *task.Task
 	// unrecorded is set while task has changes that the recorder has not seen.
 	unrecorded bool
 	// background counts the coroutines that the workflow must outlast.
@@ -35,11 +41,27 @@ type run struct {
 func Task(root workflow.Context, t task.Task) (task.Task, error) {
 	// A cancelled workflow still owes its notice.
 	ctx, _ := workflow.NewDisconnectedContext(root)
-	r := &run{task: t, measured: t, root: root, signals: listen(ctx)}
+	r := &run{task: t, measured: t, firstRevision: t.Revision, root: root, signals: listen(ctx)}
 	if err := workflow.SetQueryHandler(ctx, QueryTask, func() (task.Task, error) { return r.task, nil }); err != nil {
 		return t, err
 	}
 	r.task.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
+	finished := false
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		r.proceed(ctx)
+		finished = true
+	})
+	await(ctx, func() bool { return finished || r.resume != nil })
+	if r.resume != nil {
+		// A new run also sheds the old signals, which a reset delivers again.
+		r.noteCancel()
+		r.resume.Interrupted = cmp.Or(r.resume.Interrupted, r.task.Interrupted)
+		return task.Task{}, workflow.NewContinueAsNewError(ctx, Name, *r.resume)
+	}
+	return r.task, nil
+}
+
+func (r *run) proceed(ctx workflow.Context) {
 	for i := range r.task.Notices {
 		r.send(ctx, i)
 	}
@@ -55,7 +77,6 @@ func Task(root workflow.Context, t task.Task) (task.Task, error) {
 	}
 	for r.advance(ctx) {
 	}
-	return r.task, nil
 }
 
 // advance takes the next step after the first notice, and reports whether there may be more.
@@ -99,15 +120,32 @@ func (r *run) spawn(ctx workflow.Context, step func(workflow.Context)) {
 	})
 }
 
+// revisionsPerEvent leaves room for all the records of one workflow task.
+const revisionsPerEvent = 8
+
 // record publishes the task. A recorder that fails must not hold back the
 // notice; the next record, or the host's recovery, makes up for it.
 func (r *run) record(ctx workflow.Context) {
-	r.task.Revision++
+	info := workflow.GetInfo(ctx)
+	// Only the step may act on Reset: its answer is in the history, and the run's ID is not.
+	lineage := activities.Lineage{Revision: r.task.Revision, Reset: info.OriginalRunID != "" && info.OriginalRunID != info.WorkflowExecution.RunID}
+	// A workflow task that a signal overtakes runs again, after its records were
+	// made. The history is longer by then, so the second try's records win.
+	r.task.Revision = max(r.task.Revision+1, r.firstRevision+revisionsPerEvent*info.GetCurrentHistoryLength())
 	r.unrecorded = false
 	r.measure(ctx)
 	workflow.SetCurrentDetails(ctx, details(r.task))
-	if err := local(ctx, activities.Record, r.task).Get(ctx, nil); err != nil {
+	var correction activities.Correction
+	switch err := local(ctx, activities.Record, r.task, lineage).Get(ctx, &correction); {
+	case err != nil:
 		workflow.GetLogger(ctx).Warn("the task was not recorded", "task", r.task.ID, "error", err)
+	case correction.Resume != nil:
+		r.resume = correction.Resume
+		await(ctx, func() bool { return false })
+	case correction.Held != nil:
+		r.task.Verdict, r.task.Apply = correction.Held.Verdict, correction.Held.Apply
+		r.task.Revision = max(r.task.Revision, correction.Held.Revision)
+		r.record(ctx)
 	}
 }
 

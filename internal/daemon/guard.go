@@ -68,8 +68,9 @@ func (g *guard) spawn() {
 	}
 	g.pipe = pipe
 	go func() {
+		soonest := time.Now().Add(guardRespawn)
 		_ = cmd.Wait()
-		time.Sleep(guardRespawn)
+		time.Sleep(time.Until(soonest))
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.pipe = nil

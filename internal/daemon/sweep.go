@@ -21,9 +21,6 @@ const (
 func (d *Daemon) sweep(ctx context.Context) {
 	for {
 		open := d.records.open()
-		if len(open) > 0 {
-			d.Home.KeepReserve()
-		}
 		// Jobs that have ended come first: their notices are due.
 		for _, check := range []func(context.Context, task.Task) bool{d.reattachOrphan, d.recoverWorkflow} {
 			for _, t := range open {

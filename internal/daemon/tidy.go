@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	expireBatch = 500
 	// abandonedAfter is far longer than any dispatch takes.
 	abandonedAfter = time.Hour
-	homeCheckEvery = 10 * time.Second
+	homeCheckEvery = 5 * time.Second
 )
 
 // tidy deletes what is no longer needed, and stops a worker whose home has been deleted.
@@ -42,6 +42,12 @@ func (d *Daemon) tidy(ctx context.Context) {
 		case <-homeCheck.C:
 			if !d.Home.Exists() {
 				d.stop()
+			}
+			switch load := d.Load(); {
+			case load.Delivering > 0:
+				d.Home.MakeRoom()
+			case load.Jobs > 0:
+				d.Home.KeepReserve()
 			}
 		}
 		if err != nil {
@@ -93,18 +99,24 @@ func (d *Daemon) expire(ctx context.Context, cutoff time.Time) error {
 	return err
 }
 
-// expireGuests deletes old directories that the ledger has no task for: those
-// of jobs that ran here for a fleet, and of dispatches that a crash cut short.
+// expireGuests tidies the directories that the ledger has no task for: those of
+// jobs that ran here for a fleet, and of dispatches that a crash cut short.
 func (d *Daemon) expireGuests(cutoff time.Time) error {
 	entries, err := os.ReadDir(d.Home.Path(home.Tasks))
 	for _, entry := range entries {
-		id := task.ID(entry.Name())
+		dir := d.Home.Task(task.ID(entry.Name()))
 		info, statErr := entry.Info()
-		if statErr != nil || info.ModTime().After(cutoff) || time.Since(info.ModTime()) < abandonedAfter || supervisor.Watched(d.Home.Task(id)) {
+		if statErr != nil || time.Since(info.ModTime()) < abandonedAfter {
 			continue
 		}
-		if _, lookErr := d.ledger.Get(id); errors.Is(lookErr, task.ErrNotFound) {
-			err = errors.Join(err, d.machine.Forget(id))
+		remove := d.machine.Forget
+		if info.ModTime().After(cutoff) {
+			if remove = d.machine.Retire; !dir.Has(home.CallerFile) {
+				continue
+			}
+		}
+		if _, lookErr := d.ledger.Get(dir.ID()); errors.Is(lookErr, task.ErrNotFound) && !supervisor.Watched(dir) {
+			err = errors.Join(err, remove(dir.ID()))
 		}
 	}
 	return err

@@ -18,7 +18,20 @@ type Cut struct {
 	Resume int64 `json:"resume"`
 	// Dropped counts the bytes of output between the two.
 	Dropped int64 `json:"dropped"`
+	// Moving is set while the next cut is being made.
+	Moving bool `json:"moving,omitempty"`
 }
+
+// WriteCut replaces the record of the cut. Only followers need it, so it does not wait for the disk.
+func (d TaskDir) WriteCut(cut Cut) error {
+	if err := Write(d, CutFile+".new", cut); err != nil {
+		return err
+	}
+	return os.Rename(d.Path(CutFile+".new"), d.Path(CutFile))
+}
+
+// followChunk is how much a follower reads between two looks at the cut.
+const followChunk = 256 << 10
 
 // shift is how far the output after the cut lies from where it would without one.
 func (c Cut) shift() int64 { return c.Head + c.Dropped - c.Resume }
@@ -58,11 +71,36 @@ func (f *LogFollower) CopyTo(w io.Writer) error {
 		return err
 	}
 	defer log.Close()
-	cut, _ := Read[Cut](f.Dir, CutFile)
-	from := cut.inFile(f.Offset)
-	copied, err := io.Copy(w, io.NewSectionReader(log, from, cmp.Or(f.Limit, math.MaxInt64-from)))
-	f.Offset = cut.inOutput(from + copied)
-	return err
+	info, err := log.Stat()
+	if err != nil {
+		return err
+	}
+	// The size bounds the call, however fast the job writes.
+	left := min(cmp.Or(f.Limit, math.MaxInt64), info.Size())
+	for chunk := make([]byte, min(left, followChunk)); left > 0; {
+		over := f.Dir.Has(ExitFile)
+		cut, _ := Read[Cut](f.Dir, CutFile)
+		from := cut.inFile(f.Offset)
+		n, err := log.ReadAt(chunk[:min(left, followChunk)], from)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if from+int64(n) > cut.Head && from+int64(n) < cut.Resume {
+			// No offset stands for the middle of the line that states the cut.
+			if n = int(max(0, cut.Head-from)); n == 0 {
+				chunk, left = make([]byte, cut.Resume-from), cut.Resume-from
+				continue
+			}
+		}
+		if after, _ := Read[Cut](f.Dir, CutFile); n == 0 || (!over && (after != cut || cut.Moving)) {
+			return nil
+		}
+		if _, err := w.Write(chunk[:n]); err != nil {
+			return err
+		}
+		f.Offset, left = cut.inOutput(from+int64(n)), left-int64(n)
+	}
+	return nil
 }
 
 // SkipToLast moves to the first whole line within the last n bytes of the log.

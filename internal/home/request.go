@@ -84,11 +84,12 @@ func (d TaskDir) WriteRequest(r Request) error {
 // Request returns the stored request.
 func (d TaskDir) Request() (Request, error) {
 	stored, err := Read[storedRequest](d, RequestFile)
-	if err != nil {
-		return Request{}, err
-	}
+	// A later format need not fit this one's types.
 	if stored.Format > Format {
 		return Request{}, fmt.Errorf("%s has format %d, and this Rouse reads up to %d: upgrade Rouse", d, stored.Format, Format)
+	}
+	if err != nil {
+		return Request{}, err
 	}
 	if len(stored.Argv) > 0 {
 		stored.Spec.Argv, stored.Spec.Dir = convert[string](stored.Argv), string(stored.Dir)

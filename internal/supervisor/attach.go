@@ -40,6 +40,7 @@ func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
 			return exit, err
 		}
 		if !dir.Has(home.LaunchClaim) {
+			dir.Home().KeepReserve()
 			reap, err := l.launch(dir)
 			defer reap()
 			if launches++; dir.Has(home.LaunchClaim) {
@@ -139,6 +140,7 @@ func settle(dir home.TaskDir, unlaunched task.Outcome) (bool, error) {
 	if dir.Has(home.ExitFile) {
 		return true, nil
 	}
+	dir.Home().MakeRoom()
 	won, err := dir.Claim(home.LaunchClaim)
 	if err != nil {
 		return false, err
@@ -164,11 +166,31 @@ func abandon(dir home.TaskDir) task.Outcome {
 	if err == nil && job.Boot != bootID() {
 		return task.Outcome{Kind: task.Lost, Detail: "The machine restarted while it ran. It was not started again."}
 	}
-	detail := "Its supervisor vanished, so its exit code is not known. It was not started again. "
-	// The kernel gives out no PID that still names a session. So unless another
-	// process has the job's PID, that session is the job's.
-	if leader, alive := findProcess(job.PID); err == nil && (!alive || leader.start == job.Start) {
-		detail += describeSurvivors(endTree(func(all []process) []process { return treeOf(all, job.PID, job.PID) }))
+	// A PID proves nothing once its process has ended, not even as the name of a
+	// session. The variable that the job's processes inherit does.
+	mark, marked := []byte("ROUSE_RESULT="+dir.Path(home.ResultFile)+"\x00"), map[int]uint64{}
+	for _, p := range listProcesses() {
+		if (p.pid == job.PID && p.start == job.Start) || bytes.Contains(environment(p.pid), mark) {
+			marked[p.pid] = p.start
+		}
 	}
+	survivors := endTree(func(all []process) []process {
+		var tree []process
+		for _, p := range all {
+			if start, ok := marked[p.pid]; ok && start == p.start {
+				tree = append(append(tree, p), treeOf(all, p.pid, p.sessionIf(job.PID))...)
+			}
+		}
+		return tree
+	})
+	detail := "Its supervisor vanished, so its exit code is not known. It was not started again. " + describeSurvivors(survivors)
 	return task.Outcome{Kind: task.Lost, Detail: strings.TrimSpace(detail)}
+}
+
+// sessionIf returns the process's session if it is the given one, and else one that nobody has.
+func (p process) sessionIf(session int) int {
+	if session == 0 || p.session != session {
+		return -1
+	}
+	return session
 }

@@ -22,6 +22,8 @@ const (
 	maxUnlogged = 64 << 10
 	// lineSearch is how far a cut moves to fall between lines, so that it splits no secret.
 	lineSearch = 8 << 10
+	// roomCheck is how much the log may grow between two looks at the free space.
+	roomCheck = 256 << 10
 )
 
 // cappedLog is one plain file that never passes its limit: the head of the
@@ -30,7 +32,9 @@ type cappedLog struct {
 	dir         home.TaskDir
 	file        *os.File
 	limit, size int64
-	cut         home.Cut
+	// allowed is the size up to which the disk is known to have room.
+	allowed int64
+	cut     home.Cut
 	// unlogged is the end of what the disk refused, and lost counts all of it.
 	unlogged []byte
 	lost     int64
@@ -38,7 +42,7 @@ type cappedLog struct {
 
 func createLog(dir home.TaskDir, limit int64) (*cappedLog, error) {
 	file, err := os.OpenFile(dir.Path(home.LogFile), os.O_CREATE|os.O_RDWR|os.O_TRUNC, home.FileMode)
-	return &cappedLog{dir: dir, file: file, limit: cmp.Or(limit, DefaultLogCap)}, err
+	return &cappedLog{dir: dir, file: file, limit: cmp.Or(limit, DefaultLogCap), allowed: roomCheck}, err
 }
 
 // append never fails: the job must not be stopped by its log.
@@ -69,6 +73,12 @@ func (l *cappedLog) write(data []byte) bool {
 	if l.size+int64(len(data)) > l.limit && l.makeRoom() != nil {
 		return false
 	}
+	if end := l.size + int64(len(data)); end > l.allowed {
+		if !l.dir.Home().HasRoomForLogs() {
+			return false
+		}
+		l.allowed = end + roomCheck
+	}
 	if _, err := l.file.WriteAt(data, l.size); err != nil {
 		_ = l.file.Truncate(l.size)
 		return false
@@ -90,6 +100,13 @@ func (l *cappedLog) makeRoom() error {
 	marker := fmt.Sprintf("\n[rouse: %d bytes of output were cut here, at the log's cap of %d]\n", cut.Dropped, l.limit)
 	cut.Resume = cut.Head + int64(len(marker))
 
+	// A follower must not take what it reads during the move for output.
+	moving := l.cut
+	moving.Moving = true
+	if err := l.dir.WriteCut(moving); err != nil {
+		return err
+	}
+	defer func() { _ = l.dir.WriteCut(l.cut) }()
 	kept := io.MultiReader(bytes.NewReader([]byte(marker)), io.NewSectionReader(l.file, from, l.size-from))
 	moved, err := io.Copy(io.NewOffsetWriter(l.file, cut.Head), kept)
 	if err == nil {
@@ -99,8 +116,6 @@ func (l *cappedLog) makeRoom() error {
 		return err
 	}
 	l.cut, l.size = cut, cut.Head+moved
-	// Only a follower of the log needs this record.
-	_ = home.Publish(l.dir, home.CutFile, cut)
 	return nil
 }
 

@@ -128,11 +128,13 @@ func (p *post) cancelled() <-chan struct{} {
 // leave publishes the exit record and lets the worker know. The outcome exists
 // nowhere else, so it waits out a full disk for as long as the task exists.
 func (p *post) leave(exit Exit) {
+	p.dir.Home().MakeRoom()
 	for {
 		err := home.Publish(p.dir, home.ExitFile, exit)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			break
 		}
+		// A quota, or a lack of inodes, does not show as a full disk.
 		p.dir.Home().ReleaseReserve()
 		time.Sleep(recordRetry)
 	}

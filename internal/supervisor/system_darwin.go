@@ -24,6 +24,12 @@ func bootID() string {
 	return id
 }
 
+// environment returns a process's arguments and variables, each ended by NUL.
+func environment(pid int) []byte {
+	strings, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return strings
+}
+
 func listProcesses() []process {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	var all []process

@@ -29,6 +29,12 @@ func bootID() string {
 	return string(bytes.TrimSpace(id))
 }
 
+// environment returns the variables that a process started with, each ended by NUL.
+func environment(pid int) []byte {
+	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return environ
+}
+
 func listProcesses() []process {
 	entries, _ := os.ReadDir("/proc")
 	var all []process
