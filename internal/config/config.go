@@ -113,6 +113,7 @@ const (
 	day = 24 * time.Hour
 
 	defaultChannelTimeout = task.Duration(30 * time.Second)
+	minURLSecret          = 16
 	minLogCap             = 64 << 10
 )
 
@@ -174,6 +175,13 @@ func (c Config) Secrets() []string {
 	secrets := []string{c.Wake.Webhook, c.Wake.Secret}
 	for _, channel := range c.Notify {
 		secrets = append(secrets, channel.URL, channel.Webhook, channel.Secret)
+		// A topic or a token may be printed alone. Shorter parts would mask ordinary words.
+		_, address, _ := strings.Cut(channel.URL+channel.Webhook, "://")
+		for part := range strings.FieldsFuncSeq(address, func(r rune) bool { return strings.ContainsRune("/:@?&=", r) }) {
+			if len(part) >= minURLSecret && !strings.Contains(part, ".") {
+				secrets = append(secrets, part)
+			}
+		}
 	}
 	for _, source := range c.Sources {
 		for name, value := range source.Headers {

@@ -97,6 +97,11 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestSecretsOfChannels(t *testing.T) {
+	c := parse(t, `notify: [{url: "ntfy://notifications.example.com/kq7Zp2mXv9Lr4Tn8"}, {url: "ntfy://ntfy.example/builds"}]`)
+	require.ElementsMatch(t, []string{c.Notify[0].URL, c.Notify[1].URL, "kq7Zp2mXv9Lr4Tn8"}, c.Secrets())
+}
+
 func TestSecretsOfSources(t *testing.T) {
 	c := parse(t, `sources: [{url: "https://app.example/s?token=Ty6Bc3Lw9Dh1Mk5S", headers: {Authorization: Bearer kq7Zp2mXv9Lr4Tn8, X-Api-Key: Jf5Gs1Vx8Qm2Ra7N, Accept: application/json}}]`)
 	require.Subset(t, c.Secrets(), []string{"Ty6Bc3Lw9Dh1Mk5S", "kq7Zp2mXv9Lr4Tn8", "Jf5Gs1Vx8Qm2Ra7N"})

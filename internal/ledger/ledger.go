@@ -7,21 +7,18 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"sync"
-
-	_ "modernc.org/sqlite" // the driver
 )
 
 const readers = 4
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	read *sql.DB
+	read *pool
 	// durable waits for the disk. relaxed does not, and takes only what a
 	// workflow would write again after a power cut.
-	durable, relaxed *sql.DB
+	durable, relaxed *pool
 	// writing spares the two writers SQLite's sleeping busy handler.
 	writing sync.Mutex
 }
@@ -41,18 +38,6 @@ func Open(ctx context.Context, path string) (*Ledger, error) {
 	return l, nil
 }
 
-func connect(path, synchronous string, connections int) *sql.DB {
-	options := url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "foreign_keys(ON)", "synchronous(" + synchronous + ")"},
-		"_txlock": {"immediate"},
-	}
-	// Open fails only for an unknown driver; a bad file shows at the first query.
-	db, _ := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return db
-}
-
 // Close closes the file.
 func (l *Ledger) Close() error {
 	return errors.Join(l.read.Close(), l.relaxed.Close(), l.durable.Close())
@@ -60,16 +45,20 @@ func (l *Ledger) Close() error {
 
 // exec runs one statement. A write is never
 // interrupted: it is quick, and its caller's leaving changes no fact.
-func (l *Ledger) exec(db *sql.DB, query string, args ...any) error {
+func (l *Ledger) exec(db *pool, query string, args ...any) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	if _, err := db.Exec(query, args...); err != nil {
+	statement, err := db.prepared(query)
+	if err == nil {
+		_, err = statement.Exec(args...)
+	}
+	if err != nil {
 		return fmt.Errorf("write to the ledger: %w", err)
 	}
 	return nil
 }
 
-func (l *Ledger) transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
+func (l *Ledger) transact(ctx context.Context, db *pool, change func(*sql.Tx) error) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	tx, err := db.BeginTx(ctx, nil)
@@ -85,7 +74,11 @@ func (l *Ledger) transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) 
 
 // collect runs a query and scans each row.
 func collect[T any](l *Ledger, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := l.read.Query(query, args...)
+	statement, err := l.read.prepared(query)
+	if err != nil {
+		return nil, fmt.Errorf("read the ledger: %w", err)
+	}
+	rows, err := statement.Query(args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}

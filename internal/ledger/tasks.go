@@ -13,6 +13,15 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
+const upsertTask = `
+	INSERT INTO tasks (id, revision, created_at, session, scope, key, kind, state, outcome, class, apply, waiting, decided, updated_at)
+	VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+	ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, state = excluded.state, outcome = excluded.outcome,
+		class = excluded.class, apply = excluded.apply, waiting = excluded.waiting, decided = excluded.decided,
+		updated_at = excluded.updated_at, retired = 0
+	WHERE excluded.revision >= revision AND (excluded.revision > revision OR state != 'done')
+	RETURNING seq`
+
 // Record stores a task, unless a later revision is there, and reports whether it did.
 func (l *Ledger) Record(t task.Task) (bool, error) {
 	body, err := json.Marshal(t)
@@ -36,20 +45,18 @@ func (l *Ledger) Record(t task.Task) (bool, error) {
 		// No workflow exists yet to write this one again.
 		db = l.durable
 	}
+	row, rowErr := db.prepared(upsertTask)
+	text, textErr := db.prepared("INSERT OR REPLACE INTO bodies VALUES (?, ?)")
+	if err := errors.Join(rowErr, textErr); err != nil {
+		return false, fmt.Errorf("record task %s: %w", t.ID, err)
+	}
 	var seq int64
 	err = l.transact(context.Background(), db, func(tx *sql.Tx) error {
-		err := tx.QueryRow(`
-			INSERT INTO tasks (id, revision, created_at, session, scope, key, kind, state, outcome, class, apply, waiting, decided, updated_at)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-			ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, state = excluded.state, outcome = excluded.outcome,
-				class = excluded.class, apply = excluded.apply, waiting = excluded.waiting, decided = excluded.decided,
-				updated_at = excluded.updated_at, retired = 0
-			WHERE excluded.revision >= revision AND (excluded.revision > revision OR state != 'done')
-			RETURNING seq`,
+		err := tx.Stmt(row).QueryRow(
 			t.ID, t.Revision, t.CreatedAt.UnixMilli(), t.Session, t.Scope(), t.Contract.Key, t.Contract.Kind, t.State, outcome, class,
 			apply.State, t.AwaitsDecision(), apply.Decisions > 0, time.Now().UnixMilli()).Scan(&seq)
 		if err == nil {
-			_, err = tx.Exec("INSERT OR REPLACE INTO bodies VALUES (?, ?)", seq, string(body))
+			_, err = tx.Stmt(text).Exec(seq, string(body))
 		}
 		return err
 	})
