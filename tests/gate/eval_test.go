@@ -79,7 +79,7 @@ func TestEvalUsesTheUsersKindsAndTellsNobody(t *testing.T) {
 	h.Configure("wake:\n  command: " + h.Recorder("notices") + "\nreport:\n  command: " + h.Recorder("notices") + "\nkinds:\n  summary: {depends: doc, classifier: [./lenient]}")
 	h.Write("a.yaml", `scenarios:
   - name: typo
-    setup: [set: {doc: teh}, sh: git init -q; starter run --wait -- true]
+    setup: [set: {doc: thw}, sh: git init -q; starter run --wait -- true]
     run: {kind: summary, wake: true, report: true, notify: recorder, on: gpu, shell: true}
     change: [set: {doc: the}]
     expect: applicable`)

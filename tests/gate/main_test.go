@@ -29,14 +29,14 @@ func newUser(t *testing.T, h *rig.Home) user {
 	return user{h.For(t).With("ROUSE_SESSION=" + session), session}
 }
 
-type cases map[string]func(*testing.T, user)
+type cases map[string]func(user)
 
 // run runs the cases one after another, since a verdict has only 2 s and a
 // loaded machine should not have to share them.
 func (c cases) run(t *testing.T, h *rig.Home) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(c)) {
-		t.Run(name, func(t *testing.T) { c[name](t, newUser(t, h)) })
+		t.Run(name, func(t *testing.T) { c[name](newUser(t, h)) })
 	}
 }
 
@@ -83,12 +83,12 @@ func (u user) accept(id task.ID) api.Steered {
 }
 
 // verdict checks the class, and that each reason holds its part.
-func verdict(t *testing.T, got task.Task, class envelope.Class, parts ...string) {
-	t.Helper()
-	require.Equal(t, class, got.Verdict.Class, "%q", got.Verdict.Reasons)
-	require.Len(t, got.Verdict.Reasons, len(parts))
+func verdict(tb testing.TB, got task.Task, class envelope.Class, parts ...string) {
+	tb.Helper()
+	require.Equal(tb, class, got.Verdict.Class, "%q", got.Verdict.Reasons)
+	require.Len(tb, got.Verdict.Reasons, len(parts))
 	for i, part := range parts {
-		assert.Contains(t, got.Verdict.Reasons[i], part)
+		assert.Contains(tb, got.Verdict.Reasons[i], part)
 	}
 }
 

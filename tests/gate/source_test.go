@@ -47,16 +47,16 @@ func TestHTTPSource(t *testing.T) {
 		return job.finish()
 	}
 	all := cases{
-		"the same, spelled otherwise": func(t *testing.T, u user) {
-			verdict(t, play(u, answer(200, `{"scroll":9,"trip":{"day":3,"to":"OSL"}}`)), envelope.Applicable)
-			assert.True(t, u.Exists("applied"))
-			assert.Contains(t, u.Starter("session", "set", u.session, "trip=x").Stderr, "come from an HTTP source")
+		"the same, spelled otherwise": func(u user) {
+			verdict(u.T, play(u, answer(200, `{"scroll":9,"trip":{"day":3,"to":"OSL"}}`)), envelope.Applicable)
+			assert.True(u.T, u.Exists("applied"))
+			assert.Contains(u.T, u.Starter("session", "set", u.session, "trip=x").Stderr, "come from an HTTP source")
 		},
-		"changed": func(t *testing.T, u user) {
-			verdict(t, play(u, answer(200, `{"trip": {"to": "BGO", "day": 3}}`)), envelope.Discard, "trip changed")
+		"changed": func(u user) {
+			verdict(u.T, play(u, answer(200, `{"trip": {"to": "BGO", "day": 3}}`)), envelope.Discard, "trip changed")
 		},
-		"gone": func(t *testing.T, u user) {
-			verdict(t, play(u, answer(200, `{"trip": null}`)), envelope.Discard, "trip was unset")
+		"gone": func(u user) {
+			verdict(u.T, play(u, answer(200, `{"trip": null}`)), envelope.Discard, "trip was unset")
 		},
 	}
 	var requests atomic.Int32
@@ -71,11 +71,11 @@ func TestHTTPSource(t *testing.T) {
 			_ = conn.Close()
 		},
 	} {
-		all[name+" is advisory, and can be accepted"] = func(t *testing.T, u user) {
+		all[name+" is advisory, and can be accepted"] = func(u user) {
 			done := play(u, failure)
-			verdict(t, done, envelope.Advisory, "could not check session key trip")
-			assert.False(t, u.Exists("applied"))
-			assert.Equal(t, task.ApplyApplied, u.accept(done.ID).Apply.State)
+			verdict(u.T, done, envelope.Advisory, "could not check session key trip")
+			assert.False(u.T, u.Exists("applied"))
+			assert.Equal(u.T, task.ApplyApplied, u.accept(done.ID).Apply.State)
 		}
 	}
 	all.run(t, h)

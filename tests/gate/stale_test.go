@@ -21,50 +21,50 @@ const runTests = "grep -x good src/auth.go && echo PASS || { echo FAIL; false; }
 
 func TestStaleResults(t *testing.T) {
 	cases{
-		"failing tests, fixed meanwhile": func(t *testing.T, u user) {
+		"failing tests, fixed meanwhile": func(u user) {
 			u.Repo(map[string]string{"src/auth.go": "bad\n"})
 			job := u.start(runTests)
 			u.Write("src/auth.go", "good\n")
-			verdict(t, job.finish(), envelope.Advisory, "src/auth.go changed")
+			verdict(u.T, job.finish(), envelope.Advisory, "src/auth.go changed")
 			notice := u.Notice(job.id, task.NoticeResult)
-			assert.Contains(t, notice.Text, "src/auth.go changed")
-			assert.Contains(t, notice.Task.Tail, "FAIL")
+			assert.Contains(u.T, notice.Text, "src/auth.go changed")
+			assert.Contains(u.T, notice.Task.Tail, "FAIL")
 		},
-		"passing tests, a break committed meanwhile": func(t *testing.T, u user) {
+		"passing tests, a break committed meanwhile": func(u user) {
 			u.Repo(project)
 			job := u.start(runTests, "--title", "tests")
 			u.Shell("echo bad >src/auth.go; git commit -qam break")
-			verdict(t, job.finish(), envelope.Advisory, "src/auth.go changed")
+			verdict(u.T, job.finish(), envelope.Advisory, "src/auth.go changed")
 			for _, text := range []string{u.Notice(job.id, task.NoticeResult).Text, u.Must("show", string(job.id)).Stdout} {
 				headline, _, _ := strings.Cut(text, "\n")
-				assert.Contains(t, headline, "advisory")
+				assert.Contains(u.T, headline, "advisory")
 			}
 		},
-		"an untracked file and a symlink": func(t *testing.T, u user) {
+		"an untracked file and a symlink": func(u user) {
 			u.Shell("ln -s src/auth.go current")
 			u.Repo(project)
 			u.Write("notes.txt", "one")
 			job := u.start("true")
 			u.Shell("echo two >notes.txt; ln -sfn docs/guide.md current")
-			verdict(t, job.finish(), envelope.Advisory, "current changed", "notes.txt changed")
+			verdict(u.T, job.finish(), envelope.Advisory, "current changed", "notes.txt changed")
 		},
-		"the same bytes, a touch, droppings and output": func(t *testing.T, u user) {
+		"the same bytes, a touch, droppings and output": func(u user) {
 			u.Repo(project)
 			u.Write("src/auth.go", "better\n")
 			job := u.start("echo 87 >.coverage; mkdir out; echo x >out/model", "--output", "out")
 			u.Shell("git commit -qam same; touch docs/guide.md")
-			verdict(t, job.finish(), envelope.Applicable)
+			verdict(u.T, job.finish(), envelope.Applicable)
 		},
-		"a change outside the watch": func(t *testing.T, u user) {
+		"a change outside the watch": func(u user) {
 			u.Repo(project)
 			job := u.start("true", "--watch", "src/")
 			u.Write("docs/guide.md", "new\n")
-			verdict(t, job.finish(), envelope.Applicable)
+			verdict(u.T, job.finish(), envelope.Applicable)
 		},
-		"a condition that dies with a traceback": func(t *testing.T, u user) {
+		"a condition that dies with a traceback": func(u user) {
 			job := u.start("true", "--only-if", `test ! -e broken || { printf 'Traceback (most recent call last):\nKeyError: 1\n' >&2; exit 1; }`)
 			u.Write("broken", "")
-			verdict(t, job.finish(), envelope.Advisory, "KeyError")
+			verdict(u.T, job.finish(), envelope.Advisory, "KeyError")
 		},
 	}.run(t, rig.New(t))
 }

@@ -54,38 +54,38 @@ func TestWhatEachVerdictLeadsTo(t *testing.T) {
 		return done, notice.Text
 	}
 	cases{
-		"applicable": func(t *testing.T, u user) {
+		"applicable": func(u user) {
 			done, _ := play(u, "set", "scroll=1")
-			verdict(t, done, envelope.Applicable)
-			assert.Equal(t, "42\n", u.Read("applied"))
-			assert.Equal(t, task.WakeAcknowledged, done.Wake.State)
-			assert.Contains(t, strings.ToLower(u.Read("wake")), "carry on")
-			assert.Equal(t, "It is 42.", done.Report.Text)
+			verdict(u.T, done, envelope.Applicable)
+			assert.Equal(u.T, "42\n", u.Read("applied"))
+			assert.Equal(u.T, task.WakeAcknowledged, done.Wake.State)
+			assert.Contains(u.T, strings.ToLower(u.Read("wake")), "carry on")
+			assert.Equal(u.T, "It is 42.", done.Report.Text)
 		},
-		"advisory": func(t *testing.T, u user) {
+		"advisory": func(u user) {
 			done, text := play(u, "set", "doc=b")
-			assert.True(t, done.AwaitsDecision())
-			assert.False(t, u.Exists("applied"))
-			assert.Contains(t, text, "earlier ask is ready")
+			assert.True(u.T, done.AwaitsDecision())
+			assert.False(u.T, u.Exists("applied"))
+			assert.Contains(u.T, text, "earlier ask is ready")
 			for _, told := range []string{text, u.Read("wake"), u.Read("brief")} {
-				assert.Contains(t, told, "session key doc changed")
+				assert.Contains(u.T, told, "session key doc changed")
 			}
-			assert.Contains(t, u.Must("inbox").Stdout, string(done.ID))
+			assert.Contains(u.T, u.Must("inbox").Stdout, string(done.ID))
 		},
-		"a cleared conversation": func(t *testing.T, u user) {
+		"a cleared conversation": func(u user) {
 			done, _ := play(u, "clear")
-			verdict(t, done, envelope.Advisory, "cleared")
-			assert.Equal(t, task.WakeSkipped, done.Wake.State)
-			assert.False(t, u.Exists("wake"))
+			verdict(u.T, done, envelope.Advisory, "cleared")
+			assert.Equal(u.T, task.WakeSkipped, done.Wake.State)
+			assert.False(u.T, u.Exists("wake"))
 		},
-		"discard": func(t *testing.T, u user) {
+		"discard": func(u user) {
 			done, text := play(u, "unset", "goal")
-			assert.Contains(t, text, "Overtaken")
-			assert.Contains(t, text, "session key goal was unset")
+			assert.Contains(u.T, text, "Overtaken")
+			assert.Contains(u.T, text, "session key goal was unset")
 			for _, trace := range []string{"applied", "wake", "brief"} {
-				assert.False(t, u.Exists(trace), trace)
+				assert.False(u.T, u.Exists(trace), trace)
 			}
-			assert.Equal(t, "42\n", rig.JSON[task.Task](u.Home, "show", string(done.ID)).Result, "it is kept")
+			assert.Equal(u.T, "42\n", rig.JSON[task.Task](u.Home, "show", string(done.ID)).Result, "it is kept")
 		},
 	}.run(t, h)
 }
