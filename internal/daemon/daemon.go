@@ -75,6 +75,8 @@ type Daemon struct {
 
 	// perTask lets one request at a time admit or steer a task.
 	perTask keyedMutex[task.ID]
+	// starting holds a token for each workflow that is being started.
+	starting chan struct{}
 	// stop ends Serve.
 	stop context.CancelFunc
 	// background is the work that must end before the stores close.
@@ -116,6 +118,7 @@ func (d *Daemon) wire() {
 	d.runner = &runner{Machine: d.machine}
 	d.notifier = &notifier{ledger: d.ledger, records: d.records, setting: d.setting}
 	d.readers = &readers{}
+	d.starting = make(chan struct{}, startsAtOnce)
 	d.turns = newTurns(d.records, func(id task.ID) int { return d.configOf(id).Parallel })
 	d.records.onEnd = d.turns.poke
 	d.courier = wake.New(d.sessions, sessionTasks{d})

@@ -21,13 +21,8 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-const (
-	// startTimeout is how long `run` waits for Temporal. Past it the task is
-	// safe in the ledger, and the sweep starts it.
-	startTimeout = 3 * time.Second
-	// waitGrace is how long a caller that means to wait has to begin.
-	waitGrace = 3 * time.Second
-)
+// waitGrace is how long a caller that means to wait has to begin.
+const waitGrace = 3 * time.Second
 
 // dispatch admits a staged task. Its promise begins when the ledger has the task.
 func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispatched, error) {
@@ -56,10 +51,7 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 		time.AfterFunc(waitGrace, d.readers.hold(t.ID))
 	}
 	reply := d.promise(ctx, t)
-	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
-	defer cancel()
-	if err := d.tasks.Start(starting, t); err != nil && !errors.Is(err, rouse.ErrAlreadyStarted) {
-		d.Logger.Warn("a workflow did not start", "task", t.ID, "error", err)
+	if !d.start(t) {
 		reply.Remarks = append(reply.Remarks, fmt.Sprintf("Temporal (%s) is not answering. The task is kept, and its job starts when it does.", d.Address))
 	}
 	return reply, nil

@@ -51,6 +51,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	_ = server.Shutdown(draining)
+	d.tieLooseEnds()
 	return server.Close()
 }
 

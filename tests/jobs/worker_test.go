@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -51,6 +52,23 @@ func TestStoppedWorkerIsStartedByTheJobsEnd(t *testing.T) {
 	require.False(t, rig.JSON[api.StatusReply](h, "daemon", "status").Running)
 	latch.Open()
 	require.Equal(t, "done", h.Notice(id, task.NoticeResult).Task.Tail)
+}
+
+func TestStopStrandsNoAcceptedTask(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	worker := h.Client()
+	var ids []task.ID
+	for range 10 {
+		dispatched, err := worker.Dispatch(t.Context(), client.Ask{Spec: task.Spec{Argv: []string{"true"}, Dir: h.Work}})
+		require.NoError(t, err)
+		ids = append(ids, dispatched.ID)
+	}
+	_, err := worker.StopWorker(t.Context())
+	require.NoError(t, err)
+	for _, id := range ids {
+		h.Notice(id, task.NoticeResult)
+	}
 }
 
 func TestWaitAndFollowOutlastARestart(t *testing.T) {
