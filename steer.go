@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
@@ -24,10 +25,11 @@ func (c *Client) Cancel(ctx context.Context, id task.ID) (task.Task, error) {
 	if t.Settled() && !waking && (t.Report == nil || t.Report.State != task.ReportPending) {
 		return t, ErrNothingToDo
 	}
-	if err := c.signal(ctx, t, workflows.SignalCancel, nil); err != nil {
+	send := func(t task.Task) error { return c.signal(ctx, t, workflows.SignalCancel, nil) }
+	if t, err = c.insist(ctx, t, send, func(t task.Task) bool { return t.Interrupted != "" }); err != nil {
 		return t, err
 	}
-	return c.archive.Await(ctx, id, func(t task.Task) bool { return t.Settled() && t.Interrupted != "" })
+	return c.Wait(ctx, id)
 }
 
 // Accept applies a result that waits for a decision. It overrides the reasons
@@ -59,12 +61,30 @@ func (c *Client) decide(ctx context.Context, id task.ID, send func(held task.Tas
 	if !before.AwaitsDecision() {
 		return before, ErrNothingToDo
 	}
-	if err := send(before); err != nil {
-		return before, err
+	taken := func(t task.Task) bool { return !t.AwaitsDecision() || t.Apply.Decisions > before.Apply.Decisions }
+	if t, err := c.insist(ctx, before, send, taken); err != nil {
+		return t, err
 	}
-	return c.archive.Await(ctx, id, func(t task.Task) bool {
-		return t.Apply != nil && t.Apply.Decisions > before.Apply.Decisions && !t.Applying()
-	})
+	return c.Wait(ctx, id)
+}
+
+// resendAfter is how long a signal may go without effect before it is sent again.
+const resendAfter = 10 * time.Second
+
+// insist sends a signal until the record shows that it was taken. One is lost
+// if its workflow is terminated, deleted or reset before it has been handled.
+func (c *Client) insist(ctx context.Context, t task.Task, send func(task.Task) error, taken func(task.Task) bool) (task.Task, error) {
+	for {
+		if err := send(t); err != nil {
+			return t, err
+		}
+		patient, cancel := context.WithTimeout(ctx, resendAfter)
+		now, err := c.archive.Await(patient, t.ID, taken)
+		timedOut := patient.Err() != nil && ctx.Err() == nil
+		if cancel(); err == nil || !timedOut {
+			return now, err
+		}
+	}
 }
 
 // Redeliver judges a result again and sends a new notice on every channel. A
@@ -77,10 +97,8 @@ func (c *Client) Redeliver(ctx context.Context, id task.ID) (task.Task, error) {
 	if before.Verdict == nil {
 		return before, task.Refuse(fmt.Errorf("task %s is still %s: its notice will come when it ends", id, before.State))
 	}
-	if err := c.signal(ctx, before, workflows.SignalRedeliver, nil); err != nil {
-		return before, err
-	}
-	return c.archive.Await(ctx, id, func(t task.Task) bool { return len(t.Notices) > len(before.Notices) })
+	send := func(t task.Task) error { return c.signal(ctx, t, workflows.SignalRedeliver, nil) }
+	return c.insist(ctx, before, send, func(t task.Task) bool { return len(t.Notices) > len(before.Notices) })
 }
 
 // Acknowledge says that the session that asked has the result.

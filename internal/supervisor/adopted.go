@@ -45,11 +45,7 @@ func adopt(spec task.Spec) *job {
 		}
 		return nil
 	}
-	status := watchStatus(adopted.PID)
-	if !running() {
-		j.exited <- nil
-		return j
-	}
+	status := watchStatus(adopted)
 	go func() {
 		for running() {
 			time.Sleep(adoptedPoll)

@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -70,7 +71,9 @@ func Supervise(dir home.TaskDir, ended func()) {
 	}
 	exit := Exit{Outcome: job.await(post.cancelled(), stop)}
 	if job.output != nil {
-		exit.LogSize, exit.Unlogged = job.output.settle()
+		if exit.LogSize, exit.Unlogged = job.output.settle(); len(exit.Unlogged) > 0 {
+			exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " The disk was full, so its log is incomplete.")
+		}
 		// A server that the job left running would die of a closed pipe.
 		defer func() { <-job.output.closed }()
 	}

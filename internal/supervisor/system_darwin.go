@@ -72,6 +72,6 @@ func awaitHangUp(ctx context.Context, fifo *os.File) {
 // macOS tells neither a stranger's files nor its exit status without cgo.
 func inspect(int) task.Spec { return task.Spec{} }
 
-func watchStatus(int) func() *syscall.WaitStatus {
+func watchStatus(task.Process) func() *syscall.WaitStatus {
 	return func() *syscall.WaitStatus { return nil }
 }

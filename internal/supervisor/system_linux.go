@@ -102,16 +102,21 @@ func inspect(pid int) task.Spec {
 
 // watchStatus returns what gives a stranger's exit status once it has ended, or
 // nil. A zombie shows it in /proc; Linux 6.15 also keeps it for a pidfd.
-func watchStatus(pid int) func() *syscall.WaitStatus {
-	pidfd, err := unix.PidfdOpen(pid, 0)
-	start := identify(pid).Start
+func watchStatus(stranger task.Process) func() *syscall.WaitStatus {
+	stat := func() (fields []string, same bool) {
+		_, fields = readStat(stranger.PID)
+		return fields, len(fields) > statExit && fields[statStart] == strconv.FormatUint(stranger.Start, 10)
+	}
+	pidfd, err := unix.PidfdOpen(stranger.PID, 0)
+	// Only a look after the open shows whose pidfd it is.
+	_, held := stat()
 	return func() *syscall.WaitStatus {
-		if _, fields := readStat(pid); len(fields) > statExit && fields[statStart] == strconv.FormatUint(start, 10) {
+		if fields, same := stat(); same {
 			code, _ := strconv.Atoi(fields[statExit])
 			return new(syscall.WaitStatus(code))
 		}
 		info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
-		if err != nil || unix.IoctlPidfdInfo(pidfd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
+		if err != nil || !held || unix.IoctlPidfdInfo(pidfd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
 			return nil
 		}
 		return new(syscall.WaitStatus(info.Exit_code))

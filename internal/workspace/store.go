@@ -33,8 +33,12 @@ func (t *text) UnmarshalText(data []byte) error {
 	return err
 }
 
+// format is the version of a journal, and of the manifests that are read through it.
+const format = 1
+
 // baseline is the first line of a task's journal.
 type baseline struct {
+	Format int
 	Digest envelope.Digest
 	Doubt  string `json:",omitempty"`
 	// Root is what the paths in reasons are relative to.
@@ -169,7 +173,11 @@ func (s *store) read(id task.ID) (baseline, []progress, error) {
 	}
 	lines := bytes.Split(bytes.TrimSpace(data), []byte{'\n'})
 	var first baseline
-	if json.Unmarshal(lines[0], &first) != nil || len(first.Parts) == 0 {
+	err = json.Unmarshal(lines[0], &first)
+	if first.Format > format {
+		return baseline{}, nil, fmt.Errorf("%s has format %d, and this Rouse reads up to %d: upgrade Rouse", s.journal(id), first.Format, format)
+	}
+	if err != nil || len(first.Parts) == 0 {
 		return baseline{}, nil, fmt.Errorf("%s: %w", s.journal(id), errDamaged)
 	}
 	var later []progress

@@ -45,7 +45,7 @@ func TestJobThatFillsTheDiskGetsItsNotice(t *testing.T) {
 	require.NoError(t, os.Remove(filler))
 	flooded := w.awaitResult(w.run("yes | head -c 200000000; echo the result")).Task
 	require.Contains(t, flooded.Tail, "the result")
-	require.Contains(t, flooded.Tail, "as the disk was full")
+	require.Contains(t, flooded.Outcome.Detail, "The disk was full")
 }
 
 func TestAllResumesWhenSpaceReturns(t *testing.T) {
