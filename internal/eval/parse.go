@@ -81,7 +81,7 @@ func parse(path string, data []byte, flags Flags) ([]Suite, error) {
 	var suites []Suite
 	for _, root := range roots {
 		fields := root.fields("kinds", "setup", "run", "scenarios")
-		suite := Suite{Dir: dir, kinds: readKinds(fields["kinds"], dir)}
+		suite := Suite{Dir: dir, kinds: readKinds(fields["kinds"], dir), kindsAt: Place{File: path, Line: fields["kinds"].line}}
 		shared := parser{flags: flags, setup: fields["setup"], run: fields["run"].entries()}
 		for _, item := range fields["scenarios"].list(MaxScenarios) {
 			suite.Scenarios = append(suite.Scenarios, shared.scenario(item))

@@ -102,7 +102,7 @@ func newBench(user program.Env) (*bench, error) {
 // configure gives the worker a suite's kinds, and refuses those that it cannot read.
 func (b *bench) configure(ctx context.Context, suite Suite, known kinds, userConfig string) error {
 	path := b.worker.Env.Get("ROUSE_CONFIG")
-	for i, origin := range []string{userConfig, suite.Scenarios[0].File} {
+	for i, origin := range []string{userConfig, suite.kindsAt.String()} {
 		if err := writeConfig(path, []kinds{known, suite.kinds}[:i+1]...); err != nil {
 			return err
 		}

@@ -26,6 +26,7 @@ type Suite struct {
 	Dir       string
 	Scenarios []Scenario
 	kinds     kinds
+	kindsAt   Place
 }
 
 // Place is a line of a scenario file.

@@ -89,6 +89,9 @@ func TestEvalUsesTheUsersKindsAndTellsNobody(t *testing.T) {
 	assert.Empty(t, rig.Recorded[task.Notice](h, "notices"))
 	assert.NoDirExists(t, h.State)
 
+	h.Write("b.yaml", "scenarios: [{name: a, expect: applicable}]\nkinds: {own: {max_age: soon}}")
+	assert.Regexp(t, "b.yaml:2 .*soon", h.Starter("eval", "b.yaml").Stderr)
+
 	h.Configure("kinds:\n  summary: {dpends: doc}")
 	result := h.Starter("eval", "a.yaml")
 	assert.Equal(t, 64, result.Code)
