@@ -21,39 +21,72 @@ const (
 	logPoll = time.Second
 )
 
-// CopyLog copies, with secrets masked, the output of a command that was sent to
-// a fleet with Spec.On. With follow it returns when the job has ended.
+// OpenLog returns, with secrets masked, the output of a command that was sent to
+// a fleet with Spec.On. With follow, it ends when the job has. It fetches the
+// first piece at once, so a runner that is away is an error here.
+func (c *Client) OpenLog(ctx context.Context, id task.ID, follow bool) (io.Reader, error) {
+	log := &remoteLog{ctx: ctx, client: c, id: id, follow: follow}
+	return log, log.fetch()
+}
+
+// CopyLog copies what OpenLog returns.
 func (c *Client) CopyLog(ctx context.Context, w io.Writer, id task.ID, follow bool) error {
-	for offset := int64(0); ; {
-		t, err := c.Get(ctx, id)
+	log, err := c.OpenLog(ctx, id, follow)
+	if err == nil {
+		_, err = io.Copy(w, log)
+	}
+	return err
+}
+
+type remoteLog struct {
+	ctx    context.Context
+	client *Client
+	id     task.ID
+	follow bool
+
+	piece activities.LogPiece
+	// caughtUp is set when the last piece was empty, and ended if the job was over before that.
+	caughtUp, ended bool
+}
+
+func (l *remoteLog) Read(p []byte) (int, error) {
+	for len(l.piece.Data) == 0 {
+		if l.caughtUp {
+			if l.ended || !l.follow {
+				return 0, io.EOF
+			}
+			select {
+			case <-l.ctx.Done():
+				return 0, l.ctx.Err()
+			case <-time.After(logPoll):
+			}
+		}
+		if err := l.fetch(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, l.piece.Data)
+	l.piece.Data = l.piece.Data[n:]
+	return n, nil
+}
+
+func (l *remoteLog) fetch() error {
+	t, err := l.client.Get(l.ctx, l.id)
+	if err != nil {
+		return err
+	}
+	if t.On == "" || t.Call != nil {
+		return task.Refuse(errors.New("only a command that was sent to a fleet has a log to fetch"))
+	}
+	if t.Placement != nil {
+		piece, err := l.client.readLog(l.ctx, t, l.piece.Next)
 		if err != nil {
 			return err
 		}
-		if t.On == "" || t.Call != nil {
-			return task.Refuse(errors.New("only a command that was sent to a fleet has a log to fetch"))
-		}
-		var piece activities.LogPiece
-		if t.Placement != nil {
-			if piece, err = c.readLog(ctx, t, offset); err != nil {
-				return err
-			}
-		}
-		if len(piece.Data) > 0 {
-			if _, err := w.Write(piece.Data); err != nil {
-				return err
-			}
-			offset = piece.Next
-			continue
-		}
-		if !follow || t.Outcome != nil {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(logPoll):
-		}
+		l.piece = piece
 	}
+	l.caughtUp, l.ended = len(l.piece.Data) == 0, t.Outcome != nil
+	return nil
 }
 
 func (c *Client) readLog(ctx context.Context, t task.Task, offset int64) (piece activities.LogPiece, err error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -55,10 +54,6 @@ const IDTaken = "IDTaken"
 func Admit(ctx context.Context, host Host, spec task.Spec) (task.Task, error) {
 	if err := spec.Validate(); err != nil {
 		return task.Task{}, err
-	}
-	if slices.ContainsFunc(spec.Env, func(name string) bool { return strings.Contains(name, "=") }) {
-		// The value would be in Temporal's history, so it is not in this error either.
-		return task.Task{}, task.Refuse(errors.New("--env takes a name, not a value: export the variable, and name it"))
 	}
 	if spec.Delivery.Apply != "" && host.Applier == nil {
 		return task.Task{}, task.Refuse(errors.New("this worker has no applier: drop apply, or give the plugin one"))

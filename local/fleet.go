@@ -65,11 +65,6 @@ func (m *Machine) Seal(_ context.Context, t task.Task) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range job.spec.Env {
-		if !job.env.Has(name) {
-			return nil, fmt.Errorf("--env names %s, which was not set: export it, or drop it", name)
-		}
-	}
 	named := job.env.Filter(func(name string) bool { return slices.Contains(job.spec.Env, name) })
 	var plain bytes.Buffer
 	if err := gob.NewEncoder(&plain).Encode(shipment{Argv: job.spec.Argv, Env: named}); err != nil {

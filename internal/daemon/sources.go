@@ -2,13 +2,7 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
 	"path"
-	"strings"
 	"time"
 
 	"github.com/rouse/rouse"
@@ -35,7 +29,7 @@ func (d *Daemon) readKey(ctx context.Context, q rouse.Query) (envelope.Reading, 
 	var set bool
 	var err error
 	if source, ok := sourceOf(d.setting(q.Task.ID).config, q.Task.Session); ok {
-		value, set, err = fetchKey(ctx, source, q.Task.Session, q.Facet.Name)
+		value, set, err = request.Key(ctx, source.URL, source.Headers, q.Task.Session, q.Facet.Name)
 	} else {
 		value, set, err = d.ledger.Key(q.Task.Session, q.Facet.Name)
 	}
@@ -52,47 +46,6 @@ func sourceOf(c config.Config, session task.SessionID) (config.Source, bool) {
 		}
 	}
 	return config.Source{}, false
-}
-
-// fetchKey asks the application. Only a good answer without the key means that
-// the key is unset; anything else is doubt, and must not discard a result.
-func fetchKey(ctx context.Context, source config.Source, session task.SessionID, key string) (value string, set bool, err error) {
-	header := http.Header{"Accept": {"application/json"}, "Cache-Control": {"no-cache"}}
-	for name, value := range source.Headers {
-		header.Set(name, value)
-	}
-	// This escaping is right in a path and in a query alike.
-	escaped := strings.ReplaceAll(url.QueryEscape(string(session)), "+", "%20")
-	if strings.Trim(escaped, ".") == "" {
-		return "", false, task.Refuse(fmt.Errorf("session %q cannot be a part of an address: choose another name", session))
-	}
-	reply, err := request.Do(ctx, request.Request{Method: http.MethodGet, URL: strings.ReplaceAll(source.URL, "{session}", escaped), Header: header})
-	// Accept matches on the words of a failure, so they leave out what differs
-	// from call to call: the local port, and the body with its request ID.
-	if errors.Is(err, request.ErrUnanswered) {
-		return "", false, fmt.Errorf("%w from %s", request.ErrUnanswered, reply.Host)
-	}
-	if reply.Status != http.StatusOK && err == nil {
-		err = fmt.Errorf("%s answered %d %s", reply.Host, reply.Status, http.StatusText(reply.Status))
-	}
-	if err != nil {
-		return "", false, err
-	}
-	var keys map[string]json.RawMessage
-	if json.Unmarshal(reply.Body, &keys) != nil || keys == nil {
-		return "", false, fmt.Errorf("%s did not answer with a JSON object", reply.Host)
-	}
-	raw, set := keys[key]
-	if !set || string(raw) == "null" {
-		return "", false, nil
-	}
-	if json.Unmarshal(raw, &value) != nil {
-		value = string(raw)
-	}
-	if len(value) > task.MaxValueBytes {
-		return "", false, errors.New("its value is over the limit of 1 MiB: serve a version or a hash")
-	}
-	return value, true, nil
 }
 
 func (d *Daemon) readLatest(_ context.Context, q rouse.Query) (envelope.Reading, error) {

@@ -2,7 +2,6 @@ package wake
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http/httptrace"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/notify"
-	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
 
@@ -68,21 +66,10 @@ func (c *Courier) agentIsRunning(id task.SessionID) bool {
 
 // post takes a server that has the request, and is slow to answer, for an agent at work.
 func (c *Courier) post(ctx context.Context, settings config.Wake, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
-	body, err := json.Marshal(wake)
-	if err != nil {
-		return task.WakeFailed, task.Permanent(err)
-	}
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	state, err := c.attend(ctx, wake.Session, late, func(ctx context.Context, _ *os.File) (task.WakeState, error) {
-		reply, err := notify.Webhook{URL: settings.Webhook, Secret: settings.Secret}.Post(httptrace.WithClientTrace(ctx, trace), wake.ID, body)
-		switch {
-		case err != nil:
-			return task.WakeFailed, err
-		case program.LastLine(reply) == string(task.WakeAcknowledged):
-			return task.WakeAcknowledged, nil
-		}
-		return task.WakeSent, nil
+		return agents.SendByWebhook(httptrace.WithClientTrace(ctx, trace), notify.Webhook{URL: settings.Webhook, Secret: settings.Secret}, wake)
 	})
 	if err == nil && !connected.Load() {
 		return task.WakeFailed, errors.New("wake.webhook could not be reached within wake.timeout")

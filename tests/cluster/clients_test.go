@@ -1,0 +1,86 @@
+//go:build outside
+
+package cluster
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+func succeed(t *testing.T, h *rig.Home, name string, args ...string) string {
+	t.Helper()
+	result := h.Finish(h.Program(name, args...))
+	require.Zero(t, result.Code, "%s %v\n%s%s", name, args, result.Stdout, result.Stderr)
+	return result.Stdout
+}
+
+// The commands are those of docs/contract.md.
+func TestTemporalsOwnClients(t *testing.T) {
+	t.Parallel()
+	home := devServer(t).home(t, "ROUSE_TASK_QUEUE=rouse")
+	home.Configure("fleet:\n  allow: ['*']")
+	serve(t, home)
+
+	t.Run("the CLI", func(t *testing.T) {
+		h := home.For(t)
+		workflow := func(args ...string) string {
+			return succeed(t, h, tool(t, "temporal/bin/temporal"), append([]string{"workflow"}, append(args, "--output", "json")...)...)
+		}
+		start := func(id, input string) {
+			workflow("start", "--type", "rouse.Task", "--task-queue", "rouse", "--workflow-id", "rouse-"+id, "--input", input)
+		}
+		result := func(id string) (ended task.Task, raw json.RawMessage) {
+			var reply struct{ Result json.RawMessage }
+			require.NoError(t, json.Unmarshal([]byte(workflow("result", "--workflow-id", "rouse-"+id)), &reply))
+			require.NoError(t, json.Unmarshal(reply.Result, &ended))
+			return ended, reply.Result
+		}
+		start("hello", `{"argv": ["echo", "hello"]}`)
+		ended, _ := result("hello")
+		require.Equal(t, "succeeded (exit 0): echo hello [applicable]", ended.Headline())
+		require.Equal(t, "hello", ended.Tail)
+		require.Equal(t, "hello", h.Notice("hello", task.NoticeResult).Task.Tail)
+
+		latch := h.Latch()
+		start("long", `{"shell": true, "argv": [`+quoted(latch.Wait())+`]}`)
+		latch.Reached()
+		require.Regexp(t, `"state":\s*"running"`, workflow("query", "--workflow-id", "rouse-long", "--name", "task"))
+		workflow("signal", "--workflow-id", "rouse-long", "--name", "cancel")
+		ended, _ = result("long")
+		require.Equal(t, task.Cancelled, ended.Outcome.Kind)
+
+		h.Write("version", "1")
+		start("held", `{"dir": `+quoted(h.Work)+`, "argv": ["cp", "/dev/null", "version"], "contract": {"probe": ["cat version"]}, "delivery": {"apply": "touch applied"}}`)
+		ended, record := result("held")
+		require.True(t, ended.AwaitsDecision(), ended.Account())
+		require.False(t, h.Exists("applied"))
+		shown, err := json.Marshal(map[string][]string{"reasons": ended.Apply.HeldFor})
+		require.NoError(t, err)
+		workflow("signal-with-start", "--type", "rouse.Task", "--task-queue", "rouse", "--workflow-id", "rouse-held",
+			"--input", string(record), "--signal-name", "accept", "--signal-input", string(shown))
+		ended, _ = result("held")
+		require.Equal(t, task.ApplyApplied, ended.Apply.State, ended.Account())
+		require.True(t, h.Exists("applied"))
+	})
+
+	t.Run("the TypeScript SDK", func(t *testing.T) {
+		h := home.For(t)
+		require.NoError(t, os.CopyFS(h.Work, os.DirFS(filepath.Join(rig.Root(), "examples", "typescript"))))
+		require.NoError(t, os.Symlink(tool(t, "cluster/typescript/node_modules"), filepath.Join(h.Work, "node_modules")))
+		node, err := exec.LookPath("node")
+		require.NoError(t, err)
+		var ended task.Task
+		require.NoError(t, json.Unmarshal([]byte(succeed(t, h, node, "--import", "tsx", "main.ts")), &ended))
+		require.Equal(t, task.Succeeded, ended.Outcome.Kind, ended.Account())
+		require.JSONEq(t, `{"words": 4}`, ended.Result)
+		require.Contains(t, h.Notice(ended.ID, task.NoticeResult).Text, `"words": 4`)
+	})
+}

@@ -1,0 +1,140 @@
+//go:build outside
+
+package cluster
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	servercluster "go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	dc "go.temporal.io/server/common/dynamicconfig"
+	serverlog "go.temporal.io/server/common/log"
+	"go.temporal.io/server/common/membership/static"
+	"go.temporal.io/server/common/persistence/sql/sqlplugin/postgresql"
+	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/temporal"
+
+	"github.com/rouse/rouse/tests/rig"
+)
+
+// nobody runs PostgreSQL for root, which it refuses.
+const nobody = 65534
+
+// postgres starts PostgreSQL with Temporal's schemas, and returns its port and a way to query it.
+func postgres(t *testing.T) (port string, psql func(database string, args ...string) string) {
+	t.Helper()
+	bin, port := tool(t, "cluster/postgres"), freePorts(t, 1)[0]
+	dir, err := os.MkdirTemp("", "rouse-postgres")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	// The user nobody cannot follow a link in root's home.
+	bin, err = filepath.EvalSymlinks(bin)
+	require.NoError(t, err)
+	owner := &syscall.SysProcAttr{}
+	if os.Getuid() == 0 {
+		owner.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		require.NoError(t, os.Chown(dir, nobody, nobody))
+	}
+	command := func(as *syscall.SysProcAttr, name string, args ...string) *exec.Cmd {
+		cmd := exec.Command(filepath.Join(bin, name), args...)
+		cmd.Dir, cmd.SysProcAttr = dir, as
+		cmd.Env = []string{"PGDATA=" + dir + "/data", "PGHOST=127.0.0.1", "PGPORT=" + port, "PGUSER=temporal"}
+		return cmd
+	}
+	output(t, command(owner, "initdb", "--username=temporal", "--auth=trust", "--encoding=UTF8", "--no-sync"))
+	server := command(owner, "postgres", "-h", "127.0.0.1", "-k", "", "-c", "fsync=off")
+	launch(t, server, syscall.SIGQUIT).await(t, func() bool { return command(nil, "pg_isready").Run() == nil })
+
+	psql = func(database string, args ...string) string {
+		return output(t, command(nil, "psql", append([]string{"--no-psqlrc", "-qAt", "-v", "ON_ERROR_STOP=1", "-d", database}, args...)...))
+	}
+	environment := []string{"PATH=" + sqlTool(t) + ":" + os.Getenv("PATH"), "SQL_PLUGIN=postgres12", "SQL_HOST=127.0.0.1", "SQL_PORT=" + port, "SQL_USER=temporal"}
+	// Compose runs it at every start.
+	for range 2 {
+		output(t, script("schema.sh", environment))
+	}
+	return port, psql
+}
+
+// script prepares one of the scripts with which docker-compose.yml sets Temporal up.
+func script(name string, environment []string) *exec.Cmd {
+	cmd := exec.Command("sh", filepath.Join(rig.Root(), "deploy", "temporal", name))
+	cmd.Env = environment
+	return cmd
+}
+
+// sqlTool builds the server module's schema tool, and returns its directory. The
+// tool needs a few modules more than ours does, so it gets a copy of go.mod.
+func sqlTool(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	output(t, exec.Command("cp", filepath.Join(rig.Root(), "go.mod"), filepath.Join(rig.Root(), "go.sum"), dir))
+	output(t, exec.Command("go", "build", "-mod=mod", "-modfile", dir+"/go.mod", "-ldflags=-s -w", "-o", dir+"/temporal-sql-tool", "go.temporal.io/server/cmd/tools/sql"))
+	return dir
+}
+
+func output(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err, "%v\n%s%s", cmd.Args, out, &stderr)
+	return strings.TrimSpace(string(out))
+}
+
+// postgresServer starts a Temporal server on that PostgreSQL.
+func postgresServer(t *testing.T, postgresPort string) cluster {
+	t.Helper()
+	ports := freePorts(t, 3)
+	c := cluster("127.0.0.1:" + ports[0])
+	server := launch(t, exec.Command(os.Args[0], append([]string{"role-server", postgresPort}, ports...)...), syscall.SIGKILL)
+	environment := []string{"PATH=" + tool(t, "temporal/bin") + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TEMPORAL_ADDRESS=" + string(c)}
+	output(t, script("namespace.sh", environment))
+	server.await(t, c.hasNamespace)
+	return c
+}
+
+// serveOnPostgres takes PostgreSQL's port, and one for each service.
+func serveOnPostgres(ports []string) error {
+	const name, loopback = "active", "127.0.0.1"
+	frontend := loopback + ":" + ports[1]
+	settings := &config.Config{
+		Persistence: config.Persistence{DefaultStore: "temporal", VisibilityStore: "temporal_visibility", NumHistoryShards: 4, DataStores: map[string]config.DataStore{}},
+		ClusterMetadata: &servercluster.Config{
+			FailoverVersionIncrement: 10, MasterClusterName: name, CurrentClusterName: name,
+			ClusterInformation: map[string]servercluster.ClusterInformation{name: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: frontend}},
+		},
+		DCRedirectionPolicy: config.DCRedirectionPolicy{Policy: "noop"},
+		Services:            map[string]config.Service{},
+	}
+	for _, database := range []string{"temporal", "temporal_visibility"} {
+		settings.Persistence.DataStores[database] = config.DataStore{SQL: &config.SQL{
+			PluginName: postgresql.PluginName, DatabaseName: database, User: "temporal",
+			ConnectAddr: loopback + ":" + ports[0], ConnectProtocol: "tcp", MaxConns: 10, MaxIdleConns: 10,
+		}}
+	}
+	var services []string
+	hosts := map[primitives.ServiceName]static.Hosts{primitives.WorkerService: static.SingleLocalHost(frontend)}
+	for i, service := range []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService} {
+		port, _ := strconv.Atoi(ports[i+1])
+		services, hosts[service] = append(services, string(service)), static.SingleLocalHost(loopback+":"+ports[i+1])
+		settings.Services[string(service)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+	}
+	server, err := temporal.NewServer(
+		temporal.WithConfig(settings), temporal.ForServices(services), temporal.WithStaticHosts(hosts),
+		temporal.WithDynamicConfigClient(dc.StaticClient{dc.EnableServerVersionCheck.Key(): false}),
+		temporal.WithLogger(serverlog.NewZapLogger(serverlog.BuildZapLogger(serverlog.Config{Level: "error"}))),
+		temporal.InterruptOn(temporal.InterruptCh()),
+	)
+	if err != nil {
+		return err
+	}
+	return server.Start()
+}
