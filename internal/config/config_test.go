@@ -83,6 +83,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"report: {timeout: 30}":                                  "not a duration",
 		"report: {agent: a, command: b}":                         "only one of",
 		"report: {api: anthropic}":                               "needs a model",
+		"kinds:\n  a:\n    only_if: ! test -e x":                 "my.yaml:3: a value starts with !",
 		"log_cap: lots":                                          "not a size",
 		"log_cap: 10":                                            "under the minimum",
 		"wake:\n\tbudget: 1":                                     "line 2",

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,8 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
-	"go.yaml.in/yaml/v3"
 
+	"github.com/rouse/rouse/internal/yamlfile"
 	"github.com/rouse/rouse/task"
 )
 
@@ -32,23 +31,21 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-	if len(data) > MaxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d bytes: is it the right file?", path, MaxFileBytes)
-	}
-	return data, err
+	return yamlfile.Read(file, MaxFileBytes)
 }
 
 // decode fills into from YAML, and refuses a key that into has no field for.
 func decode[T any](path string, data []byte, into *T) error {
+	if documents, err := yamlfile.Documents(path, data); err != nil {
+		return err
+	} else if len(documents) > 1 {
+		return fmt.Errorf("%s holds more than one document, and only the first would count: remove the --- line", path)
+	}
 	// Names may hold dots, which viper would take for nesting.
 	v := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
 	v.SetConfigType("yaml")
 	if err := v.ReadConfig(bytes.NewReader(data)); err != nil {
 		return fmt.Errorf("%s is not valid YAML: %w", path, errors.Unwrap(err))
-	}
-	if hasSecondDocument(data) {
-		return fmt.Errorf("%s holds more than one document, and only the first would count: remove the --- line", path)
 	}
 	var seen mapstructure.Metadata
 	err := v.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
@@ -64,12 +61,6 @@ func decode[T any](path string, data []byte, into *T) error {
 		return fmt.Errorf("%s has an unknown key: %s. Fix its spelling or indentation; docs/config.md lists the keys", path, strings.Join(seen.Unused, ", "))
 	}
 	return nil
-}
-
-func hasSecondDocument(data []byte) bool {
-	var first, second any
-	documents := yaml.NewDecoder(bytes.NewReader(data))
-	return documents.Decode(&first) == nil && documents.Decode(&second) == nil && second != nil
 }
 
 func faults(err error) []string {

@@ -17,22 +17,6 @@ const maxFaults = 20
 type source struct {
 	file   string
 	faults []string
-	// bangs holds the line and column of each "!". The parser drops one that
-	// starts a value, which would turn `! test -e x` into its opposite.
-	bangs map[[2]int]bool
-}
-
-func (s *source) findBangs(text string) {
-	s.bangs = map[[2]int]bool{}
-	line, column := 1, 1
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r == '!' {
-			s.bangs[[2]int{line, column}] = true
-		}
-		if column++; strings.ContainsRune("\n\r\u0085\u2028\u2029", r) {
-			line, column = line+1, 1
-		}
-	}
 }
 
 func (s *source) err() error {
@@ -79,8 +63,6 @@ func (n node) text() string {
 	case !n.is(yaml.ScalarNode):
 		n.fault("%s must be text: put it in quotes if it holds ': ' or starts with a bracket", n.key)
 		return ""
-	case n.source.bangs[[2]int{n.value.Line, n.value.Column}] && n.value.Style&yaml.TaggedStyle == 0, !strings.HasPrefix(n.value.Tag, "!!"):
-		n.fault("%s starts with !, which YAML reads as a tag: put it in quotes", n.key)
 	}
 	return n.value.Value
 }

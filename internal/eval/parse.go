@@ -1,22 +1,17 @@
 package eval
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/yamlfile"
 )
 
 // Flags returns the flags of `run`, bound to ask.
@@ -37,32 +32,17 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-	if len(data) > MaxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d bytes: split it", path, MaxFileBytes)
-	}
-	return data, err
+	return yamlfile.Read(file, MaxFileBytes)
 }
 
 // documents returns the root of each YAML document that is not empty.
 func documents(from *source, data []byte) ([]node, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", from.file, err)
-	}
-	from.findBangs(string(data))
+	values, err := yamlfile.Documents(from.file, data)
 	var roots []node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s is not valid YAML in UTF-8 or UTF-16: %s", from.file, strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		if root := (node{source: from}).child("the file", document.Content[0].Line, document.Content[0]); !root.empty() {
-			roots = append(roots, root)
-		}
+	for _, value := range values {
+		roots = append(roots, node{source: from}.child("the file", value.Line, value))
 	}
+	return roots, err
 }
 
 func parse(path string, data []byte, flags Flags) ([]Suite, error) {

@@ -41,7 +41,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"run: {no_workspace: maybe}":              `no_workspace is "maybe"`,
 		"run: {apply: [a, b]}":                    "apply takes one value",
 		"run: {dir: ../elsewhere}":                "dir must lie inside",
-		"check: ! test -e a":                      "check starts with !",
+		"check: ! test -e a":                      "a value starts with !",
 		"change: [touch a]":                       "a step starts with sh",
 		"change: [{sh: a, clear: true}]":          `"clear" cannot share a step with sh`,
 		"change: [{}]":                            "this step does nothing",

@@ -13,7 +13,7 @@ import (
 const module = "github.com/rouse/rouse"
 
 // shared are the leaves that any internal package may use.
-var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install"}
+var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile"}
 
 var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
 
@@ -27,11 +27,12 @@ var mayImport = map[string][]string{
 	"local":      append([]string{".", "internal/supervisor", "internal/workspace"}, shared...),
 	"adapters":   append([]string{".", "internal/notify", "internal/agents"}, shared...),
 
-	"internal/tail":    {},
-	"internal/program": {"task"},
-	"internal/request": {"task"},
-	"internal/install": {"internal/program"},
-	"internal/home":    {"task", "envelope", "internal/program"},
+	"internal/yamlfile": {},
+	"internal/tail":     {},
+	"internal/program":  {"task"},
+	"internal/request":  {"task"},
+	"internal/install":  {"internal/program"},
+	"internal/home":     {"task", "envelope", "internal/program"},
 
 	"internal/supervisor":   shared,
 	"internal/workspace":    shared,
