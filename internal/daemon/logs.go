@@ -24,7 +24,8 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			// A glance at the latest output is not worth a round of workflows.
 			return func(w io.Writer) error { _, err := io.WriteString(w, t.Tail); return err }, nil
 		}
-		return func(w io.Writer) error { return d.tasks.CopyLog(ctx, w, t.ID, r.Follow) }, nil
+		log, err := d.tasks.OpenLog(ctx, t.ID, r.Follow)
+		return func(w io.Writer) error { _, err := io.Copy(w, log); return err }, err
 	}
 	return func(w io.Writer) error {
 		masked := tail.NewMasker(d.secrets(t.ID)).Writer(w)
