@@ -39,9 +39,8 @@ func (r *Rig) Start(args ...string) *Window {
 		screen := w.Screen()
 		// Codex asks before it runs new hooks. The second choice trusts them.
 		if strings.Contains(screen, "› 1. Review hooks") {
-			w.Press("Down")
-			w.Await("› 2.")
-			w.Type("", func() bool { return !strings.Contains(w.Screen(), "Hooks need review") })
+			w.PressUntil("2", func() bool { return !strings.Contains(w.Screen(), "› 1. Review hooks") })
+			w.PressUntil("Enter", func() bool { return !strings.Contains(w.Screen(), "Hooks need review") })
 			return false
 		}
 		return strings.Contains(screen, ready[r.Agent])
@@ -81,25 +80,29 @@ func (w *Window) Await(text string) {
 	Until(w.rig.t, "the screen shows "+text, func() bool { return strings.Contains(w.Screen(), text) })
 }
 
-// Press sends keys by their tmux names, such as Enter or C-c.
-func (w *Window) Press(keys ...string) { w.tmux("send-keys", keys...) }
+// PressUntil presses a key, by its tmux name, until taken reports that it was
+// taken. A dialog that has just opened ignores keys.
+func (w *Window) PressUntil(key string, taken func() bool) {
+	w.rig.t.Helper()
+	pressed := time.Now()
+	Until(w.rig.t, "the agent takes "+key, func() bool {
+		if taken() {
+			return true
+		}
+		if time.Since(pressed) > keyGap {
+			w.tmux("send-keys", key)
+			pressed = time.Now()
+		}
+		return false
+	})
+}
 
 // Type writes a line and presses Enter until taken reports that it was taken.
 // A TUI reads an Enter that follows fast typing as part of a paste.
 func (w *Window) Type(line string, taken func() bool) {
 	w.rig.t.Helper()
 	w.tmux("send-keys", "-l", "--", line)
-	pressed := time.Now()
-	Until(w.rig.t, "the agent takes "+line, func() bool {
-		if taken() {
-			return true
-		}
-		if time.Since(pressed) > keyGap {
-			w.Press("Enter")
-			pressed = time.Now()
-		}
-		return false
-	})
+	w.PressUntil("Enter", taken)
 }
 
 // Prompt types a prompt and waits until the model has it.

@@ -26,7 +26,7 @@ func benchmarkWake(b *testing.B, agent agents.Name, args ...string) {
 	var delays []time.Duration
 	for b.Loop() {
 		j := w.dispatch(window)
-		// Setting the scene takes seconds, and a real job would leave the agent at rest.
+		// A real job leaves the agent time to come to rest.
 		time.Sleep(time.Second)
 		delays = append(delays, w.wakesIn(window, j).At.Sub(w.user.Done(j.ID).Outcome.EndedAt))
 	}

@@ -123,7 +123,7 @@ func TestClaudeAwaitingAYes(t *testing.T) {
 	assert.Contains(t, window.Screen(), "Do you want to create")
 
 	// A turn that ends this way has no Stop event.
-	window.Press("Escape")
+	window.PressUntil("Escape", func() bool { return !strings.Contains(window.Screen(), "Do you want to create") })
 	window.Await(found(string(j.ID)))
 	assert.NoFileExists(t, w.Dir+"/needs-a-yes")
 }

@@ -123,7 +123,7 @@ func (w world) dispatchByMCP(window *agentrig.Window, toolPrefix, question strin
 	window.Prompt("use the tool")
 	window.Await(question)
 	require.Len(w.t, w.tasks(), before)
-	window.Type("", func() bool { return !strings.Contains(window.Screen(), question) })
+	window.PressUntil("Enter", func() bool { return !strings.Contains(window.Screen(), question) })
 	return w.started(latch)
 }
 
