@@ -22,6 +22,8 @@ const (
 	launchAttempts = 3
 	// contendedPause paces the rare moments when another process holds the lock but no FIFO.
 	contendedPause = 5 * time.Millisecond
+	// rivalPause is longer, since each try costs a process.
+	rivalPause = 100 * time.Millisecond
 )
 
 // Launcher is the worker's side of the protocol.
@@ -43,11 +45,16 @@ func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
 			dir.Home().KeepReserve()
 			reap, err := l.launch(dir)
 			defer reap()
-			if launches++; dir.Has(home.LaunchClaim) {
+			if dir.Has(home.LaunchClaim) {
 				awaitSupervisor(ctx, dir)
 				continue
 			}
-			if launches < launchAttempts {
+			if err.Error() == errTaken.Error() {
+				// A rival that is slow to make its claim is no failure to start.
+				time.Sleep(rivalPause)
+				continue
+			}
+			if launches++; launches < launchAttempts {
 				time.Sleep(contendedPause)
 				continue
 			}

@@ -11,6 +11,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,6 +36,9 @@ const (
 	// recordRetry paces the attempts to write the exit record to a full disk.
 	recordRetry = time.Second
 )
+
+// errTaken is what a supervisor says when another process got there first.
+var errTaken = errors.New("another process has the job")
 
 // Exit is the exit record.
 type Exit struct {
@@ -91,7 +95,7 @@ type post struct {
 func takePost(dir home.TaskDir) (*post, error) {
 	p := &post{dir: dir, lock: newLock(dir)}
 	if locked, err := p.lock.TryLock(); !locked || dir.Has(home.LaunchClaim) {
-		return nil, err
+		return nil, cmp.Or(err, errTaken)
 	}
 	var err error
 	if p.alive, err = openFIFO(dir.Path(aliveFIFO)); err != nil {

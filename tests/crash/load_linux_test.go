@@ -3,6 +3,7 @@ package crash
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -74,17 +75,42 @@ func percentile(all []time.Duration, p float64) time.Duration {
 // job's exit, and times the notice from that exit. Nothing asks for it.
 func BenchmarkNoticeAfterWorkerKill(b *testing.B) {
 	for _, when := range []struct {
-		name         string
-		lead, spread time.Duration
+		name string
+		// around kills the worker, and has exit end the job.
+		around func(r *rand.Rand, signal func(syscall.Signal), exit func())
 	}{
-		{"up to 2s before the exit", -2 * time.Second, 2 * time.Second},
-		{"up to 20ms after the exit", 0, 20 * time.Millisecond},
+		{"up to 2s before the exit", func(r *rand.Rand, signal func(syscall.Signal), exit func()) {
+			signal(syscall.SIGKILL)
+			time.Sleep(spell(r, 2*time.Second))
+			exit()
+		}},
+		{"up to 20ms after the exit", func(r *rand.Rand, signal func(syscall.Signal), exit func()) {
+			exit()
+			time.Sleep(spell(r, 20*time.Millisecond))
+			signal(syscall.SIGKILL)
+		}},
+		{"frozen at the exit", func(r *rand.Rand, signal func(syscall.Signal), exit func()) {
+			signal(syscall.SIGSTOP)
+			exit()
+			time.Sleep(spell(r, 20*time.Millisecond))
+			signal(syscall.SIGKILL)
+		}},
 	} {
 		b.Run(when.name, func(b *testing.B) {
 			w, r := newWorld(b), seeded()
 			var delays []time.Duration
 			for b.Loop() {
-				delays = append(delays, w.noticeDelay(when.lead+spell(r, when.spread)))
+				j := w.start(plan{}, inJob)
+				w.awaitLatch(j, inJob)
+				worker := w.WorkerPID()
+				when.around(r, func(signal syscall.Signal) { w.signal(signal, worker) }, func() {
+					j.open(inJob)
+					for deadline := time.Now().Add(w.patience); !j.has("ended") && time.Now().Before(deadline); {
+						time.Sleep(100 * time.Microsecond)
+					}
+				})
+				notice := w.awaitResult(j)
+				delays = append(delays, notice.at.Sub(notice.Task.Outcome.EndedAt))
 			}
 			found := w.requireKept()
 			b.ReportMetric(percentile(delays, 50).Seconds(), "p50-s")
@@ -93,25 +119,4 @@ func BenchmarkNoticeAfterWorkerKill(b *testing.B) {
 			b.ReportMetric(float64(found.repeats), "repeats")
 		})
 	}
-}
-
-// noticeDelay kills the worker this long after a job's exit, or before it.
-func (w *world) noticeDelay(killAt time.Duration) time.Duration {
-	j := w.start(plan{}, inJob)
-	w.awaitLatch(j, inJob)
-	worker := w.WorkerPID()
-	if killAt < 0 {
-		w.signal(syscall.SIGKILL, worker)
-		time.Sleep(-killAt)
-	}
-	j.open(inJob)
-	if killAt >= 0 {
-		for deadline := time.Now().Add(w.patience); !j.has("ended") && time.Now().Before(deadline); {
-			time.Sleep(100 * time.Microsecond)
-		}
-		time.Sleep(killAt)
-		w.signal(syscall.SIGKILL, worker)
-	}
-	notice := w.awaitResult(j)
-	return notice.at.Sub(notice.Task.Outcome.EndedAt)
 }
