@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/task"
 )
 
@@ -31,7 +32,7 @@ func Describe(pid int) (task.Spec, error) {
 }
 
 // adopt watches a process that somebody else started.
-func adopt(spec task.Spec) *job {
+func adopt(spec task.Spec, h home.Home) *job {
 	adopted := *spec.Adopted
 	running := func() bool {
 		p, ok := findProcess(adopted.PID)
@@ -41,7 +42,7 @@ func adopt(spec task.Spec) *job {
 	j.tree = func(all []process) []process {
 		if p, ok := findProcess(adopted.PID); ok && running() {
 			// Its session is its owner's shell's, so only its descendants are its own.
-			return append(treeOf(all, p.pid, -1), p)
+			return append(treeOf(all, p.pid, -1, h), p)
 		}
 		return nil
 	}

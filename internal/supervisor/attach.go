@@ -185,7 +185,7 @@ func abandon(dir home.TaskDir) task.Outcome {
 		var tree []process
 		for _, p := range all {
 			if start, ok := marked[p.pid]; ok && start == p.start {
-				tree = append(append(tree, p), treeOf(all, p.pid, p.sessionIf(job.PID))...)
+				tree = append(append(tree, p), treeOf(all, p.pid, p.sessionIf(job.PID), dir.Home())...)
 			}
 		}
 		return tree

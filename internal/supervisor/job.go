@@ -37,7 +37,7 @@ func start(dir home.TaskDir) (*job, error) {
 		return nil, fmt.Errorf("its request cannot be read: %w", err)
 	}
 	if request.Spec.Adopted != nil {
-		return adopt(request.Spec), nil
+		return adopt(request.Spec, dir.Home()), nil
 	}
 	caller, err := dir.Caller()
 	if err != nil {
@@ -62,7 +62,7 @@ func start(dir home.TaskDir) (*job, error) {
 	if err != nil {
 		return nil, explain(argv[0], err)
 	}
-	j.tree = func(all []process) []process { return treeOf(all, os.Getpid(), pid) }
+	j.tree = func(all []process) []process { return treeOf(all, os.Getpid(), pid, dir.Home()) }
 	// Without this record, only a job that loses its supervisor goes unstopped.
 	_ = home.Write(dir, home.JobFile, identify(pid))
 	go j.reap(pid)

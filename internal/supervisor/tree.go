@@ -1,11 +1,14 @@
 package supervisor
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/rouse/rouse/internal/home"
 )
 
 const (
@@ -37,7 +40,7 @@ func identify(pid int) identity {
 
 // treeOf picks the descendants of ancestor, and the members of the job's
 // session with theirs. Where orphans are not adopted, the session finds them.
-func treeOf(all []process, ancestor, session int) []process {
+func treeOf(all []process, ancestor, session int, h home.Home) []process {
 	children := map[int][]process{}
 	var queue []process
 	for _, p := range all {
@@ -49,13 +52,24 @@ func treeOf(all []process, ancestor, session int) []process {
 	seen := map[int]bool{}
 	var tree []process
 	for ; len(queue) > 0; queue = queue[1:] {
-		if p := queue[0]; !seen[p.pid] {
+		if p := queue[0]; !seen[p.pid] && !p.serves(h) {
 			seen[p.pid] = true
 			tree = append(tree, p)
 			queue = append(queue, children[p.pid]...)
 		}
 	}
 	return tree
+}
+
+// serves reports whether the process is the home's worker, guard or a supervisor.
+// A job that calls starter may have started those, but other jobs depend on them.
+func (p process) serves(h home.Home) bool {
+	if p.session != p.pid {
+		return false
+	}
+	env := environment(p.pid)
+	return bytes.Contains(env, []byte("ROUSE_HOME="+string(h)+"\x00")) && !bytes.Contains(env, []byte("ROUSE_RESULT=")) &&
+		(p.name == "worker" || p.name == "starter")
 }
 
 // endTree sends SIGTERM to what pick chooses, then SIGKILL, and returns the survivors.

@@ -55,7 +55,7 @@ func TestBlowAtEveryBoundary(t *testing.T) {
 func rebootUnderJobs(w *world) []*job {
 	jobs := []*job{w.start(plan{}, inJob), w.start(plan{}, inJob), w.start(plan{}, inJob)}
 	for _, j := range jobs {
-		w.awaitLatch(j, inJob)
+		w.awaitRunning(j)
 		dir := w.home().Task(j.id)
 		rig.Eventually(w.T, "its first line and its PID to be stored", func() bool {
 			return w.Read(dir.Path(home.LogFile)) != "" && dir.Has(home.JobFile) && w.Read(dir.Path(home.JobFile)) != ""
@@ -78,6 +78,23 @@ func TestRebootSignalsNoBystander(t *testing.T) {
 	require.Equal(t, string(jobs[0].id)+" began", w.awaitResult(jobs[0]).Task.Tail)
 }
 
+func TestCancelSparesTheWorkerThatItsJobStarted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	first, second := w.Latch(), w.Latch()
+	caller := w.Run("--shell", first.Wait()+"; starter daemon start; "+second.Wait())
+	first.Reached()
+	w.Must("daemon", "stop")
+	first.Open()
+	second.Reached()
+	worker, other := w.WorkerPID(), w.start(plan{}, inJob)
+	w.awaitRunning(other)
+	w.Must("cancel", string(caller))
+	require.Equal(t, worker, w.WorkerPID())
+	other.open(inJob)
+	require.Equal(t, 1, w.requireKept().outcomes[task.Succeeded])
+}
+
 // pastHeartbeat is longer than the heartbeat time-out of a job's activity.
 const pastHeartbeat = 22 * time.Second
 
@@ -85,8 +102,8 @@ func TestPausedWorkerStartsNoSecondJob(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	ending, lasting := w.start(fullPlan, inJob), w.start(fullPlan, inJob)
-	w.awaitLatch(ending, inJob)
-	w.awaitLatch(lasting, inJob)
+	w.awaitRunning(ending)
+	w.awaitRunning(lasting)
 	resume := w.pause(aWorker)
 	ending.open(inJob)
 	time.Sleep(pastHeartbeat)

@@ -138,7 +138,7 @@ func (j *job) isAt(l latch) bool { return j.has("at-" + string(l)) }
 
 func (j *job) open(l latch) { _ = os.Remove(filepath.Join(j.dir, "hold-"+string(l))) }
 
-func (w *world) awaitLatch(j *job, l latch) {
+func (w *world) awaitRunning(j *job) {
 	w.T.Helper()
-	rig.Eventually(w.T, fmt.Sprintf("%s to reach its %s", j.id, l), func() bool { return j.isAt(l) })
+	rig.Eventually(w.T, string(j.id)+" to run", func() bool { return j.isAt(inJob) })
 }

@@ -101,7 +101,7 @@ func BenchmarkNoticeAfterWorkerKill(b *testing.B) {
 			var delays []time.Duration
 			for b.Loop() {
 				j := w.start(plan{}, inJob)
-				w.awaitLatch(j, inJob)
+				w.awaitRunning(j)
 				worker := w.WorkerPID()
 				when.around(r, func(signal syscall.Signal) { w.signal(signal, worker) }, func() {
 					j.open(inJob)

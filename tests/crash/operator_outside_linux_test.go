@@ -71,7 +71,7 @@ func ordersAtEveryBoundary(t *testing.T, c *cluster, w *world) {
 func terminateStopsAll(t *testing.T, c *cluster, w *world) {
 	t.Helper()
 	j := w.start(plan{apply: true, wake: true, report: true}, inJob)
-	w.awaitLatch(j, inJob)
+	w.awaitRunning(j)
 	j.stopped.Store(true)
 	require.NoError(t, w.give(j, c.terminate))
 	require.Contains(t, w.awaitResult(j).Text, task.ByTerminate)
@@ -140,8 +140,8 @@ func resetEverywhere(c *cluster, w *world, compare func(before, after task.Task)
 func goneOrStuck(t *testing.T, c *cluster, w *world) {
 	t.Helper()
 	gone, stuck := w.start(fullPlan, inJob), w.start(fullPlan, inJob)
-	w.awaitLatch(gone, inJob)
-	w.awaitLatch(stuck, inJob)
+	w.awaitRunning(gone)
+	w.awaitRunning(stuck)
 	// A delete terminates first, and the sweep may see either.
 	gone.stopped.Store(true)
 	require.NoError(t, w.give(gone, c.delete))

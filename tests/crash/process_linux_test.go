@@ -83,7 +83,7 @@ func (w *world) powerOff() {
 		}
 	}
 	// A process that is in the middle of an exec shows no environment for a moment.
-	for empty := 0; empty < 3; empty++ {
+	for range 3 {
 		rig.Eventually(w.T, "the home's processes to die", func() bool { return !w.kill("") })
 	}
 }
