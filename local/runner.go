@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/home"
@@ -47,7 +48,14 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	if t.Dir != "" && job.spec.Dir == job.dir.Path(home.WorkDir) {
 		record.Outcome.Detail = strings.TrimSpace(record.Outcome.Detail + " It ran in an empty directory, as its runner has no " + t.Dir + ".")
 	}
-	result, _ := readResult(job.dir, task.MaxResultBytes)
+	result, err := readResult(job.dir, task.MaxResultBytes)
+	travels := err == nil && utf8.Valid(result) && !bytes.ContainsRune(result, 0)
+	if !travels && t.On != "" && t.Delivery.Apply != "" && record.Outcome.Kind == task.Succeeded {
+		// The apply runs at home, where it would find no result at all.
+		record.Outcome.Kind = task.Failed
+		record.Outcome.Detail = strings.TrimSpace(fmt.Sprintf("%s Its result is not text of up to %d KiB, and cannot come home to be applied: store it, and have the apply fetch it.",
+			record.Outcome.Detail, task.MaxResultBytes>>10))
+	}
 	return rouse.Exit{Outcome: record.Outcome, Logs: job.logs(record), Result: string(result)}, nil
 }
 

@@ -127,10 +127,18 @@ func (c Client) Redeliver(ctx context.Context, request api.TaskRequest) (api.Ste
 	if err != nil {
 		return api.Steered{}, err
 	}
-	if dir := c.Home.Task(t.ID); t.State == task.Done && dir.Has(home.RequestFile) && !dir.Has(home.CallerFile) {
-		if err := dir.WriteCaller(c.caller()); err != nil {
-			return api.Steered{}, err
-		}
+	dir := c.Home.Task(t.ID)
+	lent := t.State == task.Done && dir.Has(home.RequestFile) && !dir.Has(home.CallerFile)
+	if lent {
+		err = dir.WriteCaller(c.caller())
 	}
-	return api.Redeliver.Call(ctx, c, api.TaskRequest{ID: string(t.ID)})
+	var steered api.Steered
+	if err == nil {
+		steered, err = api.Redeliver.Call(ctx, c, api.TaskRequest{ID: string(t.ID)})
+	}
+	if lent && err != nil {
+		// The worker deletes it only after a delivery.
+		_ = os.Remove(dir.Path(home.CallerFile))
+	}
+	return steered, err
 }

@@ -45,10 +45,16 @@ var (
 		})
 		return hit
 	}}
-	killStarters  = blow{"kill starter", func(w *world, _ *job, _ *rand.Rand) bool { return w.kill(aDispatch) }}
-	pauseStarters = blow{"pause starter", func(w *world, _ *job, r *rand.Rand) bool { return lasts(r, w.pause(aDispatch)) }}
-	reboot        = blow{"reboot", func(w *world, _ *job, r *rand.Rand) bool { w.reboot(r.IntN(3)); return true }}
-	cancelTask    = blow{"cancel the task", func(w *world, j *job, r *rand.Rand) bool {
+	killStarters = blow{"kill starter", func(w *world, _ *job, r *rand.Rand) bool {
+		w.midDispatch(r)
+		return w.kill(aDispatch)
+	}}
+	pauseStarters = blow{"pause starter", func(w *world, _ *job, r *rand.Rand) bool {
+		w.midDispatch(r)
+		return lasts(r, w.pause(aDispatch))
+	}}
+	reboot     = blow{"reboot", func(w *world, _ *job, r *rand.Rand) bool { w.reboot(r.IntN(3)); return true }}
+	cancelTask = blow{"cancel the task", func(w *world, j *job, r *rand.Rand) bool {
 		j.stopped.Store(true)
 		w.people.Go(func() { w.try(commandLimit, "cancel", string(j.id)) })
 		time.Sleep(spell(r, 300*time.Millisecond))
@@ -69,6 +75,14 @@ var (
 		killStarters, pauseStarters, reboot, cancelTask, failServices, hangServices,
 	}
 )
+
+// midDispatch starts a few more dispatches, since each lasts only milliseconds.
+func (w *world) midDispatch(r *rand.Rand) {
+	for range callers {
+		w.launch(w.newJob(randomPlan(r)))
+	}
+	time.Sleep(spell(r, 10*time.Millisecond))
+}
 
 // commandLimit is how long a person waits for a command.
 const commandLimit = 20 * time.Second
