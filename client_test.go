@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/rouse/rouse"
@@ -117,6 +119,28 @@ func TestRecover(t *testing.T) {
 			require.False(t, recovered, "it is done")
 		})
 	}
+}
+
+func TestAResetStartsNoJobTwice(t *testing.T) {
+	t.Parallel()
+	var function counted
+	var command starts
+	ctx := inproc.Context(t)
+	h, pool := inproc.New(t, inproc.Options, function.host()).Run(), inproc.New(t, inproc.Options, rouse.Host{Runner: &command}).Run()
+	close(function.free)
+	for _, spec := range []task.Spec{{Call: job}, {Argv: []string{"job"}, On: pool.Queue}} {
+		id := h.Send(spec)
+		require.Equal(t, task.Succeeded, h.Done(id).Outcome.Kind)
+		const firstWorkflowTaskStarted = 3
+		_, err := h.Temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
+			Namespace: inproc.Options.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: rouse.WorkflowID(id)},
+			WorkflowTaskFinishEventId: firstWorkflowTaskStarted + 1,
+		})
+		require.NoError(t, err)
+		require.Contains(t, h.Done(id).Outcome.Detail, "was reset")
+	}
+	require.EqualValues(t, 1, function.runs.Load())
+	require.EqualValues(t, 1, command.Load())
 }
 
 func TestInputFromAnotherSDK(t *testing.T) {

@@ -29,15 +29,6 @@ func (c *Client) OpenLog(ctx context.Context, id task.ID, follow bool) (io.Reade
 	return log, log.fetch()
 }
 
-// CopyLog copies what OpenLog returns.
-func (c *Client) CopyLog(ctx context.Context, w io.Writer, id task.ID, follow bool) error {
-	log, err := c.OpenLog(ctx, id, follow)
-	if err == nil {
-		_, err = io.Copy(w, log)
-	}
-	return err
-}
-
 type remoteLog struct {
 	ctx    context.Context
 	client *Client

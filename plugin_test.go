@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -87,14 +88,14 @@ func TestEveryPayloadGoesThroughTheHostsCodec(t *testing.T) {
 	require.Equal(t, spec.Title, queued.Title)
 
 	require.Equal(t, string(spec.Call.Input), h.Run().Told(id).Task.Result)
-	seen := ""
+	var seen strings.Builder
 	for events := h.Temporal.GetWorkflowHistory(ctx, rouse.WorkflowID(id), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()
 		require.NoError(t, err)
-		seen += event.String()
+		seen.WriteString(event.String())
 	}
-	require.Contains(t, seen, "binary/zlib")
+	require.Contains(t, seen.String(), "binary/zlib")
 	for _, plain := range []string{"json/plain", "aaaaaaaaaaaaaaaaaaaa", spec.Title} {
-		require.NotContains(t, seen, plain)
+		require.NotContains(t, seen.String(), plain)
 	}
 }

@@ -13,14 +13,19 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/rouse/rouse/task"
 )
 
-// maxFunctionOutput is how much of the end of a function's output is held for its tail.
-const maxFunctionOutput = 1 << 20
+const (
+	// maxFunctionOutput is how much of the end of a function's output is held for its tail.
+	maxFunctionOutput = 1 << 20
+	// maxBeatPause is how soon a function hears of a cancel.
+	maxBeatPause = 2 * time.Second
+)
 
 // Function is a job written in Go. The end of what it writes to output becomes
 // the tail. ctx ends on a cancel, a time-out, or the worker's stop.
@@ -32,8 +37,13 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	if !ok {
 		return Executed{Outcome: task.Outcome{Kind: task.NotStarted, Detail: fmt.Sprintf("this worker has no function %q", t.Call.Function)}}, nil
 	}
-	defer heartbeat(ctx)()
 	info := activity.GetInfo(ctx)
+	// The beats outlast a cancel, since a function that is slow to stop is still alive.
+	beating, stopBeating := context.WithCancel(ctx)
+	defer stopBeating()
+	ctx, stopJob := context.WithCancelCause(ctx)
+	defer stopJob(nil)
+	go beatOften(beating, stopJob)
 	if t.Timeout > 0 {
 		// The workflow's own timer would reach the function only with a heartbeat.
 		var cancel context.CancelFunc
@@ -61,6 +71,24 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		fmt.Fprintf(output, "\n%v", err)
 	}
 	return summarizeCall(outcome, cmp.Or(strings.TrimLeft(output.String(), "\n"), result), result, scrub), nil
+}
+
+// beatOften sends heartbeats past the SDK, which holds each back for four fifths
+// of the time-out. A short stall would then lose a job that is never repeated,
+// and a cancel would come late.
+func beatOften(ctx context.Context, stopJob context.CancelCauseFunc) {
+	info := activity.GetInfo(ctx)
+	for beats := time.Tick(min(info.HeartbeatTimeout/5, maxBeatPause)); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-beats:
+		}
+		err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, info.TaskToken)
+		if _, givenUp := errors.AsType[*serviceerror.NotFound](err); givenUp || temporal.IsCanceledError(err) {
+			stopJob(err)
+		}
+	}
 }
 
 var errTimedOut = errors.New("the task's time-out has passed")

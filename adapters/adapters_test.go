@@ -171,6 +171,7 @@ func failure[T any](_ T, err error) error { return err }
 func TestBadSettingsAreRefusedAtOnce(t *testing.T) {
 	for want, err := range map[string]error{
 		"whsec_":         failure(adapters.Webhook("http://127.0.0.1", "!")),
+		"https://":       failure(adapters.Webhook("example.com/hook", secret)),
 		"base64":         failure(adapters.WakeWebhook("http://127.0.0.1", "!", "")),
 		"is empty":       failure(adapters.NotifyCommand(adapters.Command{})),
 		"name a program": failure(adapters.ReportCommand(adapters.Command{})),

@@ -126,9 +126,11 @@ func (m *Machine) takeIn(t task.Task) (home.Request, error) {
 			return home.Request{}, task.Refuse(err)
 		}
 		spec.Argv = shipped.Argv
-		for _, entry := range shipped.Env {
-			name, value, _ := strings.Cut(entry, "=")
-			env = env.With(name, value)
+		// Allow sees only the names in the spec, so no other is set.
+		for _, name := range spec.Env {
+			if shipped.Env.Has(name) {
+				env = env.With(name, shipped.Env.Get(name))
+			}
 		}
 	case t.Log != "":
 		return home.Request{}, task.Refuse(fmt.Errorf("its directory %s is gone", dir))

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/rouse/rouse/internal/home"
@@ -22,8 +24,10 @@ func monitor(dir home.Home, connection client.Client, registry *metrics.Registry
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 		defer cancel()
-		if _, err := connection.CheckHealth(ctx, nil); err != nil {
-			http.Error(w, "Temporal does not answer", http.StatusServiceUnavailable)
+		// Temporal's own health check would pass with a revoked key or a deleted namespace.
+		_, err := connection.DescribeWorkflowExecution(ctx, "rouse.health", "")
+		if _, answered := errors.AsType[*serviceerror.NotFound](err); err != nil && !answered {
+			http.Error(w, "Temporal does not answer, or refuses this worker", http.StatusServiceUnavailable)
 		} else if dir.CheckSpace() != nil {
 			// Temporal calls itself healthy on a full disk.
 			http.Error(w, "the disk is full", http.StatusServiceUnavailable)

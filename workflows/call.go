@@ -18,9 +18,9 @@ const (
 	// defaultActivityTimeout ends the wait for an activity that has no heartbeat
 	// and no time-out, whose worker's crash nothing else would show.
 	defaultActivityTimeout = task.Duration(24 * time.Hour)
-	// stopGrace is how long a call that was told to stop has to do so. It hears
-	// of it only with its next heartbeat.
-	stopGrace = functionHeartbeat + 5*time.Second
+	// stopGrace is how long a call that was told to stop has to do so. An
+	// activity hears of it only with its next heartbeat.
+	stopGrace = 15 * time.Second
 )
 
 var withdrawStep = step{name: activities.Withdraw, attempts: 10, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
@@ -35,6 +35,9 @@ func (r *run) call(ctx workflow.Context) {
 		return
 	case r.task.State == task.Running:
 		r.end(ctx, task.Lost, "Its workflow was lost while it ran. It was not started again.")
+		return
+	}
+	if r.giveUpIfReset(ctx); r.task.Outcome != nil {
 		return
 	}
 	r.markRunning(ctx)
@@ -157,13 +160,12 @@ func (r *run) collect(ctx workflow.Context, future workflow.Future) {
 
 func (r *run) outcomeOfCall(ctx workflow.Context, err error) task.Outcome {
 	// Only the outermost cause is the job's own. A child may fail because a step of it timed out.
-	switch failure := errors.Unwrap(err).(type) { //nolint:errorlint // See above.
+	switch errors.Unwrap(err).(type) { //nolint:errorlint // See above.
 	case *temporal.TimeoutError:
 		switch {
 		case r.task.Call.Workflow != "":
 			return task.Outcome{Kind: task.TimedOut}
-		// A retry that found no worker carries the failure of the attempt before it.
-		case nobodyCame(err) && failure.Unwrap() == nil:
+		case neverBegan(err):
 			return task.Outcome{Kind: task.NotStarted, Detail: r.noWorker(ctx)}
 		}
 		return task.Outcome{Kind: task.Lost, Detail: activities.WorkerStopped}

@@ -1,9 +1,7 @@
 package workflows
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"go.temporal.io/sdk/temporal"
@@ -13,7 +11,7 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// IDPrefix, followed by a task's ID, is its workflow's ID.
+// IDPrefix goes before a task's ID to make its workflow's.
 const IDPrefix = "rouse-"
 
 // snapshot settles the baseline. A task that another client started with a
@@ -88,90 +86,22 @@ func (r *run) markRunning(ctx workflow.Context) {
 	}
 }
 
-// command runs a command on the one machine that it is placed on.
-func (r *run) command(ctx workflow.Context) {
-	for r.task.Placement == nil && r.task.Outcome == nil {
-		r.place(ctx)
-	}
-	var sealed []byte
-	if r.task.Outcome == nil && r.task.Placement.Key != nil {
-		if err := local(ctx, activities.Seal, r.task).Get(ctx, &sealed); err != nil && r.task.State != task.Running {
-			r.end(ctx, task.NotStarted, cause(err))
-		}
-	}
-	for stopped := false; r.task.Outcome == nil; {
-		// The runner gets the job and nothing else.
-		job, placement := r.task, *r.task.Placement
-		placement.Sealed, job.Placement, job.Envelope = sealed, &placement, nil
-		if r.interrupted() && !stopped {
-			stopped = true
-			if err := r.onRunner(ctx, stopStep).start(ctx, "", job).Get(ctx, nil); err != nil {
-				r.end(ctx, task.Lost, "It could not be stopped, and may still be running: "+r.runnerFailure(err))
-				return
-			}
-		}
-		r.markRunning(ctx)
-		r.watch(ctx, job)
+// giveUpIfReset keeps a reset from starting a job that the run before it may have
+// started. A host with a recorder never gets that far: it resumes from its record.
+func (r *run) giveUpIfReset(ctx workflow.Context) {
+	if wasReset(ctx) {
+		r.record(ctx)
+		r.end(ctx, task.Lost, "Its workflow was reset, so the job may have run already. It was not started again.")
 	}
 }
 
-func (r *run) watch(ctx workflow.Context, job task.Task) {
-	var executed activities.Executed
-	switch ended, err := r.attend(ctx, r.onRunner(ctx, executeStep), job, &executed); {
-	case err != nil:
-		r.end(ctx, task.Lost, r.runnerFailure(err))
-	case ended && executed.Stalled:
-		r.task.Stalled, r.task.Tail = true, executed.Tail
-		r.news(task.NoticeStalled)
-		r.tell(ctx)
-	case ended:
-		r.take(executed)
-	}
-}
-
-// place resolves a pool to one machine before anything starts, so that no retry
-// can start the job on another.
-func (r *run) place(ctx workflow.Context) {
-	if r.interrupted() {
-		r.end(ctx, task.Cancelled, "It was cancelled before it started.")
-		return
-	}
-	placing := placeStep
-	if r.task.On != "" {
-		placing.queue, placing.patience = r.task.On, r.patience()
-	}
-	var placement task.Placement
-	switch ended, err := r.attend(ctx, placing, r.task, &placement); {
-	case nobodyCame(err):
-		r.end(ctx, task.NotStarted, r.noWorker(ctx))
-	case err != nil:
-		r.end(ctx, task.NotStarted, cause(err))
-	case ended:
-		r.task.Placement = &placement
-	}
-}
-
-func (r *run) patience() task.Duration { return cmp.Or(r.task.Patience, task.DefaultPatience) }
-
-func (r *run) noWorker(ctx workflow.Context) string {
-	queue := cmp.Or(r.task.On, workflow.GetInfo(ctx).TaskQueueName)
-	return fmt.Sprintf("No worker took it from queue %s in %s. Check that one runs, serves that queue and knows the job.", queue, r.patience())
-}
-
-// onRunner aims a step at the job's machine. The workflow's own worker may be
-// away for any time; another machine that stays away has vanished.
-func (r *run) onRunner(ctx workflow.Context, s step) step {
-	if queue := r.task.Placement.Queue; queue != workflow.GetInfo(ctx).TaskQueueName {
-		s.queue, s.patience = queue, r.patience()
-	}
-	return s
-}
-
-func (r *run) runnerFailure(err error) string {
-	if nobodyCame(err) {
-		return fmt.Sprintf("Its runner (%s) has not answered for %s. If that machine is up, the job may still be running there.", r.task.Placement.Queue, r.patience())
-	}
-	return cause(err)
+// wasReset puts its answer in the history, since a later reset would change it.
+func wasReset(ctx workflow.Context) (reset bool) {
+	_ = workflow.SideEffect(ctx, func(ctx workflow.Context) any {
+		info := workflow.GetInfo(ctx)
+		return info.OriginalRunID != "" && info.OriginalRunID != info.WorkflowExecution.RunID
+	}).Get(&reset)
+	return reset
 }
 
 // attend runs a long step until it ends, or until a signal calls for a new look.

@@ -35,46 +35,54 @@ func TestFleet(t *testing.T) {
 	c := devServer(t)
 	runner, _ := c.runner(t, "gpu")
 	home := c.home(t)
+	home.Configure("wake:\n  command: " + rig.Sh(home.Record("wakes")+"; echo acknowledged"))
 	serve(t, home)
-	connection := inproc.Dial(t, c.options())
+	f := fleet{cluster: c, gpu: runner, connection: inproc.Dial(t, c.options())}
 	for name, test := range map[string]func(*testing.T, *rig.Home){
-		"the job runs there, and the gate and the inbox stay at home": func(t *testing.T, h *rig.Home) { gateAtHome(t, h, runner) },
-		"only named variables go along, and no secret is in history":  func(t *testing.T, h *rig.Home) { secretsStayOut(t, h, connection) },
-		"its result is applied at home":                               applyAtHome,
-		"logs, logs -f and cancel":                                    logsAndCancel,
-		"failure and time-out":                                        failureAndTimeout,
-		"a queue with no worker":                                      noWorker,
-		"a runner that restarts":                                      func(t *testing.T, h *rig.Home) { runnerRestarts(t, h, c) },
-		"a runner that vanishes":                                      func(t *testing.T, h *rig.Home) { runnerVanishes(t, h, c) },
+		"the job runs there, and the gate, wake and inbox stay at home": f.gateAtHome,
+		"only named variables go along, and no secret is in history":    f.secretsStayOut,
+		"its result is applied at home":                                 applyAtHome,
+		"logs, logs -f and cancel":                                      logsAndCancel,
+		"failure and time-out":                                          failureAndTimeout,
+		"a queue with no worker":                                        noWorker,
+		"a runner that restarts":                                        f.runnerRestarts,
+		"a runner that vanishes":                                        f.runnerVanishes,
 	} {
-		t.Run(name, func(t *testing.T) { //nolint:thelper // The test is no helper.
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, home.For(t))
 		})
 	}
 }
 
-func gateAtHome(t *testing.T, h, runner *rig.Home) {
+type fleet struct {
+	cluster
+	gpu        *rig.Home
+	connection client.Client
+}
+
+func (f fleet) gateAtHome(t *testing.T, h *rig.Home) {
 	t.Helper()
 	h.Repo(map[string]string{"model.py": "one"})
 	latch, id := h.Latch(), task.NewID()
-	started := h.Must("run", "--id", string(id), "--on", "gpu", "--shell", "--", latch.Wait()+`; echo "$ROUSE_HOME"; echo "task $ROUSE_TASK."`)
+	started := h.Must("run", "--id", string(id), "--session", "s", "--on", "gpu", "--shell", "--", latch.Wait()+`; echo "$ROUSE_HOME"; echo "task $ROUSE_TASK."`)
 	require.Contains(t, started.Stdout+started.Stderr, "delayed while this one sleeps")
 	latch.Reached()
 	h.Write("model.py", "two")
 	latch.Open()
 
 	ended := h.Notice(id, task.NoticeResult).Task
-	require.Contains(t, ended.Tail, runner.State)
+	require.Contains(t, ended.Tail, f.gpu.State)
 	require.Equal(t, envelope.Verdict{Class: envelope.Advisory, Reasons: []string{"model.py changed"}}, *ended.Verdict)
-	h.Done(id)
+	require.Equal(t, task.WakeAcknowledged, h.Done(id).Wake.State)
+	require.Contains(t, rig.Recorded[struct{ Text string }](h, "wakes")[0].Text, "model.py changed")
 	require.Contains(t, h.Must("inbox").Stdout, string(id))
-	require.NotContains(t, runner.For(t).Must("list").Stdout, string(id))
-	require.Empty(t, runner.For(t).Notices(id))
+	require.NotContains(t, f.gpu.For(t).Must("list").Stdout, string(id))
+	require.Empty(t, f.gpu.For(t).Notices(id))
 	require.Contains(t, ended.Tail, "task "+string(id)+".")
 }
 
-func secretsStayOut(t *testing.T, h *rig.Home, connection client.Client) {
+func (f fleet) secretsStayOut(t *testing.T, h *rig.Home) {
 	t.Helper()
 	const named, unnamed, inArgv = "made-up-named-5c1e9a77", "made-up-unnamed-90b2d4", "made-up-argument-71f3aa"
 	h = h.With("HUB_TOKEN="+named, "OTHER_TOKEN="+unnamed, "DATASET=birds")
@@ -90,7 +98,7 @@ func secretsStayOut(t *testing.T, h *rig.Home, connection client.Client) {
 
 	shown := h.Must("logs", string(id)).Stdout + h.Notice(id, task.NoticeResult).Text
 	require.Contains(t, shown, "DATASET=birds")
-	for events := connection.GetWorkflowHistory(t.Context(), ended.Workflow, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+	for events := f.connection.GetWorkflowHistory(t.Context(), ended.Workflow, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()
 		require.NoError(t, err)
 		wire, err := event.Marshal()
@@ -177,14 +185,14 @@ func noWorker(t *testing.T, h *rig.Home) {
 	require.False(t, h.Exists("ran"))
 }
 
-func runnerRestarts(t *testing.T, h *rig.Home, c cluster) {
+func (f fleet) runnerRestarts(t *testing.T, h *rig.Home) {
 	t.Helper()
-	runner, worker := c.runner(t, "restarts")
+	runner, worker := f.runner(t, "restarts")
 	latch := h.Latch()
 	id := h.Run("--on", "restarts", "--shell", "--", "echo once >> runs; "+latch.Wait()+"; echo finished")
 	latch.Reached()
 	// A second member of the pool must not get the job when the first is away.
-	c.runner(t, "restarts")
+	f.runner(t, "restarts")
 	worker.end(syscall.SIGKILL)
 	serve(t, runner)
 	latch.Open()
@@ -192,9 +200,9 @@ func runnerRestarts(t *testing.T, h *rig.Home, c cluster) {
 	require.Equal(t, "once\n", h.Read("runs"))
 }
 
-func runnerVanishes(t *testing.T, h *rig.Home, c cluster) {
+func (f fleet) runnerVanishes(t *testing.T, h *rig.Home) {
 	t.Helper()
-	runner, _ := c.runner(t, "vanishes")
+	runner, _ := f.runner(t, "vanishes")
 	// The time-out below is short, so the runner must be polling by then.
 	h.Outcome("--on", "vanishes", "--", "true")
 	latch := h.Latch()

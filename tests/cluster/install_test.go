@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ type published struct {
 func publish(t *testing.T) published {
 	t.Helper()
 	h := rig.New(t)
-	succeed(t, h, "sh", "-ec", `git -c safe.directory='*' -C "$0" ls-files -coz --exclude-standard | tar -C "$0" --null -T - --ignore-failed-read -cf - | tar -xf - --no-same-owner`, rig.Root())
+	succeed(t, h, "sh", "-ec", `git -C "$0" ls-files -coz --exclude-standard | tar -C "$0" --null -T - --ignore-failed-read -cf - | tar -xf - --no-same-owner`, rig.Root())
 	h.Repo(nil)
 	p := published{dir: h.Work, commit: strings.TrimSpace(h.Shell("git rev-parse HEAD"))}
 	p.env = append(os.Environ(), "GOPRIVATE="+module, "GOWORK=off",
@@ -48,7 +49,7 @@ func publish(t *testing.T) published {
 func (p published) run(t *testing.T, dir string, variables []string, name string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env = dir, append(p.env[:len(p.env):len(p.env)], variables...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(p.env, variables)
 	return output(t, cmd)
 }
 

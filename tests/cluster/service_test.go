@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -34,14 +35,16 @@ func fetch(t *testing.T, address string) (status int, body string) {
 }
 
 // behindKey puts TLS and an API key in front of a cluster, as Temporal Cloud has.
-func (c cluster) behindKey(t *testing.T, key string) *httptest.Server {
+func (c cluster) behindKey(t *testing.T, key string, revoked *atomic.Bool) *httptest.Server {
 	t.Helper()
 	var plain http.Protocols
 	plain.SetUnencryptedHTTP2(true)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: string(c)})
 	proxy.Transport, proxy.ErrorLog = &http.Transport{Protocols: &plain}, log.New(io.Discard, "", 0)
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+key {
+		// Temporal asks for no key on its health check.
+		open := strings.HasPrefix(r.URL.Path, "/grpc.health.")
+		if !open && (r.Header.Get("Authorization") != "Bearer "+key || revoked.Load()) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -62,7 +65,8 @@ func shut(server *httptest.Server) {
 func TestTheWorkerAsAService(t *testing.T) {
 	t.Parallel()
 	const key = "made-up-api-key-4be1f0"
-	front := devServer(t).behindKey(t, key)
+	var revoked atomic.Bool
+	front := devServer(t).behindKey(t, key, &revoked)
 	address := front.Listener.Addr().String()
 	authority := func(h *rig.Home) string {
 		return h.Write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
@@ -97,8 +101,10 @@ func TestTheWorkerAsAService(t *testing.T) {
 		h = h.With("TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + authority(h))
 		h.Configure("  - name: dead\n    command: [\"false\"]\nwake:\n  command: [echo, acknowledged]\nfleet:\n  queues: [pool]")
 		worker := serve(t, h)
-		status, _ := fetch(t, "http://"+listen+"/healthz")
-		require.Equal(t, http.StatusOK, status)
+		rig.Eventually(t, "good health", func() bool {
+			status, _ := fetch(t, "http://"+listen+"/healthz")
+			return status == http.StatusOK
+		})
 
 		require.NotContains(t, h.Outcome("--session", "s", "--notify", "recorder", "--", "env").Text, key)
 		h.Outcome("--", "false")
@@ -129,9 +135,10 @@ func TestTheWorkerAsAService(t *testing.T) {
 		require.Equal(t, task.Succeeded, h.Notice(id, task.NoticeResult).Task.Outcome.Kind)
 		require.Equal(t, "once\n", h.Read("runs"))
 
-		shut(front)
-		status, body := fetch(t, "http://"+listen+"/healthz")
-		require.Equal(t, http.StatusServiceUnavailable, status)
-		require.Contains(t, body, "Temporal does not answer")
+		for _, cutOff := range []func(){func() { revoked.Store(true) }, func() { shut(front) }} {
+			cutOff()
+			status, _ := fetch(t, "http://"+listen+"/healthz")
+			require.Equal(t, http.StatusServiceUnavailable, status)
+		}
 	})
 }

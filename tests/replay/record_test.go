@@ -52,6 +52,9 @@ func TestRecord(t *testing.T) {
 	away.Worker.RegisterActivityWithOptions(func(context.Context) (int, error) { return 42, nil }, activity.RegisterOptions{Name: "job"})
 	away.Worker.RegisterWorkflowWithOptions(func(workflow.Context) (int, error) { return 42, nil }, workflow.RegisterOptions{Name: "job"})
 	away.Run()
+	unserved := p.host()
+	unserved.Queue = "nobody"
+	gone := inproc.New(t, inproc.Options, unserved).Run()
 
 	whileRunning := func(steer func(task.ID) error) func(task.ID) error {
 		return func(id task.ID) error {
@@ -105,6 +108,7 @@ func TestRecord(t *testing.T) {
 		"workflow-unserved":  {spec: task.Spec{Call: &task.Call{Workflow: "job"}, On: "nobody", Patience: brief}, proof: "No worker took it"},
 		"on":                 {spec: task.Spec{On: away.Queue}, proof: activities.Seal},
 		"on-unserved":        {spec: task.Spec{On: "nobody", Patience: brief}, proof: "No worker took it"},
+		"on-unreached":       {spec: task.Spec{On: gone.Queue, Patience: 2 * brief}, proof: activities.Execute},
 		"refused":            {spec: task.Spec{Contract: task.Contract{Probes: []string{"true"}}}, proof: "no source"},
 		"recovered":          {spec: task.Spec{Argv: wait}, steer: terminate, proof: task.ByTerminate},
 	}

@@ -35,7 +35,7 @@ const suffix = ".json.gz"
 
 var paths = strings.Fields(`plain advisory discard report report-failed wake-acknowledged wake-failed wake-unanswered
 	apply accept dismiss redeliver cancel stall queued channel-failing function function-cancelled activity activity-timed-out
-	workflow workflow-unserved on on-unserved log refused recovered`)
+	workflow workflow-unserved on on-unserved on-unreached log refused recovered`)
 
 func load(t *testing.T, dir, name string) *history.History {
 	t.Helper()

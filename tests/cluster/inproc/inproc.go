@@ -2,6 +2,7 @@
 package inproc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -87,7 +88,7 @@ func New(tb testing.TB, options client.Options, parts rouse.Host) *Host {
 	if parts.Notifier == nil {
 		parts.Notifier = h.Inbox
 	}
-	parts.Queue = h.Queue
+	parts.Queue = cmp.Or(parts.Queue, h.Queue)
 	plugin, err := rouse.NewPlugin(parts)
 	require.NoError(tb, err)
 	h.Worker = worker.New(h.Temporal, h.Queue, worker.Options{Plugins: []worker.Plugin{plugin}})
