@@ -110,7 +110,8 @@ func heartbeat(ctx context.Context) (stop func()) {
 		for {
 			select {
 			case <-ticker.C:
-				activity.RecordHeartbeat(ctx)
+				// A beat that the step's end cut short would be logged as an error at both ends.
+				activity.RecordHeartbeat(context.WithoutCancel(ctx))
 			case <-beating.Done():
 				return
 			}

@@ -22,6 +22,9 @@ const (
 	jobHeartbeat = 20 * time.Second
 	// functionHeartbeat is how soon a function whose worker died counts as lost.
 	functionHeartbeat = 10 * time.Second
+	// reportHeartbeat leaves slack on a busy machine, since the SDK beats at 80%
+	// of the time-out and each missed beat costs a model call.
+	reportHeartbeat = 10 * time.Second
 	// forever stands in where Temporal demands a time-out and none is wanted.
 	forever = 10 * 365 * 24 * time.Hour
 
@@ -63,7 +66,7 @@ var (
 	stopStep        = step{name: activities.Stop, period: 10 * time.Minute, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	applyStep       = step{name: activities.Apply, attempts: 20, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
 	wakeStep        = step{name: activities.Wake, attempts: wakeAttempts, period: wakeRetryPeriod, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
-	reportStep      = step{name: activities.Report, attempts: reportAttempts, period: forever, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
+	reportStep      = step{name: activities.Report, attempts: reportAttempts, period: forever, maxBackoff: 30 * time.Second, heartbeat: reportHeartbeat}
 	channelsStep    = step{name: activities.Channels, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	firstNotifyStep = step{name: activities.Notify, attempts: 1, period: forever, heartbeat: stepHeartbeat}
 	retryNotifyStep = step{name: activities.Notify, period: NoticeRetryPeriod, maxBackoff: time.Minute, heartbeat: stepHeartbeat}

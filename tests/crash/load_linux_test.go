@@ -61,8 +61,8 @@ func TestManyJobsAtOnce(t *testing.T) {
 // logged counts the messages in the worker's log.
 func (w *world) logged() map[string]int {
 	counts := map[string]int{}
-	for _, match := range regexp.MustCompile(`"msg":"([^"]*)"`).FindAllStringSubmatch(w.Read(w.home().Path(home.WorkerLog)), -1) {
-		counts[match[1]]++
+	for _, match := range regexp.MustCompile(`"msg":"([^"]*)"(?:.*"[eE]rror":("[^"]{0,90}))?`).FindAllStringSubmatch(w.Read(w.home().Path(home.WorkerLog)), -1) {
+		counts[match[1]+match[2]]++
 	}
 	return counts
 }
