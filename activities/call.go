@@ -99,7 +99,7 @@ const WorkerStopped = "The worker that ran it stopped."
 // summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
 func summarizeCall(outcome task.Outcome, output, result string, scrub scrubber) Executed {
 	if result != "" && !isSmallText(result) {
-		outcome.Detail = strings.TrimSpace(fmt.Sprintf("%s Its result is not kept, as it is not text of up to %d bytes: return a reference to it.", outcome.Detail, task.MaxResultBytes))
+		outcome.Detail = strings.TrimSpace(outcome.Detail + " " + task.ResultNotKept)
 	}
 	return summarize(Exit{Outcome: outcome, Logs: []Log{TextLog(output)}, Result: result}, scrub)
 }

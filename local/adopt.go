@@ -32,21 +32,23 @@ func (m *Machine) load(t task.Task) (job, error) {
 		t.Placement = &task.Placement{Queue: t.Placement.Queue}
 	}
 	j, err := m.loadJob(t)
-	if err == nil && t.Applying() && (t.On != "" || t.Call != nil) {
-		err = j.takeResult(t.Result)
+	if err == nil && t.Outcome != nil && t.Applying() && (t.On != "" || t.Call != nil) {
+		err = j.takeResult(t)
 	}
 	return j, err
 }
 
 // takeResult puts the result of a job that ran elsewhere where its apply looks for it.
-func (j job) takeResult(result string) error {
+func (j job) takeResult(t task.Task) error {
 	switch {
-	case strings.Contains(result, "[masked]"):
+	case strings.Contains(t.Outcome.Detail, task.ResultNotKept):
+		return errors.New("its result was not kept, so there is nothing to apply")
+	case strings.Contains(t.Result, "[masked]"):
 		return errors.New("its result came here with a secret masked, so it is not what the job made: have the job store it, and the apply fetch it")
-	case result == "" || j.dir.Has(home.ResultFile):
+	case t.Result == "" || j.dir.Has(home.ResultFile):
 		return nil
 	}
-	return renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(result), home.FileMode, renameio.WithTempDir(j.dir.Path()))
+	return renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(t.Result), home.FileMode, renameio.WithTempDir(j.dir.Path()))
 }
 
 // loadJob is load for the runner, which may know the job by another ID.

@@ -102,3 +102,19 @@ func TestALogInPiecesIsWholeAndMasked(t *testing.T) {
 	_, err = steps.ReadLog(t.Context(), activities.LogRequest{Job: own.dir.ID()})
 	require.ErrorContains(t, err, "not a job of the fleet")
 }
+
+func TestACallsResultIsAppliedWholeOrNotAtAll(t *testing.T) {
+	m := fleetMachine(t, t.TempDir(), anySpec)
+	called := task.Task{
+		Spec:    task.Spec{ID: "t1", Call: &task.Call{Activity: "job"}},
+		Outcome: &task.Outcome{Kind: task.Succeeded, Detail: task.ResultNotKept}, Apply: &task.Apply{State: task.ApplyPending},
+	}
+	require.ErrorContains(t, m.Apply(t.Context(), called, nil), "nothing to apply")
+
+	called.Outcome.Detail, called.Result = "", "42"
+	j, err := m.load(called)
+	require.NoError(t, err)
+	result, err := os.ReadFile(j.dir.Path(home.ResultFile))
+	require.NoError(t, err)
+	require.Equal(t, "42", string(result))
+}

@@ -31,6 +31,9 @@ type Call struct {
 // MaxCallInputBytes is the limit on a call's input, which travels with the task.
 const MaxCallInputBytes = 64 << 10
 
+// ResultNotKept is in the outcome's detail when a call's result was dropped.
+const ResultNotKept = "Its result is not kept, as it is not JSON or text of up to 16 KiB: return a reference to it."
+
 // Name is what the call calls.
 func (c Call) Name() string { return cmp.Or(c.Function, c.Activity, c.Workflow) }
 

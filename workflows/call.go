@@ -148,7 +148,7 @@ func (r *run) collect(ctx workflow.Context, future workflow.Future) {
 		returned.Failure = cause(err)
 	}
 	if err == nil && future.Get(ctx, &returned.Value) != nil {
-		returned.Outcome.Detail = "Its result is not JSON, so it is not shown."
+		returned.Outcome.Detail = task.ResultNotKept
 	}
 	returned.Outcome.EndedAt = workflow.Now(ctx).UTC()
 	if err := local(ctx, activities.Summarize, r.task, returned).Get(ctx, &executed); err != nil {

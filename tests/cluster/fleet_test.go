@@ -133,6 +133,10 @@ func applyAtHome(t *testing.T, h *rig.Home) {
 	masked := apply("settings", "$HUB_TOKEN")
 	require.Equal(t, task.ApplyFailed, masked.Apply.State, masked.Account())
 	require.False(t, h.Exists("settings"))
+
+	large := apply("rows", "$(seq 100000)")
+	require.Equal(t, task.ApplySkipped, large.Apply.State)
+	require.Contains(t, large.Account(), "cannot come home")
 }
 
 func logsAndCancel(t *testing.T, h *rig.Home) {

@@ -34,7 +34,7 @@ var update = flag.Bool("update", false, "replace the histories in testdata")
 func TestMain(m *testing.M) {
 	// Without its cache the worker has no sticky queue, which is named after the host.
 	worker.SetStickyWorkflowCacheSize(0)
-	inproc.Main(m)
+	m.Run()
 }
 
 // path is a way through the workflow, and words of the task that prove it was taken.
@@ -47,14 +47,14 @@ type path struct {
 // TestRecord takes each path, and replays what it recorded.
 func TestRecord(t *testing.T) {
 	var p parts
-	ctx := inproc.Context(t)
-	h, away := inproc.New(t, inproc.Options, p.host()).Run(), inproc.New(t, inproc.Options, p.host())
+	ctx, server := inproc.Context(t), inproc.Server(t)
+	h, away := inproc.New(t, server, p.host()).Run(), inproc.New(t, server, p.host())
 	away.Worker.RegisterActivityWithOptions(func(context.Context) (int, error) { return 42, nil }, activity.RegisterOptions{Name: "job"})
 	away.Worker.RegisterWorkflowWithOptions(func(workflow.Context) (int, error) { return 42, nil }, workflow.RegisterOptions{Name: "job"})
 	away.Run()
 	unserved := p.host()
 	unserved.Queue = "nobody"
-	gone := inproc.New(t, inproc.Options, unserved).Run()
+	gone := inproc.New(t, server, unserved).Run()
 
 	whileRunning := func(steer func(task.ID) error) func(task.ID) error {
 		return func(id task.ID) error {

@@ -41,15 +41,33 @@ func serve(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	quiet := slog.New(slog.DiscardHandler)
-	server, err := embedded.Start(context.Background(), embedded.Options{Dir: dir, Logger: quiet})
+	server, options, err := start(dir)
 	if err != nil {
 		return 0, err
 	}
-	Options = server.ClientOptions()
-	Options.Logger, Options.Identity = log.NewStructuredLogger(quiet), "test"
+	Options = options
 	code := m.Run()
 	return code, server.Stop()
+}
+
+// Server starts a server for one test, and returns the options that reach it.
+func Server(tb testing.TB) client.Options {
+	tb.Helper()
+	server, options, err := start(tb.TempDir())
+	require.NoError(tb, err)
+	tb.Cleanup(func() { require.NoError(tb, server.Stop()) })
+	return options
+}
+
+func start(dir string) (*embedded.Server, client.Options, error) {
+	quiet := slog.New(slog.DiscardHandler)
+	server, err := embedded.Start(context.Background(), embedded.Options{Dir: dir, Logger: quiet})
+	if err != nil {
+		return nil, client.Options{}, err
+	}
+	options := server.ClientOptions()
+	options.Logger, options.Identity = log.NewStructuredLogger(quiet), "test"
+	return server, options, nil
 }
 
 // Context ends with the test, or when the test has waited too long.
