@@ -43,6 +43,8 @@ type Client struct {
 	// AnyBuild leaves a worker of another build alone. A long-lived process sets
 	// it, since it may itself be the older of the two.
 	AnyBuild bool
+	// beforeRetry, if set, is called before a call is made again.
+	beforeRetry func() error
 }
 
 // New returns the client for the home that env names.
@@ -75,6 +77,9 @@ func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser
 			err, build = c.replaceWorker(ctx, build), ""
 		case errors.Is(err, ErrNotRunning), errors.Is(err, errDropped), failure != nil && failure.Code == api.Stopping:
 			err = c.EnsureWorker(ctx)
+		}
+		if err == nil && c.beforeRetry != nil {
+			err = c.beforeRetry()
 		}
 		if err != nil {
 			return nil, err

@@ -37,18 +37,27 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 	if err != nil {
 		return api.Dispatched{}, err
 	}
-	ticket, err := c.Home.Stage(request, c.caller())
-	if err != nil {
-		return api.Dispatched{}, task.Refuse(err)
-	}
+	ticket := task.NewID()
 	staged := c.Home.Staged(ticket)
 	// Once the worker has taken it, there is nothing here to remove.
 	defer func() { _ = os.RemoveAll(staged.Path()) }()
-	if ask.Agent != (agents.Caller{}) {
-		if err := home.Write(staged, home.AgentFile, ask.Agent); err != nil {
-			return api.Dispatched{}, err
+	stage := func() error {
+		if staged.Has(home.RequestFile) {
+			return nil
 		}
+		if err := c.Home.StageUnder(ticket, request, c.caller()); err != nil {
+			return task.Refuse(err)
+		}
+		if ask.Agent == (agents.Caller{}) {
+			return nil
+		}
+		return home.Write(staged, home.AgentFile, ask.Agent)
 	}
+	if err := stage(); err != nil {
+		return api.Dispatched{}, err
+	}
+	// A worker that stops during the baseline deletes what it had taken.
+	c.beforeRetry = stage
 	return api.Dispatch.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
 }
 

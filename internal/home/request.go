@@ -59,10 +59,15 @@ type storedCaller struct {
 // Stage writes a request where the worker can admit it, and returns the ticket
 // to hand over. A caller that cannot write here cannot start a job.
 func (h Home) Stage(request Request, caller Caller) (task.ID, error) {
-	if err := h.Ensure(); err != nil {
-		return "", err
-	}
 	ticket := task.NewID()
+	return ticket, h.StageUnder(ticket, request, caller)
+}
+
+// StageUnder is Stage with a ticket of the caller's choosing.
+func (h Home) StageUnder(ticket task.ID, request Request, caller Caller) error {
+	if err := h.Ensure(); err != nil {
+		return err
+	}
 	dir := h.Staged(ticket)
 	err := os.MkdirAll(string(dir), DirMode)
 	if err == nil {
@@ -71,7 +76,7 @@ func (h Home) Stage(request Request, caller Caller) (task.ID, error) {
 	if err != nil {
 		_ = os.RemoveAll(string(dir))
 	}
-	return ticket, h.unwritable(err)
+	return h.unwritable(err)
 }
 
 // WriteRequest stores the request.

@@ -39,7 +39,7 @@ var (
 		w.Must("daemon", "start")
 		guards := w.find(aGuard)
 		hit := w.kill(aGuard)
-		w.launch(w.newJob(plan{}))
+		defer w.launch(w.newJob(plan{}, inJob)).open(inJob)
 		rig.Eventually(w.T, "a new guard", func() bool {
 			return slices.ContainsFunc(w.find(aGuard), func(pid int) bool { return !slices.Contains(guards, pid) })
 		})

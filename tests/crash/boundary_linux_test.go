@@ -51,6 +51,13 @@ func TestBlowAtEveryBoundary(t *testing.T) {
 	})
 }
 
+func TestDispatchOutlastsAStopDuringItsBaseline(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.holdAt([]place{atBaseline}, func([]*job) { w.Must("daemon", "stop") })
+	require.Equal(t, 1, w.requireKept().acknowledged)
+}
+
 // rebootUnderJobs has a job for each way in which a PID can be reused.
 func rebootUnderJobs(w *world) []*job {
 	jobs := []*job{w.start(plan{}, inJob), w.start(plan{}, inJob), w.start(plan{}, inJob)}
@@ -110,7 +117,7 @@ func TestPausedWorkerStartsNoSecondJob(t *testing.T) {
 	resume()
 	w.awaitResult(ending)
 	lasting.open(inJob)
-	require.Equal(t, 2, w.requireKept().applies[task.ApplyApplied])
+	require.Equal(t, 2, w.requireKept().outcomes[task.Succeeded])
 }
 
 // The ledger's first migration runs between its file and the socket.
@@ -133,5 +140,5 @@ func TestKillsDuringTheFirstBoot(t *testing.T) {
 		_ = os.Remove(w.home().Path(home.Socket))
 	}
 	w.start(fullPlan)
-	require.Equal(t, 1, w.requireKept().applies[task.ApplyApplied])
+	require.Equal(t, 1, w.requireKept().outcomes[task.Succeeded])
 }

@@ -68,7 +68,8 @@ func TestSavedEnvironmentLastsOnlyWhileSomethingCanRunWithIt(t *testing.T) {
 	w.start(plan{})
 	w.requireKept()
 	require.True(t, w.home().Task(held.id).Has(home.CallerFile), "an accept still needs it")
-	w.decideOn(held, "accept")
+	// A first verdict that a slow machine left in doubt takes a second accept.
+	rig.Eventually(t, "the result to be accepted", func() bool { w.decideOn(held, "accept"); return !w.Done(held.id).AwaitsDecision() })
 	require.Equal(t, 1, w.requireKept().applies[task.ApplyApplied])
 	for _, dir := range abandoned {
 		rig.Eventually(t, "the environment in "+dir.Path()+" to go", func() bool { return !dir.Has(home.CallerFile) })

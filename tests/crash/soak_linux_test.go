@@ -14,8 +14,12 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// callers is how many `starter run` go on at once.
-const callers = 4
+const (
+	// callers is how many `starter run` go on at once.
+	callers = 4
+	// leastBatch keeps tasks in flight while a blow that missed is tried again.
+	leastBatch = 2
+)
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
@@ -39,8 +43,8 @@ func soak(w *world, blows []blow) {
 			f.at = nextBoundary()
 		}
 		var batch sync.WaitGroup
-		queue := make(chan *job, tasks)
-		for range (tasks - 1) / faults {
+		queue := make(chan *job, tasks+leastBatch)
+		for range max(leastBatch, tasks*(landed+1)/faults-w.acknowledged()-1) {
 			queue <- w.newJob(randomPlan(r))
 		}
 		close(queue)
