@@ -2,7 +2,7 @@ version: "2"
 
 run:
   # Lint the tests that need outside programs too.
-  build-tags: [outside, allagents, bench]
+  build-tags: [outside, allagents, bench, fixture, mutants]
 
 linters:
   default: standard

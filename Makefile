@@ -23,7 +23,7 @@ race: ## run the tests, and the binaries under them, with the race detector (it 
 
 agents: ## wake all five real agent CLIs against a mock model
 	.ci/install-agents
-	go test -count=1 -timeout 30m -tags outside,allagents ./tests/agents/... ./tests/agentrig/...
+	go test -count=1 -timeout 30m -tags outside,allagents ./tests/agents/...
 
 bench: ## measure Rouse beside pueue and task-spooler, and through each interface
 	.ci/install-peers

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func (t Task) Status() []string {
 		add("%s", t.Outcome.Detail)
 	}
 	if t.Stalled && t.Outcome == nil {
-		add("It went quiet for %s, and may be stuck. To stop it: starter cancel %s", t.Stall, t.ID)
+		add("It went quiet for %s, and may be stuck.%s", t.Stall, t.hint(" To stop it: starter cancel %s"))
 	}
 	if t.State == Queued && len(t.After) > 0 {
 		add("It starts after: %s", strings.Trim(fmt.Sprint(t.After), "[]"))
@@ -89,9 +90,17 @@ var applyLead = map[ApplyState]string{
 
 func (t Task) applyLine() string {
 	if t.AwaitsDecision() {
-		return fmt.Sprintf("Not applied yet. Decide with: starter accept %[1]s, or starter dismiss %[1]s", t.ID)
+		return "Not applied yet." + cmp.Or(t.hint(" Decide with: starter accept %[1]s, or starter dismiss %[1]s"), " It waits to be accepted or dismissed.")
 	}
 	return withDetail(applyLead[t.Apply.State], t.Apply.Detail)
+}
+
+// hint names a command for the task, if starter dispatched it. Another host's users have no such command.
+func (t Task) hint(format string) string {
+	if t.Log == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, t.ID)
 }
 
 func withDetail(lead, detail string) string {
@@ -111,7 +120,7 @@ func (t Task) NoticeText(withTail bool) string {
 	if withTail {
 		parts = append(parts, t.TailOrNone())
 	}
-	return strings.Join(append(parts, t.ran()+"starter show "+string(t.ID)), "\n\n")
+	return strings.Join(append(parts, t.ran()+cmp.Or(t.hint("starter show %s"), "task "+string(t.ID))), "\n\n")
 }
 
 // TailOrNone returns the tail, or says that there is none.
