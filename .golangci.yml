@@ -26,12 +26,18 @@ linters:
   settings:
     misspell:
       ignore-rules: [cancelled, cancelling]
+    thelper:
+      # The functions in a table of subtests are no helpers: marking them would hide the failing line.
+      test: {begin: false}
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     # Unchecked Close and Print; every file that must be durable checks its own.
     presets: [std-error-handling]
+    rules:
+      # The ledger keeps its statements prepared until it closes.
+      - {path: internal/ledger/, linters: [sqlclosecheck], text: Rows/Stmt/NamedStmt was not closed}
 
 issues:
   max-issues-per-linter: 0

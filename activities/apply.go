@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/activity"
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
@@ -32,15 +36,23 @@ func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
 		return Applied{State: task.ApplyFailed, Detail: "this worker has no applier", Verdict: *t.Verdict}, nil
 	}
 	verdict, held := *t.Verdict, false
-	err := s.host.Applier.Apply(ctx, t, func(ctx context.Context) Judgement {
-		judgement := s.host.judge(ctx, t, AtApply)
-		verdict = *judgement.Task.Verdict
-		judgement.Proceed = t.Interrupted == "" && verdict.Permits(t.Apply.Accepted)
-		held = !judgement.Proceed
+	var unwanted error
+	err := s.host.Applier.Apply(ctx, t, func(gateCtx context.Context) (judgement Judgement) {
+		for confirmed := false; !confirmed && unwanted == nil; {
+			judgement = s.host.judge(gateCtx, t, AtApply)
+			verdict = *judgement.Task.Verdict
+			if held = t.Interrupted != "" || !verdict.Permits(t.Apply.Accepted); held {
+				return judgement
+			}
+			confirmed, unwanted = stillWanted(ctx)
+		}
+		judgement.Proceed = unwanted == nil
 		return judgement
 	})
 	scrub := s.host.scrubber(t.ID)
 	switch {
+	case unwanted != nil:
+		return Applied{}, unwanted
 	case ctx.Err() != nil && (held || err != nil):
 		// The worker is stopping. The next attempt learns from the applier what happened.
 		return Applied{}, ctx.Err()
@@ -56,4 +68,22 @@ func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
 	default:
 		return Applied{State: task.ApplyFailed, Detail: scrub.line(err.Error()), Verdict: verdict}, nil
 	}
+}
+
+// confirmTimeout bounds the gap that the question to Temporal opens between the gate and the apply.
+const confirmTimeout = time.Second
+
+// stillWanted asks Temporal whether this attempt may go on. The workflow may
+// have been terminated or reset during a wait for the lock or a slow probe, and
+// the ordinary heartbeat would tell seconds later. With no answer in time it
+// reports neither, and the gate must run again.
+func stillWanted(ctx context.Context) (confirmed bool, unwanted error) {
+	asking, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	err := activity.GetClient(ctx).RecordActivityHeartbeat(asking, activity.GetInfo(ctx).TaskToken)
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone || err == nil {
+		return err == nil, err
+	}
+	<-asking.Done()
+	return false, ctx.Err()
 }

@@ -6,17 +6,11 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// Markdown escapes one line of a user's text for the Web UI, which renders
-// summaries as Markdown.
+// Markdown defuses one line of a user's text for the Web UI, which renders a
+// summary as Markdown in some places and as it is in others. So only what could
+// make a link, an image or HTML is changed, and that to a look-alike.
 func Markdown(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if strings.ContainsRune("\\`*_[]<>&#!|~:@", r) {
-			escaped.WriteByte('\\')
-		}
-		escaped.WriteRune(r)
-	}
-	return escaped.String()
+	return strings.NewReplacer("<", "‹", "](", "] (", "]:", "] :").Replace(text)
 }
 
 // details is the task as the Web UI shows it. Every line is indented, which

@@ -97,11 +97,12 @@ func (r *run) giveUpIfReset(ctx workflow.Context) {
 
 // wasReset puts its answer in the history, since a later reset would change it.
 func wasReset(ctx workflow.Context) (reset bool) {
-	_ = workflow.SideEffect(ctx, func(ctx workflow.Context) any {
-		info := workflow.GetInfo(ctx)
-		return info.OriginalRunID != "" && info.OriginalRunID != info.WorkflowExecution.RunID
-	}).Get(&reset)
+	_ = workflow.SideEffect(ctx, func(ctx workflow.Context) any { return isReset(workflow.GetInfo(ctx)) }).Get(&reset)
 	return reset
+}
+
+func isReset(info *workflow.Info) bool {
+	return info.OriginalRunID != "" && info.OriginalRunID != info.WorkflowExecution.RunID
 }
 
 // attend runs a long step until it ends, or until a signal calls for a new look.

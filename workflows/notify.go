@@ -72,14 +72,13 @@ func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel stri
 	}
 	var err error
 	if channel == task.Inbox {
-		err = local(ctx, activities.Notify, delivery).Get(ctx, nil)
+		err = labelledLocal(ctx, t.Headline(), activities.Notify, delivery).Get(ctx, nil)
 	} else {
 		err = firstNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
 	}
 	// The first try stands alone so that its failure shows while the retries go on.
 	if delay, again := retryDelay(err); again {
 		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendPending, Error: cause(err)})
-		r.unrecorded = true
 		_ = workflow.Sleep(ctx, delay)
 		err = retryNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
 	}
@@ -111,6 +110,9 @@ func (r *run) setSend(ctx workflow.Context, index int, send task.Send) {
 	sends := slices.Clone(r.task.Notices[index].Sends)
 	sends[slices.IndexFunc(sends, func(old task.Send) bool { return old.Channel == send.Channel })] = send
 	r.setSends(index, sends)
+	// A record for the inbox alone would stand between the job's end and the other channels.
+	othersToGo := slices.ContainsFunc(sends, func(other task.Send) bool { return other.State == task.SendPending })
+	r.unrecorded = r.unrecorded || send.Channel != task.Inbox || send.State != task.SendDelivered || !othersToGo
 }
 
 func (r *run) setSends(index int, sends []task.Send) {

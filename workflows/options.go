@@ -38,7 +38,12 @@ const (
 // local runs a step inside the workflow task, which saves a round trip to the
 // server. It suits only steps that are quick and harmless to repeat.
 func local(ctx workflow.Context, name string, args ...any) workflow.Future {
+	return labelledLocal(ctx, "", name, args...)
+}
+
+func labelledLocal(ctx workflow.Context, summary, name string, args ...any) workflow.Future {
 	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		Summary:             Markdown(summary),
 		StartToCloseTimeout: activities.NoticeBudget + time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	}), name, args...)

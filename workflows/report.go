@@ -25,7 +25,7 @@ func (r *run) startReport(ctx workflow.Context) {
 	ctx, r.stopReport = workflow.WithCancel(ctx)
 	r.spawn(ctx, func(ctx workflow.Context) {
 		r.task.Report = r.report(ctx)
-		r.stopReport = nil
+		r.stopReport, r.unrecorded = nil, true
 	})
 }
 

@@ -116,7 +116,6 @@ func (r *run) spawn(ctx workflow.Context, step func(workflow.Context)) {
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		step(ctx)
 		r.background--
-		r.unrecorded = true
 	})
 }
 
@@ -128,7 +127,7 @@ const revisionsPerEvent = 8
 func (r *run) record(ctx workflow.Context) {
 	info := workflow.GetInfo(ctx)
 	// Only the step may act on Reset: its answer is in the history, and the run's ID is not.
-	lineage := activities.Lineage{Revision: r.task.Revision, Reset: info.OriginalRunID != "" && info.OriginalRunID != info.WorkflowExecution.RunID}
+	lineage := activities.Lineage{Revision: r.task.Revision, Reset: isReset(info)}
 	// A workflow task that a signal overtakes runs again, after its records were
 	// made. The history is longer by then, so the second try's records win.
 	r.task.Revision = max(r.task.Revision+1, r.firstRevision+revisionsPerEvent*info.GetCurrentHistoryLength())

@@ -39,7 +39,7 @@ func (r *run) startWake(ctx workflow.Context) {
 		if r.task.Wake.State == task.WakeSent {
 			r.awaitAcknowledgement(ctx)
 		}
-		r.stopWake = nil
+		r.stopWake, r.unrecorded = nil, true
 	})
 }
 

@@ -114,7 +114,7 @@ func conform(t *testing.T, check func(t *testing.T, d double, c Caller, env prog
 }
 
 func TestAStoredCallerReachesItsOwnSession(t *testing.T) {
-	conform(t, func(t *testing.T, d double, c Caller, env program.Env) { //nolint:thelper // It is the test.
+	conform(t, func(t *testing.T, d double, c Caller, env program.Env) {
 		data, err := json.Marshal(c)
 		require.NoError(t, err)
 		assert.Equal(t, strings.Contains(string(data), token), len(c.Secrets()) > 0)
@@ -148,7 +148,7 @@ func TestAStoredCallerReachesItsOwnSession(t *testing.T) {
 }
 
 func TestASessionIsNeverGuessed(t *testing.T) {
-	conform(t, func(t *testing.T, d double, _ Caller, env program.Env) { //nolint:thelper // It is the test.
+	conform(t, func(t *testing.T, d double, _ Caller, env program.Env) {
 		env = append(Scrub(env), d.bare...)
 		c, found := Detect(env)
 		assert.Equal(t, d.bare != nil, found)
@@ -161,14 +161,14 @@ func TestASessionIsNeverGuessed(t *testing.T) {
 }
 
 func TestScrubKeepsLoginsOnly(t *testing.T) {
-	conform(t, func(t *testing.T, d double, _ Caller, _ program.Env) { //nolint:thelper // It is the test.
+	conform(t, func(t *testing.T, d double, _ Caller, _ program.Env) {
 		kept := program.Env{"ANTHROPIC_API_KEY=k", "CLAUDE_CODE_OAUTH_TOKEN=k", "CLAUDE_CONFIG_DIR=/c", "CODEX_HOME=/c", "GEMINI_API_KEY=k", "OPENCODE_CONFIG=/c", "ROUSE_HOME=/r"}
 		assert.Equal(t, kept, Scrub(slices.Concat(d.markers, kept, program.Env{"ROUSE_SESSION=s"})))
 	})
 }
 
 func TestResumeNamesTheSessionAndKeepsTheTextOutOfArgv(t *testing.T) {
-	conform(t, func(t *testing.T, _ double, c Caller, env program.Env) { //nolint:thelper // It is the test.
+	conform(t, func(t *testing.T, _ double, c Caller, env program.Env) {
 		command, err := c.Resume(t.Context(), env, "/some dir", "hello")
 		if c.Agent == OpenClaw {
 			assert.True(t, permanent(err))

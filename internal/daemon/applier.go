@@ -1,14 +1,8 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
-
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/sdk/activity"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/home"
@@ -26,34 +20,5 @@ func (a applier) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error 
 	if superseded && !a.d.Home.Task(t.ID).Has(home.ApplyClaim) {
 		return fmt.Errorf("%w: its workflow was reset after the result had been held back", rouse.ErrConflict)
 	}
-	var gone error
-	err = a.d.machine.Apply(ctx, t, func(ctx context.Context) (judgement rouse.Judgement) {
-		judgement, gone = a.confirmed(ctx, gate)
-		return judgement
-	})
-	return cmp.Or(gone, err)
-}
-
-// confirmTimeout bounds the gap that the question to Temporal opens between the gate and the apply.
-const confirmTimeout = time.Second
-
-// confirmed lets an apply proceed only while Temporal still wants this attempt.
-// The workflow may have been terminated or reset during a wait for the lock or
-// a slow probe, and the ordinary heartbeat would tell seconds later.
-func (a applier) confirmed(ctx context.Context, gate rouse.Gate) (rouse.Judgement, error) {
-	for {
-		judgement := gate(ctx)
-		if !judgement.Proceed {
-			return judgement, nil
-		}
-		asking, cancel := context.WithTimeout(ctx, confirmTimeout)
-		err := a.d.Temporal.RecordActivityHeartbeat(asking, activity.GetInfo(ctx).TaskToken)
-		cancel()
-		if err == nil {
-			return judgement, nil
-		}
-		if _, unwanted := errors.AsType[*serviceerror.NotFound](err); unwanted || !sleep(ctx, confirmTimeout) {
-			return rouse.Judgement{}, err
-		}
-	}
+	return a.d.machine.Apply(ctx, t, gate)
 }

@@ -166,7 +166,9 @@ func mcpCalls(t *testing.T, h *rig.Home, id task.ID) {
 	call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
 	_, err = io.WriteString(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
 	require.NoError(t, err)
-	row("MCP show", repeat(41, func() time.Duration { return call("tools/call", fmt.Sprintf(`{"name":"show","arguments":{"id":%q}}`, id)) }))
+	row("MCP show", repeat(41, func() time.Duration {
+		return call("tools/call", fmt.Sprintf(`{"name":"show","arguments":{"id":%q}}`, id))
+	}))
 	row("MCP run", repeat(41, func() time.Duration {
 		defer time.Sleep(50 * time.Millisecond)
 		return call("tools/call", fmt.Sprintf(`{"name":"run","arguments":{"argv":["true"],"dir":%q}}`, h.Work))

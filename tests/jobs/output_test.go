@@ -156,16 +156,14 @@ func TestSecretsReachNoOutput(t *testing.T) {
 		}
 		return err
 	}))
-	stored := ""
+	searched := false
 	for name, output := range outputs {
-		if strings.Contains(name, "temporal") {
-			stored += output
-		}
+		searched = searched || (strings.Contains(name, "temporal") && strings.Contains(output, "it saw [masked]"))
 		for _, secret := range []string{fromEnv, fromArgv} {
 			for i := range len(secret) - 7 {
 				require.False(t, strings.Contains(output, secret[i:i+8]), "%s holds a part of a secret", name)
 			}
 		}
 	}
-	require.True(t, strings.Contains(stored, "it saw [masked]"), "Temporal's files were not searched in a readable form")
+	require.True(t, searched, "Temporal's files were not searched in a readable form")
 }
