@@ -72,6 +72,10 @@ func dynamicConfig() dc.StaticClient {
 		dc.TimerProcessorSchedulerWorkerCount.Key():       16,
 		dc.MemoryTimerProcessorSchedulerWorkerCount.Key(): 4,
 		dc.VisibilityProcessorSchedulerWorkerCount.Key():  2,
+		// Only the Web UI's list reads these rows, and they cost a sixth of a task's
+		// time. In a burst they wait, so that notices do not.
+		dc.VisibilityProcessorMaxPollRPS.Key(): 1,
+		dc.VisibilityTaskBatchSize.Key():       24,
 		// The one namespace never changes; by default it is reread every 2 s.
 		dc.NamespaceCacheRefreshInterval.Key(): time.Minute,
 		// Otherwise finished workflows stay in memory until there are 128,000.

@@ -57,15 +57,21 @@ func (d TaskDir) Claim(name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, errors.Join(file.Close(), d.sync())
+	return true, errors.Join(file.Close(), d.Sync())
 }
 
-func (d TaskDir) sync() error {
-	dir, err := os.Open(string(d))
-	if err != nil {
-		return err
+// Sync makes these files, and the directory's list of names, hold across a power cut.
+func (d TaskDir) Sync(names ...string) error {
+	for _, name := range append(names, ".") {
+		file, err := os.Open(d.Path(name))
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+			return err
+		}
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return nil
 }
 
 // Publish writes a record that a reader sees whole or not at all, and that
@@ -78,7 +84,16 @@ func Publish[T any](d TaskDir, name string, record T) error {
 	if err := renameio.WriteFile(d.Path(name), data, FileMode, renameio.WithTempDir(string(d))); err != nil {
 		return err
 	}
-	return d.sync()
+	return d.Sync()
+}
+
+// Post is Publish for a record's only writer, who calls Sync later.
+func Post[T any](d TaskDir, name string, record T) error {
+	draft := name + ".new"
+	if err := Write(d, draft, record); err != nil {
+		return err
+	}
+	return os.Rename(d.Path(draft), d.Path(name))
 }
 
 // Write is Publish for a record whose loss would only be reported, not acted

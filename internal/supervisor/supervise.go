@@ -34,7 +34,8 @@ const (
 	controlFIFO = "control"
 
 	// recordRetry paces the attempts to write the exit record to a full disk.
-	recordRetry = time.Second
+	recordRetry     = time.Second
+	noticeHeadStart = 30 * time.Millisecond
 )
 
 // errTaken is what a supervisor says when another process got there first.
@@ -137,7 +138,7 @@ func (p *post) cancelled() <-chan struct{} {
 func (p *post) leave(exit Exit) {
 	p.dir.Home().MakeRoom()
 	for {
-		err := home.Publish(p.dir, home.ExitFile, exit)
+		err := home.Post(p.dir, home.ExitFile, exit)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			break
 		}
@@ -147,6 +148,10 @@ func (p *post) leave(exit Exit) {
 	}
 	_ = p.alive.Close()
 	_ = p.lock.Unlock()
+	// A worker that is watching makes the outcome durable in Temporal. Our own
+	// sync and our call are for one that is not, and keep out of the notice's way.
+	time.Sleep(noticeHeadStart)
+	_ = p.dir.Sync(home.ExitFile)
 	for _, name := range []string{aliveFIFO, controlFIFO} {
 		_ = os.Remove(p.dir.Path(name))
 	}

@@ -54,7 +54,7 @@ func TestStartAndIdle(t *testing.T) {
 	latch.Open()
 	h.Done(id)
 	worker := strconv.Itoa(h.WorkerPID())
-	time.Sleep(10 * time.Second)
+	time.Sleep(15 * time.Second)
 	const idle = 30 * time.Second
 	before := processorTime(h, worker)
 	time.Sleep(idle)
