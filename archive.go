@@ -76,7 +76,16 @@ func (h history) read(ctx context.Context, info *workflowpb.WorkflowExecutionInf
 	return answer.Get(t)
 }
 
+// Await polls, since only a workflow's end can be waited for. Most tasks end as
+// soon as their result is in, so that end cuts a pause short.
 func (h history) Await(ctx context.Context, id task.ID, done func(task.Task) bool) (task.Task, error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	ended := make(chan struct{}, 1)
+	go func() {
+		_ = h.temporal.GetWorkflow(watching, WorkflowID(id), "").Get(watching, nil)
+		ended <- struct{}{}
+	}()
 	for pause := firstPoll; ; pause = min(2*pause, maxPoll) {
 		t, err := h.Get(ctx, id)
 		_, failed := errors.AsType[*temporal.WorkflowExecutionError](err)
@@ -86,6 +95,7 @@ func (h history) Await(ctx context.Context, id task.ID, done func(task.Task) boo
 		select {
 		case <-ctx.Done():
 			return t, errors.Join(ctx.Err(), err)
+		case <-ended:
 		case <-time.After(pause):
 		}
 	}
