@@ -7,6 +7,7 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -73,7 +74,7 @@ func next(t *testing.T, times <-chan time.Time) time.Time {
 type samples []time.Duration
 
 func (s samples) at(fraction float64) time.Duration {
-	return slices.Sorted(slices.Values(s))[int(fraction*float64(len(s)-1))]
+	return slices.Sorted(slices.Values(s))[int(math.Ceil(fraction*float64(len(s)-1)))]
 }
 
 func (s samples) String() string { return fmt.Sprintf("%s (p95 %s)", ms(s.at(0.5)), ms(s.at(0.95))) }
