@@ -60,7 +60,7 @@ func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) 
 	defer pools.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go paceMemory(ctx)
+	go freeMemoryWhenQuiet(ctx)
 	if temporal.address != daemon.Embedded {
 		pools.Go(func() { servePools(ctx, temporal.client, d, logger) })
 	}
