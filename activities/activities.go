@@ -91,9 +91,7 @@ func (s scrubber) failure(err error) error {
 }
 
 func isFinal(err error) bool {
-	_, permanent := errors.AsType[*task.PermanentError](err)
-	_, refused := errors.AsType[*task.RefusedError](err)
-	return permanent || refused
+	return task.IsPermanent(err) || task.IsRefused(err)
 }
 
 // heartbeat keeps an activity alive until the returned function is called. The

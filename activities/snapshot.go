@@ -111,9 +111,8 @@ func (h Host) baseline(ctx context.Context, t task.Task, facets envelope.Envelop
 
 // refusal catches a contract that could only mislead.
 func refusal(t task.Task, facet envelope.Facet, answer answer) error {
-	_, refused := errors.AsType[*task.RefusedError](answer.err)
 	switch {
-	case refused:
+	case task.IsRefused(answer.err):
 		return answer.err
 	case errors.Is(answer.err, task.ErrAbsent):
 		return task.Refuse(fmt.Errorf("this worker has no source for %s: drop it from the contract", facet))

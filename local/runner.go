@@ -26,7 +26,7 @@ const clockSlack = 2 * time.Second
 // Run implements rouse.Runner.
 func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	job, err := m.loadJob(t)
-	if _, refused := errors.AsType[*task.RefusedError](err); refused && (t.Log == "" || t.On != "") {
+	if task.IsRefused(err) && (t.Log == "" || t.On != "") {
 		return rouse.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, nil
 	}
 	if err != nil {
@@ -115,7 +115,7 @@ func (j job) tailPath() string {
 // Stop implements rouse.Runner.
 func (m *Machine) Stop(ctx context.Context, t task.Task) error {
 	job, err := m.loadJob(t)
-	if _, refused := errors.AsType[*task.RefusedError](err); refused {
+	if task.IsRefused(err) {
 		return nil
 	}
 	if err != nil {

@@ -22,6 +22,12 @@ func (e *RefusedError) Unwrap() error { return e.Err }
 // Refuse marks err as the caller's to fix.
 func Refuse(err error) error { return &RefusedError{Err: err} }
 
+// IsRefused reports whether err was marked with Refuse.
+func IsRefused(err error) bool {
+	_, marked := errors.AsType[*RefusedError](err)
+	return marked
+}
+
 // PermanentError is a failure that trying again cannot mend.
 type PermanentError struct{ Err error }
 
@@ -30,6 +36,12 @@ func (e *PermanentError) Unwrap() error { return e.Err }
 
 // Permanent marks the failure of a notifier, waker or reporter as final.
 func Permanent(err error) error { return &PermanentError{Err: err} }
+
+// IsPermanent reports whether err was marked with Permanent.
+func IsPermanent(err error) bool {
+	_, marked := errors.AsType[*PermanentError](err)
+	return marked
+}
 
 // RetryError is a passing failure that comes with the time to try again.
 type RetryError struct {

@@ -60,14 +60,13 @@ func idOf(r *http.Request) task.ID { return task.ID(r.PathValue("id")) }
 func handle[T any](mux *http.ServeMux, pattern string, answer func(*http.Request) (T, error)) {
 	mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		reply, err := answer(r)
-		_, refused := errors.AsType[*task.RefusedError](err)
 		switch {
 		case err == nil:
 			w.Header().Set("Content-Type", "application/json")
 			_ = json.NewEncoder(w).Encode(reply)
 		case errors.Is(err, errNoDocument), errors.Is(err, task.ErrNotFound):
 			http.Error(w, err.Error(), http.StatusNotFound)
-		case refused, errors.Is(err, rouse.ErrNothingToDo):
+		case task.IsRefused(err), errors.Is(err, rouse.ErrNothingToDo):
 			http.Error(w, err.Error(), http.StatusConflict)
 		default:
 			http.Error(w, err.Error(), http.StatusInternalServerError)

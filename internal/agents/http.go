@@ -65,7 +65,7 @@ func (r response) failure(who, message string) error {
 		return nil
 	}
 	err := modelError(who, r.status, message)
-	if _, final := errors.AsType[*task.PermanentError](err); final {
+	if task.IsPermanent(err) {
 		return err
 	}
 	after := r.header.Get("Retry-After")

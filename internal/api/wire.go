@@ -46,7 +46,7 @@ func ErrorOf(err error) *Error {
 	code := Failed
 	if known, ok := errors.AsType[*Error](err); ok {
 		code = known.Code
-	} else if _, refused := errors.AsType[*task.RefusedError](err); refused {
+	} else if task.IsRefused(err) {
 		code = Refused
 	} else if errors.Is(err, task.ErrNotFound) {
 		code = NotFound

@@ -111,7 +111,7 @@ func (p *Paced) showAll(batch []*queued) {
 	for len(batch) > 0 {
 		message, named := digest(notices, p.screen.Fits)
 		err := p.show(message)
-		if _, final := errors.AsType[*task.PermanentError](err); err != nil && !final {
+		if err != nil && !task.IsPermanent(err) {
 			// The service is in trouble, so the other parts wait for the retry too.
 			named = len(batch)
 		}

@@ -54,7 +54,7 @@ func scrub(err error, secrets []string) error {
 			text = regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(plain(form))+`($|\W)`).ReplaceAllString(text, "${1}"+hidden+"${2}")
 		}
 	}
-	if _, final := errors.AsType[*task.PermanentError](err); final {
+	if task.IsPermanent(err) {
 		return task.Permanent(errors.New(text))
 	}
 	if retry, ok := errors.AsType[*task.RetryError](err); ok {

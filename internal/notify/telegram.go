@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -74,7 +73,7 @@ func (b *telegramBot) Show(ctx context.Context, m Message) error {
 			continue
 		}
 		err := b.post(ctx, chat, b.message(m))
-		if _, permanent := errors.AsType[*task.PermanentError](err); permanent {
+		if task.IsPermanent(err) {
 			final = err
 		} else if passing = cmp.Or(passing, err); err == nil {
 			b.reached.Store(m.ID+chat, true)

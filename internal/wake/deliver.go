@@ -43,7 +43,6 @@ func (c *Courier) deliver(l *line, parcels []*parcel) error {
 	}
 	state, err := c.send(route, message(l.session, route, note, judged), func(late task.WakeState) { c.settle(l.session, note, late) })
 	c.settle(l.session, note, state)
-	_, permanent := errors.AsType[*task.PermanentError](err)
 	switch {
 	case err == nil:
 		c.finish(l, c.sent(parcels[0], state), parcels...)
@@ -53,7 +52,7 @@ func (c *Courier) deliver(l *line, parcels []*parcel) error {
 		// Those that may resume it stay, and go next.
 		stranded := slices.DeleteFunc(parcels, func(p *parcel) bool { return p.task.Delivery.Resume })
 		c.finish(l, result{err: task.Permanent(fmt.Errorf("%w. The result is offered when it is next used; --resume would have continued it", err))}, stranded...)
-	case permanent:
+	case task.IsPermanent(err):
 		c.finish(l, result{err: err}, parcels...)
 	default:
 		c.finish(l, result{err: task.RetryAfter(err, retrySoon)}, parcels...)
