@@ -131,7 +131,7 @@ func (e Event) Reply(context string) []byte {
 	case e.Kind == BeforeTool && strings.Contains(command, "starter"):
 		// The reply replaces the arguments, so it repeats the others.
 		out.ToolInput = maps.Clone(e.shell)
-		out.ToolInput["command"] = "export " + geminiSession + "=" + ShellQuote(string(e.Session)) + "; " + command
+		out.ToolInput["command"] = "export " + geminiSession + "=" + program.Quote(string(e.Session)) + "; " + command
 	default:
 		return nil
 	}

@@ -11,15 +11,6 @@ func HookArgs(agent Name, wait bool) string {
 	return args
 }
 
-// ShellQuote makes text one word of a POSIX shell line.
-func ShellQuote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 // hookSettings is the "hooks" part of an agent's settings, by event.
 type hookSettings map[string][]struct{ Hooks []struct{ Command string } }
 

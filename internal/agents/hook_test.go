@@ -2,7 +2,6 @@ package agents
 
 import (
 	"encoding/json"
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,14 +40,6 @@ func TestReply(t *testing.T) {
 	assert.JSONEq(t,
 		`{"hookSpecificOutput":{"hookEventName":"BeforeTool","tool_input":{"command":"export ROUSE_GEMINI_SESSION=s; starter wait","is_background":true}}}`,
 		string(parse(t, Gemini, tool+`{"command":"starter wait","is_background":true}`).Reply("")))
-}
-
-func TestShellQuote(t *testing.T) {
-	for _, word := range []string{"", "plain/path-1.0", "it's a $HOME `id` \\ \"*\"\n;", "a b"} {
-		said, err := exec.Command("/bin/sh", "-c", "printf '[%s]' "+ShellQuote(word)).Output()
-		require.NoError(t, err)
-		assert.Equal(t, "["+word+"]", string(said))
-	}
 }
 
 func FuzzParsers(f *testing.F) {

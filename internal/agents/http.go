@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
 
@@ -42,7 +41,7 @@ func post[T any](ctx context.Context, transport *http.Transport, address string,
 		return response{}, withoutAddress(err)
 	}
 	defer reply.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(reply.Body, program.MaxOutputBytes))
+	body, err := io.ReadAll(io.LimitReader(reply.Body, 4<<20))
 	return response{reply.StatusCode, reply.Header, body}, withoutAddress(err)
 }
 

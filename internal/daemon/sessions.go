@@ -64,7 +64,7 @@ func (d *Daemon) route(s setting, agent agents.Caller) wake.Route {
 
 // showCommand is a command that works in the caller's shell as it is.
 func (d *Daemon) showCommand(env program.Env) string {
-	command := agents.ShellQuote(d.Install.Starter())
+	command := program.Quote(d.Install.Starter())
 	if onPath, err := env.LookPath("starter", "/"); err == nil {
 		if resolved, _ := filepath.EvalSymlinks(onPath); resolved == d.Install.Starter() {
 			command = "starter"
@@ -72,7 +72,7 @@ func (d *Daemon) showCommand(env program.Env) string {
 	}
 	// The bare command is the one that the user's permission rules match.
 	if byDefault, _ := home.Find(env.With("ROUSE_HOME", "")); byDefault != d.Home {
-		command = "ROUSE_HOME=" + agents.ShellQuote(string(d.Home)) + " " + command
+		command = "ROUSE_HOME=" + program.Quote(string(d.Home)) + " " + command
 	}
 	return command + " show"
 }

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
 
@@ -37,7 +37,7 @@ func (l *latch) open() {
 
 // tie returns a shell line whose whole process group is killed when the latch opens.
 func (l *latch) tie(line string) string {
-	return fmt.Sprintf("( exec 3<%s; { read -r _ <&3 || kill -KILL 0; } & ) >/dev/null 2>&1 </dev/null || exit; %s", agents.ShellQuote(l.writer.Name()), line)
+	return fmt.Sprintf("( exec 3<%s; { read -r _ <&3 || kill -KILL 0; } & ) >/dev/null 2>&1 </dev/null || exit; %s", program.Quote(l.writer.Name()), line)
 }
 
 // job is a task whose job does its work and then waits for its latch.

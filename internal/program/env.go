@@ -67,15 +67,3 @@ func (e Env) LookPath(name, dir string) (string, error) {
 	}
 	return "", fmt.Errorf("%s: %w", name, exec.ErrNotFound)
 }
-
-// Shell returns the argv that runs a shell line: bash where there is one, else sh.
-func (e Env) Shell(line string, options ...string) []string {
-	shell := "/bin/sh"
-	if bash, err := e.With("PATH", e.Get("PATH")+":"+defaultPath).LookPath("bash", "/"); err == nil {
-		shell = bash
-	}
-	return slices.Concat([]string{shell}, options, []string{"-c", line})
-}
-
-// Pipefail is Shell for a line that fails if any part of a pipeline does.
-func (e Env) Pipefail(line string) []string { return e.Shell(line, "-o", "pipefail") }

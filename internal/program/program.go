@@ -16,13 +16,6 @@ import (
 	"time"
 )
 
-const (
-	// MaxOutputBytes is how much of each output stream is kept.
-	MaxOutputBytes = 4 << 20
-	// pipeGrace is how long a program's children may hold its output open after it ends.
-	pipeGrace = 250 * time.Millisecond
-)
-
 // Command is a program to run. Its arguments never pass through a shell.
 type Command struct {
 	Argv  []string
@@ -32,13 +25,6 @@ type Command struct {
 	// Inherit lists open files that the program keeps, such as a lock that
 	// must last as long as it does.
 	Inherit []*os.File
-}
-
-// Output is what a program printed.
-type Output struct {
-	Stdout, Stderr []byte
-	// Overflow is set if a stream passed MaxOutputBytes and was cut.
-	Overflow bool
 }
 
 // ExitError is a program that ran and failed. Its text holds the end of what
@@ -63,16 +49,26 @@ func (c Command) Run(ctx context.Context) (Output, error) {
 	if err != nil {
 		return Output{}, fmt.Errorf("cannot start %w", err)
 	}
-	var stdout, stderr cappedBuffer
+	stdout, err := newStream()
+	if err != nil {
+		return Output{}, fmt.Errorf("cannot start %s: %w", name, err)
+	}
+	defer stdout.close()
+	stderr, err := newStream()
+	if err != nil {
+		return Output{}, fmt.Errorf("cannot start %s: %w", name, err)
+	}
+	defer stderr.close()
 	cmd := exec.CommandContext(ctx, path, c.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = c.Dir, append(Env{}, c.Env...), c.Inherit
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), stdout.writer, stderr.writer
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace
 
 	err = cmd.Run()
-	out := Output{Stdout: stdout.data, Stderr: stderr.data, Overflow: stdout.overflow || stderr.overflow}
+	deadline := time.Now().Add(pipeGrace)
+	out := Output{Stdout: stdout.finish(deadline), Stderr: stderr.finish(deadline)}
 	switch state := cmd.ProcessState; {
 	case state != nil && state.Success():
 		return out, nil
@@ -85,25 +81,6 @@ func (c Command) Run(ctx context.Context) (Output, error) {
 	default:
 		return out, fmt.Errorf("cannot start %s: %w", name, err)
 	}
-}
-
-// LastLine is where a program most often gives its answer or names its failure.
-// The line is kept whole, since a cut could split a secret before it is masked.
-func LastLine(output []byte) string {
-	output = bytes.TrimSpace(output)
-	return string(bytes.TrimSpace(output[bytes.LastIndexByte(output, '\n')+1:]))
-}
-
-type cappedBuffer struct {
-	data     []byte
-	overflow bool
-}
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	room := MaxOutputBytes - len(b.data)
-	b.overflow = b.overflow || len(p) > room
-	b.data = append(b.data, p[:min(len(p), room)]...)
-	return len(p), nil
 }
 
 // ExistingDir returns the first of dirs that exists, or the root. A helper

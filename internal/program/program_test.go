@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -41,11 +42,44 @@ func TestProgramsAreFoundOnTheCallersPath(t *testing.T) {
 	require.ErrorIs(t, err, exec.ErrNotFound)
 }
 
-func TestOutputIsBounded(t *testing.T) {
-	out, err := shell("head -c 9000000 /dev/zero").Run(t.Context())
+func TestLongOutputKeepsItsStartAndItsEnd(t *testing.T) {
+	out, err := shell("echo first; head -c 20000000 /dev/zero; echo; echo last").Run(t.Context())
 	require.NoError(t, err)
-	require.Len(t, out.Stdout, MaxOutputBytes)
-	require.True(t, out.Overflow)
+	require.LessOrEqual(t, len(out.Stdout), maxOutputBytes+maxPipeBytes)
+	require.Equal(t, "first\n", string(out.Stdout[:6]))
+	require.True(t, LastLine(out.Stdout) == "last")
+}
+
+func TestOutputStillInThePipeAtTheDeadlineIsKept(t *testing.T) {
+	s, err := newStream()
+	require.NoError(t, err)
+	defer s.close()
+	// As on a machine too busy to have read it in time.
+	require.NoError(t, s.reader.SetReadDeadline(time.Now()))
+	s.copied <- <-s.copied
+	_, err = s.writer.WriteString("conflict\n")
+	require.NoError(t, err)
+	require.Equal(t, "conflict\n", string(s.finish(time.Now())))
+}
+
+func TestAChildThatKeepsThePipesIsNotWaitedFor(t *testing.T) {
+	leash, held, err := os.Pipe()
+	require.NoError(t, err)
+	defer leash.Close()
+	defer held.Close()
+	command := shell("read -r _ <&3 & echo done")
+	command.Inherit = []*os.File{leash}
+	out, err := command.Run(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "done\n", string(out.Stdout))
+}
+
+func TestQuote(t *testing.T) {
+	for _, word := range []string{"", "plain/path-1.0", "it's a $HOME `id` \\ \"*\"\n;", "a b"} {
+		said, err := exec.Command("/bin/sh", "-c", "printf '[%s]' "+Quote(word)).Output()
+		require.NoError(t, err)
+		require.Equal(t, "["+word+"]", string(said))
+	}
 }
 
 func TestStopEndsTheProgramsChildrenToo(t *testing.T) {

@@ -69,7 +69,7 @@ func New(tb testing.TB, agent agents.Name) *Rig {
 		"HTTP_PROXY=" + r.Model.URL, "HTTPS_PROXY=" + r.Model.URL, "NO_PROXY=127.0.0.1,localhost",
 	}
 	// Codex runs commands in a login shell, whose system profile may reset the PATH.
-	r.Write(".profile", "export PATH="+agents.ShellQuote(r.Env.Get("PATH"))+"\n")
+	r.Write(".profile", "export PATH="+program.Quote(r.Env.Get("PATH"))+"\n")
 	r.configure()
 	return r
 }

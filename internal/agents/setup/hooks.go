@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/program"
 )
 
 // hook is one entry in the shape that Claude Code, Codex and Gemini CLI share.
@@ -44,7 +45,7 @@ func (o Options) hooksEdit(agent agents.Name, path string, hooks ...hook) edit {
 	add := func(d *document) {
 		for _, h := range hooks {
 			event, args := at{"hooks", h.event}, agents.HookArgs(agent, h.wait)
-			line, places := agents.ShellQuote(o.Starter)+args, d.hookPlaces(event, agent)
+			line, places := program.Quote(o.Starter)+args, d.hookPlaces(event, agent)
 			if i := slices.IndexFunc(places, func(p at) bool { return strings.HasSuffix(get[string](d, p.then("command")), args) }); i >= 0 {
 				d.set(places[i].then("command"), line)
 			} else {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/program"
 )
 
 //go:embed files
@@ -74,7 +75,7 @@ func (o Options) skill(name agents.Name) []edit {
 	} else if o.Remove && o.skillStillUsed() {
 		return nil
 	}
-	return []edit{ownFile(filepath.Join(dir, "skills", "rouse", "SKILL.md"), "the skill", render(agents.ShellQuote(o.Starter), "SKILL.md"))}
+	return []edit{ownFile(filepath.Join(dir, "skills", "rouse", "SKILL.md"), "the skill", render(program.Quote(o.Starter), "SKILL.md"))}
 }
 
 // skillStillUsed reports whether an agent that shares the skill stays set up.

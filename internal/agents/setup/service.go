@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/program"
 )
 
@@ -51,7 +50,7 @@ func (s Service) recipe(o Options) (recipe, error) {
 		stop = "systemctl --user stop rouse.service; systemctl --user disable rouse.service; systemctl --user daemon-reload"
 	case "darwin":
 		content = s.plist()
-		start = "launchctl bootstrap gui/$(id -u) " + agents.ShellQuote(path)
+		start = "launchctl bootstrap gui/$(id -u) " + program.Quote(path)
 		stop = "launchctl bootout gui/$(id -u)/" + launchdLabel
 	default:
 		return recipe{}, fmt.Errorf("there is no user service for %q: start the worker at login yourself", s.OS)
