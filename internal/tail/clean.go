@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"io"
 	"strings"
 	"unicode/utf8"
 )
@@ -9,6 +10,13 @@ import (
 // would, valid UTF-8, masked, and free of control and bidi characters except
 // newline and tab.
 func (m *Masker) Clean(text string) string { return m.render(text, false) }
+
+// Glance is Clean for what a running job has printed, once its known secrets are
+// masked. It reads at most limit bytes, since a job may print faster than this reads.
+func Glance(log io.Reader, limit int64) (string, error) {
+	raw, err := io.ReadAll(io.LimitReader(log, limit))
+	return strings.TrimRight(NewMasker(nil).Clean(string(raw)), "\n"), err
+}
 
 // render draws raw output. If raw is cut from something longer, its start is
 // left out: that may be the end of a secret or of an escape sequence.

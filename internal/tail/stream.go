@@ -50,8 +50,9 @@ func (w *Writer) safeEnd() int {
 func WholeLines(data []byte) int {
 	end := bytes.LastIndexAny(data, "\n\r") + 1
 	// A private key is known by its first line, so its lines go together.
-	if begin := bytes.LastIndex(data[:end], []byte("-----BEGIN")); begin >= 0 && !bytes.Contains(data[begin:end], []byte("-----END")) {
-		return bytes.LastIndexByte(data[:begin], '\n') + 1
+	open := max(0, bytes.LastIndex(data[:end], []byte("-----END")))
+	if before, rest, _ := bytes.Cut(data[open:end], []byte("-----BEGIN")); bytes.Contains(rest, []byte("PRIVATE KEY")) {
+		return bytes.LastIndexByte(data[:open+len(before)], '\n') + 1
 	}
 	return end
 }
@@ -69,12 +70,12 @@ func Found(log io.Reader, secrets []string) ([]string, error) {
 	unseen := slices.Clone(secrets)
 	all := NewMasker(unseen)
 	w := &Writer{emit: func(lines string) error {
-		masked := all.Mask(lines)
-		if masked == lines {
+		byAll := all.Mask(lines)
+		if byAll == lines {
 			return nil
 		}
 		byShape := (*Masker)(nil).Mask(lines)
-		if masked == byShape {
+		if byAll == byShape {
 			return nil
 		}
 		unseen = slices.DeleteFunc(unseen, func(secret string) bool {

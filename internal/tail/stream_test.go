@@ -27,6 +27,19 @@ func TestWriterMasksAcrossWritesAndKeepsTheRest(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOpenPrivateKeyHoldsLinesBack(t *testing.T) {
+	const key = "-----BEGIN RSA PRIVATE KEY-----\nbWFkZSB1cA==\n"
+	for _, c := range []struct{ passed, held string }{
+		{"-----BEGIN TRAINING-----\nepoch 1\n", "epo"},
+		{"loading the PRIVATE KEY\n-----BEGIN CERTIFICATE-----\nbWFkZSB1cA==\n", ""},
+		{"start\n", "key: " + key},
+		{key + "-----END RSA PRIVATE KEY-----\nnext\n", key},
+		{"", key + "-----BEGIN CERTIFICATE-----\n"},
+	} {
+		require.Equal(t, len(c.passed), WholeLines([]byte(c.passed+c.held)), c)
+	}
+}
+
 func TestFoundNamesOnlyTheSecretsInTheLog(t *testing.T) {
 	plain, encoded, absent := "kq7Zp2mXv9Lr4Tn8Wb3Yc6Hd", "Jf5Gs1Vx8Qm2Ra7Ne4Ku9Pz3", "Ty6Bc3Lw9Dh1Mk5Sv8Xq2Fn7"
 	log := "saw " + plain + "\n" + strings.Repeat("filler\n", 20_000) + base64.StdEncoding.EncodeToString([]byte(encoded))
