@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -17,6 +18,9 @@ import (
 // Read returns what an open file holds, and refuses more than limit bytes.
 func Read(file *os.File, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if errors.Is(err, syscall.EISDIR) {
+		return nil, fmt.Errorf("%s is a directory: name a YAML file in its place", file.Name())
+	}
 	if len(data) > limit {
 		return nil, fmt.Errorf("%s is over the limit of %d bytes: is it the right file?", file.Name(), limit)
 	}
@@ -31,17 +35,17 @@ func Documents(name string, data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	bangs := findBangs(string(data))
+	lines := linesOf(string(data))
 	var roots []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s is not valid YAML in UTF-8 or UTF-16: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s is not valid YAML in UTF-8 or UTF-16: %s", name, explain(err))
 		}
 		root := document.Content[0]
-		if tagged := firstTagged(root, bangs); tagged != nil {
+		if tagged := firstTagged(root, lines); tagged != nil {
 			return nil, fmt.Errorf("%s:%d: a value starts with !, which YAML reads as a tag: put it in quotes", name, tagged.Line)
 		}
 		if root.ShortTag() != "!!null" {
@@ -50,31 +54,48 @@ func Documents(name string, data []byte) ([]*yaml.Node, error) {
 	}
 }
 
-type position struct{ line, column int }
-
-func findBangs(text string) map[position]bool {
-	bangs := map[position]bool{}
-	at := position{1, 1}
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r == '!' {
-			bangs[at] = true
-		}
-		if at.column++; strings.ContainsRune("\n\r\u0085\u2028\u2029", r) {
-			at = position{at.line + 1, 1}
-		}
+// explain adds the usual cause to the parser's least helpful complaint.
+func explain(err error) string {
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.Contains(text, "cannot start any token") {
+		return text + ". Indent with spaces, not tabs, and quote a value that starts with `, @ or %"
 	}
-	return bangs
+	return text
 }
 
-// firstTagged lets YAML's own tags, such as !!str, pass.
-func firstTagged(n *yaml.Node, bangs map[position]bool) *yaml.Node {
-	if n.Kind == yaml.ScalarNode && (!strings.HasPrefix(n.Tag, "!!") || (bangs[position{n.Line, n.Column}] && n.Style&yaml.TaggedStyle == 0)) {
+// linesOf splits text as the parser does, so that a node's line and column index the result.
+func linesOf(text string) [][]rune {
+	var lines [][]rune
+	breaks := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+	for line := range strings.SplitSeq(breaks.Replace(text), "\n") {
+		lines = append(lines, []rune(line))
+	}
+	return lines
+}
+
+// firstTagged lets YAML's own tags, such as !!str, pass. A lone ! leaves no trace but in the text.
+func firstTagged(n *yaml.Node, lines [][]rune) *yaml.Node {
+	if !strings.HasPrefix(n.ShortTag(), "!!") || startsWithOneBang(n, lines) {
 		return n
 	}
 	for _, child := range n.Content {
-		if tagged := firstTagged(child, bangs); tagged != nil {
+		if tagged := firstTagged(child, lines); tagged != nil {
 			return tagged
 		}
 	}
 	return nil
+}
+
+func startsWithOneBang(n *yaml.Node, lines [][]rune) bool {
+	if n.Line > len(lines) {
+		return false
+	}
+	line, i := lines[n.Line-1], n.Column-1
+	is := func(i int, set string) bool { return i < len(line) && strings.ContainsRune(set, line[i]) }
+	if n.Anchor != "" && is(i, "&") {
+		for i += len("&" + n.Anchor); is(i, " \t"); {
+			i++
+		}
+	}
+	return is(i, "!") && !is(i+1, "!")
 }
