@@ -37,12 +37,7 @@ func (p *pages) Inbox(id task.ID) (string, error) {
 
 func (p *pages) Workflow(id string) (string, error) { return p.url(p.workflowPath(id)) }
 
-func (p *pages) workflowPath(id string) string {
-	if id == "" {
-		return web.WorkflowsPath(p.temporal.Namespace)
-	}
-	return web.WorkflowPath(p.temporal.Namespace, id)
-}
+func (p *pages) workflowPath(id string) string { return web.WorkflowPath(p.temporal.Namespace, id) }
 
 func (p *pages) url(path string) (string, error) {
 	p.mu.Lock()

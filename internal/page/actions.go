@@ -64,7 +64,7 @@ func (s site) readAll(r *http.Request) (string, error) {
 const toastTitleBytes = 80
 
 func outcomeOf(steered api.Steered) string {
-	sentence := fmt.Sprintf("%s: %s", tail.Line(steered.Title, toastTitleBytes), cardOf(steered.Task).Label())
+	sentence := fmt.Sprintf("%s: %s", tail.Line(steered.Title, toastTitleBytes), card{Task: steered.Task}.Label())
 	if steered.Unchanged {
 		return "There was nothing to do. " + sentence
 	}

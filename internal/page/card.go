@@ -3,7 +3,6 @@ package page
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,8 +18,6 @@ type card struct {
 	// Alone is set on the task's own page.
 	Alone bool
 }
-
-func cardOf(t task.Task) card { return card{Task: t} }
 
 // look is how a standing is shown. Its class picks the colours and the mark.
 type look struct{ class, lead string }
@@ -132,17 +129,6 @@ func (c card) When() time.Time {
 		return c.Outcome.EndedAt
 	}
 	return c.CreatedAt
-}
-
-// Command is the job's command, with quotes where an argument needs them.
-func (c card) Command() string {
-	words := slices.Clone(c.Argv)
-	for i, word := range words {
-		if !c.Shell && (word == "" || strings.ContainsAny(word, " \t\n\"'")) {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 func ago(then time.Time) string {

@@ -2,10 +2,8 @@ package page
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/tail"
@@ -37,7 +35,7 @@ func (s site) inbox(r *http.Request) (page inbox, err error) {
 		}
 		for _, t := range tasks {
 			// A task may move on between two lists, so its own state picks its section.
-			switch c := cardOf(t); {
+			switch c := (card{Task: t}); {
 			case seen[t.ID]:
 			case t.AwaitsDecision():
 				page.Waiting = append(page.Waiting, c)
@@ -78,9 +76,7 @@ func (s site) live(ctx context.Context, c card) card {
 		return c
 	}
 	defer log.Close()
-	// The limit is for a job that prints faster than this reads.
-	raw, _ := io.ReadAll(io.LimitReader(log, 4*liveBytes))
-	c.Tail = strings.TrimRight(tail.NewMasker(nil).Clean(string(raw)), "\n")
+	c.Tail, _ = tail.Glance(log, 4*liveBytes)
 	return c
 }
 
@@ -119,7 +115,7 @@ func (s site) list(r *http.Request) (list, error) {
 		page.Older = "?" + url.Values{"show": {current.Key}, "before": {string(tasks[listSize-1].ID)}}.Encode()
 	}
 	for _, t := range tasks {
-		page.Tasks = append(page.Tasks, cardOf(t))
+		page.Tasks = append(page.Tasks, card{Task: t})
 	}
 	return page, err
 }
@@ -130,7 +126,5 @@ const unseenHeader = "Rouse-Unseen"
 // task marks a result as read, as `starter show` does.
 func (s site) task(r *http.Request) (card, error) {
 	t, err := api.Get.Call(r.Context(), s.worker, api.GetRequest{TaskRequest: about(r), Peek: r.Header.Get(unseenHeader) != ""})
-	c := s.live(r.Context(), cardOf(t))
-	c.Alone = true
-	return c, err
+	return s.live(r.Context(), card{Task: t, Alone: true}), err
 }

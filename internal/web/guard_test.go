@@ -77,7 +77,8 @@ func TestBrowserTradesTheTokenForACookie(t *testing.T) {
 	for _, path := range []string{"/", "/rouse/?q=a%20b&z=1", "//site.example/x", WorkflowPath("n s", "a/b?c#d%")} {
 		for site, onward := range map[string]string{"none": "Location", "cross-site": "Refresh"} {
 			tab := headers{"Sec-Fetch-Dest": "document", "Sec-Fetch-Site": site}
-			first := send(g, http.MethodGet, s.URL(path), tab)
+			bare, query, _ := strings.Cut(path, "?")
+			first := send(g, http.MethodGet, strings.TrimSuffix(s.URL(bare)+"&"+query, "&"), tab)
 			require.Empty(t, first.Header().Get("Set-Cookie"), "every server on 127.0.0.1 would be sent it")
 
 			second := send(g, http.MethodGet, first.Header().Get("Location"), tab)
@@ -97,7 +98,7 @@ func TestServesPagesBesideTheUI(t *testing.T) {
 	defer s.Close()
 
 	for path, want := range map[string]string{
-		"/rouse/inbox?all=1#top":  "served /rouse/inbox?all=1",
+		"/rouse/inbox":            "served /rouse/inbox",
 		WorkflowPath("jobs", "x"): `<div id="svelte">`,
 		"/api/v1/settings":        `"BatchActionsDisabled":true`,
 	} {

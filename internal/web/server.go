@@ -2,7 +2,6 @@
 package web
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,10 +17,10 @@ import (
 type Options struct {
 	// Temporal reaches the embedded server or a cluster, with any TLS, credentials and headers.
 	Temporal client.Options
-	// Pages, if set, gets every request under /rouse/, with its path unchanged.
+	// Pages gets every request under /rouse/, with its path unchanged.
 	// Its pages may use inline styles, but no inline scripts.
 	Pages http.Handler
-	// Logger receives the HTTP server's errors. Nil means slog.Default.
+	// Logger receives the HTTP server's errors.
 	Logger *slog.Logger
 }
 
@@ -34,8 +33,7 @@ type Server struct {
 
 // Listen connects to Temporal and starts serving on a fresh loopback port.
 func Listen(opts Options) (*Server, error) {
-	logger := cmp.Or(opts.Logger, slog.Default())
-	conn, disconnect, err := connect(opts.Temporal, logger)
+	conn, disconnect, err := connect(opts.Temporal, opts.Logger)
 	if err != nil {
 		return nil, fmt.Errorf("connect the Web UI to Temporal at %s: %w", opts.Temporal.HostPort, err)
 	}
@@ -44,7 +42,7 @@ func Listen(opts Options) (*Server, error) {
 		disconnect()
 		return nil, fmt.Errorf("load the Web UI: %w", err)
 	}
-	s, err := serve(routes(ui, opts.Pages), logger)
+	s, err := serve(routes(ui, opts.Pages), opts.Logger)
 	if err != nil {
 		disconnect()
 		return nil, fmt.Errorf("open a loopback port for the Web UI: %w", err)
@@ -56,7 +54,7 @@ func Listen(opts Options) (*Server, error) {
 func routes(ui, pages http.Handler) http.Handler {
 	// Not a ServeMux, which would rewrite workflow IDs that hold dots and slashes.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if pages != nil && strings.HasPrefix(r.URL.Path, "/rouse/") {
+		if strings.HasPrefix(r.URL.Path, "/rouse/") {
 			pages.ServeHTTP(w, r)
 			return
 		}
@@ -86,19 +84,9 @@ func serve(handler http.Handler, logger *slog.Logger) (*Server, error) {
 	return s, nil
 }
 
-// URL returns an address that carries the token and lands on path, which is
-// already escaped and may have a query and a fragment.
+// URL returns an address that carries the token and lands on path, which is already escaped.
 func (s *Server) URL(path string) string {
-	path, fragment, hasFragment := strings.Cut(strings.TrimPrefix(path, "/"), "#")
-	separator := "?"
-	if strings.Contains(path, "?") {
-		separator = "&"
-	}
-	address := "http://" + s.guard.numericHost + "/" + path + separator + tokenParameter + "=" + s.guard.token
-	if hasFragment {
-		address += "#" + fragment
-	}
-	return address
+	return "http://" + s.guard.numericHost + path + "?" + tokenParameter + "=" + s.guard.token
 }
 
 // Close drops every connection. The token is then worthless.
@@ -107,12 +95,11 @@ func (s *Server) Close() error {
 	return s.http.Close()
 }
 
-// WorkflowsPath is the page that lists a namespace's workflows.
-func WorkflowsPath(namespace string) string {
-	return "/namespaces/" + url.PathEscape(cmp.Or(namespace, client.DefaultNamespace)) + "/workflows"
-}
-
-// WorkflowPath is the page of a workflow's latest run.
+// WorkflowPath is the page of a workflow's latest run, and for "" the list of all.
 func WorkflowPath(namespace, workflowID string) string {
-	return WorkflowsPath(namespace) + "/" + url.PathEscape(workflowID)
+	list := "/namespaces/" + url.PathEscape(namespace) + "/workflows"
+	if workflowID == "" {
+		return list
+	}
+	return list + "/" + url.PathEscape(workflowID)
 }

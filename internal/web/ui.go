@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -48,7 +47,7 @@ func connect(opts client.Options, logger *slog.Logger) (conn *grpc.ClientConn, d
 // temporalUI mounts the UI server's routes without its listener, login, CORS and CSRF cookie; the guard replaces those.
 func temporalUI(conn *grpc.ClientConn, namespace string) (http.Handler, error) {
 	settings, err := config.NewConfigProviderWithRefresh(&config.Config{
-		DefaultNamespace:     cmp.Or(namespace, client.DefaultNamespace),
+		DefaultNamespace:     namespace,
 		DisableNewsFetch:     true,
 		BatchActionsDisabled: true, // the embedded server would accept them and do nothing
 	})
