@@ -24,7 +24,7 @@ Rouse cannot take over a process's output, so the tail comes from a file: the on
 that its stdout goes to (found on Linux), or --tail-file. The exit code is known on
 Linux 6.15 and later; elsewhere the outcome is usually "ended".`,
 		Example: "  starter adopt --why 'did training converge?' --tail-file train.log 4711",
-		Args:    cobra.ExactArgs(1),
+		Args:    needs(cobra.ExactArgs(1), "give the ID of a running process"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pid, err := strconv.Atoi(args[0])
 			if err != nil {
@@ -52,6 +52,6 @@ Linux 6.15 and later; elsewhere the outcome is usually "ended".`,
 			return a.started(cmd.Context(), dispatched, ask.Waiting)
 		},
 	}
-	taskFlags(command, &ask)
+	taskFlags(command.Flags(), &ask)
 	return command
 }

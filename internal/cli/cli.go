@@ -3,11 +3,13 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -37,10 +39,7 @@ type app struct {
 // Main runs one command and returns its exit code.
 func Main(args []string, env program.Env, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr}
-	a.agent = sync.OnceValue(func() agents.Caller {
-		caller, _ := agents.Detect(env)
-		return caller
-	})
+	a.agent = sync.OnceValue(func() agents.Caller { return agents.Detect(env) })
 	root := a.root()
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -50,14 +49,21 @@ func Main(args []string, env program.Env, stdin io.Reader, stdout, stderr io.Wri
 		return int(code)
 	}
 	if !a.began {
-		err = task.Refuse(fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath()))
+		err = task.Refuse(usageError(command, err))
 	}
 	if a.json {
-		_ = json.NewEncoder(stderr).Encode(api.ErrorOf(err))
+		_ = jsonTo(stderr).Encode(api.ErrorOf(err))
 	} else {
 		fmt.Fprintln(stderr, "starter:", err)
 	}
 	return int(codeOf(err))
+}
+
+func usageError(command *cobra.Command, err error) error {
+	if !command.HasSubCommands() {
+		err = fmt.Errorf("%w\nUsage: %s", err, command.UseLine())
+	}
+	return fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath())
 }
 
 // Commands returns the command tree, for the generated reference.
@@ -100,6 +106,9 @@ agent that asked.
 	group("Results", a.inbox(), a.accept(), a.dismiss(), a.ui())
 	group("The gate", a.sessionCommand(), a.eval(), a.stats())
 	group("Agents and the worker", a.setup(), a.doctor(), a.mcp(), a.hook(), a.daemon())
+	root.AddCommand(&cobra.Command{Use: "version", Hidden: true, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+		return emit(a, root.Version, func(version string) { fmt.Fprintln(a.stdout, "starter version", version) })
+	}})
 	return root
 }
 
@@ -111,45 +120,23 @@ func parent(command *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	return command
 }
 
-// emit prints a result as JSON, or else through text.
-func emit[T any](a *app, result T, text func(T)) error {
-	if !a.json {
-		text(result)
-		return nil
+// needs is count, with words of our own for a command that was given no argument.
+func needs(count cobra.PositionalArgs, hint string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		err := count(cmd, args)
+		if err != nil && len(args) == 0 {
+			return errors.New(hint)
+		}
+		return err
 	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
 }
 
-func (a *app) remark(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
-
-// about names a task, as read by the caller's session.
-func (a *app) about(id string) api.TaskRequest {
-	return api.TaskRequest{ID: id, Reader: a.worker.Session(task.SessionID(a.session), a.agent())}
-}
-
-// onTasks sets a command up to take the IDs of tasks.
-func (a *app) onTasks(command *cobra.Command, count cobra.PositionalArgs, offer task.Filter) *cobra.Command {
-	command.Args = func(cmd *cobra.Command, args []string) error {
-		if err := count(cmd, args); err != nil && len(args) == 0 {
-			return errors.New("give the ID of a task, or the start of one; `starter list` shows them")
-		}
-		return count(cmd, args)
+// interruptible is for a command that must clear up after Ctrl-C, or a closed terminal.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	// Asking for it would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
 	}
-	command.Flags().StringVar(&a.session, "session", "", "the calling `session` (default: ROUSE_SESSION, else the calling agent's)")
-	command.ValidArgsFunction = func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		const offered = 50
-		var ids []cobra.Completion
-		if worker, err := client.New(a.env); err == nil {
-			offer.Limit = offered
-			tasks, _ := api.List.Call(cmd.Context(), worker.IfRunning(), offer)
-			for _, t := range tasks {
-				ids = append(ids, cobra.CompletionWithDesc(string(t.ID), t.Headline()))
-			}
-		}
-		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	}
-	return command
+	return signal.NotifyContext(ctx, signals...)
 }

@@ -42,10 +42,11 @@ func (a *app) daemon() *cobra.Command {
 		return emit(a, api.StatusReply{Home: string(a.worker.Home), Jobs: last.Jobs, Delivering: last.Delivering, Inbox: last.Inbox}, a.printStatus)
 	}}
 	return parent(&cobra.Command{
-		Use:     "daemon",
-		Short:   "Start, stop or ask after the worker",
-		Long:    "The worker starts by itself when a command needs it. Stopping it stops no job.",
-		Example: "  starter daemon status --json | jq .pid",
+		Use:        "daemon",
+		SuggestFor: []string{"status", "start", "stop", "worker"},
+		Short:      "Start, stop or ask after the worker",
+		Long:       "The worker starts by itself when a command needs it. Stopping it stops no job.",
+		Example:    "  starter daemon status --json | jq .pid",
 	}, start, status, stop)
 }
 

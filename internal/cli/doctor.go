@@ -2,10 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -36,8 +33,7 @@ with "when: failure" get it too. No agent is woken.`,
 				return err
 			}
 			exam.Worker, exam.Caller = a.worker, a.agent()
-			// An interrupted doctor still clears its tasks away.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			found := diagnosis{OK: true}
 			exam.Run(ctx, func(check doctor.Check) {

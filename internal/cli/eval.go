@@ -3,11 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os/signal"
-	"syscall"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -37,7 +34,7 @@ notified or woken. A file's shell lines run as you, so read it first.
 
 docs/eval.md has the whole format.`,
 		Example: "  starter eval examples/eval/*.yaml",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needs(cobra.MinimumNArgs(1), "give a YAML file of scenarios"),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if timeout == 0 {
 				return task.Refuse(errors.New("--timeout must be above zero"))
@@ -46,7 +43,7 @@ docs/eval.md has the whole format.`,
 			if err != nil {
 				return task.Refuse(err)
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			results, err := eval.Run(ctx, suites, eval.Options{Env: a.env, Timeout: timeout.Std(), Progress: func(s eval.Scenario) {
 				a.statusLine(fmt.Sprintf("%s %s", s.Place, s.Name))
@@ -70,27 +67,11 @@ docs/eval.md has the whole format.`,
 	return command
 }
 
-func (a *app) statusLine(text string) {
-	if width, ok := a.terminal(a.stderr); ok {
-		fmt.Fprint(a.stderr, clearLine, ansi.Truncate(text, width-1, "…"))
-	}
-}
-
 // loadSuites reads every file before any scenario runs.
 func loadSuites(files []string) (suites []eval.Suite, faults error) {
 	for _, file := range files {
-		loaded, err := eval.Load(file, runFlags)
+		loaded, err := eval.Load(file, func(flags *pflag.FlagSet, ask *client.Ask) { runFlags(flags, ask) })
 		suites, faults = append(suites, loaded...), errors.Join(faults, err)
 	}
 	return suites, faults
-}
-
-// runFlags returns the flags of `run`. Those that bear on a verdict are bound to ask.
-func runFlags(ask *client.Ask) *pflag.FlagSet {
-	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	jobFlags(flags, ask)
-	deliveryFlags(flags, ask)
-	contractFlags(flags, &ask.Spec.Contract)
-	flags.AddFlagSet(new(app).run().Flags())
-	return flags
 }

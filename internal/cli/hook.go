@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/hook"
 )
@@ -40,12 +39,4 @@ the session has not seen. It always exits 0, so it never fails the agent.`,
 		return agentNames(), cobra.ShellCompDirectiveNoFileComp
 	})
 	return command
-}
-
-func agentNames() []string {
-	var names []string
-	for _, name := range agents.Names() {
-		names = append(names, string(name))
-	}
-	return names
 }

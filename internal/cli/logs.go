@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -49,7 +48,7 @@ func (a *app) printLogAsJSON(ctx context.Context, request api.LogsRequest) error
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(a.stdout)
+	encoder := jsonTo(a.stdout)
 	if !request.Follow {
 		var text strings.Builder
 		if err := a.worker.CopyLog(ctx, &text, request); err != nil {
@@ -63,7 +62,9 @@ func (a *app) printLogAsJSON(ctx context.Context, request api.LogsRequest) error
 	for lines := bufio.NewReader(log); ; {
 		line, err := lines.ReadString('\n')
 		if line != "" {
-			err = errors.Join(encoder.Encode(logPiece{ID: t.ID, Log: t.Log, Text: line}), err)
+			if err := encoder.Encode(logPiece{ID: t.ID, Log: t.Log, Text: line}); err != nil {
+				return err
+			}
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -14,6 +14,25 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
+
+// emit prints a result as JSON, or else through text.
+func emit[T any](a *app, result T, text func(T)) error {
+	if !a.json {
+		text(result)
+		return nil
+	}
+	encoder := jsonTo(a.stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+func jsonTo(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+func (a *app) remark(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
 
 // terminal returns the width of w, if it is a terminal that understands escapes.
 func (a *app) terminal(w io.Writer) (width int, ok bool) {
@@ -34,7 +53,7 @@ func (a *app) paint(t task.Task, line string) string {
 	switch {
 	case t.Verdict.Class == envelope.Discard:
 		style = style.Faint()
-	case t.Outcome.Kind != task.Succeeded:
+	case codeOfJob(*t.Outcome) != exitOK:
 		style = style.ForegroundColor(ansi.Red)
 	case t.Verdict.Class == envelope.Advisory:
 		style = style.ForegroundColor(ansi.Yellow)
@@ -57,34 +76,6 @@ func (a *app) printTasks(tasks []task.Task) {
 		}
 		a.printTask(t)
 	}
-}
-
-func (a *app) printTable(tasks []task.Task) {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tAGE\tSTATE\tOUTCOME\tVERDICT\tTITLE")
-	for _, t := range tasks {
-		outcome, verdict := "-", "-"
-		if t.Outcome != nil {
-			outcome = t.Outcome.String()
-		}
-		if t.Verdict != nil {
-			verdict = string(t.Verdict.Class)
-		}
-		if t.AwaitsDecision() {
-			verdict += ", waiting"
-		} else if t.Apply != nil && t.Apply.State == task.ApplyApplied {
-			verdict += ", applied"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, age(t.CreatedAt), t.State, outcome, verdict, t.Title)
-	}
-	_ = table.Flush()
-	// Colour comes after the layout, which would count its codes as letters.
-	lines := strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
-	for i, t := range tasks {
-		lines[i+1] = a.paint(t, lines[i+1])
-	}
-	fmt.Fprintln(a.stdout, strings.Join(lines, "\n"))
 }
 
 func age(since time.Time) string {

@@ -89,6 +89,14 @@ func (a *app) setupOptions(args []string, remove, service bool) (setup.Options, 
 	return options, nil
 }
 
+func agentNames() []string {
+	var names []string
+	for _, name := range agents.Names() {
+		names = append(names, string(name))
+	}
+	return names
+}
+
 func parseAgents(args []string) ([]agents.Name, error) {
 	names := []agents.Name{}
 	for _, arg := range args {

@@ -12,7 +12,7 @@ import (
 
 // steering is a command that acts on one task and prints it.
 type steering struct {
-	call func(context.Context, api.TaskRequest) (api.Steered, error)
+	call func(context.Context, api.Doer, api.TaskRequest) (api.Steered, error)
 	// after says what came of it, and returns the exit code.
 	after func(api.Steered) (string, exitCode)
 	offer task.Filter
@@ -20,7 +20,7 @@ type steering struct {
 
 func (a *app) steer(command *cobra.Command, s steering) *cobra.Command {
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		steered, err := s.call(cmd.Context(), a.about(args[0]))
+		steered, err := s.call(cmd.Context(), a.worker, a.about(args[0]))
 		if err != nil {
 			return err
 		}
@@ -45,9 +45,7 @@ Nothing is applied, woken or reported, but the notice still goes out.`,
 		Example: "  starter cancel k3f9",
 	}, steering{
 		offer: task.Filter{Open: true},
-		call: func(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
-			return api.Cancel.Call(ctx, a.worker, r)
-		},
+		call:  api.Cancel.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			if s.Unchanged || s.Outcome.Kind != task.Cancelled {
 				return "The job had already ended.", exitOK
@@ -67,8 +65,8 @@ result cannot be accepted.`,
 		Example: "  starter accept k3f9",
 	}, steering{
 		offer: task.Filter{Inbox: true},
-		call: func(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
-			return api.Accept.Call(ctx, a.worker, api.AcceptRequest{TaskRequest: r})
+		call: func(ctx context.Context, worker api.Doer, r api.TaskRequest) (api.Steered, error) {
+			return api.Accept.Call(ctx, worker, api.AcceptRequest{TaskRequest: r})
 		},
 		after: afterAccept,
 	})
@@ -97,8 +95,12 @@ func whyNoDecision(t task.Task) string {
 		return "the job has not ended"
 	case t.Apply.State == task.ApplySkipped:
 		return "it cannot be applied, as " + t.Apply.Detail
+	case t.Applying():
+		return "it is being applied"
+	case t.Standing() == task.Unapplied:
+		return "its apply failed or was cut short, and is never repeated"
 	}
-	return fmt.Sprintf("its apply is already %s", t.Apply.State)
+	return fmt.Sprintf("it is already %s", t.Apply.State)
 }
 
 func (a *app) dismiss() *cobra.Command {
@@ -108,9 +110,7 @@ func (a *app) dismiss() *cobra.Command {
 		Example: "  starter dismiss k3f9",
 	}, steering{
 		offer: task.Filter{Inbox: true},
-		call: func(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
-			return api.Dismiss.Call(ctx, a.worker, r)
-		},
+		call:  api.Dismiss.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			switch {
 			case s.Verdict == nil:
@@ -132,7 +132,9 @@ channel. A wake that was not acknowledged, and a report that failed, are tried
 again. The job does not run again, and nothing is applied.`,
 		Example: "  starter redeliver k3f9",
 	}, steering{
-		call:  func(ctx context.Context, r api.TaskRequest) (api.Steered, error) { return a.worker.Redeliver(ctx, r) },
+		call: func(ctx context.Context, _ api.Doer, r api.TaskRequest) (api.Steered, error) {
+			return a.worker.Redeliver(ctx, r)
+		},
 		after: func(api.Steered) (string, exitCode) { return "A new notice is on its way.", exitOK },
 	})
 }

@@ -2,19 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"strings"
-	"sync"
-	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -48,7 +39,8 @@ func (a *app) waitFor(ctx context.Context, requests []api.TaskRequest) error {
 	stopProgress := a.showProgress(ctx, requests)
 	tasks, err := a.worker.Wait(ctx, requests)
 	stopProgress()
-	if errors.Is(err, context.DeadlineExceeded) {
+	// The error alone cannot tell: a worker's start has a deadline of its own, and hides this one.
+	if err != nil && ctx.Err() != nil {
 		a.remark("Still running. The job goes on, and its notice will come.")
 		return exitPending
 	}
@@ -69,53 +61,4 @@ func (a *app) waitFor(ctx context.Context, requests []api.TaskRequest) error {
 		}
 	}
 	return nil
-}
-
-const (
-	progressEvery = 500 * time.Millisecond
-	progressBytes = 4 << 10
-	clearLine     = "\r" + ansi.EraseEntireLine
-)
-
-// showProgress keeps one line on a terminal with a running job's time and latest output.
-func (a *app) showProgress(ctx context.Context, requests []api.TaskRequest) (stop func()) {
-	width, ok := a.terminal(a.stderr)
-	if !ok {
-		return func() {}
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var shown sync.WaitGroup
-	shown.Go(func() {
-		defer fmt.Fprint(a.stderr, clearLine)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(progressEvery):
-				fmt.Fprint(a.stderr, clearLine, ansi.Truncate(a.progress(ctx, requests), width-1, "…"))
-			}
-		}
-	})
-	return func() {
-		cancel()
-		shown.Wait()
-	}
-}
-
-func (a *app) progress(ctx context.Context, requests []api.TaskRequest) string {
-	worker := a.worker.IfRunning()
-	for _, request := range requests {
-		t, err := api.Get.Call(ctx, worker, api.GetRequest{TaskRequest: request, Peek: true})
-		if err != nil || t.Settled() {
-			continue
-		}
-		line := fmt.Sprintf("%s %s %s", t.ID, t.State, task.Duration(time.Since(t.CreatedAt).Round(time.Second)))
-		if log, err := api.Logs.Open(ctx, worker, api.LogsRequest{TaskRequest: request, Last: progressBytes}); err == nil {
-			end, _ := io.ReadAll(log)
-			_ = log.Close()
-			line += "  " + strings.ReplaceAll(program.LastLine([]byte((*tail.Masker)(nil).Clean(string(end)))), "\t", " ")
-		}
-		return line
-	}
-	return ""
 }

@@ -47,9 +47,6 @@ func readKinds(n node, dir string) kinds {
 	for name, entry := range n.entries() {
 		kind := map[string]any{}
 		for key, field := range entry.entries() {
-			if field.is(yaml.ScalarNode) {
-				field.text() // It names a leading ! that YAML has dropped.
-			}
 			var value any
 			if err := field.value.Decode(&value); err != nil {
 				field.fault("%s: %v", key, err)

@@ -96,7 +96,7 @@ func (n node) list(limit int) []node {
 
 func (n node) texts() []string {
 	var texts []string
-	for _, item := range n.list(MaxItems) {
+	for _, item := range n.list(maxItems) {
 		texts = append(texts, item.required())
 	}
 	return texts
@@ -110,8 +110,8 @@ func (n node) entries() map[string]node {
 	case n.empty():
 	case !n.is(yaml.MappingNode):
 		n.fault("%s must be a map, written as `key: value` lines", n.key)
-	case len(n.value.Content) > 2*MaxItems:
-		n.fault("%s has over %d keys: drop some", n.key, MaxItems)
+	case len(n.value.Content) > 2*maxItems:
+		n.fault("%s has over %d keys: drop some", n.key, maxItems)
 	default:
 		if err := n.value.Decode(&values); err != nil {
 			n.fault("%s: %s", n.key, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))

@@ -14,8 +14,8 @@ import (
 	"github.com/rouse/rouse/internal/yamlfile"
 )
 
-// Flags returns the flags of `run`, bound to ask.
-type Flags func(ask *client.Ask) *pflag.FlagSet
+// Flags adds the flags of `run` to a set, bound to ask.
+type Flags func(set *pflag.FlagSet, ask *client.Ask)
 
 // Load reads a scenario file. Its error names each fault with its line.
 func Load(path string, flags Flags) ([]Suite, error) {
@@ -32,7 +32,7 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return yamlfile.Read(file, MaxFileBytes)
+	return yamlfile.Read(file, maxFileBytes)
 }
 
 // documents returns the root of each YAML document that is not empty.
@@ -61,12 +61,12 @@ func parse(path string, data []byte, flags Flags) ([]Suite, error) {
 	var suites []Suite
 	for _, root := range roots {
 		fields := root.fields("kinds", "setup", "run", "scenarios")
-		suite := Suite{Dir: dir, kinds: readKinds(fields["kinds"], dir), kindsAt: Place{File: path, Line: fields["kinds"].line}}
+		suite := Suite{dir: dir, kinds: readKinds(fields["kinds"], dir), kindsAt: Place{File: path, Line: fields["kinds"].line}}
 		shared := parser{flags: flags, setup: fields["setup"], run: fields["run"].entries()}
-		for _, item := range fields["scenarios"].list(MaxScenarios) {
-			suite.Scenarios = append(suite.Scenarios, shared.scenario(item))
+		for _, item := range fields["scenarios"].list(maxScenarios) {
+			suite.scenarios = append(suite.scenarios, shared.scenario(item))
 		}
-		if len(suite.Scenarios) == 0 && len(from.faults) == 0 {
+		if len(suite.scenarios) == 0 && len(from.faults) == 0 {
 			root.fault("there are no scenarios: list some under `scenarios:`")
 		}
 		suites = append(suites, suite)
@@ -99,7 +99,7 @@ func (p parser) scenario(n node) Scenario {
 	for _, name := range p.running {
 		s.steps = append(s.steps, step{Place: n.place(), finish: []string{name}})
 	}
-	for _, check := range fields["check"].list(MaxItems) {
+	for _, check := range fields["check"].list(maxItems) {
 		s.checks = append(s.checks, step{Place: check.place(), shell: check.required()})
 	}
 	return s

@@ -14,15 +14,14 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-func someFlags(ask *client.Ask) *pflag.FlagSet {
-	flags, spec := pflag.NewFlagSet("run", pflag.ContinueOnError), &ask.Spec
+func someFlags(flags *pflag.FlagSet, ask *client.Ask) {
+	spec := &ask.Spec
 	flags.StringArrayVar(&spec.Contract.Depends, "depends", nil, "")
 	flags.StringArrayVar(&spec.Contract.Requires, "requires", nil, "")
 	flags.BoolVar(&spec.Contract.NoWorkspace, "no-workspace", false, "")
 	flags.TextVar(&spec.Contract.MaxAge, "max-age", task.Duration(0), "")
 	flags.StringVar(&spec.Delivery.Apply, "apply", "", "")
 	flags.StringVar(&spec.Dir, "dir", "", "")
-	return flags
 }
 
 func example(tb testing.TB) string {
@@ -56,7 +55,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"change: [{run: {}, expect: {apply: x}}]": `apply is "x"`,
 		"change: [{run: {}, expect: {verdict: discard, apply: skipped}}]": "expect has an apply state",
 		"change: [run: {depends: a, requires: a}]":                        `key "a" is in both`,
-		"change: [" + strings.Repeat("clear: true,", MaxItems+1) + "]":    "change has 201 entries",
+		"change: [" + strings.Repeat("clear: true,", maxItems+1) + "]":    "change has 201 entries",
 	} {
 		_, err := parse("a.yaml", []byte("scenarios:\n  - name: one\n    expect: discard\n    "+line), someFlags)
 		assert.ErrorContains(t, err, "a.yaml:4: "+fault, line)
@@ -79,7 +78,7 @@ scenarios:
 scenarios: {name: two, expect: discard}`), someFlags)
 	require.NoError(t, err)
 	require.Len(t, suites, 2)
-	steps := suites[0].Scenarios[0].steps
+	steps := suites[0].scenarios[0].steps
 	assert.Equal(t, map[string]string{"a": "007", "b": "1.10", "c": "no", "d": ""}, steps[0].session.set)
 	assert.Empty(t, steps[1].dispatch.spec.Delivery.Apply)
 	assert.Equal(t, []string{mainTask}, steps[2].finish)
@@ -111,8 +110,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, suite := range suites {
-			require.NotEmpty(t, suite.Scenarios)
-			for _, s := range suite.Scenarios {
+			require.NotEmpty(t, suite.scenarios)
+			for _, s := range suite.scenarios {
 				require.NotEmpty(t, s.steps)
 			}
 		}

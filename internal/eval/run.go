@@ -55,15 +55,18 @@ func Run(ctx context.Context, suites []Suite, options Options) (results []Result
 	if err := b.worker.EnsureWorker(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
+	if err := b.configure(ctx, userConfig, known); err != nil {
+		return nil, err
+	}
 	played := 0
 	for _, suite := range suites {
-		if err := b.configure(ctx, suite, known, userConfig); err != nil {
+		if err := b.configure(ctx, suite.kindsAt.String(), known, suite.kinds); err != nil {
 			return nil, err
 		}
-		for _, scenario := range suite.Scenarios {
+		for _, scenario := range suite.scenarios {
 			options.Progress(scenario)
 			played++
-			results = append(results, b.play(ctx, played, suite.Dir, scenario, options.Timeout)...)
+			results = append(results, b.play(ctx, played, suite.dir, scenario, options.Timeout)...)
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
@@ -99,24 +102,19 @@ func newBench(user program.Env) (*bench, error) {
 	return &bench{root: root, worker: worker}, nil
 }
 
-// configure gives the worker a suite's kinds, and refuses those that it cannot read.
-func (b *bench) configure(ctx context.Context, suite Suite, known kinds, userConfig string) error {
+// configure gives the worker these kinds. If it cannot read them, the fault is origin's.
+func (b *bench) configure(ctx context.Context, origin string, layers ...kinds) error {
 	path := b.worker.Env.Get("ROUSE_CONFIG")
-	for i, origin := range []string{userConfig, suite.kindsAt.String()} {
-		if err := writeConfig(path, []kinds{known, suite.kinds}[:i+1]...); err != nil {
-			return err
-		}
-		status, err := api.Status.Call(ctx, b.worker, api.None{})
-		if err != nil {
-			return err
-		}
-		for _, problem := range status.Problems {
-			if strings.Contains(problem, path) {
-				return task.Refuse(errors.New(strings.ReplaceAll(problem, path, origin)))
-			}
+	if err := writeConfig(path, layers...); err != nil {
+		return err
+	}
+	status, err := api.Status.Call(ctx, b.worker, api.None{})
+	for _, problem := range status.Problems {
+		if strings.Contains(problem, path) {
+			return task.Refuse(errors.New(strings.ReplaceAll(problem, path, origin)))
 		}
 	}
-	return nil
+	return err
 }
 
 func (b *bench) play(ctx context.Context, number int, fileDir string, scenario Scenario, timeout time.Duration) []Result {

@@ -11,10 +11,10 @@ import (
 
 // Limits on a scenario file.
 const (
-	MaxFileBytes = 8 << 20
-	MaxScenarios = 10_000
-	// MaxItems is the limit on any other list or map.
-	MaxItems = 200
+	maxFileBytes = 8 << 20
+	maxScenarios = 10_000
+	// maxItems is the limit on any other list or map.
+	maxItems = 200
 )
 
 // mainTask names the task that a scenario's own `run` dispatches.
@@ -22,9 +22,9 @@ const mainTask = "main"
 
 // Suite is one YAML document of scenarios.
 type Suite struct {
-	// Dir is the absolute path of the file's directory.
-	Dir       string
-	Scenarios []Scenario
+	// dir is the absolute path of the file's directory.
+	dir       string
+	scenarios []Scenario
 	kinds     kinds
 	kindsAt   Place
 }

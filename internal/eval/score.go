@@ -93,8 +93,7 @@ type Tally struct {
 	OtherMisses        int    `json:"other_misses"`
 }
 
-// Add counts a result.
-func (t *Tally) Add(r Result) {
+func (t *Tally) add(r Result) {
 	if r.Verdict != nil {
 		t.Completions++
 	}
@@ -125,8 +124,8 @@ func Score(results []Result) Report {
 		if _, known := index[r.Type]; !known {
 			index[r.Type], report.Types = len(report.Types), append(report.Types, Tally{Type: r.Type})
 		}
-		report.Types[index[r.Type]].Add(r)
-		report.Add(r)
+		report.Types[index[r.Type]].add(r)
+		report.add(r)
 		if r.Miss != "" {
 			report.Misses++
 		}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/task"
+)
+
+// about names a task, as read by the caller's session.
+func (a *app) about(id string) api.TaskRequest {
+	return api.TaskRequest{ID: id, Reader: a.worker.Session(task.SessionID(a.session), a.agent())}
+}
+
+// onTasks sets a command up to take the IDs of tasks.
+func (a *app) onTasks(command *cobra.Command, count cobra.PositionalArgs, offer task.Filter) *cobra.Command {
+	command.Args = needs(count, "give the ID of a task, or the start of one; `starter list` shows them")
+	command.Flags().StringVar(&a.session, "session", "", "the calling `session` (default: ROUSE_SESSION, else the calling agent's)")
+	command.ValidArgsFunction = func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		const offered = 50
+		var ids []cobra.Completion
+		if worker, err := client.New(a.env); err == nil {
+			offer.Limit = offered
+			tasks, _ := api.List.Call(cmd.Context(), worker.IfRunning(), offer)
+			for _, t := range tasks {
+				ids = append(ids, cobra.CompletionWithDesc(string(t.ID), t.Headline()))
+			}
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+	return command
+}

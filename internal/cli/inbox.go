@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+func (a *app) inbox() *cobra.Command {
+	filter := task.Filter{Inbox: true}
+	var readAll bool
+	command := &cobra.Command{
+		Use:   "inbox",
+		Short: "List unread results, and those that wait for a decision",
+		Long: `List the results that nobody has read, and those that wait for accept or
+dismiss. Listing leaves them unread; show, wait and dismiss take one out.`,
+		Example: "  starter inbox\n  starter inbox --clear",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if readAll {
+				if _, err := api.ReadAll.Call(cmd.Context(), a.worker, api.None{}); err != nil {
+					return err
+				}
+			}
+			if !a.json {
+				filter.Limit = defaultListed
+			}
+			tasks, err := api.List.Call(cmd.Context(), a.worker, filter)
+			if err != nil {
+				return err
+			}
+			return emit(a, tasks, a.printInbox)
+		},
+	}
+	command.Flags().StringVar((*string)(&filter.Session), "session", "", "only this `session`'s results")
+	command.Flags().BoolVar(&readAll, "clear", false, "mark every result as read; those that wait for a decision stay")
+	command.MarkFlagsMutuallyExclusive("session", "clear")
+	return command
+}
+
+// glimpseBytes is how much of each tail the inbox shows.
+const glimpseBytes = 240
+
+func (a *app) printInbox(tasks []task.Task) {
+	if len(tasks) == 0 {
+		a.remark("The inbox is empty.")
+	}
+	for _, t := range tasks {
+		fmt.Fprintf(a.stdout, "%s  %s ago  %s\n", t.ID, age(t.CreatedAt), a.paint(t, t.Headline()))
+		for _, line := range append(t.Status(), t.Undelivered()...) {
+			fmt.Fprintln(a.stdout, "  "+line)
+		}
+		fmt.Fprintln(a.stdout, "  │ "+strings.ReplaceAll(tail.End(t.TailOrNone(), glimpseBytes), "\n", "\n  │ "))
+	}
+	if len(tasks) == defaultListed {
+		a.remark("These are the newest %d. --json lists every one; --clear marks all as read.", defaultListed)
+	}
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/task"
+)
+
+// defaultListed keeps `list` as quick with a long history as with none.
+const defaultListed = 100
+
+func (a *app) list() *cobra.Command {
+	var filter task.Filter
+	var all bool
+	command := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List tasks, newest first",
+		Example: "  starter list --state running\n  starter list --outcome failed --since 24h",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A script that reads JSON must not take a part of the list for the whole.
+			if all || (a.json && !cmd.Flags().Changed("limit")) {
+				filter.Limit = 0
+			}
+			tasks, err := api.List.Call(cmd.Context(), a.worker, filter)
+			if err != nil {
+				return err
+			}
+			return emit(a, tasks, func(tasks []task.Task) {
+				if len(tasks) == 0 {
+					a.remark("No tasks.")
+					return
+				}
+				a.printTable(tasks)
+				if len(tasks) == filter.Limit {
+					a.remark("These are the newest %d. --all lists every one.", filter.Limit)
+				}
+			})
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar((*string)(&filter.State), "state", "", "only tasks in this `state`: queued, running, delivering or done")
+	flags.StringVar((*string)(&filter.Outcome), "outcome", "", "only jobs with this `outcome`, such as failed or timed_out")
+	flags.StringVar((*string)(&filter.Verdict), "verdict", "", "only results of this `class`: applicable, advisory or discard")
+	flags.StringVar((*string)(&filter.Session), "session", "", "only this `session`'s tasks")
+	flags.Var(duration(&filter.Since), "since", "only tasks started within this time")
+	flags.IntVarP(&filter.Limit, "limit", "n", defaultListed, "at most this many; with --json there is no limit unless you give one")
+	flags.BoolVar(&all, "all", false, "no limit")
+	return command
+}
+
+func (a *app) printTable(tasks []task.Task) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tAGE\tSTATE\tOUTCOME\tVERDICT\tTITLE")
+	for _, t := range tasks {
+		outcome, verdict := "-", "-"
+		if t.Outcome != nil {
+			outcome = t.Outcome.String()
+		}
+		if t.Verdict != nil {
+			verdict = string(t.Verdict.Class)
+		}
+		if t.AwaitsDecision() {
+			verdict += ", waiting"
+		} else if t.Apply != nil && t.Apply.State == task.ApplyApplied {
+			verdict += ", applied"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, age(t.CreatedAt), t.State, outcome, verdict, t.Title)
+	}
+	_ = table.Flush()
+	// Colour comes after the layout, which would count its codes as letters.
+	lines := strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
+	for i, t := range tasks {
+		lines[i+1] = a.paint(t, lines[i+1])
+	}
+	fmt.Fprintln(a.stdout, strings.Join(lines, "\n"))
+}
