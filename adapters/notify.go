@@ -2,10 +2,8 @@ package adapters
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"time"
 
@@ -30,16 +28,8 @@ func URL(address string) (Channel, error) {
 // Webhook returns a channel that posts each notice as JSON, signed as Standard
 // Webhooks specifies. The secret is "whsec_" followed by base64.
 func Webhook(address, secret string) (Channel, error) {
-	webhook, err := openWebhook(address, secret)
-	return bounded{webhook, sendTimeout}, err
-}
-
-func openWebhook(address, secret string) (notify.Webhook, error) {
 	webhook := notify.Webhook{URL: address, Secret: secret}
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return webhook, errors.New("a webhook needs an address that starts with http:// or https://")
-	}
-	return webhook, webhook.Check()
+	return bounded{webhook, sendTimeout}, webhook.Check()
 }
 
 // NotifyCommand returns a channel that runs a program with each notice as JSON

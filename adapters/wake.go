@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
@@ -32,14 +33,14 @@ func WakeCommand(c Command, show string) (rouse.Waker, error) {
 // as Webhook's notices are. A 2xx reply means sent, and one whose last line says
 // "acknowledged" that the agent has it.
 func WakeWebhook(address, secret, show string) (rouse.Waker, error) {
-	webhook, err := openWebhook(address, secret)
+	webhook := notify.Webhook{URL: address, Secret: secret}
 	return waker{show: show, timeout: sendTimeout, send: func(ctx context.Context, wake agents.Wake) (task.WakeState, error) {
 		state, err := agents.SendByWebhook(ctx, webhook, wake)
 		if errors.Is(err, request.ErrUnanswered) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			return task.WakeSent, nil
 		}
 		return state, err
-	}}, err
+	}}, webhook.Check()
 }
 
 type waker struct {

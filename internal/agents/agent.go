@@ -17,7 +17,7 @@ type agent interface {
 	status(ctx context.Context, c Caller, env program.Env) Status
 	// send is called only if the route is live and the session may be open.
 	send(ctx context.Context, c Caller, env program.Env, text string) error
-	resume(c Caller, env program.Env, text string) (program.Command, error)
+	resume(ctx context.Context, c Caller, env program.Env, text string) (program.Command, error)
 
 	report(ctx context.Context, shot oneShot, brief string) (string, error)
 }

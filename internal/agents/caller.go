@@ -19,11 +19,3 @@ type Caller struct {
 	// Mode is the permission mode, as the latest hook event that had one gave it.
 	Mode string `json:"mode,omitempty"`
 }
-
-// Secrets lists the values to mask in anything that is shown or recorded.
-func (c Caller) Secrets() []string {
-	if c.Token == "" {
-		return nil
-	}
-	return []string{c.Token}
-}

@@ -27,15 +27,6 @@ func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Con
 	if c.Agent != Claude || e.Kind != TurnEnd || c.Socket == "" {
 		return nil
 	}
-	present := func() error {
-		switch _, status := locateClaude(ctx, c, env); status {
-		case Closed:
-			return ErrClosed
-		case Replaced:
-			return ErrReplaced
-		}
-		return nil
-	}
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
@@ -43,7 +34,7 @@ func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Con
 			select {
 			case <-watched.Done():
 			case <-tick:
-				if err := present(); err != nil {
+				if err := c.Status(ctx, env).absence(); err != nil {
 					stop(err)
 				}
 			}
@@ -56,7 +47,7 @@ func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Con
 	case err != nil || text == "":
 		return err
 	}
-	if err := present(); err != nil {
+	if err := c.Status(ctx, env).absence(); err != nil {
 		return err
 	}
 	if err := postToClaude(ctx, c, text); err != nil {

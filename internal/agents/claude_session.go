@@ -52,11 +52,7 @@ func (r claudeRecord) gone(ctx context.Context) bool {
 	if r.Socket == "" {
 		return r.PID != 0 && ended(r.PID)
 	}
-	conn, err := dial(ctx, r.Socket)
-	if err == nil {
-		conn.Close()
-	}
-	return nobodyListens(err)
+	return abandoned(ctx, r.Socket)
 }
 
 // locateClaude finds where the session is now: the user may have resumed it in another window.

@@ -39,6 +39,9 @@ func (codex) route(c Caller, env program.Env) Route {
 // after its window closes, and until then would run a wake unwatched.
 func (codex) status(_ context.Context, c Caller, env program.Env) Status {
 	dir := filepath.Join(Codex.ConfigDir(env), "thread-writer-locks")
+	if !filepath.IsAbs(dir) {
+		return Unknown
+	}
 	locks, err := os.OpenRoot(dir)
 	if err != nil {
 		return Unknown
@@ -50,7 +53,6 @@ func (codex) status(_ context.Context, c Caller, env program.Env) Status {
 		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
 	}
 	switch {
-	case !filepath.IsAbs(dir):
 	case err == nil || errors.Is(err, fs.ErrNotExist):
 		return Closed
 	case errors.Is(err, syscall.EWOULDBLOCK):
@@ -69,7 +71,7 @@ func (codex) send(ctx context.Context, c Caller, env program.Env, text string) e
 	return err
 }
 
-func (codex) resume(c Caller, env program.Env, text string) (program.Command, error) {
+func (codex) resume(_ context.Context, c Caller, env program.Env, text string) (program.Command, error) {
 	return program.Command{
 		Argv: []string{"codex", "exec", "resume", "--skip-git-repo-check", "--", string(c.Session), "-"}, Env: env, Stdin: []byte(text),
 	}, nil

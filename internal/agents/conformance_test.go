@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -104,8 +105,7 @@ func conform(t *testing.T, check func(t *testing.T, d double, c Caller, env prog
 			home, env := scratch(t)
 			d := newDouble(t, name, home)
 			env = append(env, d.markers...)
-			c, ok := Detect(env)
-			require.True(t, ok)
+			c := Detect(env)
 			require.Equal(t, name, c.Agent)
 			require.EqualValues(t, session, c.Session)
 			check(t, d, c, env)
@@ -117,7 +117,6 @@ func TestAStoredCallerReachesItsOwnSession(t *testing.T) {
 	conform(t, func(t *testing.T, d double, c Caller, env program.Env) {
 		data, err := json.Marshal(c)
 		require.NoError(t, err)
-		assert.Equal(t, strings.Contains(string(data), token), len(c.Secrets()) > 0)
 		var stored Caller
 		require.NoError(t, json.Unmarshal(data, &stored))
 
@@ -127,7 +126,7 @@ func TestAStoredCallerReachesItsOwnSession(t *testing.T) {
 		assert.NotContains(t, route.Text, token)
 		require.Equal(t, d.received != nil, route.Live)
 		if !route.Live {
-			assert.True(t, permanent(err), err)
+			assert.True(t, task.IsPermanent(err), err)
 			return
 		}
 		require.NoError(t, err)
@@ -142,7 +141,7 @@ func TestAStoredCallerReachesItsOwnSession(t *testing.T) {
 		}
 		err = stored.Send(t.Context(), env, text)
 		require.Error(t, err)
-		assert.False(t, permanent(err), err)
+		assert.False(t, task.IsPermanent(err), err)
 		assert.Equal(t, d.knowsClosed, errors.Is(err, ErrClosed), err)
 	})
 }
@@ -150,13 +149,13 @@ func TestAStoredCallerReachesItsOwnSession(t *testing.T) {
 func TestASessionIsNeverGuessed(t *testing.T) {
 	conform(t, func(t *testing.T, d double, _ Caller, env program.Env) {
 		env = append(Scrub(env), d.bare...)
-		c, found := Detect(env)
-		assert.Equal(t, d.bare != nil, found)
+		c := Detect(env)
+		assert.Equal(t, d.bare != nil, c.Agent != "")
 		assert.Empty(t, c.Session)
 		assert.False(t, c.Route(env).Live)
-		assert.True(t, permanent(c.Send(t.Context(), env, "hello")))
+		assert.True(t, task.IsPermanent(c.Send(t.Context(), env, "hello")))
 		_, err := c.Resume(t.Context(), env, "/", "hello")
-		assert.True(t, permanent(err))
+		assert.True(t, task.IsPermanent(err))
 	})
 }
 
@@ -171,15 +170,14 @@ func TestResumeNamesTheSessionAndKeepsTheTextOutOfArgv(t *testing.T) {
 	conform(t, func(t *testing.T, _ double, c Caller, env program.Env) {
 		command, err := c.Resume(t.Context(), env, "/some dir", "hello")
 		if c.Agent == OpenClaw {
-			assert.True(t, permanent(err))
+			assert.True(t, task.IsPermanent(err))
 			return
 		}
 		require.NoError(t, err)
 		assert.Contains(t, strings.Join(command.Argv, " "), session)
 		assert.Equal(t, "hello", string(command.Stdin))
 		assert.Equal(t, "/some dir", command.Dir)
-		_, marked := Detect(command.Env)
-		assert.False(t, marked)
+		assert.Zero(t, Detect(command.Env))
 	})
 }
 
@@ -189,12 +187,12 @@ func TestAReporterFailsPlainly(t *testing.T) {
 			home, env := scratch(t)
 			reporter := CLIReporter{Agent: name, Env: env.With("CLAUDECODE", "1")}
 			_, err := reporter.Report(t.Context(), "brief")
-			assert.True(t, permanent(err), "a missing program: %v", err)
+			assert.True(t, task.IsPermanent(err), "a missing program: %v", err)
 
 			install(t, home, name, `echo "crashed${CLAUDECODE:-} in $(ls)." >&2; exit 1`)
 			_, err = reporter.Report(t.Context(), "brief")
 			require.ErrorContains(t, err, "crashed in .")
-			assert.False(t, permanent(err))
+			assert.False(t, task.IsPermanent(err))
 
 			install(t, home, name, "true")
 			_, err = reporter.Report(t.Context(), "brief")

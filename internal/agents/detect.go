@@ -7,9 +7,10 @@ import (
 	"github.com/rouse/rouse/internal/program"
 )
 
-// Detect finds the agent that started this process, from its environment. Call
-// it in that process: between nested agents, the process's ancestors decide.
-func Detect(env program.Env) (Caller, bool) {
+// Detect finds the agent that started this process, from its environment, or
+// gives the zero Caller. Call it in that process: between nested agents, the
+// process's ancestors decide.
+func Detect(env program.Env) Caller {
 	var marked []Caller
 	for _, name := range Names() {
 		if caller, ok := name.agent().detect(env); ok {
@@ -18,11 +19,11 @@ func Detect(env program.Env) (Caller, bool) {
 	}
 	switch len(marked) {
 	case 0:
-		return Caller{}, false
+		return Caller{}
 	case 1:
-		return marked[0], true
+		return marked[0]
 	}
-	return innermost(marked, ancestors(os.Getppid())), true
+	return innermost(marked, ancestors(os.Getppid()))
 }
 
 // innermost picks the agent nearest in a line of ancestors, or none.

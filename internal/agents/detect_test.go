@@ -44,9 +44,7 @@ func TestDetectMCP(t *testing.T) {
 	for client, want := range map[string]Caller{
 		"codex-mcp-client": {Agent: Codex, Session: "t"}, "gemini-cli-mcp-client": {Agent: Gemini}, "opencode": {Agent: OpenCode}, "other": {}, "": {},
 	} {
-		c, found := DetectMCP(client, map[string]any{"threadId": "t"}, outer)
-		assert.Equal(t, want, c)
-		assert.Equal(t, want.Agent != "", found)
+		assert.Equal(t, want, DetectMCP(client, map[string]any{"threadId": "t"}, outer))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
 
@@ -41,6 +42,18 @@ func modelError(who string, status int, message string) error {
 		return task.Permanent(err)
 	}
 	return err
+}
+
+// replyError is modelError for a reply over HTTP, and nil for a good one.
+func replyError(reply request.Reply, message string) error {
+	if reply.OK() {
+		return nil
+	}
+	err := modelError(reply.Host, reply.Status, message)
+	if task.IsPermanent(err) {
+		return err
+	}
+	return request.Later(err, reply.RetryAfter())
 }
 
 func errRefusal() error { return task.Permanent(errors.New("the model refused to write the report")) }

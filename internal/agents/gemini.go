@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -51,7 +50,7 @@ func (gemini) send(context.Context, Caller, program.Env, string) error {
 	return task.Permanent(errors.ErrUnsupported)
 }
 
-func (gemini) resume(c Caller, env program.Env, text string) (program.Command, error) {
+func (gemini) resume(_ context.Context, c Caller, env program.Env, text string) (program.Command, error) {
 	return program.Command{
 		Argv: []string{"gemini", "--resume=" + string(c.Session), "-p", ""}, Env: env, Stdin: []byte(geminiLiteral(text)),
 	}, nil
@@ -59,37 +58,3 @@ func (gemini) resume(c Caller, env program.Env, text string) (program.Command, e
 
 // geminiLiteral stops @path from uploading a file.
 func geminiLiteral(text string) string { return strings.ReplaceAll(text, "@", `\@`) }
-
-func (gemini) report(ctx context.Context, shot oneShot, brief string) (string, error) {
-	policy, err := shot.write("../gemini-deny.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n")
-	if err != nil {
-		return "", err
-	}
-	// The user's hooks stay out of it, and the workflow does the retrying.
-	if _, err := shot.write(".gemini/settings.json", `{"hooksConfig":{"enabled":false},"general":{"maxAttempts":1}}`); err != nil {
-		return "", err
-	}
-	// Gemini CLI reads that file before it looks at --skip-trust.
-	shot.env = shot.env.With("GEMINI_CLI_TRUST_WORKSPACE", "true")
-	// It ignores --admin-policy where the system has policies of its own, so both are given.
-	out, err := shot.ask(ctx, geminiLiteral(brief), "--skip-trust", "-o", "json", "-e", "none", "--allowed-mcp-server-names", "none",
-		"--policy", policy, "--admin-policy", policy, "-p", "")
-	type result struct {
-		Response string
-		Error    *struct {
-			Message string
-			Code    int
-		}
-	}
-	// A failure comes last on stderr, after a stack trace.
-	failure := out.Stderr[bytes.LastIndex(out.Stderr, []byte("\n{\n"))+1:]
-	for _, r := range append(decodeAll[result](out.Stdout), decodeAll[result](failure)...) {
-		if r.Error != nil {
-			return "", modelError(Gemini.Title(), r.Error.Code, r.Error.Message)
-		}
-		if r.Response != "" {
-			return r.Response, err
-		}
-	}
-	return "", err
-}

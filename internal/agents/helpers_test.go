@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/task"
 )
 
 const patience, tick = time.Minute, 5 * time.Millisecond
@@ -44,9 +42,4 @@ func listen(t *testing.T, socket string) net.Listener {
 	require.NoError(t, err)
 	t.Cleanup(func() { listener.Close() })
 	return listener
-}
-
-func permanent(err error) bool {
-	_, is := errors.AsType[*task.PermanentError](err)
-	return is
 }

@@ -11,10 +11,10 @@ import (
 // DetectMCP finds the agent behind one MCP call, from the client's name, the
 // call's _meta and the server's environment. Call it in the server, for each
 // call: one server outlives many conversations.
-func DetectMCP(client string, meta map[string]any, env program.Env) (Caller, bool) {
+func DetectMCP(client string, meta map[string]any, env program.Env) Caller {
 	at := slices.IndexFunc(Names(), func(name Name) bool { return client != "" && name.agent().traits().mcpClient == client })
 	if at < 0 {
-		return Caller{}, false
+		return Caller{}
 	}
 	c := Caller{Agent: Names()[at]}
 	switch c.Agent {
@@ -24,7 +24,7 @@ func DetectMCP(client string, meta map[string]any, env program.Env) (Caller, boo
 	case Claude:
 		c = currentClaude(env, ancestors(os.Getppid()))
 	}
-	return c, true
+	return c
 }
 
 // HasMCP reports whether setup gives the agent our MCP server.

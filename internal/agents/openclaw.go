@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
 
@@ -96,32 +97,16 @@ func (openClaw) send(ctx context.Context, c Caller, env program.Env, text string
 	if parts := strings.SplitN(string(c.Session), ":", 3); len(parts) == 3 && parts[0] == "agent" {
 		wake["agentId"] = parts[1]
 	}
-	reply, err := post(ctx, &http.Transport{}, g.url, http.Header{"Authorization": {"Bearer " + g.token}}, wake)
+	reply, err := request.PostJSON(ctx, request.Request{
+		URL: g.url, Alias: "OpenClaw's gateway", Header: http.Header{"Authorization": {"Bearer " + g.token}},
+		Transport: &http.Transport{DisableKeepAlives: true},
+	}, wake)
 	if err != nil {
-		return fmt.Errorf("cannot reach OpenClaw's gateway: %w", err)
+		return err
 	}
-	return reply.failure("OpenClaw's gateway", strings.ReplaceAll(string(reply.body), g.token, "[token]"))
+	return replyError(reply, strings.ReplaceAll(string(reply.Body), g.token, "[token]"))
 }
 
-func (openClaw) resume(Caller, program.Env, string) (program.Command, error) {
+func (openClaw) resume(context.Context, Caller, program.Env, string) (program.Command, error) {
 	return program.Command{}, task.Permanent(errors.New("an OpenClaw session runs only in its gateway: start that, then redeliver"))
-}
-
-// `infer model run` is a bare model call. It takes its prompt only as an argument.
-func (openClaw) report(ctx context.Context, shot oneShot, brief string) (string, error) {
-	out, err := shot.ask(ctx, "", "infer", "model", "run", "--local", "--json", "--prompt="+brief)
-	type result struct {
-		Outputs []struct{ Text string }
-		Error   struct{ Message string }
-	}
-	var parts []string
-	for _, r := range decodeAll[result](out.Stdout) {
-		if r.Error.Message != "" {
-			return "", modelError(OpenClaw.Title(), 0, r.Error.Message)
-		}
-		for _, output := range r.Outputs {
-			parts = append(parts, output.Text)
-		}
-	}
-	return strings.Join(parts, "\n"), err
 }

@@ -1,11 +1,8 @@
 package agents
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
@@ -15,9 +12,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/titanous/json5"
-
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
 
@@ -54,9 +50,13 @@ type pluginRequest struct {
 	Text    string         `json:"text,omitempty"`
 }
 
-func askPlugin(ctx context.Context, c Caller, path, text string) (response, error) {
-	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, c.Socket) }}
-	return post(ctx, transport, "http://plugin"+path, nil, pluginRequest{c.Session, text})
+func askPlugin(ctx context.Context, c Caller, path, text string) (request.Reply, error) {
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, c.Socket) },
+	}
+	call := request.Request{URL: "http://plugin" + path, Alias: OpenCode.Title(), Transport: transport}
+	return request.PostJSON(ctx, call, pluginRequest{c.Session, text})
 }
 
 func (openCode) status(ctx context.Context, c Caller, _ program.Env) Status {
@@ -64,7 +64,7 @@ func (openCode) status(ctx context.Context, c Caller, _ program.Env) Status {
 		return Unknown
 	}
 	reply, err := askPlugin(ctx, c, "/status", "")
-	switch status := Status(reply.body); {
+	switch status := Status(reply.Body); {
 	case nobodyListens(err):
 		return Closed
 	case status == Open || status == Busy || status == Replaced:
@@ -76,9 +76,9 @@ func (openCode) status(ctx context.Context, c Caller, _ program.Env) Status {
 func (openCode) send(ctx context.Context, c Caller, _ program.Env, text string) error {
 	reply, err := askPlugin(ctx, c, "/wake", text)
 	if err != nil {
-		return fmt.Errorf("cannot reach OpenCode: %w", err)
+		return err
 	}
-	return reply.failure(OpenCode.Title(), string(reply.body))
+	return replyError(reply, string(reply.Body))
 }
 
 // anotherOpenCode reports whether our plugin listens in any other of the user's
@@ -97,54 +97,13 @@ func anotherOpenCode(ctx context.Context, c Caller) bool {
 		if info, err := sibling.Info(); err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 			return false
 		}
-		conn, err := dial(ctx, filepath.Join(filepath.Dir(folder), sibling.Name(), filepath.Base(c.Socket)))
-		if err == nil {
-			conn.Close()
-		}
-		return !nobodyListens(err)
+		return !abandoned(ctx, filepath.Join(filepath.Dir(folder), sibling.Name(), filepath.Base(c.Socket)))
 	})
 }
 
-func (openCode) resume(c Caller, env program.Env, text string) (program.Command, error) {
+func (openCode) resume(ctx context.Context, c Caller, env program.Env, text string) (program.Command, error) {
+	if anotherOpenCode(ctx, c) {
+		return program.Command{}, task.Permanent(errors.New("the session was not resumed, since an OpenCode that is open may be showing it. The result is offered at its next prompt"))
+	}
 	return program.Command{Argv: []string{"opencode", "run", "--session=" + string(c.Session)}, Env: env, Stdin: []byte(text)}, nil
-}
-
-func (openCode) report(ctx context.Context, shot oneShot, brief string) (string, error) {
-	// The user's own inline config may name their provider, so ours is added to it.
-	config := map[string]any{}
-	if err := json5.Unmarshal([]byte(cmp.Or(shot.env.Get("OPENCODE_CONFIG_CONTENT"), "{}")), &config); err != nil || config == nil {
-		return "", task.Permanent(errors.New("OPENCODE_CONFIG_CONTENT is not a JSON object: mend or unset it"))
-	}
-	config["share"] = "disabled"
-	config["agent"] = json.RawMessage(fmt.Sprintf(`{"rouse-report":{"mode":"primary","prompt":%q,"permission":{"*":"deny"}}}`, reporterRole))
-	inline, err := json.Marshal(config)
-	if err != nil {
-		return "", err
-	}
-	// An agent that OpenCode cannot find is replaced by one with every tool, so they are denied twice.
-	shot.env = shot.env.With("OPENCODE_CONFIG_CONTENT", string(inline)).
-		With("OPENCODE_PERMISSION", `{"*":"deny"}`).With("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
-	out, err := shot.ask(ctx, brief, "run", "--pure", "--agent", "rouse-report", "--title", "Rouse report", "--format", "json")
-
-	type event struct {
-		Type  string
-		Part  struct{ Text string }
-		Error struct {
-			Name string
-			Data struct {
-				Message    string
-				StatusCode int
-			}
-		}
-	}
-	var parts []string
-	for _, e := range decodeAll[event](out.Stdout) {
-		switch e.Type {
-		case "error":
-			return "", modelError(OpenCode.Title(), e.Error.Data.StatusCode, cmp.Or(e.Error.Data.Message, e.Error.Name))
-		case "text":
-			parts = append(parts, e.Part.Text)
-		}
-	}
-	return strings.Join(parts, "\n"), err
 }

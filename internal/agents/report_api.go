@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
 
@@ -76,11 +77,10 @@ type apiReply struct {
 
 // Validate refuses settings that no call could work with.
 func (r APIReporter) Validate() error {
-	base, err := url.Parse(r.BaseURL)
 	switch {
 	case r.API != Anthropic && r.API != OpenAI:
 		return fmt.Errorf("unknown model API %q: choose anthropic or openai", r.API)
-	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
+	case !request.IsAddress(r.BaseURL):
 		return errors.New("the model API needs a base URL that starts with http:// or https://")
 	case r.Model == "":
 		return errors.New("the model API needs a model's name")
@@ -96,15 +96,15 @@ func (r APIReporter) Report(ctx context.Context, brief string) (string, error) {
 	r.Key = strings.TrimSpace(r.Key)
 	answer, err := r.call(ctx, brief)
 	if err != nil {
-		return "", fmt.Errorf("cannot reach the model API: %w", err)
+		return "", err
 	}
 	var reply apiReply
-	malformed := json.Unmarshal(answer.body, &reply)
-	message := cmp.Or(strings.TrimSpace(reply.Error.Type+" "+reply.Error.Message), string(answer.body))
+	malformed := json.Unmarshal(answer.Body, &reply)
+	message := cmp.Or(strings.TrimSpace(reply.Error.Type+" "+reply.Error.Message), string(answer.Body))
 	if r.Key != "" {
 		message = strings.ReplaceAll(message, r.Key, "[key]")
 	}
-	if err := answer.failure("the model API", fmt.Sprintf("%.*s", maxErrorRunes, message)); err != nil {
+	if err := replyError(answer, fmt.Sprintf("%.*s", maxErrorRunes, message)); err != nil {
 		return "", err
 	}
 	if malformed != nil {
@@ -113,16 +113,13 @@ func (r APIReporter) Report(ctx context.Context, brief string) (string, error) {
 	return reply.text()
 }
 
-func (r APIReporter) call(ctx context.Context, brief string) (response, error) {
-	base, err := url.Parse(r.BaseURL)
-	if err != nil {
-		return response{}, withoutAddress(err)
-	}
-	request := apiRequest{Model: r.Model, Messages: []apiMessage{{"user", brief}}}
+func (r APIReporter) call(ctx context.Context, brief string) (request.Reply, error) {
+	base, _ := url.Parse(r.BaseURL) // Validate has parsed it.
+	payload := apiRequest{Model: r.Model, Messages: []apiMessage{{"user", brief}}}
 	header, path, keyName, keyValue := http.Header{}, "chat/completions", "Authorization", "Bearer "+r.Key
 	if r.API == Anthropic {
 		base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), "/v1")
-		request.MaxTokens, path, keyName, keyValue = maxReportTokens, "v1/messages", "X-Api-Key", r.Key
+		payload.MaxTokens, path, keyName, keyValue = maxReportTokens, "v1/messages", "X-Api-Key", r.Key
 		header.Set("Anthropic-Version", "2023-06-01")
 	}
 	if r.Key != "" {
@@ -130,8 +127,8 @@ func (r APIReporter) call(ctx context.Context, brief string) (response, error) {
 	}
 	either := func(name string) string { return cmp.Or(r.Env.Get(name), r.Env.Get(strings.ToLower(name))) }
 	proxy := (&httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}).ProxyFunc()
-	transport := &http.Transport{Proxy: func(request *http.Request) (*url.URL, error) { return proxy(request.URL) }}
-	return post(ctx, transport, base.JoinPath(path).String(), header, request)
+	transport := &http.Transport{DisableKeepAlives: true, Proxy: func(call *http.Request) (*url.URL, error) { return proxy(call.URL) }}
+	return request.PostJSON(ctx, request.Request{URL: base.JoinPath(path).String(), Alias: "the model API", Header: header, Transport: transport}, payload)
 }
 
 func (r apiReply) text() (string, error) {

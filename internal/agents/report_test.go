@@ -25,10 +25,10 @@ func TestCommandReporter(t *testing.T) {
 	for name, final := range map[string]bool{"true": false, "false": false, "no-such-reporter": true} {
 		_, err = ask(name)
 		require.Error(t, err)
-		assert.Equal(t, final, permanent(err), name)
+		assert.Equal(t, final, task.IsPermanent(err), name)
 	}
 	_, err = ask()
-	assert.True(t, permanent(err))
+	assert.True(t, task.IsPermanent(err))
 }
 
 func TestAPIReporterSpeaksBothFormats(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAPIReporterFailures(t *testing.T) {
 		{200, "<html>", false},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Retry-After", "7")
+			w.Header().Set("Retry-After", "31536000")
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
@@ -80,12 +80,12 @@ func TestAPIReporterFailures(t *testing.T) {
 		_, err := APIReporter{API: OpenAI, BaseURL: server.URL, Model: "m", Key: token}.Report(t.Context(), "brief")
 		server.Close()
 		require.Error(t, err, c.body)
-		assert.Equal(t, c.final, permanent(err), err)
+		assert.Equal(t, c.final, task.IsPermanent(err), err)
 		assert.NotContains(t, err.Error(), token)
 		if !c.final && c.status != http.StatusOK {
 			var retry *task.RetryError
 			require.ErrorAs(t, err, &retry)
-			assert.Equal(t, 7*time.Second, retry.After)
+			assert.Equal(t, time.Hour, retry.After, "a server cannot put the report off for a year")
 		}
 	}
 }
@@ -96,7 +96,7 @@ func TestAPIReporterKeepsItsAddressOutOfErrors(t *testing.T) {
 	for base, final := range map[string]bool{server.URL + "/" + token: false, "": true, "127.0.0.1/" + token: true} {
 		_, err := APIReporter{API: OpenAI, BaseURL: base, Model: "m"}.Report(t.Context(), "brief")
 		require.Error(t, err)
-		assert.Equal(t, final, permanent(err), err)
+		assert.Equal(t, final, task.IsPermanent(err), err)
 		assert.NotRegexp(t, `127\.0|`+token, err.Error())
 	}
 }
@@ -110,6 +110,6 @@ func TestAStatusIsFoundInAMessage(t *testing.T) {
 		"Not logged in · Please run /login":               true,
 		"stream disconnected (http://127.0.0.1:401/path)": false,
 	} {
-		assert.Equal(t, final, permanent(modelError("it", 0, message)), message)
+		assert.Equal(t, final, task.IsPermanent(modelError("it", 0, message)), message)
 	}
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net"
 	"strings"
-	"syscall"
 
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
@@ -43,6 +40,17 @@ const (
 	Replaced Status = "replaced"
 )
 
+// absence is nil while the session may still be there.
+func (s Status) absence() error {
+	switch s {
+	case Closed:
+		return ErrClosed
+	case Replaced:
+		return ErrReplaced
+	}
+	return nil
+}
+
 // Route says how the session will be woken. It runs nothing and connects to nothing.
 func (c Caller) Route(env program.Env) Route {
 	a := c.Agent.agent()
@@ -72,11 +80,8 @@ func (c Caller) Status(ctx context.Context, env program.Env) Status {
 // no job output. Nil means sent, not acknowledged. The error is ErrClosed,
 // ErrReplaced, a task.PermanentError, or else one that may pass.
 func (c Caller) Send(ctx context.Context, env program.Env, text string) error {
-	switch c.Status(ctx, env) {
-	case Closed:
-		return ErrClosed
-	case Replaced:
-		return ErrReplaced
+	if err := c.Status(ctx, env).absence(); err != nil {
+		return err
 	}
 	if route := c.Route(env); !route.Live {
 		return task.Permanent(errors.New(route.Text))
@@ -92,10 +97,7 @@ func (c Caller) Resume(ctx context.Context, env program.Env, dir, text string) (
 	if a == nil || c.Session == "" {
 		return program.Command{}, task.Permanent(fmt.Errorf("%s did not say which session to resume", c.Agent.Title()))
 	}
-	if c.Agent == OpenCode && anotherOpenCode(ctx, c) {
-		return program.Command{}, task.Permanent(errors.New("the session was not resumed, since an OpenCode that is open may be showing it. The result is offered at its next prompt"))
-	}
-	command, err := a.resume(c, Scrub(env).With("PWD", dir), notACommand(text))
+	command, err := a.resume(ctx, c, Scrub(env).With("PWD", dir), notACommand(text))
 	command.Dir = dir
 	return command, err
 }
@@ -106,13 +108,4 @@ func notACommand(prompt string) string {
 		return "Message:\n" + prompt
 	}
 	return prompt
-}
-
-func dial(ctx context.Context, socket string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "unix", socket)
-}
-
-// nobodyListens tells a socket whose owner has gone from one that is only slow or forbidden.
-func nobodyListens(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)
 }

@@ -22,7 +22,7 @@ func claudeSays(t *testing.T, home string, pid int, id task.SessionID, socket, s
 func TestClaudeStatus(t *testing.T) {
 	home, env := scratch(t)
 	d := newDouble(t, Claude, home)
-	c, _ := Detect(d.markers)
+	c := Detect(d.markers)
 	assert.Equal(t, Unknown, c.Status(t.Context(), env))
 	claudeSays(t, home, 10, session, c.Socket, "busy")
 	assert.Equal(t, Busy, c.Status(t.Context(), env))
@@ -53,7 +53,7 @@ func TestClaudeInBypassMode(t *testing.T) {
 	stop := Event{Agent: Claude, Kind: TurnEnd, Session: session, Mode: claudeBypass}
 	c := stop.Caller(env)
 	assert.Contains(t, c.Route(env).Text, "starter setup claude")
-	assert.True(t, permanent(c.Send(t.Context(), env, "hello")))
+	assert.True(t, task.IsPermanent(c.Send(t.Context(), env, "hello")))
 
 	write(t, Claude.ConfigFile(env), `{"hooks":{"Stop":[{"hooks":[{"command":"starter hook --agent claude --wait"}]}]}}`)
 	require.ErrorIs(t, c.Send(t.Context(), env, "hello"), ErrNeedsRelay)
@@ -110,14 +110,14 @@ func TestSendByCommand(t *testing.T) {
 		state, err := send(line)
 		assert.Equal(t, want, state, line)
 		assert.Equal(t, want == "", err != nil, line)
-		assert.False(t, permanent(err), line)
+		assert.False(t, task.IsPermanent(err), line)
 	}
 	got, err := os.ReadFile(home + "/got")
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"id":"w","session":"s","text":"$(touch marker)","tasks":[]}`, string(got))
 	assert.NoFileExists(t, home+"/marker")
 	_, err = SendByCommand(t.Context(), program.Command{Argv: []string{home + "/missing"}}, Wake{})
-	assert.True(t, permanent(err))
+	assert.True(t, task.IsPermanent(err))
 }
 
 func TestOpenCodeIsNotResumedBesideAnotherThatIsOpen(t *testing.T) {
@@ -126,7 +126,7 @@ func TestOpenCodeIsNotResumedBesideAnotherThatIsOpen(t *testing.T) {
 	require.NoError(t, os.Mkdir(home+"/rouse-other", 0o700))
 	other := listen(t, home+"/rouse-other/opencode.sock")
 	_, err := c.Resume(t.Context(), env, home, "text")
-	assert.True(t, permanent(err), err)
+	assert.True(t, task.IsPermanent(err), err)
 	other.Close()
 	_, err = c.Resume(t.Context(), env, home, "text")
 	assert.NoError(t, err)

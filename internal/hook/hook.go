@@ -99,7 +99,7 @@ func (c Call) read(worker client.Client, stdin io.Reader) (agents.Event, error) 
 		return event, err
 	}
 	if c.Agent == "" {
-		if caller, ok := agents.Detect(worker.Env); ok && caller.Session == event.Session {
+		if caller := agents.Detect(worker.Env); caller.Session == event.Session {
 			event.Agent = caller.Agent
 		}
 	}

@@ -67,7 +67,7 @@ func add[Args any](server *sdk.Server, worker client.Client, do func(call, conte
 	sdk.AddTool(server, tool, func(ctx context.Context, request *sdk.CallToolRequest, args Args) (*sdk.CallToolResult, any, error) {
 		c := call{worker: worker}
 		if info := request.ClientInfo(); info != nil {
-			c.agent, _ = agents.DetectMCP(info.Name, request.Params.Meta, worker.Env)
+			c.agent = agents.DetectMCP(info.Name, request.Params.Meta, worker.Env)
 		}
 		text, err := do(c, ctx, args)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, err

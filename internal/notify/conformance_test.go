@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -94,19 +93,19 @@ type link struct {
 	send func(task.Notice) error
 }
 
-func (s subject) connect(t *testing.T, timeout time.Duration) link {
+func (s subject) connect(t *testing.T) link {
 	t.Helper()
 	l := link{subject: s, receiver: newReceiver(t)}
 	var channel Channel
 	if s.screen != nil {
-		channel = NewPaced(s.screen(t, l.receiver), timeout)
+		channel = NewPaced(s.screen(t, l.receiver), patience)
 	} else {
 		channel = s.channel(t, l.receiver)
 	}
 	require.NoError(t, channel.Check())
 	require.Empty(t, l.attempts(), "a check sends nothing")
 	l.send = func(notice task.Notice) error {
-		ctx, cancel := context.WithTimeout(t.Context(), timeout)
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		defer cancel()
 		err := channel.Send(ctx, notice)
 		if err != nil {
@@ -124,11 +123,6 @@ func (l link) read(t *testing.T, of task.Task) string {
 	require.NoError(t, l.send(noticeOf(of)))
 	require.Len(t, l.attempts(), before+1)
 	return strings.ReplaceAll(l.attempts()[before].text, gap, "")
-}
-
-func isFinal(err error) bool {
-	_, final := errors.AsType[*task.PermanentError](err)
-	return final
 }
 
 const hostileLine = "stray _ * ``` `x` <!channel> @everyone <@U1> &amp; <b> [a](http://example.com) $(touch marker) 日本語😀"
@@ -171,7 +165,7 @@ var promises = map[string]func(*testing.T, link){
 		l.set(troubled)
 		err := l.send(noticeOf(ended("k3f9", 0, "x")))
 		require.Error(t, err)
-		require.False(t, isFinal(err), "%v", err)
+		require.False(t, task.IsPermanent(err), "%v", err)
 		l.set(accepting)
 		l.read(t, ended("k3f9", 0, "x"))
 		l.read(t, ended("other", 0, "x"))
@@ -185,7 +179,7 @@ var promises = map[string]func(*testing.T, link){
 		l.set(refusing)
 		err := l.send(noticeOf(ended("k3f9", 0, "x")))
 		require.Error(t, err)
-		require.Equal(t, l.knowsFinal, isFinal(err), "%v", err)
+		require.Equal(t, l.knowsFinal, task.IsPermanent(err), "%v", err)
 	},
 }
 
@@ -194,18 +188,27 @@ func TestEveryChannelKeepsThePromises(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for promise, check := range promises {
-				t.Run(promise, func(t *testing.T) { check(t, s.connect(t, patience)) })
+				t.Run(promise, func(t *testing.T) { check(t, s.connect(t)) })
 			}
-			t.Run("a silent service is given up at the deadline", func(t *testing.T) {
-				l := s.connect(t, 100*time.Millisecond)
-				l.set(silent)
-				err := l.send(noticeOf(ended("k3f9", 0, "x")))
+			t.Run("a silent service is given up when the time is over", func(t *testing.T) {
+				ctx, timeOver := context.WithCancel(t.Context())
+				defer timeOver()
+				r, notice := newReceiver(t), noticeOf(ended("k3f9", 0, "x"))
+				r.fallSilent(timeOver)
+				var err error
+				if s.screen != nil {
+					screen := s.screen(t, r)
+					err = screen.Show(ctx, compose(notice, screen.Fits))
+				} else {
+					err = s.channel(t, r).Send(ctx, notice)
+				}
 				require.Error(t, err)
-				require.False(t, isFinal(err), "%v", err)
+				require.NotContains(t, err.Error(), token[:14])
+				require.False(t, task.IsPermanent(err), "%v", err)
 			})
 			if s.knowsPause {
 				t.Run("a request for a pause is passed on", func(t *testing.T) {
-					l := s.connect(t, patience)
+					l := s.connect(t)
 					l.set(limiting)
 					retry, ok := errors.AsType[*task.RetryError](l.send(noticeOf(ended("k3f9", 0, "x"))))
 					require.True(t, ok)

@@ -16,7 +16,7 @@ var gistSizes = []int{400, 160, 48}
 // byNeed orders notices: failures, then results that wait for a decision, then the rest.
 func byNeed(a, b task.Notice) int {
 	rank := func(notice task.Notice) int {
-		return slices.Index([]bool{failed(notice), waiting(notice), true}, true)
+		return slices.Index([]bool{failed(notice), notice.Task.AwaitsDecision(), true}, true)
 	}
 	return rank(a) - rank(b)
 }
@@ -39,7 +39,7 @@ func digestOf(notices []task.Notice, gistBytes int) Message {
 		fmt.Fprintf(&body, "%s\n  %s: %s\n", title(notice), notice.Task.ID, gist(notice, gistBytes))
 		if failed(notice) {
 			failures++
-		} else if waiting(notice) {
+		} else if notice.Task.AwaitsDecision() {
 			decisions++
 		}
 	}

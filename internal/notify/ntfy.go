@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"mime"
@@ -63,9 +64,11 @@ func (n ntfyTopic) Show(ctx context.Context, m Message) error {
 	if c.Username+c.Password != "" {
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(c.Username+":"+c.Password)))
 	}
-	reply, err := request.Do(ctx, request.Request{
-		Method: http.MethodPost, URL: c.GetAPIURL(), Header: header, Body: []byte(m.Body), AnyCertificate: c.DisableTLSVerification,
-	})
+	call := request.Request{Method: http.MethodPost, URL: c.GetAPIURL(), Header: header, Body: []byte(m.Body)}
+	if c.DisableTLSVerification {
+		call.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	}
+	reply, err := request.Do(ctx, call)
 	if err != nil {
 		return err
 	}

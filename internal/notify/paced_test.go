@@ -102,7 +102,7 @@ func TestEveryNoticeIsNamedOnceBeforeItCountsAsDelivered(t *testing.T) {
 				senders.Go(func() {
 					time.Sleep(time.Duration(i) * 200 * time.Millisecond)
 					notice := numbered(i, i%7/6)
-					for err := p.Send(t.Context(), notice); err != nil && assert.False(t, isFinal(err)); err = p.Send(t.Context(), notice) {
+					for err := p.Send(t.Context(), notice); err != nil && assert.False(t, task.IsPermanent(err)); err = p.Send(t.Context(), notice) {
 						assert.Zero(t, b.naming(notice.Task.ID))
 						time.Sleep(time.Second)
 					}
@@ -141,5 +141,21 @@ func TestAPauseHoldsForEveryNotice(t *testing.T) {
 		require.Equal(t, pause-time.Minute, retry.After)
 		time.Sleep(retry.After)
 		require.NoError(t, p.Send(t.Context(), numbered(2, 0)))
+	})
+}
+
+// mute is a screen that never answers.
+type mute struct{ board }
+
+func (*mute) Show(ctx context.Context, _ Message) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestASilentScreenIsGivenUpAtTheTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		require.ErrorIs(t, NewPaced(&mute{}, patience).Send(t.Context(), numbered(1, 0)), context.DeadlineExceeded)
+		require.Equal(t, patience, time.Since(start))
 	})
 }

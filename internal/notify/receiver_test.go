@@ -44,6 +44,8 @@ type receiver struct {
 	mu   sync.Mutex
 	mood mood
 	got  []received
+	// onSilence is called once a message has come that gets no answer.
+	onSilence func()
 }
 
 func newReceiver(t *testing.T) *receiver {
@@ -57,13 +59,20 @@ func (r *receiver) set(m mood) {
 	r.mood = m
 }
 
+func (r *receiver) fallSilent(then func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.mood, r.onSilence = silent, then
+}
+
 // take notes an attempt, and returns how to answer it.
 func (r *receiver) take(message received) mood {
 	r.mu.Lock()
 	r.got = append(r.got, message)
-	current := r.mood
+	current, onSilence := r.mood, r.onSilence
 	r.mu.Unlock()
 	if current == silent {
+		onSilence()
 		<-r.over
 	}
 	return current
@@ -87,7 +96,11 @@ type httpService struct {
 func (r *receiver) serve(t *testing.T, service httpService) string {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, call *http.Request) {
-		body, _ := io.ReadAll(call.Body)
+		body, err := io.ReadAll(call.Body)
+		if err != nil {
+			// The sender gave up halfway.
+			return
+		}
 		message, err := service.read(call, body)
 		if err != nil {
 			t.Errorf("the service would refuse this: %v", err)

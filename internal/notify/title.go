@@ -57,6 +57,4 @@ func failed(notice task.Notice) bool {
 	return t.Standing() == task.Unapplied || (jobFailed && t.Standing() != task.Overtaken)
 }
 
-func waiting(notice task.Notice) bool { return notice.Task.AwaitsDecision() }
-
-func urgent(notice task.Notice) bool { return failed(notice) || waiting(notice) }
+func urgent(notice task.Notice) bool { return failed(notice) || notice.Task.AwaitsDecision() }

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -89,15 +88,11 @@ func (s urlScreen) Show(ctx context.Context, m Message) error {
 
 // postJSON returns the reply, and its failure unless it is a 2xx.
 func postJSON[T any](ctx context.Context, address, authorization string, payload T) (request.Reply, error) {
-	body, err := json.Marshal(payload)
-	if err != nil {
-		return request.Reply{}, task.Permanent(err)
-	}
 	header := http.Header{"Content-Type": {"application/json; charset=utf-8"}}
 	if authorization != "" {
 		header.Set("Authorization", authorization)
 	}
-	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: header, Body: body})
+	reply, err := request.PostJSON(ctx, request.Request{URL: address, Header: header}, payload)
 	if err != nil {
 		return reply, err
 	}

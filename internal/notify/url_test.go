@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/task"
 )
 
 var hello = Message{ID: "1", Title: "title", Body: "body"}
@@ -60,7 +62,7 @@ func TestABadURLIsExplainedWithoutItsSecret(t *testing.T) {
 		err := URL(address).Check()
 		require.ErrorContains(t, err, want, address)
 		require.NotContains(t, err.Error(), token)
-		require.True(t, isFinal(URL(address).Show(t.Context(), hello)))
+		require.True(t, task.IsPermanent(URL(address).Show(t.Context(), hello)))
 	}
 }
 
@@ -77,7 +79,7 @@ func TestAnUnreachableServiceIsNamedWithoutItsSecret(t *testing.T) {
 		err := screen.Show(t.Context(), hello)
 		require.ErrorContains(t, err, "refused")
 		require.NotContains(t, err.Error(), token)
-		require.False(t, isFinal(err))
+		require.False(t, task.IsPermanent(err))
 	}
 }
 
@@ -86,7 +88,7 @@ func TestSlackFailsWithA200(t *testing.T) {
 		mock := slackMock(fmt.Sprintf(`{"ok":false,"error":%q}`, cause), "/api/chat.postMessage", "Bearer xoxb-123456789012-1234567890123-"+token)
 		err := aimed(t, slackBotURL, newReceiver(t).serve(t, mock)).Show(t.Context(), hello)
 		require.ErrorContains(t, err, cause)
-		require.Equal(t, final, isFinal(err))
+		require.Equal(t, final, task.IsPermanent(err))
 	}
 }
 

@@ -27,6 +27,9 @@ func (w Webhook) signer() (*standardwebhooks.Webhook, error) {
 
 // Check implements Channel.
 func (w Webhook) Check() error {
+	if !request.IsAddress(w.URL) {
+		return errors.New("a webhook needs an address that starts with http:// or https://")
+	}
 	_, err := w.signer()
 	return err
 }

@@ -16,8 +16,7 @@ func TestStatusSaysWhetherToTryAgain(t *testing.T) {
 	for status, final := range map[int]bool{302: true, 400: true, 410: true, 408: false, 429: false, 500: false, 503: false} {
 		err := Reply{Status: status}.Failure()
 		require.Error(t, err)
-		_, permanent := errors.AsType[*task.PermanentError](err)
-		require.Equal(t, final, permanent, status)
+		require.Equal(t, final, task.IsPermanent(err), status)
 	}
 	require.NoError(t, Reply{Status: http.StatusNoContent}.Failure())
 }
@@ -53,4 +52,8 @@ func TestNoRedirectIsFollowedAndNoErrorHoldsThePath(t *testing.T) {
 	_, refused := Do(t.Context(), call)
 	require.NotErrorIs(t, refused, ErrUnanswered)
 	require.NotContains(t, dropped.Error()+refused.Error(), "made-up-secret")
+
+	call.Alias = "the service"
+	_, refused = Do(t.Context(), call)
+	require.EqualError(t, refused, "cannot reach the service: connect: connection refused")
 }

@@ -28,15 +28,11 @@ func Check(o Options) ([]Fault, error) {
 			"Run `" + strings.TrimSpace("starter setup "+string(change.Agent)) + "`.",
 		})
 	}
+	faults = append(faults, plan.needs...)
 	for _, name := range o.Agents {
 		if _, err := o.Env.LookPath(string(name), "/"); err != nil {
 			faults = append(faults, Fault{name, fmt.Sprintf("`%s` is not on the PATH", name), "Install it, or add its folder to the PATH."})
 		}
-		r, err := o.recipe(name)
-		if err != nil {
-			return nil, err
-		}
-		faults = append(faults, r.needs...)
 		if name == agents.Codex {
 			faults = append(faults, o.untrustedCodexHooks()...)
 		}

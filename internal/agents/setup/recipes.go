@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -18,22 +17,22 @@ var files embed.FS
 
 const mcpServer = "the MCP server"
 
+// recipes has each agent's own part. The first edit of each shows whether it is set up.
+var recipes = map[agents.Name]func(Options) recipe{
+	agents.Claude:   Options.claude,
+	agents.Codex:    Options.codex,
+	agents.Gemini:   Options.gemini,
+	agents.OpenCode: Options.openCode,
+	agents.OpenClaw: Options.openClaw,
+}
+
+// recipe adds what all agents share to an agent's own part.
 func (o Options) recipe(name agents.Name) (recipe, error) {
-	var r recipe
-	switch name {
-	case agents.Claude:
-		r = o.claude()
-	case agents.Codex:
-		r = o.codex()
-	case agents.Gemini:
-		r = o.gemini()
-	case agents.OpenCode:
-		r = o.openCode()
-	case agents.OpenClaw:
-		r = o.openClaw()
-	default:
+	own, known := recipes[name]
+	if !known {
 		return recipe{}, fmt.Errorf("unknown agent %q: choose from %v", name, agents.Names())
 	}
+	r := own(o)
 	if slices.ContainsFunc(r.edits, func(e edit) bool { return e.what == mcpServer }) {
 		r.steps = append(r.steps, "A job sent through the MCP server runs outside "+name.Title()+"'s sandbox, so its tools are not pre-approved.")
 	}
@@ -80,15 +79,13 @@ func (o Options) skill(name agents.Name) []edit {
 
 // skillStillUsed reports whether an agent that shares the skill stays set up.
 func (o Options) skillStillUsed() bool {
-	for _, r := range []struct {
-		name agents.Name
-		make func() recipe
-	}{{agents.Codex, o.codex}, {agents.Gemini, o.gemini}, {agents.OpenCode, o.openCode}, {agents.OpenClaw, o.openClaw}} {
-		if present, _, _ := r.make().edits[0].preview(true); present && !slices.Contains(o.Agents, r.name) {
-			return true
+	return slices.ContainsFunc(agents.Names(), func(name agents.Name) bool {
+		if name == agents.Claude || slices.Contains(o.Agents, name) {
+			return false
 		}
-	}
-	return false
+		present, _, _ := recipes[name](o).edits[0].preview(true)
+		return present
+	})
 }
 
 // mcpEdit sets only the keys that name the program, so what the user added to the entry stays.
@@ -98,59 +95,4 @@ func (o Options) mcpEdit(path string) edit {
 		d.set(server.then("command"), o.Starter)
 		d.set(server.then("args"), []string{"mcp"})
 	}, func(d *document) { d.unset(server) })
-}
-
-func (o Options) claude() recipe {
-	settings := agents.Claude.ConfigFile(o.Env)
-	r := recipe{edits: []edit{
-		o.hooksEdit(agents.Claude, settings, hook{event: "SessionStart"}, hook{event: "UserPromptSubmit"},
-			hook{event: "Stop"}, hook{event: "Stop", wait: true}, hook{event: "SessionEnd"}),
-		o.mcpEdit(filepath.Join(cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), o.Env.Get("HOME")), ".claude.json")),
-	}}
-	r.steps = []string{`To let a woken Claude Code read a result without asking you, add "Bash(starter show:*)" and "mcp__rouse__show" to permissions.allow in ` + settings + "."}
-	d := peek(settings)
-	if get[bool](d, at{"disableAllHooks"}) {
-		r.needs = append(r.needs, Fault{agents.Claude, "Claude Code's hooks are off", "Remove disableAllHooks from " + settings + "."})
-	}
-	if inbound := get[string](d, at{"crossSessionInbound"}); inbound == "hold" || inbound == "refuse" {
-		r.needs = append(r.needs, Fault{agents.Claude, "Claude Code does not take wakes", "Remove crossSessionInbound from " + settings + "."})
-	}
-	return r
-}
-
-func (o Options) gemini() recipe {
-	settings := agents.Gemini.ConfigFile(o.Env)
-	r := recipe{
-		edits: []edit{
-			o.hooksEdit(agents.Gemini, settings, hook{event: "SessionStart"}, hook{event: "BeforeAgent"},
-				hook{event: "BeforeTool", matcher: "run_shell_command"}, hook{event: "AfterAgent"}, hook{event: "SessionEnd"}),
-			o.mcpEdit(settings),
-		},
-		steps: []string{`Gemini CLI gets results at its next prompt. To let it wake itself, set tools.shell.backgroundCompletionBehavior to "inject" and experimental.modelSteering to true in ` + settings + "."},
-	}
-	if on := get[*bool](peek(settings), at{"hooksConfig", "enabled"}); on != nil && !*on {
-		r.needs = append(r.needs, Fault{agents.Gemini, "Gemini CLI's hooks are off", "Remove hooksConfig.enabled from " + settings + "."})
-	}
-	return r
-}
-
-func (o Options) openCode() recipe {
-	server, rule := at{"mcp", "rouse"}, at{"permission", "rouse_run"}
-	add := func(d *document) {
-		d.set(server.then("type"), "local")
-		d.set(server.then("command"), []string{o.Starter, "mcp"})
-		// OpenCode runs any tool unasked by default. The user's own stricter word stands.
-		all := get[string](d, at{"permission"})
-		if all == "" && d.find(rule) == nil && get[string](d, at{"permission", "*"}) != "deny" {
-			d.set(rule, "ask")
-		}
-	}
-	remove := func(d *document) {
-		d.unset(rule)
-		d.unset(server)
-	}
-	return recipe{edits: []edit{
-		o.plugin(filepath.Join(agents.OpenCode.ConfigDir(o.Env), "plugins", "rouse.js"), "opencode.js"),
-		jsonFile(agents.OpenCode.ConfigFile(o.Env), mcpServer, add, remove),
-	}}
 }

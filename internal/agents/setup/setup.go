@@ -52,6 +52,7 @@ type Plan struct {
 	Manual []string `json:"manual"`
 
 	remove bool
+	needs  []Fault
 }
 
 // Installed lists the agents that are on the PATH or have settings in the home.
@@ -116,6 +117,7 @@ func (p *Plan) add(agent agents.Name, r recipe) {
 	if len(p.Changes) > before {
 		p.Manual = append(p.Manual, r.steps...)
 	}
+	p.needs = append(p.needs, r.needs...)
 	for _, need := range r.needs {
 		p.Manual = append(p.Manual, need.Problem+". "+need.Fix)
 	}
