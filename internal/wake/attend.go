@@ -7,12 +7,16 @@ import (
 	"os"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/task"
 )
+
+// maxAgentRun bounds an agent that a wake started, since it holds up the session's other wakes.
+const maxAgentRun = 2 * time.Hour
 
 // attend makes a send that may last for the agent's whole turn. If it outlasts
 // ctx it is left to work and the wake counts as sent. The session's lock is held

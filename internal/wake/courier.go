@@ -69,6 +69,10 @@ type result struct {
 	err  error
 }
 
+func skipped(why string) result {
+	return result{wake: task.Wake{State: task.WakeSkipped, Detail: why}}
+}
+
 // New returns a courier.
 func New(sessions session.Store, tasks Tasks) *Courier {
 	return &Courier{sessions: sessions, tasks: tasks, lines: map[task.SessionID]*line{}, relays: map[task.SessionID]chan string{}}

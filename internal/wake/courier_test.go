@@ -114,3 +114,18 @@ func TestARepeatedStepWakesOnce(t *testing.T) {
 	assert.Equal(t, task.WakeAcknowledged, again.State)
 	assert.Equal(t, 1, strings.Count(f.prompts(), "show job"))
 }
+
+func TestASessionFileThatCannotBeWrittenSkipsNoWake(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.sessions.Update("s", func(s *session.State) { s.Dispatched = true })
+	require.NoError(t, err)
+	files, err := filepath.Glob(filepath.Join(f.dir, home.Sessions, "*.json"))
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(strings.TrimSuffix(files[0], ".json")+".new", 0o700))
+	first, second := f.queue("first", true), f.queue("second", true)
+	f.let()
+	for _, r := range []result{<-first, <-second} {
+		require.ErrorContains(t, r.err, "is a directory")
+		assert.False(t, task.IsPermanent(r.err))
+	}
+}

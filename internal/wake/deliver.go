@@ -3,7 +3,6 @@ package wake
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,6 @@ import (
 )
 
 const (
-	budgetPeriod = time.Hour
 	// maxMerged keeps one message within what every route takes.
 	maxMerged = 100
 	// retrySoon brings a failed wake straight back to its line, which does the pacing.
@@ -35,19 +33,24 @@ func (c *Courier) deliver(l *line, parcels []*parcel) error {
 	for _, p := range parcels {
 		note.Rounds[p.task.ID] = round(p.task)
 	}
-	if refusal, refused := c.spend(l.session, &note, route.Config.Budget); refused {
-		// One notice tells the human; the others would only repeat it.
-		c.finish(l, refusal, parcels[0])
-		c.finish(l, overBudget(route.Config.Budget, true), parcels[1:]...)
-		return nil
+	var state task.WakeState
+	err := c.spend(l.session, &note, route.Config.Budget)
+	if err == nil {
+		state, err = c.send(route, message(l.session, route, note, judged), func(late task.WakeState) { c.settle(l.session, note, late) })
+		c.settle(l.session, note, state)
 	}
-	state, err := c.send(route, message(l.session, route, note, judged), func(late task.WakeState) { c.settle(l.session, note, late) })
-	c.settle(l.session, note, state)
-	switch {
+	switch spent, refused := errors.AsType[*budgetError](err); {
 	case err == nil:
 		c.finish(l, c.sent(parcels[0], state), parcels...)
+	case refused:
+		// One failure tells the human; more would only repeat it.
+		if !spent.humanKnows {
+			c.finish(l, result{err: task.Permanent(err)}, parcels[0])
+			parcels = parcels[1:]
+		}
+		c.finish(l, skipped(err.Error()), parcels...)
 	case errors.Is(err, agents.ErrReplaced):
-		c.finish(l, result{wake: task.Wake{State: task.WakeSkipped, Detail: err.Error()}}, parcels...)
+		c.finish(l, skipped(err.Error()), parcels...)
 	case errors.Is(err, agents.ErrClosed):
 		// Those that may resume it stay, and go next.
 		stranded := slices.DeleteFunc(parcels, func(p *parcel) bool { return p.task.Delivery.Resume })
@@ -90,73 +93,4 @@ func message(to task.SessionID, route Route, note session.Wake, judged []rouse.J
 	slices.Sort(rounds)
 	wake.ID = "wake-" + string(envelope.Sum([]byte(strings.Join(rounds, " ")))[:20])
 	return wake
-}
-
-// spend notes the wake before it is sent, since its acknowledgement may come
-// before the send returns. It refuses one past the budget.
-func (c *Courier) spend(id task.SessionID, note *session.Wake, budget int) (refusal result, refused bool) {
-	_, err := c.sessions.Update(id, func(s *session.State) {
-		// A retry keeps its marker: the agent may have got an attempt that seemed to fail.
-		if i := slices.IndexFunc(s.Wakes, func(w session.Wake) bool { return maps.Equal(w.Rounds, note.Rounds) }); i >= 0 {
-			if note.Marker = s.Wakes[i].Marker; s.Wakes[i].State == task.WakeAcknowledged {
-				note.State = task.WakeAcknowledged
-			}
-			s.Wakes = slices.Delete(s.Wakes, i, i+1)
-		}
-		spent := 0
-		for _, wake := range s.Wakes {
-			if wake.State != task.WakeFailed && time.Since(wake.At) < budgetPeriod {
-				spent++
-			}
-		}
-		if refused = spent >= budget; !refused {
-			s.Wakes, s.BudgetTold = append(s.Wakes, *note), time.Time{}
-			return
-		}
-		told := time.Since(s.BudgetTold) < budgetPeriod
-		if refusal = overBudget(budget, told); !told {
-			s.BudgetTold = time.Now()
-		}
-	})
-	if err != nil {
-		return result{err: err}, true
-	}
-	return refusal, refused
-}
-
-func overBudget(budget int, humanKnows bool) result {
-	why := fmt.Sprintf("the session has spent its budget of %d wakes an hour, and may be in a loop. If it is not, raise wake.budget", budget)
-	if humanKnows {
-		return result{wake: task.Wake{State: task.WakeSkipped, Detail: why}}
-	}
-	return result{err: task.Permanent(errors.New(why))}
-}
-
-// settle notes how far a wake got. One that did not go costs no budget.
-func (c *Courier) settle(id task.SessionID, note session.Wake, state task.WakeState) {
-	_, _ = c.sessions.Update(id, func(s *session.State) {
-		i := slices.IndexFunc(s.Wakes, func(w session.Wake) bool { return w.Marker == note.Marker })
-		switch {
-		case i < 0 || s.Wakes[i].State == task.WakeAcknowledged:
-		case state == task.WakeSent || state == task.WakeAcknowledged:
-			s.Wakes[i].State = state
-		case s.Wakes[i].State == task.WakePending:
-			s.Wakes[i].State = task.WakeFailed
-		}
-	})
-	if state == task.WakeAcknowledged {
-		c.Reconcile(id)
-	}
-}
-
-// Reconcile passes on the acknowledgements that a session's hook has noted.
-func (c *Courier) Reconcile(id task.SessionID) {
-	state, _ := c.sessions.Get(id)
-	for _, wake := range append(state.Wakes, state.Offer) {
-		for taskID := range wake.Rounds {
-			if wake.State == task.WakeAcknowledged && !c.tasks.SessionHas(taskID) {
-				c.tasks.Acknowledge(taskID)
-			}
-		}
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/task"
 )
 
@@ -85,9 +84,9 @@ func (c *Courier) collect(l *line, mayClose bool) (ready []*parcel, more bool) {
 		case earlier == task.WakeAcknowledged || earlier == task.WakeSent || (earlier == task.WakePending && c.agentIsRunning(l.session)):
 			c.finish(l, c.sent(p, earlier), p)
 		case c.tasks.SessionHas(p.task.ID):
-			c.finish(l, result{wake: task.Wake{State: task.WakeSkipped, Detail: "the session already has the result"}}, p)
+			c.finish(l, skipped("the session already has the result"), p)
 		case c.tasks.Stopped(p.task.ID):
-			c.finish(l, result{wake: task.Wake{State: task.WakeSkipped, Detail: "the task was stopped"}}, p)
+			c.finish(l, skipped("the task was stopped"), p)
 		case !beingRead:
 			ready = append(ready, p)
 		}
@@ -109,24 +108,4 @@ func (c *Courier) sent(p *parcel, state task.WakeState) result {
 		return result{wake: task.Wake{State: state}}
 	}
 	return result{wake: task.Wake{State: task.WakeSent, Deadline: time.Now().UTC().Add(c.tasks.Route(p.task).Config.Deadline.Std())}}
-}
-
-// round numbers a task's deliveries, so that a redelivery wakes again and a repeated step does not.
-func round(t task.Task) int {
-	results := 0
-	for _, notice := range t.Notices {
-		if notice.Kind == task.NoticeResult {
-			results++
-		}
-	}
-	return results
-}
-
-func earlierWake(state session.State, t task.Task) task.WakeState {
-	for _, wake := range slices.Backward(state.Wakes) {
-		if number, ok := wake.Rounds[t.ID]; ok && number == round(t) {
-			return wake.State
-		}
-	}
-	return ""
 }
