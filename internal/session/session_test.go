@@ -74,7 +74,7 @@ func TestADamagedFileCountsAsChangedAndANewerOneIsKept(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotZero(t, state.Cleared)
 
-	require.NoError(t, os.WriteFile(store.path("s", ".json"), []byte(`{"format": 99}`), home.FileMode))
+	require.NoError(t, os.WriteFile(store.path("s", ".json"), []byte(`{"busy": "of another type", "format": 99}`), home.FileMode))
 	_, err = update()
 	require.ErrorContains(t, err, "upgrade Rouse")
 }

@@ -34,11 +34,12 @@ func (s Store) Get(id task.SessionID) (State, error) {
 	if err == nil {
 		err = json.Unmarshal(data, &state)
 	}
-	if err != nil {
-		return State{}, fmt.Errorf("read the state of session %s: %w", id, err)
-	}
+	// A newer format may have fields that do not parse here.
 	if state.Format > Format {
 		return state, fmt.Errorf("session %s has format %d, and this Rouse reads up to %d: upgrade Rouse", id, state.Format, Format)
+	}
+	if err != nil {
+		return State{}, fmt.Errorf("read the state of session %s: %w", id, err)
 	}
 	return state, nil
 }
@@ -90,7 +91,7 @@ func (s Store) Prune(cutoff time.Time, except []task.SessionID) {
 	for _, entry := range entries {
 		name, isState := strings.CutSuffix(s.Home.Path(home.Sessions, entry.Name()), ".json")
 		if info, err := entry.Info(); isState && !kept[name] && err == nil && info.ModTime().Before(cutoff) {
-			for _, suffix := range []string{".json", ".lock", ".agent"} {
+			for _, suffix := range []string{".json", ".new", ".lock", ".agent"} {
 				_ = os.Remove(name + suffix)
 			}
 		}
