@@ -31,12 +31,16 @@ type runArgs struct {
 	ID       task.ID   `json:"id,omitempty" jsonschema:"Use this ID. The same request again starts nothing."`
 	sessionArg
 
+	On        string   `json:"on,omitempty" jsonschema:"Run the job on a fleet worker that serves this queue. Of the variables, only those in env and send_env go with it."`
+	SendEnv   []string `json:"send_env,omitempty" jsonschema:"With on: the names of this server's variables to send along."`
+	OnTimeout string   `json:"on_timeout,omitempty" jsonschema:"With on: how long the queue or the runner may not answer. The default is 1m."`
+
 	Wake   bool     `json:"wake,omitempty" jsonschema:"Refuse the job unless this session can be woken. It is woken by default."`
 	NoWake bool     `json:"no_wake,omitempty" jsonschema:"Do not wake this session."`
 	Resume bool     `json:"resume,omitempty" jsonschema:"If this session has closed by then, continue it headless."`
 	Report bool     `json:"report,omitempty" jsonschema:"Have a fresh agent put the result in plain words for the user. It costs a model call."`
 	Notify []string `json:"notify,omitempty" jsonschema:"Tell the user only on the channels with these names."`
-	Apply  string   `json:"apply,omitempty" jsonschema:"A shell line that applies the result, if it still fits."`
+	Apply  string   `json:"apply,omitempty" jsonschema:"A shell line or an HTTP address that applies the result, if it still fits."`
 	Target string   `json:"target,omitempty" jsonschema:"A name for what apply writes to."`
 
 	Watch       []string `json:"watch,omitempty" jsonschema:"Only files matching these globs count as changes. Default: the whole git repository."`
@@ -48,7 +52,7 @@ type runArgs struct {
 	OnlyIf      []string `json:"only_if,omitempty" jsonschema:"Shell lines; a silent exit 1 discards the result."`
 	Key         string   `json:"key,omitempty" jsonschema:"A newer task with this key discards this one."`
 	MaxAge      string   `json:"max_age,omitempty" jsonschema:"A result older than this, such as 10m, is advisory."`
-	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract from the config, or experiment, which ignores files."`
+	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract from the config or .rouse.yaml, or experiment, which ignores files."`
 }
 
 func (a runArgs) spec() (task.Spec, error) {
@@ -58,15 +62,22 @@ func (a runArgs) spec() (task.Spec, error) {
 	}
 	spec := task.Spec{
 		ID: a.ID, Title: a.Title, Why: a.Why, Argv: a.Argv, Shell: a.Shell, Dir: a.Dir, TailFile: a.TailFile, After: a.After,
+		On: a.On, Env: a.SendEnv,
 		Delivery: task.Delivery{Notify: a.Notify, Report: a.Report, Wake: a.Wake, Resume: a.Resume, Apply: a.Apply, Target: a.Target},
 		Contract: task.Contract{
 			Kind: a.Kind, Watch: a.Watch, Output: a.Output, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
 			Probes: a.Probes, OnlyIf: a.OnlyIf, Key: a.Key,
 		},
 	}
+	if a.On != "" {
+		// They were given for the job, which would otherwise never see them.
+		spec.Env = slices.AppendSeq(spec.Env, maps.Keys(a.Env))
+		slices.Sort(spec.Env)
+		spec.Env = slices.Compact(spec.Env)
+	}
 	err := errors.Join(
 		parseDuration("timeout", a.Timeout, &spec.Timeout), parseDuration("stall", a.Stall, &spec.Stall),
-		parseDuration("max_age", a.MaxAge, &spec.Contract.MaxAge),
+		parseDuration("max_age", a.MaxAge, &spec.Contract.MaxAge), parseDuration("on_timeout", a.OnTimeout, &spec.Patience),
 	)
 	return spec, err
 }

@@ -1,0 +1,55 @@
+package mcp
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/task"
+)
+
+func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
+	var args runArgs
+	for field, value := range reflect.ValueOf(&args).Elem().Fields() {
+		switch field.Type.Kind() {
+		case reflect.String:
+			value.SetString("1m")
+		case reflect.Bool:
+			value.SetBool(true)
+		case reflect.Slice:
+			value.Set(reflect.MakeSlice(field.Type, 1, 1))
+		}
+	}
+	args.Dir = "/"
+	spec, err := args.spec()
+	require.NoError(t, err)
+	// The first two are no command to start, and the session is found for each call.
+	others := []string{"Call", "Adopted", "Session"}
+	for _, part := range []any{spec, spec.Contract, spec.Delivery} {
+		for field, value := range reflect.ValueOf(part).Fields() {
+			assert.Equal(t, slices.Contains(others, field.Name), value.IsZero(), field.Name)
+		}
+	}
+}
+
+func TestOnlyAJobOnAnotherMachineHasVariablesSent(t *testing.T) {
+	args := runArgs{ID: "job", Argv: []string{"true"}, Dir: "/", Env: map[string]string{"B": "1", "A": "2"}}
+	spec := func() task.Spec {
+		spec, err := args.spec()
+		require.NoError(t, err)
+		return spec
+	}
+	require.NoError(t, spec().Validate())
+	args.SendEnv = []string{"C", "A"}
+	require.ErrorContains(t, spec().Validate(), "another machine")
+	args.On = "gpu"
+	require.NoError(t, spec().Validate())
+	assert.Equal(t, []string{"A", "B", "C"}, spec().Env)
+
+	args.OnTimeout = "soon"
+	_, err := args.spec()
+	require.ErrorContains(t, err, "on_timeout")
+}
