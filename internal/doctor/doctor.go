@@ -96,10 +96,9 @@ func (e exam) agents() {
 	if e.Caller.Agent == "" {
 		return
 	}
-	switch route := e.Caller.Route(e.Worker.Env); {
-	case route.Live:
+	if route := e.Caller.Route(e.Worker.Env); route.Live {
 		e.ok("this session", route.Text)
-	default:
+	} else {
 		e.note("this session", route.Text, "")
 	}
 }

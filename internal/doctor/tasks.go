@@ -92,6 +92,9 @@ func (e exam) throwaway(ctx context.Context, spec task.Spec, limit time.Duration
 		}
 		t = now
 	}
+	if t.Verdict == nil {
+		return t, fmt.Errorf("task %s ended with no verdict", t.ID)
+	}
 	return t, nil
 }
 
