@@ -51,7 +51,10 @@ func openInbox(t *testing.T, h *rig.Home) tab {
 	return page
 }
 
-func (b tab) resize(width, height int) { b.MustSetViewport(width, height, 1, false) }
+func (b tab) resize(width, height int) {
+	b.MustSetViewport(width, height, 1, false)
+	b.await("`<${innerWidth}>`", fmt.Sprintf("<%d>", width))
+}
 
 func (b tab) prefer(scheme string) {
 	features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
@@ -80,10 +83,18 @@ func (b tab) shows(selector, text string) {
 	b.await(fmt.Sprintf("document.querySelector(%q)?.textContent", selector), text)
 }
 
-// click clicks a form's button, once it takes clicks.
+// click clicks a form's button until the form is sent. A refresh may move the
+// button, or make it refuse clicks for a moment, just as the pointer comes down.
 func (b tab) click(form string) {
 	b.t.Helper()
-	b.MustElement(form + " button:not([aria-disabled])").MustClick()
+	b.MustElement(form).MustEval(`() => {
+		window.unsent = true;
+		this.addEventListener("submit", () => (window.unsent &&= Boolean(this.querySelector("button").ariaDisabled)));
+	}`)
+	rig.Eventually(b.t, form+" to be sent", func() bool {
+		b.MustElement(form + " button:not([aria-disabled])").MustClick()
+		return b.value("window.unsent") != "true"
+	})
 }
 
 func card(id task.ID) string { return "#task-" + string(id) }

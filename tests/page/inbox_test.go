@@ -37,7 +37,7 @@ func TestInboxInChromium(t *testing.T) {
 	require.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"))
 	light := b.value("getComputedStyle(document.body).backgroundColor")
 	b.prefer("dark")
-	require.NotEqual(t, light, b.value("getComputedStyle(document.body).backgroundColor"))
+	b.await(fmt.Sprintf("getComputedStyle(document.body).backgroundColor != %q", light), "true")
 	b.resize(1100, 900)
 
 	inbox := b.value("location.href")
@@ -51,6 +51,7 @@ func TestInboxInChromium(t *testing.T) {
 	refusesAnotherSite(t, h.For(t), b, inbox)
 
 	b.MustNavigate(inbox).MustWaitLoad()
+	b.shows("#feed", "Waiting for you")
 	h.Must("daemon", "stop")
 	b.shows("#offline:not([hidden])", "starter ui")
 }
