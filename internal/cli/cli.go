@@ -106,7 +106,7 @@ agent that asked.
 	group("Results", a.inbox(), a.accept(), a.dismiss(), a.ui())
 	group("The gate", a.sessionCommand(), a.eval(), a.stats())
 	group("Agents and the worker", a.setup(), a.doctor(), a.mcp(), a.hook(), a.daemon())
-	root.AddCommand(&cobra.Command{Use: "version", Hidden: true, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 		return emit(a, root.Version, func(version string) { fmt.Fprintln(a.stdout, "starter version", version) })
 	}})
 	return root
