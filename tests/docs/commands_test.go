@@ -1,0 +1,134 @@
+package docs
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/internal/cli"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/commands.md")
+
+func TestCommandReference(t *testing.T) {
+	var page strings.Builder
+	page.WriteString("# Commands\n\nThis page is made from the commands' own help by `make generate`. Every command takes `--json`.\n" +
+		"Results go to stdout, and remarks to stderr. An ID may be shortened to any unique prefix.\n" +
+		"`starter completion --help` tells how to set up completion in your shell.\n")
+	var describe func(*cobra.Command)
+	describe = func(command *cobra.Command) {
+		help := command.Short + ".\n"
+		if command.Long != "" {
+			help = command.Long + "\n"
+		}
+		if flags := command.LocalNonPersistentFlags().FlagUsages(); flags != "" {
+			help += "\nFlags:\n" + flags
+		}
+		if command.Example != "" {
+			help += "\nExamples:\n" + command.Example + "\n"
+		}
+		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s```\n", command.CommandPath(), command.UseLine(), help)
+		for _, child := range command.Commands() {
+			describe(child)
+		}
+	}
+	describe(cli.Commands())
+	if *update {
+		require.NoError(t, os.WriteFile(filepath.Join(rig.Root(), "docs/commands.md"), []byte(page.String()), 0o644))
+	}
+	require.Equal(t, page.String(), read(t, "docs/commands.md"), "run make generate")
+}
+
+const shellWord = `(?:'[^']*'|"[^"]*"|[^\s'"|&;<>#()])+`
+
+// calls returns the arguments of each call of starter in some shell lines.
+func calls(lines string) [][]string {
+	var found [][]string
+	call := regexp.MustCompile(`(?m)(?:^ *|[|&] +|\$\(|bin/)starter((?: +` + shellWord + `)+)`)
+	for _, match := range call.FindAllStringSubmatch(strings.ReplaceAll(lines, "\\\n", ""), -1) {
+		args := regexp.MustCompile(shellWord).FindAllString(match[1], -1)
+		for i, arg := range args {
+			args[i] = strings.Trim(arg, `'"`)
+		}
+		found = append(found, args)
+	}
+	return found
+}
+
+// parse reads the command and its flags as starter does, and runs nothing.
+func parse(args []string) (*cobra.Command, error) {
+	command, rest, err := cli.Commands().Find(args)
+	if err != nil {
+		return nil, err
+	}
+	if err := command.ParseFlags(rest); err != nil {
+		return nil, err
+	}
+	if left := command.Flags().Args(); command.HasSubCommands() && len(left) > 0 {
+		return nil, fmt.Errorf("%s has no command %q", command.CommandPath(), left[0])
+	}
+	return command, command.ValidateFlagGroups()
+}
+
+func allCommands(root *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{root}
+	for _, child := range root.Commands() {
+		all = append(all, allCommands(child)...)
+	}
+	return all
+}
+
+func TestCommandLinesParse(t *testing.T) {
+	examples := map[string]string{}
+	for _, page := range pages(t) {
+		examples[page] = strings.Join(blocks(read(t, page), "sh"), "")
+	}
+	for _, command := range allCommands(cli.Commands()) {
+		examples["the help of "+command.CommandPath()] = command.Example
+	}
+	parsed := 0
+	for place, lines := range examples {
+		for _, args := range calls(lines) {
+			command, err := parse(args)
+			if err == nil {
+				err = command.ValidateArgs(command.Flags().Args())
+			}
+			assert.NoError(t, err, "%s: starter %q", place, args)
+			parsed++
+		}
+	}
+	require.Greater(t, parsed, 50)
+}
+
+// Prose may leave a command's arguments out, so only its name and flags are checked.
+func TestCommandsAndFlagsInProseExist(t *testing.T) {
+	notInTheTree := []string{"supervise", "guard", "completion"}
+	otherProgramsFlags := []string{"bare", "pure", "token", "password"}
+	commands := allCommands(cli.Commands())
+	span, bareFlag := regexp.MustCompile("`([^`\n]+)`"), regexp.MustCompile(`^--([a-z][a-z-]*)`)
+	for _, page := range pages(t) {
+		for _, match := range span.FindAllStringSubmatch(read(t, page), -1) {
+			text := strings.TrimSuffix(match[1], " …")
+			for _, args := range calls(text) {
+				if !slices.Contains(notInTheTree, args[0]) {
+					_, err := parse(args)
+					assert.NoError(t, err, "%s: %s", page, text)
+				}
+			}
+			if name := bareFlag.FindStringSubmatch(text); name != nil && !slices.Contains(otherProgramsFlags, name[1]) {
+				has := func(command *cobra.Command) bool { return command.Flag(name[1]) != nil }
+				assert.True(t, slices.ContainsFunc(commands, has), "%s: no command has %s", page, name[0])
+			}
+		}
+	}
+}
