@@ -19,6 +19,8 @@ const (
 // the pipe closes, it starts another if tasks were open. A supervisor does the
 // same when its job ends; the guard covers the time before and after a job.
 func (c Client) Guard(pipe io.Reader) {
+	// This keeps a worker that crashes at every start from spinning.
+	soonest := time.Now().Add(firstRetry / 2)
 	var last byte
 	for word := make([]byte, 1); ; last = word[0] {
 		if _, err := io.ReadFull(pipe, word); err != nil {
@@ -26,8 +28,7 @@ func (c Client) Guard(pipe io.Reader) {
 		}
 	}
 	if last == api.GuardNeeded {
-		// The pause keeps a worker that crashes at every start from spinning.
-		time.Sleep(firstRetry / 2)
+		time.Sleep(time.Until(soonest))
 		c.persist(c.EnsureWorker)
 	}
 }

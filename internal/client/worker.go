@@ -25,7 +25,7 @@ const (
 	maxLastWords = 2000
 )
 
-// EnsureWorker returns once a worker answers. Of many callers at once, one starts it.
+// EnsureWorker returns once a worker has answered. Of many callers at once, one starts it.
 func (c Client) EnsureWorker(ctx context.Context) error {
 	return c.withStartLock(ctx, c.startWorker)
 }
@@ -81,6 +81,10 @@ func (c Client) startWorker(ctx context.Context) error {
 		}
 		select {
 		case err := <-exited:
+			if err == nil {
+				// It came up, and somebody stopped it before the next look.
+				return nil
+			}
 			if exited = nil; !c.workerHoldsLock() && !killed(err) {
 				return fmt.Errorf("%w: it could not start: %s", ErrUnavailable, c.lastWords(err))
 			}

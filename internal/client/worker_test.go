@@ -1,0 +1,42 @@
+package client_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/install"
+	"github.com/rouse/rouse/internal/program"
+)
+
+// withWorker returns a client whose worker is a shell script, so that its end comes at a known moment.
+func withWorker(t *testing.T, script string) client.Client {
+	t.Helper()
+	dir := t.TempDir()
+	c := client.Client{Home: home.Home(filepath.Join(dir, "state")), Install: install.Install(dir), Env: program.Env{"HOME=" + dir}}
+	require.NoError(t, os.WriteFile(c.Install.Worker(), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+	require.NoError(t, c.Home.Ensure())
+	require.NoError(t, os.WriteFile(c.Home.Path(home.WorkerLock), nil, home.FileMode))
+	return c
+}
+
+func TestTheGuardLetsAStoppedWorkerRest(t *testing.T) {
+	// A second start would end the guard's tries by taking the worker away.
+	c := withWorker(t, `[ -e "$HOME/starts" ] && /bin/rm "$0"; echo start >> "$HOME/starts"`)
+	c.Guard(strings.NewReader(string(rune(api.GuardNeeded))))
+	starts, err := os.ReadFile(filepath.Join(c.Env.Get("HOME"), "starts"))
+	require.NoError(t, err)
+	require.Equal(t, "start\n", string(starts))
+}
+
+func TestAWorkerThatCannotStartSaysWhy(t *testing.T) {
+	err := withWorker(t, "echo 'worker: no room' >&2; exit 1").EnsureWorker(t.Context())
+	require.ErrorIs(t, err, client.ErrUnavailable)
+	require.ErrorContains(t, err, "it could not start: no room")
+}
