@@ -1,6 +1,7 @@
 package local
 
 import (
+	"strings"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,10 @@ func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error
 	defer unlock()
 	if job.dir.Has(home.ApplyClaim) {
 		return m.earlierAnswer(job.dir, t)
+	}
+	// `cat "$ROUSE_RESULT" > file` would empty the file before it failed.
+	if strings.Contains(job.spec.Delivery.Apply, "ROUSE_RESULT") && !job.dir.Has(home.ResultFile) {
+		return errors.New("it was not run, as it needs $ROUSE_RESULT and the job wrote no such file: have the job write its result there")
 	}
 	judgement := gate(ctx)
 	if !judgement.Proceed {

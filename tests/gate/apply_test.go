@@ -66,6 +66,13 @@ func TestApplyByCommand(t *testing.T) {
 			u.Done(done.ID)
 			assert.Equal(u.T, "summary\n", u.Read("applied"))
 		},
+		"a result that was only printed empties no file": func(u user) {
+			u.Write("summary", "the old one")
+			done := u.Done(u.Run("--probe", "true", "--apply", `cat "$ROUSE_RESULT" >summary`, "--", "echo", "the new one"))
+			assert.Equal(u.T, task.ApplyFailed, done.Apply.State)
+			assert.Contains(u.T, done.Apply.Detail, "the job wrote no such file")
+			assert.Equal(u.T, "the old one", u.Read("summary"))
+		},
 		"a failed job is never applied": func(u user) {
 			done := u.Done(u.Run("--probe", "true", "--apply", "touch applied", "--", "false"))
 			assert.Equal(u.T, task.ApplySkipped, done.Apply.State)
