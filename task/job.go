@@ -85,7 +85,7 @@ func (t Task) JobID() ID {
 // DefaultPatience is the default of Spec.Patience.
 const DefaultPatience = Duration(time.Minute)
 
-// CommandLine gives the job as a person would type it, with argv in place of the spec's own.
+// CommandLine gives the job for reading, not for a shell, with argv in place of the spec's own.
 func (s Spec) CommandLine(argv []string) string {
 	if s.Call != nil {
 		return s.Call.Name()

@@ -12,6 +12,9 @@ import (
 // NoOutput stands in for the tail of a job that printed nothing.
 const NoOutput = "(no output)"
 
+// maxWhyShown is how many characters of Spec.Why a notice holds.
+const maxWhyShown = 120
+
 // Headline is one line with the outcome, the title and the verdict, in the
 // order in which a lock screen should show them.
 func (t Task) Headline() string {
@@ -43,7 +46,7 @@ func (t Task) Status() []string {
 		add("Stopped early: %s.", t.Interrupted)
 	}
 	if t.Verdict != nil && t.Verdict.Class != envelope.Applicable {
-		add("%s", verdictLead[t.Verdict.Class])
+		add("%s", t.verdictLead())
 		for _, reason := range t.Verdict.Reasons {
 			add("- %s", reason)
 		}
@@ -60,9 +63,14 @@ func (t Task) Status() []string {
 	return lines
 }
 
-var verdictLead = map[envelope.Class]string{
-	envelope.Advisory: "Your earlier ask is ready, but it may no longer fit:",
-	envelope.Discard:  "Overtaken, and kept only for the record:",
+func (t Task) verdictLead() string {
+	switch {
+	case t.Verdict.Class == envelope.Discard:
+		return "Overtaken, and kept only for the record:"
+	case t.ApplyRan() && t.Apply.Accepted != nil:
+		return "Accepted, although:"
+	}
+	return "Your earlier ask is ready, but it may no longer fit:"
 }
 
 var wakeLead = map[WakeState]string{
@@ -113,7 +121,15 @@ func withDetail(lead, detail string) string {
 // NoticeText is the text of a notice. The tail is left out for a channel that
 // already has it.
 func (t Task) NoticeText(withTail bool) string {
-	parts := []string{strings.Join(append([]string{t.Headline()}, t.Status()...), "\n")}
+	lead := append([]string{t.Headline()}, t.Status()...)
+	if why := strings.Join(strings.Fields(t.Why), " "); why != "" {
+		// A person may read it hours later. A long reason must not crowd out the answer.
+		if short := fmt.Sprintf("%.*s", maxWhyShown, why); short != why {
+			why = short + "…"
+		}
+		lead = append(lead, "Why: "+why)
+	}
+	parts := []string{strings.Join(lead, "\n")}
 	if t.Report != nil && t.Report.State == ReportDone {
 		parts = append(parts, t.Report.Text)
 	}
