@@ -30,6 +30,9 @@ type Contract struct {
 	MaxAge Duration `json:"max_age,omitempty"`
 }
 
+// DoctorKind is the built-in kind of a self-test's tasks. They count in no statistics.
+const DoctorKind = "doctor"
+
 // Over returns c laid over a kind's contract: lists add up, and where the two
 // disagree, c wins.
 func (c Contract) Over(kind Contract) Contract {

@@ -18,7 +18,8 @@ const RepoFile = ".rouse.yaml"
 
 var builtInKinds = map[string]Kind{
 	// An experiment's result is about the code that it ran, whatever has changed since.
-	"experiment": {Contract: task.Contract{NoWorkspace: true}},
+	"experiment":    {Contract: task.Contract{NoWorkspace: true}},
+	task.DoctorKind: {},
 }
 
 // Classifier returns the classifier of a kind. Only the user's config can name one.

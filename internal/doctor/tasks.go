@@ -42,7 +42,7 @@ func (e exam) tasks(ctx context.Context) {
 		return !strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "GIT_CONFIG")
 	})
 	_, noGit := program.Command{Argv: []string{"git", "init", "--quiet", "--template="}, Dir: dir, Env: e.Worker.Env}.Run(ctx)
-	base := task.Spec{Title: "Rouse doctor", Dir: dir, Shell: true, Contract: task.Contract{NoWorkspace: noGit != nil}}
+	base := task.Spec{Title: "Rouse doctor", Dir: dir, Shell: true, Contract: task.Contract{Kind: task.DoctorKind, NoWorkspace: noGit != nil}}
 
 	quiet := base
 	quiet.Argv, quiet.Delivery = []string{"echo " + greeting}, task.Delivery{Notify: []string{task.Inbox}, Report: e.Report}

@@ -18,7 +18,7 @@ func (l *Ledger) Stats(since time.Time) (task.Stats, error) {
 	}, `
 		SELECT kind, sum(n), sum(n * (class = 'applicable')), sum(n * (class = 'advisory')), sum(n * (class = 'discard')),
 			sum(n * (decided AND apply IN ('applied', 'failed', 'unknown'))), sum(n * (apply = 'dismissed')), sum(n * waiting)
-		FROM `+counts+` WHERE class != '' AND n > 0 GROUP BY kind ORDER BY kind`, args...)
+		FROM `+counts+` WHERE class != '' AND n > 0 AND kind != ? GROUP BY kind ORDER BY kind`, append(args, task.DoctorKind)...)
 	stats := task.Stats{Kinds: kinds}
 	for _, kind := range kinds {
 		stats.Add(kind.Tally)

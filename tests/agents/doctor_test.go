@@ -53,6 +53,7 @@ func TestDoctor(t *testing.T) {
 	require.Len(t, rig.Recorded[task.Notice](h, "pager"), 1)
 	assert.Contains(t, rig.Recorded[task.Notice](h, "pager")[0].Text, "on purpose")
 	assert.NoFileExists(t, h.Path("reported"))
+	assert.Zero(t, rig.JSON[task.Stats](h, "stats").Completions, "a self-test is no real use")
 	assert.Equal(t, doctor.OK, examine(h, nil, "--report")["reporter"].Status)
 	assert.Equal(t, "\n", h.Read(h.Path("reported")))
 
