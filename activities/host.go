@@ -18,6 +18,10 @@ import (
 type Host struct {
 	// Notifier tells the human. It is the only part that is required.
 	Notifier Notifier
+	// KeepsReceipts says that Notifier sends a notice to a channel only once: a
+	// send outlives its ctx, and a later call joins it or finds it done. A task's
+	// last notice then goes out without a round trip to the server.
+	KeepsReceipts bool
 	// Runner runs commands. Without one, a command ends as not started.
 	Runner Runner
 	// Queue is a task queue that only this machine polls, with this plugin. A

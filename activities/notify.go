@@ -2,9 +2,21 @@ package activities
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/rouse/rouse/task"
 )
+
+// headStart is how long a send may hold its workflow before an ordinary activity takes it over.
+const headStart = 500 * time.Millisecond
+
+// Audience is the channels that should hear of a task.
+type Audience struct {
+	Channels []string `json:"channels"`
+	// KeepsReceipts is the host's.
+	KeepsReceipts bool `json:"keeps_receipts,omitempty"`
+}
 
 // Delivery is one notice on its way to one channel.
 type Delivery struct {
@@ -12,20 +24,31 @@ type Delivery struct {
 	ID      string          `json:"id"`
 	Kind    task.NoticeKind `json:"kind"`
 	// HasTail is set when an earlier notice brought the tail to this channel.
-	HasTail bool      `json:"has_tail,omitempty"`
-	Task    task.Task `json:"task"`
+	HasTail bool `json:"has_tail,omitempty"`
+	// Brief is set for a try that waits only a moment for the send to end.
+	Brief bool      `json:"brief,omitempty"`
+	Task  task.Task `json:"task"`
 }
 
 // Channels names the channels that should hear of the task now.
-func (s *Steps) Channels(ctx context.Context, t task.Task) ([]string, error) {
+func (s *Steps) Channels(ctx context.Context, t task.Task) (Audience, error) {
 	names, err := s.host.Notifier.Channels(ctx, t)
-	return names, s.host.scrubber(t.ID).failure(err)
+	return Audience{Channels: names, KeepsReceipts: s.host.KeepsReceipts}, s.host.scrubber(t.ID).failure(err)
 }
 
-// Notify sends one notice to one channel.
-func (s *Steps) Notify(ctx context.Context, d Delivery) error {
+// Notify sends one notice to one channel. Only a brief try can leave it under way.
+func (s *Steps) Notify(ctx context.Context, d Delivery) (task.SendState, error) {
 	defer heartbeat(ctx)()
+	if d.Brief {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, headStart)
+		defer cancel()
+	}
 	scrub := s.host.scrubber(d.Task.ID)
 	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: conceal(d.Task, scrub)}
-	return scrub.failure(s.host.Notifier.Notify(ctx, d.Channel, notice))
+	err := s.host.Notifier.Notify(ctx, d.Channel, notice)
+	if d.Brief && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return task.SendPending, nil
+	}
+	return task.SendDelivered, scrub.failure(err)
 }

@@ -35,47 +35,50 @@ func (r *run) tell(ctx workflow.Context) {
 
 // send starts a notice on each channel that does not have it yet.
 func (r *run) send(ctx workflow.Context, index int) {
+	var audience activities.Audience
 	if r.task.Notices[index].Sends == nil {
 		var sends []task.Send
-		for _, channel := range r.channels(ctx) {
+		audience = r.audience(ctx)
+		for _, channel := range audience.Channels {
 			sends = append(sends, task.Send{Channel: channel, State: task.SendPending})
 		}
 		r.setSends(index, sends)
 	}
-	t := r.task
+	t, quick := r.task, audience.KeepsReceipts && r.nothingFollows()
 	for _, send := range t.Notices[index].Sends {
 		if send.State == task.SendPending {
-			r.spawn(ctx, func(ctx workflow.Context) { r.deliver(ctx, t, index, send.Channel) })
+			r.spawn(ctx, func(ctx workflow.Context) { r.deliver(ctx, t, index, send.Channel, quick) })
 		}
 	}
 }
 
-func (r *run) channels(ctx workflow.Context) []string {
-	var names []string
-	if local(ctx, activities.Channels, r.task).Get(ctx, &names) == nil {
-		return names
+// nothingFollows reports whether a notice may go out from inside the workflow
+// task. That would hold up any other step, and tells of a verdict before the
+// history has it, which is safe only if no apply rests on that verdict.
+func (r *run) nothingFollows() bool {
+	return r.task.Verdict != nil && r.task.Delivery.Apply == "" && !r.wakeDue() && !r.reportDue()
+}
+
+func (r *run) audience(ctx workflow.Context) (audience activities.Audience) {
+	if local(ctx, activities.Channels, r.task).Get(ctx, &audience) == nil {
+		return audience
 	}
-	for channelsStep.start(ctx, "", r.task).Get(ctx, &names) != nil {
+	for channelsStep.start(ctx, "", r.task).Get(ctx, &audience) != nil {
 		// Even a final error is no reason to tell nobody.
 		_ = workflow.Sleep(ctx, time.Hour)
 	}
-	return names
+	return audience
 }
 
 // deliver brings one notice to one channel, after the notices before it.
-func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel string) {
+func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel string, quick bool) {
 	await(ctx, func() bool { return !r.anyEarlier(index, channel, task.SendPending) })
 	issued := t.Notices[index]
 	delivery := activities.Delivery{
 		Channel: channel, ID: issued.ID, Kind: issued.Kind, Task: t,
 		HasTail: issued.Kind != task.NoticeResult && r.anyEarlier(index, channel, task.SendDelivered),
 	}
-	var err error
-	if channel == task.Inbox {
-		err = labelledLocal(ctx, t.Headline(), activities.Notify, delivery).Get(ctx, nil)
-	} else {
-		err = firstNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
-	}
+	err := firstTry(ctx, delivery, quick)
 	// The first try stands alone so that its failure shows while the retries go on.
 	if delay, again := retryDelay(err); again {
 		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendPending, Error: cause(err)})
@@ -90,6 +93,21 @@ func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel stri
 		r.timeSinceEnd(ctx, MetricNoticeDelay, map[string]string{"channel": channel})
 	}
 	r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendDelivered})
+}
+
+func firstTry(ctx workflow.Context, delivery activities.Delivery, quick bool) error {
+	if delivery.Channel == task.Inbox {
+		return labelledLocal(ctx, delivery.Task.Headline(), activities.Notify, delivery).Get(ctx, nil)
+	}
+	if quick {
+		var state task.SendState
+		brief := delivery
+		brief.Brief = true
+		if err := labelledLocal(ctx, brief.Channel, activities.Notify, brief).Get(ctx, &state); err != nil || state == task.SendDelivered {
+			return err
+		}
+	}
+	return firstNotifyStep.start(ctx, delivery.Channel, delivery).Get(ctx, nil)
 }
 
 func retryDelay(err error) (delay time.Duration, again bool) {

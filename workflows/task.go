@@ -18,7 +18,7 @@ const Name = activities.Prefix + "Task"
 // changed in place.
 type run struct {
 	task task.Task
-	// measured is the task as the metrics last saw it.
+	// measured is the task at its last record.
 	measured task.Task
 	// root is cancelled when Temporal cancels the workflow. No step runs on it.
 	root    workflow.Context
@@ -127,7 +127,7 @@ const revisionsPerEvent = 8
 func (r *run) record(ctx workflow.Context) {
 	info := workflow.GetInfo(ctx)
 	// Only the step may act on Reset: its answer is in the history, and the run's ID is not.
-	lineage := activities.Lineage{Revision: r.task.Revision, Reset: isReset(info)}
+	lineage := activities.Lineage{Revision: r.task.Revision, Reset: isReset(info), FirstVerdict: r.measured.Verdict == nil && r.task.Verdict != nil}
 	// A workflow task that a signal overtakes runs again, after its records were
 	// made. The history is longer by then, so the second try's records win.
 	r.task.Revision = max(r.task.Revision+1, r.firstRevision+revisionsPerEvent*info.GetCurrentHistoryLength())
@@ -141,9 +141,9 @@ func (r *run) record(ctx workflow.Context) {
 	case correction.Resume != nil:
 		r.resume = correction.Resume
 		await(ctx, func() bool { return false })
-	case correction.Held != nil:
-		r.task.Verdict, r.task.Apply = correction.Held.Verdict, correction.Held.Apply
-		r.task.Revision = max(r.task.Revision, correction.Held.Revision)
+	case correction.Told != nil:
+		r.task.Verdict, r.task.Apply = correction.Told.Verdict, correction.Told.Apply
+		r.task.Revision = max(r.task.Revision, correction.Told.Revision)
 		r.record(ctx)
 	}
 }

@@ -125,7 +125,7 @@ func (d *Daemon) wire() {
 	d.host = rouse.Host{
 		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.turns, Admit: d.vetForHome,
 		Sources: d.sources(), Classifier: classifier{d}, Applier: applier{d},
-		Waker: d.courier, Reporter: reporter{d}, Notifier: d.notifier, Recorder: d.records, Secrets: d.secrets,
+		Waker: d.courier, Reporter: reporter{d}, Notifier: d.notifier, KeepsReceipts: true, Recorder: d.records, Secrets: d.secrets,
 	}
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host, Archive: d.records})
 }

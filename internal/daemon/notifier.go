@@ -2,12 +2,13 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/ledger"
@@ -22,8 +23,8 @@ type notifier struct {
 	records *records
 	setting func(task.ID) setting
 
-	// sending keeps an attempt that Temporal gave up on from running beside its retry.
-	sending keyedMutex[ledger.Receipt]
+	// sending lets an attempt take over the send of one that was given up on.
+	sending singleflight.Group
 
 	mu      sync.Mutex
 	paced   map[screen]*notify.Paced
@@ -87,20 +88,26 @@ func (n *notifier) Notify(ctx context.Context, name string, notice task.Notice) 
 		return n.putInInbox(ctx, notice.Task)
 	}
 	receipt := ledger.Receipt{Task: notice.Task.ID, Notice: notice.ID, Channel: name}
-	unlock, err := n.sending.lock(ctx, receipt)
-	if err != nil {
-		return err
+	// A send is seen through once it has begun, so that its receipt is written.
+	sent := n.sending.DoChan(notice.ID+" "+name, func() (any, error) { return nil, n.sendOnce(context.WithoutCancel(ctx), receipt, notice) })
+	select {
+	case result := <-sent:
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	defer unlock()
+}
+
+func (n *notifier) sendOnce(ctx context.Context, receipt ledger.Receipt, notice task.Notice) error {
 	if delivered, _ := n.ledger.HasReceipt(receipt); delivered {
 		return nil
 	}
 	setting := n.setting(notice.Task.ID)
-	channel, ok := setting.config.Channel(name)
+	channel, ok := setting.config.Channel(receipt.Channel)
 	if !ok {
 		return task.Permanent(fmt.Errorf("the channel is no longer in %s", setting.config.Path))
 	}
-	err = n.send(ctx, channel, setting, notice)
+	err := n.send(ctx, channel, setting, notice)
 	n.track(channel, notice.Task.ID, setting, err)
 	if err == nil {
 		// Without its receipt the notice may be sent twice, which is allowed.
@@ -109,7 +116,6 @@ func (n *notifier) Notify(ctx context.Context, name string, notice task.Notice) 
 	return err
 }
 
-// send sees a send through once it has begun, so that its receipt is written.
 func (n *notifier) send(ctx context.Context, channel config.Channel, s setting, notice task.Notice) error {
 	opened := open(channel, s)
 	if paced, ok := opened.(*notify.Paced); ok {
@@ -119,7 +125,7 @@ func (n *notifier) send(ctx context.Context, channel config.Channel, s setting, 
 		}
 		return n.shared(key, paced).Send(ctx, notice)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), channel.Timeout.Std())
+	ctx, cancel := context.WithTimeout(ctx, channel.Timeout.Std())
 	defer cancel()
 	return opened.Send(ctx, notice)
 }
@@ -160,9 +166,6 @@ func open(channel config.Channel, s setting) notify.Channel {
 }
 
 func (n *notifier) track(channel config.Channel, id task.ID, s setting, err error) {
-	if errors.Is(err, context.Canceled) {
-		return
-	}
 	name := channel.Name
 	n.mu.Lock()
 	defer n.mu.Unlock()

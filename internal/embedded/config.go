@@ -59,6 +59,9 @@ func dynamicConfig() dc.StaticClient {
 		// A long spell of full disk would otherwise set internal tasks aside for good.
 		dc.HistoryTaskDLQEnabled.Key(): false,
 
+		// Nothing here stores payloads elsewhere, and counting them walks every event.
+		dc.ExternalPayloadsEnabled.Key(): false,
+
 		dc.EnableEagerWorkflowStart.Key():            true,
 		dc.EnableActivityEagerExecution.Key():        true,
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,

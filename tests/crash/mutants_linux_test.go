@@ -79,7 +79,7 @@ var mutants = []mutant{
 	{"deletion of the environment", []edit{{"local/secrets.go", "return os.Remove(dir.Path(home.CallerFile))", "return nil"}},
 		runs(plan{}), leftOnDisk},
 	{"catching up after a reset", []edit{
-		{"activities/record.go", "ok && (lineage.Reset || t.Applying())", "ok && false"},
+		{"activities/record.go", "ok && (lineage.Reset || lineage.FirstVerdict || t.Applying())", "ok && false"},
 		{"internal/daemon/applier.go", "if superseded &&", "if false && superseded &&"},
 	}, func(w *world, c *cluster) { resetEverywhere(c, w, func(_, _ task.Task) {}) }, staleApply},
 }
