@@ -69,6 +69,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestShortForms(t *testing.T) {
+	long := parse(t, "{notify: [{url: 'ntfy://box/topic'}], report: {agent: claude}}")
+	require.Equal(t, long, parse(t, "{notify: ['ntfy://box/topic'], report: claude}"))
+	require.Equal(t, long, parse(t, "{notify: 'ntfy://box/topic', report: claude}"))
+}
+
+func TestAFileSavedAsYmlIsNotPassedOver(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.yml"), []byte(sample), 0o600))
+	_, err := NewStore(dir).Load(filepath.Join(dir, "config.yaml"))
+	require.ErrorContains(t, err, "config.yml is not read: rename it")
+}
+
 func TestFaultsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"notfy: []":                                              "unknown key: notfy",

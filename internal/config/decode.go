@@ -99,6 +99,10 @@ func converter(dir string) mapstructure.DecodeHookFuncType {
 			return command(dir, value), nil
 		case to == reflect.TypeFor[When]():
 			return strings.ToLower(fmt.Sprint(value)), nil
+		case to == reflect.TypeFor[Channel]() && from.Kind() == reflect.String:
+			return map[string]any{"url": value}, nil
+		case to == reflect.TypeFor[Report]() && from.Kind() == reflect.String:
+			return map[string]any{"agent": value}, nil
 		case to == reflect.TypeFor[API]() && scalar:
 			return API{Provider: fmt.Sprint(value)}, nil
 		case to.Kind() == reflect.Int:

@@ -3,9 +3,11 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/google/renameio/v2"
@@ -34,10 +36,22 @@ func NewStore(dir string) *Store { return &Store{dir: dir, good: map[string]vers
 // gives the defaults.
 func (s *Store) Load(path string) (Config, error) {
 	data, err := readFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		err = misnamed(path)
+	}
+	if err != nil {
 		return Config{}, err
 	}
 	return s.adopt(path, data)
+}
+
+// misnamed catches a config.yml, whose channels would go unused without a word.
+func misnamed(path string) error {
+	stem, isYAML := strings.CutSuffix(path, ".yaml")
+	if _, err := os.Stat(stem + ".yml"); isYAML && err == nil {
+		return fmt.Errorf("%s.yml is not read: rename it to %s", stem, path)
+	}
+	return nil
 }
 
 // LastGood is Load for a task that has been promised its notice. A file that is

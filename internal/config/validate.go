@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
 
@@ -107,8 +107,7 @@ func validateWebhook(address, secret string) error {
 
 // validateHTTP keeps the address out of its error, since it may hold a secret.
 func validateHTTP(key, address string) error {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if !request.IsAddress(address) {
 		return fmt.Errorf("%s is not an http:// or https:// address", key)
 	}
 	return nil

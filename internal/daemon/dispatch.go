@@ -128,7 +128,7 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 // complete lays the request over its kind, and checks it against the config.
 func (d *Daemon) complete(request *home.Request) error {
 	request.Config = cmp.Or(request.Config, d.configPath)
-	settings, err := d.configs.Load(request.Config)
+	settings, err := d.loadConfig(request.Config)
 	if err != nil {
 		return err
 	}
@@ -160,9 +160,6 @@ func withKind(settings config.Config, spec task.Spec) (task.Spec, error) {
 func checkChannels(settings config.Config, picked []string) error {
 	names := []string{task.Inbox}
 	for _, channel := range settings.Notify {
-		if err := open(channel, setting{}).Check(); err != nil {
-			return fmt.Errorf("%s has a bad value: channel %s: %w", settings.Path, channel.Name, err)
-		}
 		names = append(names, channel.Name)
 	}
 	for _, name := range picked {

@@ -156,7 +156,7 @@ func (d *Daemon) status(context.Context, api.None) (api.StatusReply, error) {
 	}
 	load := d.Load()
 	status.Jobs, status.Delivering = load.Jobs, load.Delivering
-	_, configErr := d.configs.Load(d.configPath)
+	_, configErr := d.loadConfig(d.configPath)
 	inbox, inboxErr := d.ledger.InboxCount()
 	status.Inbox = inbox
 	for _, err := range []error{configErr, inboxErr, d.Home.CheckSpace()} {

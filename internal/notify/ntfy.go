@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"mime"
 	"net/http"
 	"net/url"
@@ -69,6 +70,9 @@ func (n ntfyTopic) Show(ctx context.Context, m Message) error {
 		call.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	}
 	reply, err := request.Do(ctx, call)
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return fmt.Errorf("%w: add ?scheme=http to the channel's url", err)
+	}
 	if err != nil {
 		return err
 	}

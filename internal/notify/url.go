@@ -32,6 +32,9 @@ var ownSenders = map[string]func(*url.URL) (service, error){
 func URL(address string) Screen {
 	s := urlScreen{secrets: secretsOf(address)}
 	parsed, err := url.Parse(address)
+	if !strings.Contains(address, "://") {
+		parsed, err = &url.URL{}, nil
+	}
 	if err != nil {
 		s.invalid = errors.New("the url cannot be parsed: percent-encode any special characters in its password or token")
 		return s

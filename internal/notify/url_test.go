@@ -42,10 +42,17 @@ func TestNtfyOptionsReachTheServer(t *testing.T) {
 	}
 }
 
+func TestAPlainNtfyServerNamesItsOption(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	require.ErrorContains(t, URL("ntfy://"+server.Listener.Addr().String()+"/topic").Show(t.Context(), hello), "?scheme=http")
+}
+
 func TestABadURLIsExplainedWithoutItsSecret(t *testing.T) {
 	for address, want := range map[string]string{
 		"https://hooks.example/" + token:                        "must start with a service's name",
 		token:                                                   "must start with a service's name",
+		"127.0.0.1:80/" + token:                                 "must start with a service's name",
 		"logger://":                                             "must start with a service's name",
 		"ntfy://me:" + token + "%zz@box/topic":                  "percent-encode",
 		"ntfy://" + token:                                       "topic is required",

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"path/filepath"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -60,7 +61,7 @@ func start(dir home.TaskDir) (*job, error) {
 	j := &job{startedAt: time.Now(), timeout: spec.Timeout, output: out, exited: make(chan *syscall.WaitStatus, 1)}
 	pid, err := spawn(argv, spec.Dir, env, caller.Umask, pipe)
 	if err != nil {
-		return nil, explain(argv[0], err)
+		return nil, explain(argv[0], spec.Dir, err)
 	}
 	j.tree = func(all []process) []process { return treeOf(all, os.Getpid(), pid, dir.Home()) }
 	// Without this record, only a job that loses its supervisor goes unstopped.
@@ -98,9 +99,12 @@ func spawn(argv []string, dir string, env program.Env, umask int, output *os.Fil
 	return pid, err
 }
 
-func explain(name string, err error) error {
+func explain(name, dir string, err error) error {
+	_, notHere := os.Stat(filepath.Join(dir, name))
 	switch {
-	case errors.Is(err, exec.ErrNotFound) && strings.ContainsAny(name, " |&;"):
+	case errors.Is(err, exec.ErrNotFound) && notHere == nil:
+		return fmt.Errorf("%s: command not found on the caller's PATH; for the file in its directory, give ./%[1]s", name)
+	case errors.Is(err, exec.ErrNotFound) && strings.ContainsAny(name, " |&;="):
 		return fmt.Errorf("%s: command not found; to run a shell line, add --shell", name)
 	case errors.Is(err, exec.ErrNotFound):
 		return fmt.Errorf("%s: command not found on the caller's PATH", name)

@@ -85,16 +85,6 @@ func fields(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
-// Root returns the root of the git work tree that holds dir, with symlinks resolved.
-func Root(dir string) (string, bool) {
-	dir, err := realPath(dir)
-	if err != nil {
-		return "", false
-	}
-	root, err := findRoot(dir)
-	return root, err == nil
-}
-
 func realPath(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

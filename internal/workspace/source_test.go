@@ -299,9 +299,6 @@ func TestBranch(t *testing.T) {
 	require.Equal(t, "detached at "+f.sh("git rev-parse HEAD")[:7], after("git checkout -q --detach").Label)
 	_, err := Branch(t.Context(), f.state, f.env)
 	require.ErrorIs(t, err, task.ErrAbsent)
-	root, ok := Root(f.dir + "/src")
-	require.True(t, ok)
-	require.Equal(t, f.dir, root)
 }
 
 func FuzzParsers(f *testing.F) {

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"strings"
 	"fmt"
 	"os"
 	"testing"
@@ -39,7 +40,7 @@ func TestConfig(t *testing.T) {
 			require.Len(t, rig.Recorded[task.Notice](h, "added"), 1)
 		},
 		"a fault is named with its file, and nothing starts": func(t *testing.T, h *rig.Home) {
-			for text, fault := range map[string]string{"notfy: []": "notfy", "wake: {budget: many}": "wake.budget", "report: [": "not valid YAML"} {
+			for text, fault := range map[string]string{"notfy: []": "notfy", "wake: {budget: many}": "wake.budget", "report: [": "not valid YAML", "report: claud": "unknown agent"} {
 				h := ownConfig(h, text)
 				result := h.Starter("run", "--", "touch", "ran")
 				require.Equal(t, 64, result.Code)
@@ -48,6 +49,18 @@ func TestConfig(t *testing.T) {
 				require.Contains(t, result.Stderr, fault)
 			}
 			require.False(t, h.Exists("ran"))
+		},
+		"a slow channel is sent to once, and delays no other": func(t *testing.T, h *rig.Home) {
+			slow := h.Latch()
+			h = ownConfig(h, "  - name: slow\n    command: "+rig.Sh(h.Record("slow")+"; "+slow.Wait()))
+			id := h.Run("--", "echo", "hello")
+			h.Notice(id, task.NoticeResult)
+			rig.Eventually(t, "an ordinary activity to take the send over", func() bool {
+				return strings.Count(h.History(id), "EVENT_TYPE_ACTIVITY_TASK_SCHEDULED") > 1
+			})
+			slow.Open()
+			require.Empty(t, h.Done(id).Undelivered())
+			require.Len(t, rig.Recorded[task.Notice](h, "slow"), 1)
 		},
 		"a channel that fails is tried again under the same ID, and delays no other": func(t *testing.T, h *rig.Home) {
 			h = ownConfig(h, "  - name: flaky\n    command: "+rig.Sh(fmt.Sprintf("%s; test -e %s/mended", h.Record("flaky"), h.Work)))
@@ -85,6 +98,14 @@ func TestConfigThatBreaksLosesNoNotice(t *testing.T) {
 		latches[i].Open()
 		require.Equal(t, "done", h.Notice(ids[i], task.NoticeResult).Task.Tail)
 	}
+}
+
+func TestStatusNamesABadChannel(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.WriteConfig("notify: [url: nowhere]")
+	h.Must("daemon", "start")
+	require.Contains(t, strings.Join(rig.JSON[api.StatusReply](h, "daemon", "status").Problems, "\n"), "must start with a service's name")
 }
 
 func TestRetentionKeepsWhatIsUnread(t *testing.T) {

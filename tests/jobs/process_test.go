@@ -50,7 +50,7 @@ func TestProcesses(t *testing.T) {
 		},
 		"a job that cannot start says why": func(t *testing.T, h *rig.Home) {
 			h.Write("plain", "not executable")
-			for command, cause := range map[string]string{"no-such-program": "not found", "./plain": "permission denied", "make && make test": "--shell"} {
+			for command, cause := range map[string]string{"no-such-program": "not found", "./plain": "permission denied", "plain": "give ./plain", "make && make test": "--shell", "A=1": "--shell"} {
 				notice := h.Outcome("--", command)
 				require.Equal(t, task.NotStarted, notice.Task.Outcome.Kind)
 				require.Contains(t, notice.Text, cause)
