@@ -1,34 +1,52 @@
 package workspace
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
 )
 
-// The stored form is a run of records, each ended by a fixed-size entry. It is
-// written by hand because reflection would cost more than the scan does.
-const entryBytes = 4*8 + 2*len(blobID{}) + 4
+// The stored form is a run of records: flags, kind, the directory if it differs
+// from the last record's, the name, the stamp and the IDs. It is written by hand
+// because reflection would cost more than the scan does.
+const (
+	hasDir = 1 << iota
+	hasLFID
+	isSHA256
+	isRacy
+	isAliased
+)
+
+// recordBytes is the size of a usual record, without its name.
+const recordBytes = 3 + 4*8 + len(blobID{})
 
 var errDamaged = errors.New("the file is damaged")
 
-func appendEntry(data []byte, dir, name string, e *entry) []byte {
-	if dir != "" {
-		data = append(append(data, dir...), '/')
+type encoder struct {
+	data []byte
+	dir  string
+}
+
+func (c *encoder) add(dir, name string, e *entry) {
+	flags := flagIf(dir != c.dir, hasDir) | flagIf(e.lfID != blobID{}, hasLFID) | flagIf(e.sha256, isSHA256) | flagIf(e.racy, isRacy) | flagIf(e.aliased, isAliased)
+	data := append(c.data, flags, byte(e.kind))
+	if flags&hasDir != 0 {
+		data = append(append(data, dir...), 0)
 	}
 	data = append(append(data, name...), 0)
 	for _, number := range [...]uint64{uint64(e.size), uint64(e.mtime), uint64(e.ctime), e.inode} {
-		data = binary.LittleEndian.AppendUint64(data, number)
+		data = binary.BigEndian.AppendUint64(data, number)
 	}
-	data = append(append(data, e.id[:]...), e.lfID[:]...)
-	return append(data, byte(e.kind), flag(e.sha256), flag(e.racy), flag(e.aliased))
+	if data = append(data, e.id[:]...); flags&hasLFID != 0 {
+		data = append(data, e.lfID[:]...)
+	}
+	c.data, c.dir = data, dir
 }
 
-func flag(set bool) byte {
+func flagIf(set bool, flag byte) byte {
 	if set {
-		return 1
+		return flag
 	}
 	return 0
 }
@@ -36,41 +54,46 @@ func flag(set bool) byte {
 func (l listing) encode() []byte {
 	size := 0
 	for dir, files := range l {
+		size += len(dir) + 1
 		for i := range files {
-			size += len(dir) + len(files[i].name) + 2 + entryBytes
+			size += len(files[i].name) + recordBytes
 		}
 	}
-	data := make([]byte, 0, size)
+	c := encoder{data: make([]byte, 0, size)}
 	for _, dir := range slices.Sorted(maps.Keys(l)) {
 		files := l[dir]
 		for i := range files {
-			data = appendEntry(data, dir, files[i].name, &files[i].entry)
+			c.add(dir, files[i].name, &files[i].entry)
 		}
 	}
-	return data
+	return c.data
 }
 
 func encodeEdits(edits map[string]entry) []byte {
-	var data []byte
+	var c encoder
 	for _, path := range slices.Sorted(maps.Keys(edits)) {
-		data = appendEntry(data, "", path, new(edits[path]))
+		dir, name := split(path)
+		c.add(dir, name, new(edits[path]))
 	}
-	return data
+	return c.data
 }
 
-func decode(data []byte, each func(path string, e entry)) error {
-	for len(data) > 0 {
-		path, rest, _ := bytes.Cut(data, []byte{0})
-		if len(rest) < entryBytes {
+func decode(data []byte, each func(dir string, f file)) error {
+	for c, dir := (&cursor{rest: data}), ""; len(c.rest) > 0; {
+		flags, f := c.take(1)[0], file{}
+		if f.kind = kind(c.take(1)[0]); flags&hasDir != 0 {
+			dir = string(c.text())
+		}
+		f.name = string(c.text())
+		f.stamp = stamp{size: int64(c.uint64()), mtime: int64(c.uint64()), ctime: int64(c.uint64()), inode: c.uint64()}
+		if f.id = blobID(c.take(len(f.id))); flags&hasLFID != 0 {
+			f.lfID = blobID(c.take(len(f.id)))
+		}
+		f.sha256, f.racy, f.aliased = flags&isSHA256 != 0, flags&isRacy != 0, flags&isAliased != 0
+		if c.short {
 			return errDamaged
 		}
-		number := func(i int) int64 { return int64(binary.LittleEndian.Uint64(rest[8*i:])) }
-		each(string(path), entry{
-			stamp: stamp{size: number(0), mtime: number(1), ctime: number(2), inode: uint64(number(3))},
-			id:    blobID(rest[32:]), lfID: blobID(rest[52:]),
-			kind: kind(rest[72]), sha256: rest[73] != 0, racy: rest[74] != 0, aliased: rest[75] != 0,
-		})
-		data = rest[entryBytes:]
+		each(dir, f)
 	}
 	return nil
 }

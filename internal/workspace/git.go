@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,36 +46,30 @@ type git struct {
 // errNo is exit status 1, by which git answers "no" or "none".
 var errNo = errors.New("git found nothing")
 
+// run does not use program.Command, whose output cap a long list of files would pass.
 func (g git) run(ctx context.Context, stdin []byte, args ...string) (string, error) {
-	var stdout strings.Builder
-	err := g.stream(ctx, stdin, &stdout, args...)
-	return stdout.String(), err
-}
-
-// stream does not use program.Command, whose output cap a large index would pass.
-func (g git) stream(ctx context.Context, stdin []byte, stdout io.Writer, args ...string) error {
 	path, err := g.env.LookPath("git", "/")
 	if err != nil {
-		return fmt.Errorf("install git, or put it on PATH: %w", err)
+		return "", fmt.Errorf("install git, or put it on PATH: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, path, append([]string{"--no-pager", "--work-tree=.", "-c", "core.fsmonitor="}, args...)...)
 	// A partial clone fetches what it lacks, by a program that its config names.
 	cmd.Env = slices.Concat(g.env, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_FLUSH=0", "LC_ALL=C"})
-	var stderr strings.Builder
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, bytes.NewReader(stdin), stdout, &stderr
+	var stdout, stderr strings.Builder
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, bytes.NewReader(stdin), &stdout, &stderr
 	// A wrapper's children may hold the pipes open. WaitDelay would also cut off
 	// a slow reader of good output, so they are killed instead.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	switch err := cmd.Run(); {
 	case err == nil:
-		return nil
+		return stdout.String(), nil
 	case ctx.Err() != nil:
-		return fmt.Errorf("git %s did not finish: %w", args[0], ctx.Err())
+		return "", fmt.Errorf("git %s did not finish: %w", args[0], ctx.Err())
 	case cmd.ProcessState.ExitCode() == 1 && stderr.Len() == 0:
-		return errNo
+		return "", errNo
 	default:
-		return fmt.Errorf("git %s failed in %s (%w): %s", args[0], quote(g.dir), err, strings.Join(strings.Fields(stderr.String()), " "))
+		return "", fmt.Errorf("git %s failed in %s (%w): %s", args[0], quote(g.dir), err, strings.Join(strings.Fields(stderr.String()), " "))
 	}
 }
 

@@ -1,11 +1,13 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
-	"errors"
-	"time"
+	"crypto/sha1"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // index holds the tracked files, by their paths in the tree, with the stat data
@@ -15,115 +17,85 @@ type index struct {
 	files listing
 	// written is no later than the time at which git wrote the index.
 	written int64
+	sparse  bool
 }
 
 func (r *repo) readIndex(ctx context.Context, path string) error {
-	r.index = index{files: listing{}, written: stampAt(path).mtime}
-	p := indexParser{index: r.index, prefix: r.prefix}
-	if err := r.stream(ctx, nil, &p, "ls-files", "-z", "--stage", "--debug"); err != nil {
+	// This also has git say what is wrong with a repository that it will not use.
+	format, err := r.run(ctx, nil, "rev-parse", "--show-object-format")
+	if err != nil {
 		return err
 	}
-	return p.finish()
-}
-
-const submoduleMode = "160000"
-
-var errIndexFormat = errors.New("cannot understand what git ls-files printed: report this with your git version")
-
-// indexParser reads records of the form "MODE ID STAGE\tPATH\0", each followed
-// by indented lines of stat data. It works while git is still printing.
-type indexParser struct {
-	index
-	prefix string
-	unread []byte
-	// dir is the directory whose files are being gathered in run.
-	dir string
-	run []file
-	bad bool
-}
-
-func (p *indexParser) Write(data []byte) (int, error) {
-	p.unread = append(p.unread, data...)
-	// A record is known to be whole once the next one's path has ended.
-	for rest := p.unread; ; {
-		head, after, _ := bytes.Cut(rest, []byte{0})
-		if bytes.IndexByte(after, 0) < 0 {
-			p.unread = append(p.unread[:0], rest...)
-			return len(data), nil
-		}
-		end := 0
-		for bytes.HasPrefix(after[end:], []byte("  ")) {
-			end += max(bytes.IndexByte(after[end:], '\n'), 0) + 1
-		}
-		p.record(head, after[:end])
-		rest = after[end:]
+	r.sha256 = strings.TrimSpace(format) == "sha256"
+	r.index = index{files: listing{}, written: stampAt(path).mtime}
+	own, err := r.readIndexFile(path)
+	if unlessGone(err) != nil {
+		return err
 	}
-}
-
-func (p *indexParser) finish() error {
-	_, _ = p.Write([]byte{0})
-	p.endRun()
-	if p.bad || len(p.unread) > 1 {
-		return errIndexFormat
+	if own.shared != "" {
+		shared, err := r.readIndexFile(join(filepath.Dir(path), own.shared))
+		if err == nil {
+			own.files, err = own.over(shared.files)
+		}
+		if err != nil {
+			return fmt.Errorf("git's index is split: %w", err)
+		}
+		slices.SortStableFunc(own.files, func(a, b file) int { return strings.Compare(a.name, b.name) })
 	}
+	r.index.sparse = own.sparse
+	r.index.add(r.prefix, own.files)
 	return nil
 }
 
-func (p *indexParser) record(head, stat []byte) {
-	const idAt, idEnd = len(submoduleMode) + 1, len(submoduleMode) + 1 + 2*len(blobID{})
-	meta, path, named := bytes.Cut(head, []byte{'\t'})
-	if !named || len(meta) < idEnd {
-		p.bad = true
-		return
+func (r *repo) readIndexFile(path string) (x indexFile, err error) {
+	idBytes := sha1.Size
+	if r.sha256 {
+		idBytes = sha256.Size
 	}
-	e := entry{stamp: parseStamp(stat)}
-	_, err := hex.Decode(e.id[:], meta[idAt:idEnd])
-	p.bad = p.bad || err != nil
-	if bytes.HasPrefix(meta, []byte(submoduleMode)) {
-		e.kind = directory
+	data, err := readWhole(path)
+	if err == nil {
+		x, err = parseIndex(data, idBytes)
 	}
-	slash := bytes.LastIndexByte(path, '/')
-	if dir := path[:max(slash, 0)]; string(dir) != p.dir {
-		p.endRun()
-		p.dir = string(dir)
+	if err != nil {
+		return x, fmt.Errorf("cannot read git's index %s: %w", quote(path), err)
 	}
+	return x, nil
+}
+
+// add takes over files that are sorted, and named by their paths under prefix.
+func (x index) add(prefix string, files []file) {
 	// The stages of a conflict repeat a name.
-	if name, n := string(path[slash+1:]), len(p.run); n == 0 || p.run[n-1].name != name {
-		p.run = append(p.run, file{name, e})
+	files = slices.CompactFunc(files, func(a, b file) bool { return a.name == b.name })
+	for len(files) > 0 {
+		dir, _ := split(strings.TrimSuffix(files[0].name, "/"))
+		run := 0
+		for ; run < len(files); run++ {
+			in, name := split(strings.TrimSuffix(files[run].name, "/"))
+			if in != dir {
+				break
+			}
+			files[run].name = name
+		}
+		x.addRun(join(prefix, dir), files[:run:run])
+		files = files[run:]
 	}
 }
 
-func (p *indexParser) endRun() {
-	if len(p.run) == 0 {
-		return
+func (x index) addRun(dir string, run []file) {
+	if before := x.files[dir]; len(before) > 0 {
+		run = append(before, run...)
 	}
-	dir := join(p.prefix, p.dir)
-	p.files[dir], p.run = append(p.files[dir], p.run...), p.run[:0]
+	if x.sparse {
+		// A directory's entry was sorted with its slash.
+		slices.SortFunc(run, func(a, b file) int { return strings.Compare(a.name, b.name) })
+	}
+	x.files[dir] = run
 	for known := false; !known && dir != ""; {
 		dir, _ = split(dir)
-		if _, known = p.files[dir]; !known {
-			p.files[dir] = nil
+		if _, known = x.files[dir]; !known {
+			x.files[dir] = nil
 		}
 	}
-}
-
-// parseStamp returns the zero stamp, which matches no file, for a layout that
-// it does not know.
-func parseStamp(lines []byte) stamp {
-	var numbers [9]int64 // ctime, ns, mtime, ns, dev, inode, uid, gid, size
-	lines, _, _ = bytes.Cut(lines, []byte("\tflags"))
-	at := -1
-	for i := range len(lines) {
-		if digit := lines[i] - '0'; digit <= 9 && at >= 0 {
-			numbers[at] = numbers[at]*10 + int64(digit)
-		} else if lines[i] == ':' {
-			if at++; at == len(numbers) {
-				return stamp{}
-			}
-		}
-	}
-	const second = int64(time.Second)
-	return stamp{ctime: numbers[0]*second + numbers[1], mtime: numbers[2]*second + numbers[3], inode: uint64(numbers[5]), size: numbers[8]}
 }
 
 func (x index) distrust(path string) {

@@ -117,8 +117,6 @@ func (r *repo) readConfig(ctx context.Context, started time.Time) (string, error
 			ignore = expand(r.dir, value)
 		case key == "core.attributesfile":
 			attributes = expand(r.dir, value)
-		case key == "extensions.objectformat":
-			r.sha256 = value == "sha256"
 		case strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
 			files = append(files, expand(filepath.Dir(origin), value))
 		}
@@ -166,7 +164,12 @@ func (r *repo) ignored(ctx context.Context, paths []string) ([]string, error) {
 		// The "./" keeps a leading colon from being read as pathspec magic.
 		stdin.WriteString("./" + r.inside(path) + "\x00")
 	}
-	out, err := r.run(ctx, stdin.Bytes(), "check-ignore", "--no-index", "--stdin", "-z")
+	args := []string{"check-ignore", "--stdin", "-z"}
+	// Only git can tell which files a sparse index tracks.
+	if !r.index.sparse {
+		args = append(args, "--no-index")
+	}
+	out, err := r.run(ctx, stdin.Bytes(), args...)
 	if errors.Is(err, errNo) {
 		return nil, nil
 	}

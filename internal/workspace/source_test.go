@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -302,20 +302,11 @@ func TestBranch(t *testing.T) {
 }
 
 func FuzzParsers(f *testing.F) {
-	f.Add("100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\ta/b\x00  ctime: 1:2\n  mtime: 3:4\n  dev: 5\tino: 6\n  uid: 0\tgid: 0\n  size: 7\tflags: 0\n")
 	f.Add(string(encodeEdits(map[string]entry{"a\xff": {kind: regular}})))
 	f.Fuzz(func(t *testing.T, input string) {
-		whole, pieces := indexParser{index: index{files: listing{}}}, indexParser{index: index{files: listing{}}}
-		_, _ = whole.Write([]byte(input))
-		for piece := range slices.Chunk([]byte(input), 7) {
-			_, _ = pieces.Write(piece)
-		}
-		if errors.Join(whole.finish(), pieces.finish()) == nil {
-			require.Equal(t, whole.files, pieces.files)
-		}
 		edits, again := map[string]entry{}, map[string]entry{}
-		_ = decode([]byte(input), func(path string, e entry) { edits[path] = e })
-		require.NoError(t, decode(encodeEdits(edits), func(path string, e entry) { again[path] = e }))
+		_ = decode([]byte(input), func(dir string, f file) { edits[path.Clean("/" + join(dir, f.name))[1:]] = f.entry })
+		require.NoError(t, decode(encodeEdits(edits), func(dir string, f file) { again[join(dir, f.name)] = f.entry }))
 		require.Equal(t, edits, again)
 		data, err := json.Marshal(text(input))
 		require.NoError(t, err)

@@ -140,16 +140,13 @@ func (s *store) view(id task.ID, p part) (view, error) {
 			return view{}, err
 		}
 		v.base = &manifest{files: listing{}, id: p.Manifest}
-		err = decode(data, func(path string, e entry) {
-			dir, name := split(path)
-			v.base.files[dir] = append(v.base.files[dir], file{name, e})
-		})
+		err = decode(data, func(dir string, f file) { v.base.files[dir] = append(v.base.files[dir], f) })
 		if err != nil || envelope.Sum(data) != p.Manifest {
 			return view{}, fmt.Errorf("%s: %w", s.held(id, p.Manifest), errDamaged)
 		}
 		s.remember(v.base)
 	}
-	return v, decode(p.Edits, func(path string, e entry) { v.edits[path] = e })
+	return v, decode(p.Edits, func(dir string, f file) { v.edits[join(dir, f.name)] = f.entry })
 }
 
 // writeLine starts the line with a newline, which closes off a torn line before it.
