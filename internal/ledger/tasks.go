@@ -19,8 +19,7 @@ const upsertTask = `
 	ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, state = excluded.state, outcome = excluded.outcome,
 		class = excluded.class, apply = excluded.apply, waiting = excluded.waiting, decided = excluded.decided,
 		updated_at = excluded.updated_at, retired = 0
-	WHERE excluded.revision >= revision AND (excluded.revision > revision OR state != 'done')
-	RETURNING seq`
+	WHERE excluded.revision >= revision AND (excluded.revision > revision OR state != 'done')`
 
 // Record stores a task, unless a later revision is there, and reports whether it did.
 func (l *Ledger) Record(t task.Task) (bool, error) {
@@ -46,24 +45,27 @@ func (l *Ledger) Record(t task.Task) (bool, error) {
 		db = l.durable
 	}
 	row, rowErr := db.prepared(upsertTask)
-	text, textErr := db.prepared("INSERT OR REPLACE INTO bodies VALUES (?, ?)")
+	text, textErr := db.prepared("INSERT OR REPLACE INTO bodies SELECT seq, ? FROM tasks WHERE id = ?")
 	if err := errors.Join(rowErr, textErr); err != nil {
 		return false, fmt.Errorf("record task %s: %w", t.ID, err)
 	}
-	var seq int64
+	var stored int64
 	err = l.transact(context.Background(), db, func(tx *sql.Tx) error {
-		err := tx.Stmt(row).QueryRow(
+		result, err := tx.Stmt(row).Exec(
 			t.ID, t.Revision, t.CreatedAt.UnixMilli(), t.Session, t.Scope(), t.Contract.Key, t.Contract.Kind, t.State, outcome, class,
-			apply.State, t.AwaitsDecision(), apply.Decisions > 0, time.Now().UnixMilli()).Scan(&seq)
+			apply.State, t.AwaitsDecision(), apply.Decisions > 0, time.Now().UnixMilli())
 		if err == nil {
-			_, err = tx.Stmt(text).Exec(seq, string(body))
+			stored, err = result.RowsAffected()
+		}
+		if stored > 0 {
+			_, err = tx.Stmt(text).Exec(string(body), t.ID)
 		}
 		return err
 	})
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	if err != nil {
 		return false, fmt.Errorf("record task %s: %w", t.ID, err)
 	}
-	return err == nil, nil
+	return stored > 0, nil
 }
 
 func scanTask(rows *sql.Rows, t *task.Task) error {

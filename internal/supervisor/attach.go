@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -76,7 +77,8 @@ func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
 // up. The error says why, should the claim be missing.
 func (l Launcher) launch(dir home.TaskDir) (reap func(), failure error) {
 	cmd := exec.Command(l.Argv[0], append(l.Argv[1:len(l.Argv):len(l.Argv)], string(dir))...)
-	cmd.Env, cmd.Dir, cmd.SysProcAttr = l.Env, "/", &syscall.SysProcAttr{Setsid: true}
+	// One job needs one processor, and each further one costs threads and memory.
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = append(slices.Clip(l.Env), "GOMAXPROCS=1"), "/", &syscall.SysProcAttr{Setsid: true}
 	ready, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

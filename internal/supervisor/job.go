@@ -1,12 +1,12 @@
 package supervisor
 
 import (
-	"path/filepath"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
