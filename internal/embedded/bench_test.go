@@ -38,11 +38,13 @@ func taskShape(ctx workflow.Context, jobTime time.Duration) (gap time.Duration, 
 	if err := workflow.ExecuteActivity(ctx, job, jobTime).Get(ctx, &ended); err != nil {
 		return 0, err
 	}
-	if err := localSteps(3); err != nil {
+	if err := localSteps(4); err != nil {
 		return 0, err
 	}
-	err = workflow.ExecuteActivity(ctx, notify, ended).Get(ctx, &gap)
-	return gap, err
+	if err := workflow.ExecuteLocalActivity(ctx, notify, ended).Get(ctx, &gap); err != nil {
+		return 0, err
+	}
+	return gap, localSteps(2)
 }
 
 func step(context.Context) error { return nil }
@@ -74,7 +76,6 @@ func startWorker(tb testing.TB, c client.Client) worker.Worker {
 	w := worker.New(c, queue, worker.Options{MaxConcurrentWorkflowTaskExecutionSize: 64})
 	w.RegisterWorkflow(taskShape)
 	w.RegisterActivity(job)
-	w.RegisterActivity(notify)
 	require.NoError(tb, w.Start())
 	return w
 }

@@ -14,9 +14,10 @@ import (
 
 const (
 	smallBuffer = 32 << 10
-	// largeBuffer is taken only by a job that fills the small one. Pipe memory
-	// has a limit per user, which a thousand quiet jobs must not use up.
-	largeBuffer = 1 << 20
+	// largeBuffer and widePipe are taken only by a job that fills the small buffer.
+	// Pipe memory has a limit per user, which a thousand quiet jobs must not use up.
+	largeBuffer = 128 << 10
+	widePipe    = 1 << 20
 	// lingerGrace is how long output may trail the job's exit, as it does
 	// behind a process substitution.
 	lingerGrace = 200 * time.Millisecond
@@ -66,7 +67,7 @@ func (o *output) copy() {
 		}
 		if n == smallBuffer && len(buffer) == smallBuffer {
 			buffer = make([]byte, largeBuffer)
-			widenPipe(o.pipe, largeBuffer)
+			widenPipe(o.pipe, widePipe)
 		}
 	}
 }
@@ -84,10 +85,10 @@ func (o *output) settle() (size int64, unlogged []byte) {
 	return o.log.size, o.log.unloggedEnd()
 }
 
-// catchUp covers a slow disk. One read empties the pipe, so whatever the job
-// wrote is stored once the copy is idle, or has begun a third read from now.
+// catchUp covers a slow disk. Whatever the job wrote is stored once the copy is
+// idle, or has stored the read under way and then a whole pipe's worth.
 func (o *output) catchUp() {
-	for enough := o.reads.Load() + 3; o.reads.Load() < enough && (o.storing.Load() || pending(o.pipe)); {
+	for enough := o.reads.Load() + widePipe/largeBuffer + 3; o.reads.Load() < enough && (o.storing.Load() || pending(o.pipe)); {
 		time.Sleep(time.Millisecond)
 	}
 }

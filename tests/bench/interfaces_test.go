@@ -96,21 +96,24 @@ func TestLargeTree(t *testing.T) {
 func TestLoudJob(t *testing.T) {
 	h := rig.New(t)
 	h.Write("chunk", strings.Repeat("a line of output, about as long as a real one is, with a number: 12345\n", 1<<20)[:64<<20])
-	job := "for i in $(seq 32); do cat chunk; done"
-	var plain, capped, whole samples
-	for range 3 {
-		plain = append(plain, timed(t, command(h, "sh", "-c", job+" > plain")))
-		require.NoError(t, os.Remove(filepath.Join(h.Work, "plain")))
-		for more, into := range map[string]*samples{"": &capped, "log_cap: 4GiB": &whole} {
-			h.Configure(more)
-			got := h.Done(h.Run("--", "sh", "-c", job))
-			*into = append(*into, got.Outcome.EndedAt.Sub(got.Outcome.StartedAt))
-			require.NoError(t, os.Remove(got.Log))
+	// Into a file, cat has the kernel copy, and writes nothing itself. Most programs write as dd does.
+	for _, printer := range []string{"dd if=chunk bs=64k status=none", "cat chunk"} {
+		job := "for i in $(seq 32); do " + printer + "; done"
+		var plain, piped, capped, whole samples
+		for range 7 {
+			plain = append(plain, timed(t, command(h, "sh", "-c", job+" > plain")))
+			require.NoError(t, os.Remove(filepath.Join(h.Work, "plain")))
+			piped = append(piped, timed(t, command(h, "sh", "-c", job+" | cat > /dev/null")))
+			for more, into := range map[string]*samples{"": &capped, "log_cap: 4GiB": &whole} {
+				h.Configure(more)
+				got := h.Done(h.Run("--", "sh", "-c", job))
+				*into = append(*into, got.Outcome.EndedAt.Sub(got.Outcome.StartedAt))
+				require.NoError(t, os.Remove(got.Log))
+			}
 		}
+		// Writing gigabytes to fresh memory is noisy, so the best run says more than the median.
+		row("2 GiB from "+printer+", best of 7", fmt.Sprintf("redirect %s | pipe to nowhere %s | Rouse %s | Rouse with log_cap: 4GiB %s", ms(plain.at(0)), ms(piped.at(0)), ms(capped.at(0)), ms(whole.at(0))))
 	}
-	row("2 GiB of output, plain redirect", plain)
-	row("The same under Rouse", capped)
-	row("The same with no cut (log_cap: 4GiB)", whole)
 
 	large := h.Done(h.Run("--", "cat", "chunk")).ID
 	row("logs of 64 MiB, masked", repeat(3, starter(h, "logs", string(large))))
