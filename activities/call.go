@@ -98,7 +98,7 @@ const WorkerStopped = "The worker that ran it stopped."
 
 // summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
 func summarizeCall(outcome task.Outcome, output, result string, scrub scrubber) Executed {
-	if result != "" && !isSmallText(result) {
+	if !task.FitsInResult(result) {
 		outcome.Detail = strings.TrimSpace(outcome.Detail + " " + task.ResultNotKept)
 	}
 	return summarize(Exit{Outcome: outcome, Logs: []Log{TextLog(output)}, Result: result}, scrub)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"go.temporal.io/sdk/activity"
 
@@ -73,7 +72,7 @@ func summarize(exit Exit, scrub scrubber) Executed {
 		}
 	}
 	done.Tail = strings.Join(parts, "\n")
-	if isSmallText(exit.Result) {
+	if exit.Result != "" && task.FitsInResult(exit.Result) {
 		done.Result = scrub().Mask(exit.Result)
 	}
 	return done
@@ -91,8 +90,4 @@ func tailOf(log Log, scrub scrubber) string {
 		return text
 	}
 	return strings.TrimSuffix("["+scrub.line(log.Heading)+"]\n"+text, "\n")
-}
-
-func isSmallText(result string) bool {
-	return result != "" && len(result) <= task.MaxResultBytes && utf8.ValidString(result) && !strings.ContainsRune(result, 0)
 }

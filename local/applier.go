@@ -1,11 +1,11 @@
 package local
 
 import (
-	"strings"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/rouse/rouse"

@@ -32,7 +32,8 @@ func sealedFor(t *testing.T, runner *Machine, argv []string, env ...string) task
 		name, _, _ := strings.Cut(entry, "=")
 		spec.Env = append(spec.Env, name)
 	}
-	ticket, err := sender.home.Stage(home.Request{Spec: spec}, home.Caller{Env: env})
+	ticket := task.NewID()
+	err := sender.home.Stage(ticket, home.Request{Spec: spec}, home.Caller{Env: env})
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(sender.home.Staged(ticket).Path(), sender.home.Task(spec.ID).Path()))
 	key, err := runner.Key()

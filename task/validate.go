@@ -98,6 +98,11 @@ func (c Contract) Validate() error {
 	)
 }
 
+// FitsInResult reports whether a job's result is small text, which travels with its task.
+func FitsInResult(result string) bool {
+	return len(result) <= MaxResultBytes && utf8.ValidString(result) && !strings.ContainsRune(result, 0)
+}
+
 // ValidateName refuses a session, key, kind or channel name that is empty, too
 // long, or not one line of text.
 func ValidateName(what, name string) error {

@@ -45,7 +45,7 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 		if staged.Has(home.RequestFile) {
 			return nil
 		}
-		if err := c.Home.StageUnder(ticket, request, c.caller()); err != nil {
+		if err := c.Home.Stage(ticket, request, c.caller()); err != nil {
 			return task.Refuse(err)
 		}
 		if ask.Agent == (agents.Caller{}) {

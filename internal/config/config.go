@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
@@ -114,7 +115,6 @@ const (
 
 	defaultChannelTimeout = task.Duration(30 * time.Second)
 	minURLSecret          = 16
-	minLogCap             = 64 << 10
 )
 
 func defaults(path string) Config {
@@ -122,7 +122,7 @@ func defaults(path string) Config {
 		Path:      path,
 		Report:    Report{Timeout: task.Duration(time.Minute)},
 		Wake:      Wake{Budget: 60, Timeout: task.Duration(30 * time.Second), Deadline: task.Duration(5 * time.Minute)},
-		LogCap:    1 << 30,
+		LogCap:    home.DefaultLogCap,
 		Retention: task.Duration(30 * day),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
 )
@@ -49,8 +50,8 @@ func (c Config) validate() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Kinds)) {
 		all = append(all, at("kinds."+name, c.Kinds[name].validate()))
 	}
-	if c.LogCap < minLogCap {
-		all = append(all, fmt.Errorf("log_cap is under the minimum of %d bytes", minLogCap))
+	if c.LogCap < home.MinLogCap {
+		all = append(all, fmt.Errorf("log_cap is under the minimum of %d bytes", home.MinLogCap))
 	}
 	if c.Parallel < 0 {
 		all = append(all, errors.New("parallel must be a count, or 0 for no limit"))

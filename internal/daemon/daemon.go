@@ -67,7 +67,6 @@ type Daemon struct {
 	runner   *runner
 	turns    *turns
 	notifier *notifier
-	readers  *readers
 	courier  *wake.Courier
 	guard    *guard
 	host     rouse.Host
@@ -75,6 +74,8 @@ type Daemon struct {
 
 	// perTask lets one request at a time admit or steer a task.
 	perTask keyedMutex[task.ID]
+	// readers counts, for each task, the calls of its own session that wait for it.
+	readers tally[task.ID]
 	// starting holds a token for each workflow that is being started.
 	starting chan struct{}
 	// stop ends Serve.
@@ -117,7 +118,6 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 func (d *Daemon) wire() {
 	d.runner = &runner{Machine: d.machine}
 	d.notifier = &notifier{ledger: d.ledger, records: d.records, setting: d.setting}
-	d.readers = &readers{}
 	d.starting = make(chan struct{}, startsAtOnce)
 	d.turns = newTurns(d.records, func(id task.ID) int { return d.configOf(id).Parallel })
 	d.records.onEnd = d.turns.poke

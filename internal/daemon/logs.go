@@ -42,10 +42,8 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			if over {
 				return masked.Flush()
 			}
-			select {
-			case <-ctx.Done():
+			if !sleep(ctx, followPoll) {
 				return ctx.Err()
-			case <-time.After(followPoll):
 			}
 		}
 	}, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/task"
@@ -15,11 +16,11 @@ import (
 // promise says who will hear of a task and how, and what stands in the way.
 func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 	reply := api.Dispatched{Task: t, Remarks: d.notifier.problems()}
-	setting := d.setting(t.ID)
+	setting, agent := d.setting(t.ID), d.agentOf(t.ID)
 	tell := func(format string, args ...any) { reply.Told = append(reply.Told, fmt.Sprintf(format, args...)) }
 
-	if agent := d.agentOf(t.ID); t.Session != "" || agent.Agent != "" {
-		tell("%s", d.wakePromise(t, setting))
+	if t.Session != "" || agent.Agent != "" {
+		tell("%s", d.wakePromise(t, setting, agent))
 	}
 	var always, onFailure []string
 	for _, channel := range channelsFor(ctx, setting, t.Delivery.Notify) {
@@ -46,7 +47,7 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 		tell("Nothing will push the result to anyone: it waits in the inbox. Get it with `starter wait %s`, or add a channel under notify in %s.", t.ID, setting.config.Path)
 	}
 	if t.Delivery.Report {
-		if _, who, err := chooseReporter(setting, d.agentOf(t.ID).Agent); err != nil {
+		if _, who, err := chooseReporter(setting, agent.Agent); err != nil {
 			reply.Remarks = append(reply.Remarks, "The report will fail: "+err.Error())
 		} else {
 			tell("A report follows, from %s.", who)
@@ -56,9 +57,9 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 	return reply
 }
 
-func (d *Daemon) wakePromise(t task.Task, s setting) string {
+func (d *Daemon) wakePromise(t task.Task, s setting, agent agents.Caller) string {
 	if t.Session == "" {
-		return d.agentOf(t.ID).Route(s.env).Text
+		return agent.Route(s.env).Text
 	}
 	state, _ := d.sessions.Get(t.Session)
 	switch route := d.route(s, state.Agent).Describe(); {

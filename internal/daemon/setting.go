@@ -1,8 +1,8 @@
 package daemon
 
 import (
-	"fmt"
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 

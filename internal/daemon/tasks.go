@@ -3,13 +3,9 @@ package daemon
 import (
 	"context"
 	"errors"
-	"os"
-	"slices"
-	"time"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/install"
 	"github.com/rouse/rouse/task"
 )
 
@@ -126,51 +122,4 @@ func (d *Daemon) ended(ctx context.Context, r api.TaskRequest) (api.None, error)
 		return api.None{}, nil
 	}
 	return api.None{}, d.tasks.Reattach(ctx, t.ID)
-}
-
-// Load counts the work that is under way.
-type Load struct{ Jobs, Delivering, Undelivered int }
-
-// Load returns the home's load as it is now.
-func (d *Daemon) Load() Load {
-	var load Load
-	for _, t := range d.records.open() {
-		if t.Outcome == nil {
-			load.Jobs++
-		} else {
-			load.Delivering++
-		}
-		for _, notice := range t.Notices {
-			if slices.ContainsFunc(notice.Sends, func(send task.Send) bool { return send.State == task.SendPending }) {
-				load.Undelivered++
-			}
-		}
-	}
-	return load
-}
-
-func (d *Daemon) status(context.Context, api.None) (api.StatusReply, error) {
-	status := api.StatusReply{
-		Running: true, PID: os.Getpid(), Home: string(d.Home), Version: install.Version(), Started: d.started,
-		Temporal: d.Address, Namespace: d.Namespace, TaskQueue: d.TaskQueue(), Problems: d.notifier.problems(),
-	}
-	load := d.Load()
-	status.Jobs, status.Delivering = load.Jobs, load.Delivering
-	_, configErr := d.loadConfig(d.configPath)
-	inbox, inboxErr := d.ledger.InboxCount()
-	status.Inbox = inbox
-	for _, err := range []error{configErr, inboxErr, d.Home.CheckSpace()} {
-		if err != nil {
-			status.Problems = append(status.Problems, err.Error())
-		}
-	}
-	return status, nil
-}
-
-func (d *Daemon) stats(_ context.Context, r api.StatsRequest) (task.Stats, error) {
-	var since time.Time
-	if r.Since > 0 {
-		since = time.Now().Add(-r.Since.Std())
-	}
-	return d.ledger.Stats(since)
 }

@@ -10,6 +10,13 @@ import (
 	"os"
 )
 
+const (
+	// DefaultLogCap is the most that one job's log holds.
+	DefaultLogCap = 1 << 30
+	// MinLogCap leaves room for a head, an end and the line between them.
+	MinLogCap = 64 << 10
+)
+
 // Cut records what the log cap removed.
 type Cut struct {
 	// Head is where the start of the output ends, and the line that states the cut begins.
@@ -23,12 +30,7 @@ type Cut struct {
 }
 
 // WriteCut replaces the record of the cut. Only followers need it, so it does not wait for the disk.
-func (d TaskDir) WriteCut(cut Cut) error {
-	if err := Write(d, CutFile+".new", cut); err != nil {
-		return err
-	}
-	return os.Rename(d.Path(CutFile+".new"), d.Path(CutFile))
-}
+func (d TaskDir) WriteCut(cut Cut) error { return Post(d, CutFile, cut) }
 
 // followChunk is how much a follower reads between two looks at the cut.
 const followChunk = 256 << 10

@@ -56,15 +56,9 @@ type storedCaller struct {
 	Umask   *int              `json:"umask"`
 }
 
-// Stage writes a request where the worker can admit it, and returns the ticket
-// to hand over. A caller that cannot write here cannot start a job.
-func (h Home) Stage(request Request, caller Caller) (task.ID, error) {
-	ticket := task.NewID()
-	return ticket, h.StageUnder(ticket, request, caller)
-}
-
-// StageUnder is Stage with a ticket of the caller's choosing.
-func (h Home) StageUnder(ticket task.ID, request Request, caller Caller) error {
+// Stage writes a request where the worker can admit it by its ticket. A caller
+// that cannot write here cannot start a job.
+func (h Home) Stage(ticket task.ID, request Request, caller Caller) error {
 	if err := h.Ensure(); err != nil {
 		return err
 	}

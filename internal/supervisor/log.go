@@ -12,10 +12,6 @@ import (
 )
 
 const (
-	// DefaultLogCap is the most that one job's log holds.
-	DefaultLogCap = 1 << 30
-	// MinLogCap leaves room for a head, an end and the line between them.
-	MinLogCap = 64 << 10
 	// maxKeptEnd bounds the copy that a cut costs.
 	maxKeptEnd = 16 << 20
 	// maxUnlogged is how much of the output's end waits in memory on a full disk.
@@ -42,7 +38,7 @@ type cappedLog struct {
 
 func createLog(dir home.TaskDir, limit int64) (*cappedLog, error) {
 	file, err := os.OpenFile(dir.Path(home.LogFile), os.O_CREATE|os.O_RDWR|os.O_TRUNC, home.FileMode)
-	return &cappedLog{dir: dir, file: file, limit: cmp.Or(limit, DefaultLogCap), allowed: roomCheck}, err
+	return &cappedLog{dir: dir, file: file, limit: cmp.Or(limit, home.DefaultLogCap), allowed: roomCheck}, err
 }
 
 // append never fails: the job must not be stopped by its log.

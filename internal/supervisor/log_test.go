@@ -62,11 +62,11 @@ func TestCutKeepsHeadAndEndAndAFollowerItsPlace(t *testing.T) {
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, dir := rand.New(rand.NewPCG(seed, 0)), emptyDir(t)
-			limit := MinLogCap + r.Int64N(MinLogCap)
+			limit := home.MinLogCap + r.Int64N(home.MinLogCap)
 			log, err := createLog(dir, limit)
 			require.NoError(t, err)
 			defer log.file.Close()
-			output := numbered(r, r.IntN(8*MinLogCap))
+			output := numbered(r, r.IntN(8*home.MinLogCap))
 			var followed bytes.Buffer
 			follower := home.LogFollower{Dir: dir, Limit: []int64{0, 7, 5000}[r.IntN(3)]}
 			feed(r, log, output, func() {
@@ -95,7 +95,7 @@ func TestCutKeepsHeadAndEndAndAFollowerItsPlace(t *testing.T) {
 func TestFollowerThatRacesTheCutReadsOnlyOutput(t *testing.T) {
 	t.Parallel()
 	r, dir := rand.New(rand.NewPCG(1, 0)), emptyDir(t)
-	log, err := createLog(dir, MinLogCap)
+	log, err := createLog(dir, home.MinLogCap)
 	require.NoError(t, err)
 	defer log.file.Close()
 	output, fed := numbered(r, 8<<20), make(chan struct{})

@@ -37,7 +37,7 @@ func strikeAt(at place, b blow) func(*world, *cluster) {
 func runs(p plan) func(*world, *cluster) { return func(w *world, _ *cluster) { w.start(p) } }
 
 var mutants = []mutant{
-	{"launch claim", []edit{{"internal/supervisor/attach.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
+	{"launch claim", []edit{{"internal/supervisor/settle.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
 		strikeAt(atRunning, reboot), doubleLaunch},
 	{"apply claim", []edit{{"local/applier.go", "if job.dir.Has(home.ApplyClaim) {", "if os.Remove(job.dir.Path(home.ApplyClaim)); false {"}},
 		strikeAt(atApply, killWorker), doubleApply},
@@ -68,9 +68,9 @@ var mutants = []mutant{
 		}, lostNotice},
 	{"tail", []edit{{"local/runner.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
 		runs(plan{}), falseNotice},
-	{"check of a reused PID", []edit{{"internal/supervisor/attach.go", "p.pid == job.PID && p.start == job.Start", "p.pid == job.PID"}},
+	{"check of a reused PID", []edit{{"internal/supervisor/settle.go", "p.pid == job.PID && p.start == job.Start", "p.pid == job.PID"}},
 		func(w *world, _ *cluster) { rebootUnderJobs(w) }, strayed},
-	{"end of an orphaned job", []edit{{"internal/supervisor/attach.go", "marked[p.pid] = p.start", "_ = p"}},
+	{"end of an orphaned job", []edit{{"internal/supervisor/settle.go", "marked[p.pid] = p.start", "_ = p"}},
 		func(w *world, _ *cluster) {
 			j, _ := atRunning.reach(w, nil)
 			w.T.Cleanup(func() { j.open(inJob) })

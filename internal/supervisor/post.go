@@ -1,0 +1,86 @@
+package supervisor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/rouse/rouse/internal/home"
+)
+
+// post is the lock and the FIFOs of the one supervisor that made the claim.
+type post struct {
+	dir            home.TaskDir
+	lock           *flock.Flock
+	alive, control *os.File
+}
+
+func takePost(dir home.TaskDir) (*post, error) {
+	p := &post{dir: dir, lock: newLock(dir)}
+	if locked, err := p.lock.TryLock(); !locked || dir.Has(home.LaunchClaim) {
+		return nil, cmp.Or(err, errTaken)
+	}
+	var err error
+	if p.alive, err = openFIFO(dir.Path(aliveFIFO)); err != nil {
+		return nil, err
+	}
+	if p.control, err = openFIFO(dir.Path(controlFIFO)); err != nil {
+		return nil, err
+	}
+	if won, err := dir.Claim(home.LaunchClaim); !won || err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func newLock(dir home.TaskDir) *flock.Flock {
+	return flock.New(dir.Path(lockFile), flock.SetPermissions(home.FileMode))
+}
+
+// openFIFO opens both ends, so that neither a read nor the open itself depends on a peer.
+func openFIFO(path string) (*os.File, error) {
+	if err := syscall.Mkfifo(path, uint32(home.FileMode)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("create %s: %w", path, err)
+	}
+	return os.OpenFile(path, os.O_RDWR, 0)
+}
+
+func (p *post) cancelled() <-chan struct{} {
+	cancelled := make(chan struct{})
+	go func() {
+		if n, _ := p.control.Read(make([]byte, 1)); n > 0 {
+			close(cancelled)
+		}
+	}()
+	return cancelled
+}
+
+// leave publishes the exit record and lets the worker know. The outcome exists
+// nowhere else, so it waits out a full disk for as long as the task exists.
+func (p *post) leave(exit Exit) {
+	p.dir.Home().MakeRoom()
+	for {
+		err := home.Post(p.dir, home.ExitFile, exit)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		// A quota, or a lack of inodes, does not show as a full disk.
+		p.dir.Home().ReleaseReserve()
+		time.Sleep(recordRetry)
+	}
+	_ = p.alive.Close()
+	_ = p.lock.Unlock()
+	// A worker that is watching makes the outcome durable in Temporal. Our own
+	// sync and our call are for one that is not, and keep out of the notice's way.
+	time.Sleep(noticeHeadStart)
+	_ = p.dir.Sync(home.ExitFile)
+	for _, name := range []string{aliveFIFO, controlFIFO} {
+		_ = os.Remove(p.dir.Path(name))
+	}
+}
