@@ -75,10 +75,12 @@ func TestShortForms(t *testing.T) {
 	require.Equal(t, long, parse(t, "{notify: 'ntfy://box/topic', report: claude}"))
 }
 
+func noFault(Config) error { return nil }
+
 func TestAFileSavedAsYmlIsNotPassedOver(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.yml"), []byte(sample), 0o600))
-	_, err := NewStore(dir).Load(filepath.Join(dir, "config.yaml"))
+	_, err := NewStore(dir, noFault).Load(filepath.Join(dir, "config.yaml"))
 	require.ErrorContains(t, err, "config.yml is not read: rename it")
 }
 
@@ -126,7 +128,7 @@ func TestStoreKeepsTheLastGoodCopy(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "config.yaml")
 	save := func(text string) { require.NoError(t, os.WriteFile(path, []byte(text), 0o600)) }
-	store := NewStore(filepath.Join(dir, "copies"))
+	store := NewStore(filepath.Join(dir, "copies"), noFault)
 	save("parallel: 3")
 	require.Equal(t, 3, store.LastGood(path).Parallel)
 	save("parallel: 4")
@@ -135,7 +137,7 @@ func TestStoreKeepsTheLastGoodCopy(t *testing.T) {
 	for _, broken := range []string{"parallel: [", "", strings.Repeat("#", MaxFileBytes+1)} {
 		save(broken)
 		require.Equal(t, 4, store.LastGood(path).Parallel)
-		require.Equal(t, 4, NewStore(filepath.Join(dir, "copies")).LastGood(path).Parallel, "after a restart")
+		require.Equal(t, 4, NewStore(filepath.Join(dir, "copies"), noFault).LastGood(path).Parallel, "after a restart")
 	}
 	_, err := store.Load(path)
 	require.ErrorContains(t, err, "over the limit")

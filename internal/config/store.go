@@ -18,7 +18,8 @@ import (
 // Store reads config files afresh on each use, and keeps the last good copy of
 // each, so that a file that breaks while tasks run loses no notice.
 type Store struct {
-	dir string
+	dir   string
+	check func(Config) error
 
 	mu   sync.Mutex
 	good map[string]version
@@ -29,20 +30,38 @@ type version struct {
 	config Config
 }
 
-// NewStore returns a store that keeps its copies in dir.
-func NewStore(dir string) *Store { return &Store{dir: dir, good: map[string]version{}} }
+// NewStore returns a store that keeps its copies in dir. check finds the faults
+// that only a channel or an agent can see, and a file with one is not good.
+func NewStore(dir string, check func(Config) error) *Store {
+	return &Store{dir: dir, check: check, good: map[string]version{}}
+}
 
 // Load returns the file as it is now, or what is wrong with it. A missing file
-// gives the defaults.
+// gives the defaults, which from then on are the last good version.
 func (s *Store) Load(path string) (Config, error) {
-	data, err := readFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = misnamed(path)
-	}
+	data, err := readIfPresent(path)
 	if err != nil {
 		return Config{}, err
 	}
 	return s.adopt(path, data)
+}
+
+// Fault says what is wrong with the file. Unlike Load, it never takes the
+// middle of a save for a wish to have no channels.
+func (s *Store) Fault(path string) error {
+	data, err := readIfPresent(path)
+	if err == nil && len(data) > 0 {
+		_, err = s.adopt(path, data)
+	}
+	return err
+}
+
+func readIfPresent(path string) ([]byte, error) {
+	data, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, misnamed(path)
+	}
+	return data, err
 }
 
 // misnamed catches a config.yml, whose channels would go unused without a word.
@@ -81,6 +100,9 @@ func (s *Store) adopt(path string, data []byte) (Config, error) {
 	config, err := Parse(path, data)
 	if err != nil {
 		return Config{}, err
+	}
+	if err := s.check(config); err != nil {
+		return Config{}, fmt.Errorf("%s has a bad value: %w", path, err)
 	}
 	s.good[path] = version{data: data, config: config}
 	// The copy matters only if the worker restarts while the file is broken.

@@ -128,7 +128,7 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 // complete lays the request over its kind, and checks it against the config.
 func (d *Daemon) complete(request *home.Request) error {
 	request.Config = cmp.Or(request.Config, d.configPath)
-	settings, err := d.loadConfig(request.Config)
+	settings, err := d.configs.Load(request.Config)
 	if err != nil {
 		return err
 	}

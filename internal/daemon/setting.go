@@ -58,19 +58,15 @@ func (d *Daemon) secrets(id task.ID) []string {
 	return slices.Concat(d.machine.Secrets(id), d.configOf(id).Secrets())
 }
 
-// loadConfig also checks the values that only a channel or an agent can judge.
-func (d *Daemon) loadConfig(path string) (config.Config, error) {
-	settings, err := d.configs.Load(path)
-	if err != nil {
-		return settings, err
-	}
+// checkConfig checks the values that only a channel or an agent can judge.
+func checkConfig(settings config.Config) error {
 	for _, channel := range settings.Notify {
 		if err := open(channel, setting{}).Check(); err != nil {
-			return settings, fmt.Errorf("%s has a bad value: channel %s: %w", path, channel.Name, err)
+			return fmt.Errorf("channel %s: %w", channel.Name, err)
 		}
 	}
 	if _, err := agents.ParseName(settings.Report.Agent); err != nil && settings.Report.Agent != "" {
-		return settings, fmt.Errorf("%s has a bad value: report: %w", path, err)
+		return fmt.Errorf("report: %w", err)
 	}
-	return settings, nil
+	return nil
 }

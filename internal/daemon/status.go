@@ -39,10 +39,9 @@ func (d *Daemon) status(context.Context, api.None) (api.StatusReply, error) {
 	}
 	load := d.Load()
 	status.Jobs, status.Delivering = load.Jobs, load.Delivering
-	_, configErr := d.loadConfig(d.configPath)
 	inbox, inboxErr := d.ledger.InboxCount()
 	status.Inbox = inbox
-	for _, err := range []error{configErr, inboxErr, d.Home.CheckSpace()} {
+	for _, err := range []error{d.configs.Fault(d.configPath), inboxErr, d.Home.CheckSpace()} {
 		if err != nil {
 			status.Problems = append(status.Problems, err.Error())
 		}

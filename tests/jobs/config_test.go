@@ -1,9 +1,9 @@
 package jobs
 
 import (
-	"strings"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -85,16 +85,18 @@ func TestConfigThatBreaksLosesNoNotice(t *testing.T) {
 	h := rig.New(t)
 	var latches []rig.Latch
 	var ids []task.ID
-	for range 3 {
+	for range 4 {
 		latches = append(latches, h.Latch())
 		ids = append(ids, h.Run("--shell", latches[len(ids)].Wait()+"; echo done"))
 	}
 	for i, breakIt := range []func(){
 		func() { h.WriteConfig("notify: [oops") },
 		h.KillWorker,
+		func() { h.WriteConfig("notify: [url: half-typed]") },
 		func() { require.NoError(t, os.Remove(h.Config)) },
 	} {
 		breakIt()
+		h.Starter("daemon", "status")
 		latches[i].Open()
 		require.Equal(t, "done", h.Notice(ids[i], task.NoticeResult).Task.Tail)
 	}
