@@ -19,7 +19,7 @@ func main() {
 		supervisor.Supervise(dir, func() {
 			if worker, err := client.New(os.Environ()); err == nil {
 				worker.Home = dir.Home()
-				worker.TellEnded(dir.ID())
+				worker.TellEnded(dir.ID(), func() bool { return supervisor.Dismissed(dir) })
 			}
 		})
 	case len(args) == 1 && args[0] == "guard":

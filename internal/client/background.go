@@ -33,11 +33,16 @@ func (c Client) Guard(pipe io.Reader) {
 	}
 }
 
-// TellEnded tells the worker that a job has ended, and starts one if need be.
-func (c Client) TellEnded(id task.ID) {
+// TellEnded tells the worker that a job has ended. It starts one if none runs,
+// unless the last one had taken the outcome before it went.
+func (c Client) TellEnded(id task.ID, taken func() bool) {
 	c.AnyBuild = true
+	request := api.TaskRequest{ID: string(id)}
 	c.persist(func(ctx context.Context) error {
-		_, err := api.Ended.Call(ctx, c, api.TaskRequest{ID: string(id)})
+		if _, err := api.Ended.Call(ctx, c.IfRunning(), request); err == nil || taken() {
+			return nil
+		}
+		_, err := api.Ended.Call(ctx, c, request)
 		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code != api.Stopping && !errors.Is(err, ErrUnavailable) {
 			// The worker is up, and its sweep takes it from here.
 			return nil

@@ -25,6 +25,7 @@ import (
 	"github.com/rouse/rouse/internal/ledger"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/session"
+	"github.com/rouse/rouse/internal/supervisor"
 	"github.com/rouse/rouse/internal/wake"
 	"github.com/rouse/rouse/local"
 	"github.com/rouse/rouse/task"
@@ -88,7 +89,7 @@ type Daemon struct {
 func Open(ctx context.Context, options Options) (*Daemon, error) {
 	d := &Daemon{Options: options, build: options.Install.Build(), started: time.Now().UTC(), sessions: session.Store{Home: options.Home}}
 	d.Env = install.WorkerEnv(options.Env)
-	d.configs = config.NewStore(d.Home.Path(home.Configs))
+	d.configs = config.NewStore(d.Home.Path(home.Configs), checkConfig)
 	var err error
 	if d.configPath, err = home.FindConfig(d.Env); err != nil {
 		return nil, err
@@ -120,7 +121,10 @@ func (d *Daemon) wire() {
 	d.notifier = &notifier{ledger: d.ledger, records: d.records, setting: d.setting}
 	d.starting = make(chan struct{}, startsAtOnce)
 	d.turns = newTurns(d.records, func(id task.ID) int { return d.configOf(id).Parallel })
-	d.records.onEnd = d.turns.poke
+	d.records.onEnd = func(id task.ID) {
+		d.turns.poke()
+		supervisor.Dismiss(d.Home.Task(id))
+	}
 	d.courier = wake.New(d.sessions, sessionTasks{d})
 	d.host = rouse.Host{
 		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.turns, Admit: d.vetForHome,

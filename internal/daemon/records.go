@@ -17,7 +17,7 @@ type records struct {
 	// onOpen is told whenever the answer to "is any task open?" changes.
 	onOpen func(bool)
 	// onEnd is told of each record of a task whose job is over.
-	onEnd func()
+	onEnd func(task.ID)
 	// finished gets a token when a task is done.
 	finished chan struct{}
 
@@ -61,7 +61,7 @@ func (r *records) Record(_ context.Context, t task.Task) error {
 		r.onOpen(isOpen)
 	}
 	if t.Outcome != nil {
-		r.onEnd()
+		r.onEnd(t.ID)
 	}
 	if changed, ok := r.changed[t.ID]; ok {
 		close(changed)

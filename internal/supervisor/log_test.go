@@ -116,7 +116,7 @@ func TestFollowerThatRacesTheCutReadsOnlyOutput(t *testing.T) {
 func TestOutputThatTheDiskRefusesKeepsItsEnd(t *testing.T) {
 	t.Parallel()
 	dir := emptyDir(t)
-	log, err := createLog(dir, DefaultLogCap)
+	log, err := createLog(dir, home.DefaultLogCap)
 	require.NoError(t, err)
 	log.append([]byte("head\n"))
 	require.NoError(t, log.file.Close())

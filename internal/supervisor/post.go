@@ -63,7 +63,7 @@ func (p *post) cancelled() <-chan struct{} {
 
 // leave publishes the exit record and lets the worker know. The outcome exists
 // nowhere else, so it waits out a full disk for as long as the task exists.
-func (p *post) leave(exit Exit) {
+func (p *post) leave(exit Exit, callWorker func()) {
 	p.dir.Home().MakeRoom()
 	for {
 		err := home.Post(p.dir, home.ExitFile, exit)
@@ -80,7 +80,20 @@ func (p *post) leave(exit Exit) {
 	// sync and our call are for one that is not, and keep out of the notice's way.
 	time.Sleep(noticeHeadStart)
 	_ = p.dir.Sync(home.ExitFile)
-	for _, name := range []string{aliveFIFO, controlFIFO} {
-		_ = os.Remove(p.dir.Path(name))
+	_ = os.Remove(p.dir.Path(controlFIFO))
+	if !Dismissed(p.dir) {
+		callWorker()
+	}
+	Dismiss(p.dir)
+}
+
+// Dismissed reports whether a worker has taken the job's exit record.
+func Dismissed(dir home.TaskDir) bool { return !dir.Has(aliveFIFO) && dir.Has(home.ExitFile) }
+
+// Dismiss tells a job's supervisor that its exit record has been taken, so that
+// it does not bring back a worker that is stopped a moment later.
+func Dismiss(dir home.TaskDir) {
+	if dir.Has(home.ExitFile) {
+		_ = os.Remove(dir.Path(aliveFIFO))
 	}
 }

@@ -5,7 +5,8 @@
 //
 //   - lock is held for as long as a supervisor watches over the job;
 //   - launch.claim is made once, under the lock, by the launch or by a cancel;
-//   - alive is a FIFO that the supervisor holds open, so its end is an event;
+//   - alive is a FIFO that the supervisor holds open, so its end is an event.
+//     The worker removes it to say that it has the outcome;
 //   - control is a FIFO on which a byte cancels the job, so no PID is trusted;
 //   - exit.json is the truth about the job.
 package supervisor
@@ -48,7 +49,8 @@ type Exit struct {
 	Unlogged []byte `json:"unlogged,omitempty"`
 }
 
-// Supervise is the supervisor process. It calls ended once the exit record is written.
+// Supervise is the supervisor process. It calls ended once the exit record is
+// written, unless it has been dismissed by then.
 func Supervise(dir home.TaskDir, ended func()) {
 	post, err := takePost(dir)
 	if err != nil {
@@ -67,8 +69,7 @@ func Supervise(dir home.TaskDir, ended func()) {
 
 	job, err := start(dir)
 	if err != nil {
-		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}})
-		ended()
+		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, ended)
 		return
 	}
 	exit := Exit{Outcome: job.await(post.cancelled(), stop)}
@@ -79,6 +80,5 @@ func Supervise(dir home.TaskDir, ended func()) {
 		// A server that the job left running would die of a closed pipe.
 		defer func() { <-job.output.closed }()
 	}
-	post.leave(exit)
-	ended()
+	post.leave(exit, ended)
 }

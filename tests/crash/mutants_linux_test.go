@@ -53,7 +53,7 @@ var mutants = []mutant{
 			w.kill(aWorker)
 			rig.Eventually(w.T, "the worker to die", func() bool { return w.WorkerPID() == 0 })
 		}, leftOpen},
-	{"supervisor's call to the worker", []edit{{"starter/main.go", "worker.TellEnded(dir.ID())", "_ = worker"}},
+	{"supervisor's call to the worker", []edit{{"starter/main.go", "worker.TellEnded(dir.ID(), func() bool { return supervisor.Dismissed(dir) })", "_ = worker"}},
 		func(w *world, _ *cluster) {
 			_, release := atRunning.reach(w, nil)
 			defer release()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -69,6 +70,21 @@ func TestStopStrandsNoAcceptedTask(t *testing.T) {
 	for _, id := range ids {
 		h.Notice(id, task.NoticeResult)
 	}
+}
+
+func TestAStoppedWorkerStaysStoppedOnceItsJobsAreTold(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	latch := h.Latch()
+	id := h.Run("--shell", "echo $PPID > supervisor; "+latch.Wait())
+	latch.Reached()
+	supervisor, err := strconv.Atoi(strings.TrimSpace(h.Read("supervisor")))
+	require.NoError(t, err)
+	latch.Open()
+	h.Must("wait", string(id))
+	h.Must("daemon", "stop")
+	rig.Eventually(t, "the supervisor to leave", func() bool { return h.Processes()[supervisor] == "" })
+	require.Zero(t, h.WorkerPID())
 }
 
 func TestWaitAndFollowOutlastARestart(t *testing.T) {
