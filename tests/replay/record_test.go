@@ -100,6 +100,7 @@ func TestRecord(t *testing.T) {
 		"stall":              {spec: task.Spec{Stall: brief}, proof: "stall-stalled-1"},
 		"queued":             {spec: task.Spec{After: []task.ID{"plain"}}, proof: activities.AwaitTurn},
 		"channel-failing":    {proof: "the service is down"},
+		"channel-slow":       {proof: `"\"pending\""`},
 		"function":           {spec: task.Spec{Call: &task.Call{Function: "job"}}, proof: activities.Call},
 		"function-cancelled": {spec: task.Spec{Call: &task.Call{Function: "job"}}, steer: cancel, proof: "cancelled:"},
 		"activity":           {spec: task.Spec{Call: &task.Call{Activity: "job"}, On: away.Queue}, proof: "succeeded:"},

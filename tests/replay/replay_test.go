@@ -34,7 +34,7 @@ import (
 const suffix = ".json.gz"
 
 var paths = strings.Fields(`plain advisory discard report report-failed wake-acknowledged wake-failed wake-unanswered
-	apply accept dismiss redeliver cancel stall queued channel-failing function function-cancelled activity activity-timed-out
+	apply accept dismiss redeliver cancel stall queued channel-failing channel-slow function function-cancelled activity activity-timed-out
 	workflow workflow-unserved on on-unserved on-unreached log refused recovered`)
 
 func load(t *testing.T, dir, name string) *history.History {
