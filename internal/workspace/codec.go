@@ -30,7 +30,8 @@ type encoder struct {
 
 func (c *encoder) add(dir, name string, e *entry) {
 	flags := flagIf(dir != c.dir, hasDir) | flagIf(e.lfID != blobID{}, hasLFID) | flagIf(e.sha256, isSHA256) | flagIf(e.racy, isRacy) | flagIf(e.aliased, isAliased)
-	data := append(c.data, flags, byte(e.kind))
+	data := c.data
+	data = append(data, flags, byte(e.kind))
 	if flags&hasDir != 0 {
 		data = append(append(data, dir...), 0)
 	}
