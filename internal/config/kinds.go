@@ -41,6 +41,7 @@ func (c Config) Contract(kind, dir string) (task.Contract, error) {
 	if found, ok := known[name]; ok {
 		return found.Contract, nil
 	}
+	delete(known, task.DoctorKind)
 	maps.Copy(known, c.Kinds)
 	return task.Contract{}, fmt.Errorf("there is no kind %q: use one of %s, or add it under kinds in %s or in the repository's %s",
 		kind, strings.Join(slices.Sorted(maps.Keys(known)), ", "), c.Path, RepoFile)
