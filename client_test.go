@@ -191,3 +191,25 @@ func TestInputFromAnotherSDK(t *testing.T) {
 		require.NoError(t, ctx.Err(), "Wait must not go on waiting")
 	}
 }
+
+func TestASignalThatIsLostWithItsWorkflowIsSentAgain(t *testing.T) {
+	t.Parallel()
+	var c counted
+	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, c.host())
+	id := h.Send(task.Spec{Call: job})
+	cancelled := make(chan error, 1)
+	go func() {
+		_, err := h.Cancel(ctx, id)
+		cancelled <- err
+	}()
+	rig.Eventually(t, "the signal to be in the history", func() bool {
+		described, err := h.Temporal.DescribeWorkflowExecution(ctx, rouse.WorkflowID(id), "")
+		return err == nil && described.GetWorkflowExecutionInfo().GetHistoryLength() > 2
+	})
+	require.NoError(t, h.Temporal.TerminateWorkflow(ctx, rouse.WorkflowID(id), "", "before any worker saw the signal"))
+	h.Run()
+
+	require.NoError(t, <-cancelled)
+	require.Equal(t, task.Cancelled, h.Told(id).Task.Outcome.Kind)
+	require.Zero(t, c.runs.Load())
+}
