@@ -50,5 +50,8 @@ func (s *Steps) Notify(ctx context.Context, d Delivery) (task.SendState, error) 
 	if d.Brief && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return task.SendPending, nil
 	}
+	if err == nil {
+		measureDelivery(ctx, d)
+	}
 	return task.SendDelivered, scrub.failure(err)
 }

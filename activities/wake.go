@@ -46,6 +46,9 @@ func (s *Steps) Wake(ctx context.Context, t task.Task) (Woken, error) {
 	if err != nil {
 		return Woken{}, scrub.failure(err)
 	}
+	if wake.State == task.WakeSent || wake.State == task.WakeAcknowledged {
+		timeSinceEnd(ctx, t, MetricWakeDelay, nil)
+	}
 	woken.Wake.Detail = scrub.line(wake.Detail)
 	if wake.State == task.WakeSent && wake.Deadline.IsZero() {
 		woken.Wake.Deadline = time.Now().UTC().Add(DefaultWakeDeadline)

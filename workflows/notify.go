@@ -89,9 +89,6 @@ func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel stri
 		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendFailed, Error: cause(err)})
 		return
 	}
-	if index == slices.IndexFunc(t.Notices, func(n task.Issued) bool { return n.Kind == task.NoticeResult }) {
-		r.timeSinceEnd(ctx, MetricNoticeDelay, map[string]string{"channel": channel})
-	}
 	r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendDelivered})
 }
 
@@ -124,7 +121,9 @@ func (r *run) anyEarlier(index int, channel string, state task.SendState) bool {
 }
 
 func (r *run) setSend(ctx workflow.Context, index int, send task.Send) {
-	count(ctx, MetricNotices, map[string]string{"channel": send.Channel, "state": string(send.State)})
+	if send.State != task.SendDelivered {
+		count(ctx, activities.MetricNotices, map[string]string{"channel": send.Channel, "state": string(send.State)})
+	}
 	sends := slices.Clone(r.task.Notices[index].Sends)
 	sends[slices.IndexFunc(sends, func(old task.Send) bool { return old.Channel == send.Channel })] = send
 	r.setSends(index, sends)

@@ -18,8 +18,8 @@ const Name = activities.Prefix + "Task"
 // changed in place.
 type run struct {
 	task task.Task
-	// measured is the task at its last record.
-	measured task.Task
+	// judged is set once a record has had a verdict.
+	judged bool
 	// root is cancelled when Temporal cancels the workflow. No step runs on it.
 	root    workflow.Context
 	signals signals
@@ -41,7 +41,7 @@ type run struct {
 func Task(root workflow.Context, t task.Task) (task.Task, error) {
 	// A cancelled workflow still owes its notice.
 	ctx, _ := workflow.NewDisconnectedContext(root)
-	r := &run{task: t, measured: t, firstRevision: t.Revision, root: root, signals: listen(ctx)}
+	r := &run{task: t, judged: t.Verdict != nil, firstRevision: t.Revision, root: root, signals: listen(ctx)}
 	if err := workflow.SetQueryHandler(ctx, QueryTask, func() (task.Task, error) { return r.task, nil }); err != nil {
 		return t, err
 	}
@@ -127,13 +127,16 @@ const revisionsPerEvent = 8
 func (r *run) record(ctx workflow.Context) {
 	info := workflow.GetInfo(ctx)
 	// Only the step may act on Reset: its answer is in the history, and the run's ID is not.
-	lineage := activities.Lineage{Revision: r.task.Revision, Reset: isReset(info), FirstVerdict: r.measured.Verdict == nil && r.task.Verdict != nil}
+	lineage := activities.Lineage{Revision: r.task.Revision, Reset: isReset(info), FirstVerdict: !r.judged && r.task.Verdict != nil}
 	// A workflow task that a signal overtakes runs again, after its records were
 	// made. The history is longer by then, so the second try's records win.
 	r.task.Revision = max(r.task.Revision+1, r.firstRevision+revisionsPerEvent*info.GetCurrentHistoryLength())
 	r.unrecorded = false
-	r.measure(ctx)
 	workflow.SetCurrentDetails(ctx, details(r.task))
+	if lineage.FirstVerdict {
+		r.judged = true
+		r.countVerdict(ctx)
+	}
 	var correction activities.Correction
 	switch err := local(ctx, activities.Record, r.task, lineage).Get(ctx, &correction); {
 	case err != nil:

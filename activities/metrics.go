@@ -1,0 +1,41 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/rouse/rouse/task"
+)
+
+// The metrics, which go to the handler of the host's Temporal client. None is
+// labelled with anything that a user or a job chose, but a channel's name.
+// Deliveries are counted by their steps, since the workflow task that learns of
+// one often runs twice: an acknowledgement overtakes it.
+const (
+	MetricOutcomes    = "rouse_outcomes"     // counter, by outcome
+	MetricVerdicts    = "rouse_verdicts"     // counter of first verdicts, by class
+	MetricNotices     = "rouse_notices"      // counter, by channel and state
+	MetricNoticeDelay = "rouse_notice_delay" // timer from a job's end to its result's delivery, by channel
+	MetricWakeDelay   = "rouse_wake_delay"   // timer from a job's end to its wake's sending
+)
+
+func measureDelivery(ctx context.Context, d Delivery) {
+	activity.GetMetricsHandler(ctx).WithTags(map[string]string{"channel": d.Channel, "state": string(task.SendDelivered)}).Counter(MetricNotices).Inc(1)
+	for _, issued := range d.Task.Notices {
+		if issued.Kind == task.NoticeResult {
+			// A later result is one that somebody asked to have again.
+			if issued.ID == d.ID {
+				timeSinceEnd(ctx, d.Task, MetricNoticeDelay, map[string]string{"channel": d.Channel})
+			}
+			return
+		}
+	}
+}
+
+func timeSinceEnd(ctx context.Context, t task.Task, name string, tags map[string]string) {
+	if ended := t.Outcome.EndedAt; !ended.IsZero() {
+		activity.GetMetricsHandler(ctx).WithTags(tags).Timer(name).Record(max(0, time.Since(ended)))
+	}
+}
