@@ -81,8 +81,10 @@ func dynamicConfig() dc.StaticClient {
 		dc.VisibilityTaskBatchSize.Key():       24,
 		// The one namespace never changes; by default it is reread every 2 s.
 		dc.NamespaceCacheRefreshInterval.Key(): time.Minute,
-		// Otherwise finished workflows stay in memory until there are 128,000.
-		dc.HistoryCacheTTL.Key(): 10 * time.Minute,
+		// Otherwise finished workflows stay in memory until there are 128,000,
+		// at 40 KB each. The size must stay above the number of calls in flight.
+		dc.HistoryCacheHostLevelMaxSize.Key(): 4096,
+		dc.HistoryCacheTTL.Key():              10 * time.Minute,
 		dc.HistoryCacheBackgroundEvict.Key(): dc.CacheBackgroundEvictSettings{
 			Enabled: true, LoopInterval: time.Minute, MaxEntryPerCall: 1024,
 		},

@@ -4,9 +4,11 @@ package bench
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
@@ -93,6 +96,28 @@ func TestLargeTree(t *testing.T) {
 	row("Exit to notice once it is watched", exitToNotice)
 }
 
+// intoAnEmptyPipe is the floor for any tool that gives a job a pipe: its output is thrown away without a copy.
+func intoAnEmptyPipe(t *testing.T, job *exec.Cmd) time.Duration {
+	t.Helper()
+	const wide = 1 << 20
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	require.NoError(t, err)
+	defer null.Close()
+	out, in, err := os.Pipe()
+	require.NoError(t, err)
+	defer out.Close()
+	_, err = unix.FcntlInt(in.Fd(), unix.F_SETPIPE_SZ, wide)
+	require.NoError(t, err)
+	began := time.Now()
+	job.Stdout = in
+	require.NoError(t, errors.Join(job.Start(), in.Close()))
+	for moved := int64(1); moved != 0; {
+		moved, _ = unix.Splice(int(out.Fd()), nil, int(null.Fd()), nil, wide, 0)
+	}
+	require.NoError(t, job.Wait())
+	return time.Since(began)
+}
+
 func TestLoudJob(t *testing.T) {
 	h := rig.New(t)
 	h.Write("chunk", strings.Repeat("a line of output, about as long as a real one is, with a number: 12345\n", 1<<20)[:64<<20])
@@ -103,7 +128,7 @@ func TestLoudJob(t *testing.T) {
 		for range 7 {
 			plain = append(plain, timed(t, command(h, "sh", "-c", job+" > plain")))
 			require.NoError(t, os.Remove(filepath.Join(h.Work, "plain")))
-			piped = append(piped, timed(t, command(h, "sh", "-c", job+" | cat > /dev/null")))
+			piped = append(piped, intoAnEmptyPipe(t, command(h, "sh", "-c", job)))
 			for more, into := range map[string]*samples{"": &capped, "log_cap: 4GiB": &whole} {
 				h.Configure(more)
 				got := h.Done(h.Run("--", "sh", "-c", job))
