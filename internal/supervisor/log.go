@@ -46,11 +46,11 @@ func (l *cappedLog) append(data []byte) {
 	if l.lost > 0 && l.write(l.unloggedEnd()) {
 		l.unlogged, l.lost = nil, 0
 	}
-	for chunk := range slices.Chunk(data, int(l.limit/8)) {
+	for chunk := range slices.Chunk(data, l.maxWrite()) {
 		if l.lost > 0 || !l.write(chunk) {
 			l.lost += int64(len(chunk))
 			l.unlogged = append(l.unlogged, chunk...)
-			l.unlogged = slices.Delete(l.unlogged, 0, max(0, len(l.unlogged)-int(min(maxUnlogged, l.limit/8))))
+			l.unlogged = slices.Delete(l.unlogged, 0, max(0, len(l.unlogged)-min(maxUnlogged, l.maxWrite())))
 		}
 	}
 }
@@ -65,15 +65,26 @@ func (l *cappedLog) unloggedEnd() []byte {
 	return append(fmt.Appendf(nil, "\n[rouse: %d bytes of output were lost here, as the disk was full]\n", dropped+int64(partial)), l.unlogged[partial:]...)
 }
 
-func (l *cappedLog) write(data []byte) bool {
-	if l.size+int64(len(data)) > l.limit && l.makeRoom() != nil {
+// maxWrite is sure to fit after a cut.
+func (l *cappedLog) maxWrite() int { return int(l.limit / 8) }
+
+// admits makes room for n more bytes, and reports whether there is.
+func (l *cappedLog) admits(n int64) bool {
+	if l.size+n > l.limit && l.makeRoom() != nil {
 		return false
 	}
-	if end := l.size + int64(len(data)); end > l.allowed {
+	if end := l.size + n; end > l.allowed {
 		if !l.dir.Home().HasRoomForLogs() {
 			return false
 		}
 		l.allowed = end + roomCheck
+	}
+	return true
+}
+
+func (l *cappedLog) write(data []byte) bool {
+	if !l.admits(int64(len(data))) {
+		return false
 	}
 	if _, err := l.file.WriteAt(data, l.size); err != nil {
 		_ = l.file.Truncate(l.size)

@@ -13,11 +13,10 @@ import (
 )
 
 const (
-	smallBuffer = 32 << 10
-	// largeBuffer and widePipe are taken only by a job that fills the small buffer.
-	// Pipe memory has a limit per user, which a thousand quiet jobs must not use up.
-	largeBuffer = 128 << 10
-	widePipe    = 1 << 20
+	bufferBytes = 32 << 10
+	// widePipe is given only to a job that fills the buffer. Pipe memory has a
+	// limit per user, which a thousand quiet jobs must not use up.
+	widePipe = 1 << 20
 	// lingerGrace is how long output may trail the job's exit, as it does
 	// behind a process substitution.
 	lingerGrace = 200 * time.Millisecond
@@ -29,8 +28,8 @@ type output struct {
 	pipe *os.File
 	// closed is closed when no process can write any more.
 	closed chan struct{}
-	// reads counts the chunks taken from the pipe, and storing is set while one is being written.
-	reads   atomic.Int64
+	// taken counts the bytes taken from the pipe, and storing is set while some are being written.
+	taken   atomic.Int64
 	storing atomic.Bool
 
 	mu  sync.Mutex
@@ -53,23 +52,27 @@ func capture(dir home.TaskDir, limit int64) (out *output, writeEnd *os.File, err
 
 func (o *output) copy() {
 	defer close(o.closed)
-	buffer := make([]byte, smallBuffer)
-	for {
+	buffer := make([]byte, bufferBytes)
+	for loud := false; ; {
 		n, err := o.pipe.Read(buffer)
-		o.storing.Store(true)
-		o.reads.Add(1)
-		o.mu.Lock()
-		o.log.append(buffer[:n])
-		o.mu.Unlock()
-		o.storing.Store(false)
+		o.store(int64(n), func() { o.log.append(buffer[:n]) })
 		if err != nil {
 			return
 		}
-		if n == smallBuffer && len(buffer) == smallBuffer {
-			buffer = make([]byte, largeBuffer)
-			widenPipe(o.pipe, widePipe)
+		if n == len(buffer) && !loud {
+			loud = true
+			o.pour()
 		}
 	}
+}
+
+func (o *output) store(n int64, write func()) {
+	o.storing.Store(true)
+	defer o.storing.Store(false)
+	o.taken.Add(n)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	write()
 }
 
 // settle waits until all that the job wrote is in the log. A process that the
@@ -86,9 +89,9 @@ func (o *output) settle() (size int64, unlogged []byte) {
 }
 
 // catchUp covers a slow disk. Whatever the job wrote is stored once the copy is
-// idle, or has stored the read under way and then a whole pipe's worth.
+// idle, or has taken what was on its way and then a whole pipe's worth.
 func (o *output) catchUp() {
-	for enough := o.reads.Load() + widePipe/largeBuffer + 3; o.reads.Load() < enough && (o.storing.Load() || pending(o.pipe)); {
+	for enough := o.taken.Load() + 3*widePipe; o.taken.Load() < enough && (o.storing.Load() || pending(o.pipe)); {
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -15,9 +15,9 @@ import (
 // zombie is SZOMB in sys/proc.h.
 const zombie = 5
 
-// macOS has no subreaper, and its pipes size themselves.
-func adoptOrphans()           {}
-func widenPipe(*os.File, int) {}
+// macOS has no subreaper, and no splice.
+func adoptOrphans()   {}
+func (*output) pour() {}
 
 func bootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")

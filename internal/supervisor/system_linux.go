@@ -17,13 +17,6 @@ import (
 // adoptOrphans keeps a child that outlives its parent inside our tree.
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// widenPipe lets a job that prints fast run ahead of the copy to the log.
-func widenPipe(pipe *os.File, size int) {
-	if conn, err := pipe.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, size) })
-	}
-}
-
 func bootID() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return string(bytes.TrimSpace(id))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -18,6 +19,12 @@ import (
 func TestOutput(t *testing.T) {
 	t.Parallel()
 	cases(t, rig.New(t), map[string]func(*testing.T, *rig.Home){
+		"a loud job's log is exact": func(t *testing.T, h *rig.Home) {
+			h.Shell("seq 1000000 > numbers")
+			done := h.Done(h.Run("--shell", "cat numbers; echo between > /dev/stderr; seq 1000000"))
+			numbers := h.Read("numbers")
+			require.Equal(t, envelope.Sum([]byte(numbers+"between\n"+numbers)), envelope.Sum([]byte(h.Read(done.Log))))
+		},
 		"progress frames leave the last one and the result": func(t *testing.T, h *rig.Home) {
 			var output strings.Builder
 			for i := range 50_000 {
