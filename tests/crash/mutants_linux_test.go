@@ -66,7 +66,7 @@ var mutants = []mutant{
 			w.start(plan{})
 			rig.Eventually(w.T, "the first try", func() bool { return w.channel.refused() > 0 })
 		}, lostNotice},
-	{"tail", []edit{{"local/runner.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
+	{"tail", []edit{{"local/logs.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
 		runs(plan{}), falseNotice},
 	{"check of a reused PID", []edit{{"internal/supervisor/settle.go", "p.pid == job.PID && p.start == job.Start", "p.pid == job.PID"}},
 		func(w *world, _ *cluster) { rebootUnderJobs(w) }, strayed},
