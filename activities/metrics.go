@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -23,14 +24,10 @@ const (
 
 func measureDelivery(ctx context.Context, d Delivery) {
 	activity.GetMetricsHandler(ctx).WithTags(map[string]string{"channel": d.Channel, "state": string(task.SendDelivered)}).Counter(MetricNotices).Inc(1)
-	for _, issued := range d.Task.Notices {
-		if issued.Kind == task.NoticeResult {
-			// A later result is one that somebody asked to have again.
-			if issued.ID == d.ID {
-				timeSinceEnd(ctx, d.Task, MetricNoticeDelay, map[string]string{"channel": d.Channel})
-			}
-			return
-		}
+	// A later result is one that somebody asked to have again.
+	first := slices.IndexFunc(d.Task.Notices, func(n task.Issued) bool { return n.Kind == task.NoticeResult })
+	if first >= 0 && d.Task.Notices[first].ID == d.ID {
+		timeSinceEnd(ctx, d.Task, MetricNoticeDelay, map[string]string{"channel": d.Channel})
 	}
 }
 

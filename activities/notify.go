@@ -46,12 +46,13 @@ func (s *Steps) Notify(ctx context.Context, d Delivery) (task.SendState, error) 
 	}
 	scrub := s.host.scrubber(d.Task.ID)
 	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: conceal(d.Task, scrub)}
-	err := s.host.Notifier.Notify(ctx, d.Channel, notice)
-	if d.Brief && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		return task.SendPending, nil
-	}
-	if err == nil {
+	switch err := s.host.Notifier.Notify(ctx, d.Channel, notice); {
+	case err == nil:
 		measureDelivery(ctx, d)
+		return task.SendDelivered, nil
+	case d.Brief && errors.Is(err, ctx.Err()):
+		return task.SendPending, nil
+	default:
+		return "", scrub.failure(err)
 	}
-	return task.SendDelivered, scrub.failure(err)
 }
