@@ -13,7 +13,7 @@ import (
 const module = "github.com/rouse/rouse"
 
 // shared are the leaves that any internal package may use.
-var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile"}
+var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit"}
 
 var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
 
@@ -29,10 +29,12 @@ var mayImport = map[string][]string{
 
 	"internal/yamlfile": {},
 	"internal/tail":     {},
+	"internal/scope":    {},
+	"internal/inherit":  {},
 	"internal/program":  {"task"},
 	"internal/request":  {"task"},
 	"internal/install":  {"internal/program"},
-	"internal/home":     {"task", "envelope", "internal/program"},
+	"internal/home":     {"task", "envelope", "internal/program", "internal/inherit"},
 
 	"internal/supervisor":   shared,
 	"internal/workspace":    shared,
