@@ -41,7 +41,7 @@ func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
 		for confirmed := false; !confirmed && unwanted == nil; {
 			judgement = s.host.judge(gateCtx, t, AtApply)
 			verdict = *judgement.Task.Verdict
-			if held = t.Interrupted != "" || !verdict.Permits(t.Apply.Accepted); held {
+			if held = t.Interrupted != "" || !verdict.Permits(envelope.Acceptance{Reasons: t.Apply.Accepted}); held {
 				return judgement
 			}
 			confirmed, unwanted = stillWanted(ctx)

@@ -93,13 +93,26 @@ func (a answer) scrubbed(facet envelope.Facet, scrub scrubber) envelope.Reading 
 	if label := a.reading.Label; isQuotable(facet, label) {
 		clean.Label = scrub.line(label)
 	}
+	clean.Differences, clean.Notes = scrubDifferences(a.reading.Differences, scrub), scrubDifferences(a.reading.Notes, scrub)
 	details := a.reading.Details
 	for _, detail := range details[:min(len(details), maxDetails)] {
 		clean.Details = append(clean.Details, scrub.line(detail))
 	}
 	if len(details) > maxDetails {
-		rest := details[maxDetails:]
-		clean.Details = append(clean.Details, fmt.Sprintf("and %d more (%.6s)", len(rest), envelope.Sum([]byte(strings.Join(rest, "\n")))))
+		clean.Details = append(clean.Details, fmt.Sprintf("and %d more", len(details)-maxDetails))
+	}
+	return clean
+}
+
+func scrubDifferences(all []envelope.Difference, scrub scrubber) []envelope.Difference {
+	var clean []envelope.Difference
+	for _, difference := range all[:min(len(all), maxDetails)] {
+		difference.Subject = scrub.line(difference.Subject)
+		clean = append(clean, difference)
+	}
+	if len(all) > maxDetails {
+		rest := all[maxDetails:]
+		clean = append(clean, envelope.Difference{Code: envelope.MoreFiles, Count: len(rest), State: envelope.Sum(fmt.Appendf(nil, "%#v", rest))})
 	}
 	return clean
 }

@@ -74,8 +74,7 @@ func plainReason(change envelope.Change) string {
 	}
 	switch change.Kind {
 	case envelope.Workspace:
-		name, rest, _ := strings.Cut(change.Reason, " ")
-		if isPlainName(name) && slices.Contains([]string{"changed", "was added", "was deleted"}, rest) {
+		if change.Code != envelope.Described && isPlainName(change.Subject) {
 			return change.Reason
 		}
 		return "a file changed"

@@ -1,6 +1,9 @@
 package envelope
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Class says what may be done with a result.
 type Class string
@@ -15,26 +18,44 @@ const (
 // Valid reports whether c is one of the three classes.
 func (c Class) Valid() bool { return c == Applicable || c == Advisory || c == Discard }
 
-// Verdict is a class with its reasons in words.
+// Verdict is a class with its reasons.
 type Verdict struct {
-	Class   Class    `json:"class"`
+	Class Class `json:"class"`
+	// Reasons are the words of the changes that count, worst first.
 	Reasons []string `json:"reasons"`
+	// Changes are all that was found, with the class that each was given.
+	Changes Delta `json:"changes,omitempty"`
+	// AsOf is when the verdict was true.
+	AsOf time.Time `json:"as_of,omitzero"`
+	// NotRechecked names the facets that a later reading could not check again.
+	// The verdict is then as of the earlier time for those, and as of now for the rest.
+	NotRechecked []string `json:"not_rechecked,omitempty"`
 }
 
-// Equal reports whether two verdicts say the same.
+// Equal reports whether two verdicts tell a person the same.
 func (v Verdict) Equal(other Verdict) bool {
 	return v.Class == other.Class && slices.Equal(v.Reasons, other.Reasons)
 }
 
-// Permits reports whether a result may be applied by a person who has accepted
-// these reasons. With none accepted, only an applicable result may.
-func (v Verdict) Permits(accepted []string) bool {
-	if v.Class != Advisory {
-		return v.Class == Applicable
+// Notes lists, in words, what the verdict mentions without counting it.
+func (v Verdict) Notes() []string {
+	var notes []string
+	for _, change := range v.Changes {
+		if change.Note {
+			notes = append(notes, change.Reason)
+		}
 	}
-	return len(v.Reasons) > 0 && !slices.ContainsFunc(v.Reasons, func(reason string) bool {
-		return !slices.Contains(accepted, reason)
-	})
+	return notes
+}
+
+// Find returns the first change with this code.
+func (d Delta) Find(code Code) (Change, bool) {
+	for _, change := range d {
+		if change.Code == code {
+			return change, true
+		}
+	}
+	return Change{}, false
 }
 
 // Classify gives the verdict on a delta: the worst change wins, and the reasons
@@ -53,6 +74,11 @@ func Classify(delta Delta) Verdict {
 				verdict.Reasons = append(verdict.Reasons, change.Reason)
 			}
 		}
+	}
+	for _, change := range delta {
+		// The digests are long, and a verdict travels with every step.
+		change.Before, change.After = "", ""
+		verdict.Changes = append(verdict.Changes, change)
 	}
 	return verdict
 }
@@ -81,7 +107,9 @@ func (d Delta) Ruled(ruling Verdict) Delta {
 		}
 	}
 	for _, reason := range ruling.Reasons {
-		ruled = append(ruled, Change{Class: ruling.Class, Reason: reason})
+		change := NewChange(Described, reason)
+		change.Class = ruling.Class
+		ruled = append(ruled, change)
 	}
 	return ruled
 }

@@ -31,30 +31,42 @@ func TestVerdicts(t *testing.T) {
 		now   Reading
 		want  Verdict
 	}{
-		"the same":         {goal, Of("ship"), Verdict{Applicable, []string{}}},
-		"changed":          {goal, Of("wait"), Verdict{Discard, []string{`session key goal changed from "ship" to "wait"`}}},
-		"unset":            {goal, Reading{Digest: Unset}, Verdict{Discard, []string{"session key goal was unset"}}},
-		"not read":         {goal, Reading{}, Verdict{Advisory, []string{"could not check session key goal: it was not read"}}},
-		"with no baseline": {unread, Of("wait"), Verdict{Advisory, []string{"could not check session key goal: timed out"}}},
+		"the same":         {goal, Of("ship"), Verdict{Class: Applicable, Reasons: []string{}}},
+		"changed":          {goal, Of("wait"), Verdict{Class: Discard, Reasons: []string{`session key goal changed from "ship" to "wait"`}}},
+		"unset":            {goal, Reading{Digest: Unset}, Verdict{Class: Discard, Reasons: []string{"session key goal was unset"}}},
+		"not read":         {goal, Reading{}, Verdict{Class: Advisory, Reasons: []string{"could not check session key goal: it was not read"}}},
+		"with no baseline": {unread, Of("wait"), Verdict{Class: Advisory, Reasons: []string{"could not check session key goal: timed out"}}},
 		"changed, in doubt": {goal, Reading{Digest: "x", Doubt: "cut short"},
-			Verdict{Advisory, []string{"session key goal changed", "could not check session key goal: cut short"}}},
+			Verdict{Class: Advisory, Reasons: []string{"session key goal changed", "could not check session key goal: cut short"}}},
 		"with details": {Facet{Kind: Workspace, OnChange: Advisory, Baseline: Reading{Digest: "x"}}, Reading{Digest: "y", Details: []string{"a changed", "b was added"}},
-			Verdict{Advisory, []string{"a changed", "b was added"}}},
-		"a host's own kind": {Facet{Kind: "row", Name: "7", OnChange: "typo", Baseline: Reading{Digest: "x"}}, Reading{Digest: "y"}, Verdict{Advisory, []string{"row 7 changed"}}},
+			Verdict{Class: Advisory, Reasons: []string{"a changed", "b was added"}}},
+		"a host's own kind": {Facet{Kind: "row", Name: "7", OnChange: "typo", Baseline: Reading{Digest: "x"}}, Reading{Digest: "y"}, Verdict{Class: Advisory, Reasons: []string{"row 7 changed"}}},
 	} {
-		assert.Equal(t, c.want, Classify(Compare(Envelope{c.facet}, []Reading{c.now})), name)
+		got := Classify(Compare(Envelope{c.facet}, []Reading{c.now}))
+		assert.Equal(t, c.want, Verdict{Class: got.Class, Reasons: got.Reasons}, name)
 	}
 	assert.Equal(t, Advisory, Classify(Compare(Envelope{goal}, nil)).Class, "too few readings")
 }
 
 func TestPermits(t *testing.T) {
-	shown := []string{"a", "b"}
-	assert.True(t, Verdict{Class: Applicable}.Permits(nil))
-	assert.True(t, Verdict{Advisory, []string{"b"}}.Permits(shown))
-	assert.False(t, Verdict{Advisory, []string{"b", "c"}}.Permits(shown))
-	assert.False(t, Verdict{Class: Advisory}.Permits(shown))
-	assert.False(t, Verdict{Discard, shown}.Permits(shown))
-	assert.False(t, Verdict{}.Permits(shown))
+	verdict := func(files map[string]Digest) Verdict {
+		now := Reading{Digest: "now", Notes: []Difference{{Code: FileChanged, Subject: "README"}}}
+		for name, state := range files {
+			now.Differences = append(now.Differences, Difference{Code: FileChanged, Subject: name, State: state})
+		}
+		return Classify(Compare(Envelope{{Kind: Workspace, Baseline: Reading{Digest: "then"}}}, []Reading{now}))
+	}
+	shown := verdict(map[string]Digest{"a": "1", "b": "1"})
+	accepted := shown.Acceptance()
+	assert.Equal(t, []string{"README changed"}, shown.Notes())
+	assert.True(t, Verdict{Class: Applicable}.Permits(Acceptance{}))
+	assert.True(t, verdict(map[string]Digest{"b": "1"}).Permits(accepted))
+	assert.False(t, verdict(map[string]Digest{"b": "1", "c": "1"}).Permits(accepted))
+	assert.False(t, verdict(map[string]Digest{"b": "2"}).Permits(accepted), "a second edit was not seen")
+	assert.True(t, verdict(map[string]Digest{"b": "2"}).Permits(Acceptance{Reasons: shown.Reasons}), "words alone cannot tell")
+	assert.False(t, Verdict{Class: Advisory}.Permits(accepted))
+	assert.False(t, Verdict{Class: Discard, Changes: shown.Changes}.Permits(accepted))
+	assert.False(t, Verdict{}.Permits(accepted))
 }
 
 func TestGuards(t *testing.T) {

@@ -37,9 +37,12 @@ type Reading struct {
 	Digest Digest `json:"digest,omitempty"`
 	// Label is a short form of the state, for the words of a reason.
 	Label string `json:"label,omitempty"`
-	// Details are the differences from the baseline, one sentence each, from a
-	// source that knows them: "src/auth.go changed".
+	// Differences say how the state differs from the baseline, if the source can tell.
+	Differences []Difference `json:"differences,omitempty"`
+	// Details do the same in a host's own words, one sentence each.
 	Details []string `json:"details,omitempty"`
+	// Notes are differences that do not count, and that the verdict should mention.
+	Notes []Difference `json:"notes,omitempty"`
 	// Doubt says why the state is not known. It always gives Advisory.
 	Doubt string `json:"doubt,omitempty"`
 	// Value is the whole state, for an applier that compares and sets. It never

@@ -51,10 +51,10 @@ func TestTheWorstFacetWinsInAnyOrder(t *testing.T) {
 		require.Equal(t, verdict.Class, Classify(delta).Class)
 		require.ElementsMatch(t, verdict.Reasons, Classify(delta).Reasons)
 
-		require.Equal(t, !d.revoked, verdict.Permits(verdict.Reasons))
+		require.Equal(t, !d.revoked, verdict.Permits(verdict.Acceptance()))
 		if n := len(verdict.Reasons); n > 0 {
 			missing := r.IntN(n)
-			require.False(t, verdict.Permits(slices.Delete(slices.Clone(verdict.Reasons), missing, missing+1)))
+			require.False(t, verdict.Permits(Acceptance{Reasons: slices.Delete(slices.Clone(verdict.Reasons), missing, missing+1)}.Against(verdict)))
 		}
 	}
 }
@@ -65,7 +65,7 @@ func TestNoRulingClearsADoubtOrADiscard(t *testing.T) {
 		d := draw(r)
 		delta := Compare(d.envelope, d.readings)
 		before := slices.Clone(delta)
-		ruled := Classify(delta.Ruled(Verdict{Applicable, []string{"only a typo"}}))
+		ruled := Classify(delta.Ruled(Verdict{Class: Applicable, Reasons: []string{"only a typo"}}))
 		require.Equal(t, !d.doubted && !d.revoked, ruled.Class == Applicable, "%+v", d)
 		require.Equal(t, d.revoked, ruled.Class == Discard, "%+v", d)
 		require.Equal(t, before, delta)

@@ -1,0 +1,118 @@
+package envelope
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Code says what sort of change a reason is about. Programs branch on it, and
+// the reason's words are made from it.
+type Code string
+
+// The codes of a change to a whole facet. The subject is the facet's name, unless noted.
+const (
+	ValueChanged  Code = "changed"
+	ValueUnset    Code = "unset"
+	NoLongerHolds Code = "no_longer_holds"
+	Replaced      Code = "replaced" // the subject is the newer task
+	Cleared       Code = "conversation_cleared"
+	TooOld        Code = "too_old"
+	Prompted      Code = "prompted"
+	TargetWritten Code = "target_written" // the subject is the task that wrote
+)
+
+// The codes of a change to files. The subject is a path.
+const (
+	FileChanged         Code = "file_changed"
+	FileAdded           Code = "file_added"
+	FileDeleted         Code = "file_deleted"
+	FileTooLarge        Code = "file_too_large"
+	FileRestored        Code = "file_restored"
+	FileMayHaveDiffered Code = "file_may_have_differed"
+	// MoreFiles stands for Count further files, and has no subject.
+	MoreFiles Code = "more_files"
+)
+
+// The codes of reasons that are no change to one facet.
+const (
+	Unchecked Code = "unchecked" // something could not be checked
+	Unguarded Code = "unguarded" // the task has no facet that could show a change
+	Conflict  Code = "conflict"  // the target refused the result
+	// Described is a reason in a host's or a classifier's own words, which are its subject.
+	Described Code = "described"
+)
+
+// Difference is one way in which a facet differs from its baseline, from a source that can tell.
+type Difference struct {
+	Code    Code   `json:"code"`
+	Subject string `json:"subject,omitempty"`
+	// Count is how many things a summary stands for.
+	Count int `json:"count,omitempty"`
+	// State identifies what the subject is now, so that a second edit is told from the first.
+	State Digest `json:"state,omitempty"`
+}
+
+var fileWords = map[Code]string{
+	FileChanged:         "changed",
+	FileAdded:           "was added",
+	FileDeleted:         "was deleted",
+	FileTooLarge:        "was written, and is too large to compare",
+	FileRestored:        "changed while the job ran, and was restored",
+	FileMayHaveDiffered: "was written while the job ran and may have differed",
+}
+
+// String words the difference.
+func (d Difference) String() string {
+	if d.Code == MoreFiles {
+		return fmt.Sprintf("and %d more files changed", d.Count)
+	}
+	return strings.TrimSpace(d.Subject + " " + fileWords[d.Code])
+}
+
+// String names the facet in words.
+func (f Facet) String() string {
+	switch f.Kind {
+	case Workspace, Conversation, Branch, Age:
+		return "the " + string(f.Kind)
+	case Key:
+		return "session key " + f.Name
+	case Probe:
+		return "the output of `" + f.Name + "`"
+	case Condition:
+		return "the condition `" + f.Name + "`"
+	case Latest:
+		return "newer tasks with key " + f.Name
+	case Prompt:
+		return "the user's prompts"
+	case Target:
+		return "the target"
+	default:
+		return strings.TrimSpace(string(f.Kind) + " " + f.Name)
+	}
+}
+
+// describe gives the change of a whole facet, and its words. A change that can
+// happen only once, or that each prompt would renew, has no state.
+func (f Facet) describe(now Reading) (Difference, string) {
+	switch {
+	case f.Kind == Condition:
+		return Difference{Code: NoLongerHolds, Subject: f.Name}, f.String() + " no longer holds"
+	case f.Kind == Latest:
+		return Difference{Code: Replaced, Subject: now.Label}, fmt.Sprintf("task %s replaced it (key %s)", now.Label, f.Name)
+	case f.Kind == Conversation:
+		return Difference{Code: Cleared}, "the conversation was cleared or replaced"
+	case f.Kind == Age:
+		return Difference{Code: TooOld, Subject: f.Name}, "it was asked more than " + f.Name + " ago"
+	case f.Kind == Prompt:
+		return Difference{Code: Prompted}, "the user has prompted since it was asked"
+	case f.Kind == Target:
+		return Difference{Code: TargetWritten, Subject: now.Label}, fmt.Sprintf("task %s applied its result to the same target", now.Label)
+	case now.Digest == Unset:
+		return Difference{Code: ValueUnset, Subject: f.Name}, f.String() + " was unset"
+	}
+	changed := Difference{Code: ValueChanged, Subject: f.Name, State: now.Digest}
+	if f.Baseline.Label != "" && now.Label != "" && f.Baseline.Label != now.Label {
+		return changed, fmt.Sprintf("%s changed from %q to %q", f, f.Baseline.Label, now.Label)
+	}
+	return changed, f.String() + " changed"
+}
