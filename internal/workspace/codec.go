@@ -79,6 +79,11 @@ func encodeEdits(edits map[string]entry) []byte {
 	return c.data
 }
 
+func decodeEdits(data []byte) (map[string]entry, error) {
+	edits := map[string]entry{}
+	return edits, decode(data, func(dir string, f file) { edits[join(dir, f.name)] = f.entry })
+}
+
 func decode(data []byte, each func(dir string, f file)) error {
 	for c, dir := (&cursor{rest: data}), ""; len(c.rest) > 0; {
 		flags, f := c.take(1)[0], file{}

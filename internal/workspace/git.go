@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -34,7 +36,27 @@ func gitEnv(env program.Env) program.Env {
 			kept = append(kept, name+"="+value)
 		}
 	}
-	return kept
+	return append(kept, configFrom(env)...)
+}
+
+// settingsUsed are the settings that bear on which files git lists. Others may
+// hold credentials, and the environment is stored with a baseline.
+var settingsUsed = regexp.MustCompile(`(?i)^(safe\.|include\.|includeif\.|core\.(excludesfile|attributesfile|ignorecase|precomposeunicode)$)`)
+
+// configFrom keeps the settings that GIT_CONFIG_COUNT gives, and numbers them anew.
+func configFrom(env program.Env) program.Env {
+	count, _ := strconv.Atoi(env.Get("GIT_CONFIG_COUNT"))
+	var kept program.Env
+	for i := range min(count, len(env)) {
+		if key := env.Get(fmt.Sprint("GIT_CONFIG_KEY_", i)); settingsUsed.MatchString(key) {
+			n, value := len(kept)/2, env.Get(fmt.Sprint("GIT_CONFIG_VALUE_", i))
+			kept = append(kept, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, value))
+		}
+	}
+	if kept == nil {
+		return nil
+	}
+	return append(kept, fmt.Sprint("GIT_CONFIG_COUNT=", len(kept)/2))
 }
 
 // git runs commands that read no file's content, so that no filter can run.

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +33,7 @@ type job struct {
 	beside  map[pattern]bool
 	ended   time.Time
 	seen    time.Time
+	wrote   *ownWrites
 	// cutoff is a time by which every event of the run had been read.
 	cutoff  time.Time
 	unsaved progress
@@ -64,6 +64,9 @@ func (j *job) replay(p progress) {
 	if !p.Seen.IsZero() {
 		j.seen = p.Seen
 	}
+	if p.Wrote != nil {
+		j.wrote = p.Wrote
+	}
 }
 
 // save keeps what it cannot write for the next try.
@@ -71,30 +74,33 @@ func (j *job) save() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	p := j.unsaved
-	if (len(p.Marks)+len(p.Beside) > 0 || !p.Ended.IsZero() || !p.Seen.IsZero()) && writeLine(j.journal, 0, p) == nil {
+	if (len(p.Marks)+len(p.Beside) > 0 || !p.Ended.IsZero() || !p.Seen.IsZero() || p.Wrote != nil) && writeLine(j.journal, 0, p) == nil {
 		j.unsaved = progress{}
 	}
 }
 
-// counts reports whether a file, by its absolute path, is in the task's envelope.
+// counts reports whether a file, by its absolute path, is in the task's own envelope.
 func (j *job) counts(path string) bool {
-	return !j.leavesOut(path) && (len(j.Watch) == 0 || slices.ContainsFunc(j.Watch, func(p pattern) bool { return p.matches(path) }))
+	return !j.Output.matches(path) && (len(j.Watch) == 0 || j.Watch.matches(path))
 }
 
 // reaches is counts for a path that may be a directory.
 func (j *job) reaches(path string) bool {
-	return j.counts(path) || !j.leavesOut(path) && slices.ContainsFunc(j.Watch, func(p pattern) bool { return p.reaches(path) })
+	return j.counts(path) || !j.Output.matches(path) && j.Watch.reaches(path)
 }
 
-func (j *job) leavesOut(path string) bool {
+// isOutput reports whether a path is the output of this task, or of one that
+// ran beside it. The other task's word is not taken for a tracked file, which
+// may be the source that this job reads.
+func (j *job) isOutput(path string, tracked bool) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for output := range j.beside {
-		if output.matches(path) {
+		if !tracked && output.matches(path) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(j.Output, func(p pattern) bool { return p.matches(path) })
+	return j.Output.matches(path)
 }
 
 // runsBeside takes on the output of another task whose job is running.
@@ -113,10 +119,12 @@ func (j *job) runsBeside(other *job) {
 	}
 }
 
-func (j *job) running() bool {
+func (j *job) running() bool { return j.endedAt().IsZero() }
+
+func (j *job) endedAt() time.Time {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.ended.IsZero()
+	return j.ended
 }
 
 // end is called once all events so far have been read. The first call holds.

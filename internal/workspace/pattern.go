@@ -3,9 +3,11 @@ package workspace
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/rouse/rouse/task"
 )
@@ -16,6 +18,54 @@ type pattern struct {
 	Base text
 	// Glob is relative to Base. If it is empty, the pattern is Base itself.
 	Glob text `json:",omitempty"`
+	// Fold is set on a file system that takes names in another letter case or
+	// Unicode form for the same, as APFS does.
+	Fold bool `json:",omitempty"`
+}
+
+// patterns matches what any of its members does.
+type patterns []pattern
+
+func (all patterns) matches(path string) bool {
+	return slices.ContainsFunc(all, func(p pattern) bool { return p.matches(path) })
+}
+
+func (all patterns) reaches(dir string) bool {
+	return slices.ContainsFunc(all, func(p pattern) bool { return p.reaches(dir) })
+}
+
+func parsePatterns(option, dir string, args []string) (patterns, error) {
+	var all patterns
+	for _, arg := range args {
+		parsed, err := parsePattern(option, dir, arg)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, parsed...)
+	}
+	return all, nil
+}
+
+// folds reports whether the file system finds dir under its name in the other letter case.
+func folds(dir string) bool {
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		name := filepath.Base(dir)
+		for _, other := range []string{strings.ToUpper(name), strings.ToLower(name)} {
+			if other != name {
+				return stampAt(filepath.Join(filepath.Dir(dir), other)).inode == stampAt(dir).inode
+			}
+		}
+	}
+	return false
+}
+
+// comparedWith returns the pattern and a path in the form in which they are compared.
+func (p pattern) comparedWith(path string) (pattern, string) {
+	if !p.Fold {
+		return p, path
+	}
+	fold := func(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+	return pattern{Base: text(fold(string(p.Base))), Glob: text(fold(string(p.Glob)))}, fold(path)
 }
 
 // parsePattern returns the pattern that arg means in dir, after one for each
@@ -25,7 +75,7 @@ func parsePattern(option, dir, arg string) ([]pattern, error) {
 		return nil, task.Refuse(fmt.Errorf("%s %q names no file: give a path or a glob, such as src/ or '**/*.go'", option, arg))
 	}
 	var links []pattern
-	base, rest := dir, filepath.Clean(arg)
+	base, rest, fold := dir, filepath.Clean(arg), folds(dir)
 	if filepath.IsAbs(rest) {
 		base, rest = "/", rest[1:]
 	}
@@ -38,7 +88,7 @@ func parsePattern(option, dir, arg string) ([]pattern, error) {
 		}
 		if e.kind == symlink {
 			if target, err := filepath.EvalSymlinks(next); err == nil {
-				links, next = append(links, pattern{Base: text(next)}), target
+				links, next = append(links, pattern{Base: text(next), Fold: fold}), target
 			}
 		}
 		base, rest = next, after
@@ -46,10 +96,11 @@ func parsePattern(option, dir, arg string) ([]pattern, error) {
 	if !doublestar.ValidatePattern(rest) {
 		return nil, task.Refuse(fmt.Errorf(`%s %q is not a valid glob: close each [ and {, or put \ before it`, option, arg))
 	}
-	return append(links, pattern{text(base), text(rest)}), nil
+	return append(links, pattern{text(base), text(rest), fold}), nil
 }
 
 func (p pattern) matches(path string) bool {
+	p, path = p.comparedWith(path)
 	rel, ok := under(string(p.Base), path)
 	if !ok || p.Glob == "" {
 		return ok
@@ -64,6 +115,7 @@ func (p pattern) matches(path string) bool {
 
 // reaches reports whether the pattern could match something inside dir.
 func (p pattern) reaches(dir string) bool {
+	p, dir = p.comparedWith(dir)
 	rel, inside := under(string(p.Base), dir)
 	if !inside || rel == "" {
 		_, above := under(dir, string(p.Base))

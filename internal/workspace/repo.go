@@ -53,6 +53,20 @@ func gitDir(workTree string) string {
 	return pointedTo(join(workTree, ".git"), "gitdir: ", join(workTree, ".git"))
 }
 
+// commonDir returns the directory that all work trees of a repository share.
+func commonDir(gitDir string) string { return pointedTo(join(gitDir, "commondir"), "", gitDir) }
+
+// hasWorkTreeAt reports whether dir is another work tree of this repository.
+func (r *repo) hasWorkTreeAt(dir string) bool {
+	private := gitDir(dir)
+	if private == join(dir, ".git") {
+		return false
+	}
+	theirs, err := realPath(commonDir(private))
+	ours, _ := realPath(commonDir(gitDir(r.dir)))
+	return err == nil && theirs == ours
+}
+
 func pointedTo(pointer, prefix, otherwise string) string {
 	if info, err := os.Stat(pointer); err != nil || !info.Mode().IsRegular() {
 		return otherwise
@@ -74,7 +88,7 @@ func from(dir, path string) string {
 func openRepo(ctx context.Context, g git, prefix string) (*repo, error) {
 	r := &repo{git: g, prefix: prefix, inputs: inputs{}}
 	started, private := time.Now(), gitDir(g.dir)
-	common := pointedTo(join(private, "commondir"), "", private)
+	common := commonDir(private)
 	var attributes string
 	var group errgroup.Group
 	group.Go(func() error { return r.readIndex(ctx, join(private, "index")) })
@@ -86,7 +100,7 @@ func openRepo(ctx context.Context, g git, prefix string) (*repo, error) {
 	for _, path := range []string{join(private, "index"), join(private, "HEAD"), join(private, "config.worktree"), join(common, "info/exclude")} {
 		r.inputs.add(path, started)
 	}
-	return r, r.distrustFiltered(ctx, attributes, join(common, "info/attributes"))
+	return r, r.distrustFiltered(ctx, attributes, join(common, "info/attributes"), "/etc/gitattributes")
 }
 
 // readConfig returns the path of the user's attributes file.
@@ -106,12 +120,10 @@ func (r *repo) readConfig(ctx context.Context, started time.Time) (string, error
 	ignore, attributes := join(xdg, "ignore"), join(xdg, "attributes")
 	files := []string{cmp.Or(r.env.Get("GIT_CONFIG_GLOBAL"), join(home, ".gitconfig")), join(xdg, "config"), cmp.Or(r.env.Get("GIT_CONFIG_SYSTEM"), "/etc/gitconfig")}
 	for pair := range slices.Chunk(fields(out), 2) {
-		origin, ok := strings.CutPrefix(pair[0], "file:")
-		if !ok {
-			continue
+		origin, inFile := strings.CutPrefix(pair[0], "file:")
+		if origin = from(r.dir, origin); inFile {
+			files = append(files, origin)
 		}
-		origin = from(r.dir, origin)
-		files = append(files, origin)
 		switch key, value, _ := strings.Cut(pair[len(pair)-1], "\n"); {
 		case key == "core.excludesfile":
 			ignore = expand(r.dir, value)
@@ -139,7 +151,7 @@ func (r *repo) distrustFiltered(ctx context.Context, attributeFiles ...string) e
 		}
 	}
 	if !slices.ContainsFunc(attributeFiles, func(path string) bool {
-		data, _ := content(path, entry{stamp: stampAt(path)})
+		data, _ := readWhole(path)
 		return converting.Match(data)
 	}) {
 		return nil

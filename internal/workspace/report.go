@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/rouse/rouse/envelope"
@@ -18,45 +19,70 @@ const maxDetails = 20
 
 // report gathers what differs from a baseline, by absolute path.
 type report struct {
-	root       string
+	job *job
+	// ended is when the job ended, or zero while it runs.
+	ended      time.Time
 	changes    map[string]change
+	leftOut    map[string]bool
 	unreadable map[string]error
+	// wrote holds the files as the job left them. It is final once settled is set.
+	wrote   map[string]entry
+	settled bool
+	// named are the outputs that the job wrote, of those that are plain paths.
+	named []text
 }
+
+// how is the way in which a file differs, in words.
+type how string
+
+const (
+	wasChanged  how = "changed"
+	wasAdded    how = "was added"
+	wasDeleted  how = "was deleted"
+	wasTooLarge how = "was written, and is too large to compare"
+	wasRestored how = "changed while the job ran, and was restored"
+	wasWritten  how = "was written while the job ran and may have differed"
+)
 
 type change struct {
-	words string
-	now   entry
+	how how
+	now entry
 }
 
-func newReport(root text) *report {
-	return &report{string(root), map[string]change{}, map[string]error{}}
+func (j *job) newReport() (r *report, err error) {
+	r = &report{job: j, changes: map[string]change{}, leftOut: map[string]bool{}, unreadable: map[string]error{}, wrote: map[string]entry{}}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if r.ended, r.settled = j.ended, j.wrote != nil; r.settled {
+		r.named = j.wrote.Named
+		r.wrote, err = decodeEdits(j.wrote.Files)
+	}
+	return r, err
 }
 
 func (r *report) compare(path string, was, now entry) {
-	switch likeness := was.compare(now); {
-	case likeness == same:
+	switch was = r.baselineOf(path, was, now); {
+	case was.compare(now) == same:
 	case was.kind == absent:
-		r.changes[path] = change{"was added", now}
+		r.changes[path] = change{wasAdded, now}
 	case now.kind == absent:
-		r.changes[path] = change{"was deleted", now}
-	case likeness == tooLarge:
-		r.changes[path] = change{"was written, and is too large to compare", now}
+		r.changes[path] = change{wasDeleted, now}
+	case was.compare(now) == tooLarge:
+		r.changes[path] = change{wasTooLarge, now}
 	default:
-		r.changes[path] = change{"changed", now}
+		r.changes[path] = change{wasChanged, now}
 	}
 }
 
-// recall adds the files that are at their baseline now, but were not always.
-func (r *report) recall(signs []sign) {
-	add := func(sure bool, words string) {
-		for _, s := range signs {
-			if _, differs := r.changes[string(s.Path)]; !differs && s.Sure == sure {
-				r.changes[string(s.Path)] = change{words: words}
-			}
-		}
+// recall adds a file that is at its baseline now, but was not always.
+func (r *report) recall(s sign) {
+	known, differs := r.changes[string(s.Path)]
+	switch {
+	case s.Sure && (!differs || known.how == wasWritten):
+		r.changes[string(s.Path)] = change{how: wasRestored}
+	case !differs:
+		r.changes[string(s.Path)] = change{how: wasWritten}
 	}
-	add(true, "changed while the job ran, and was restored")
-	add(false, "was written while the job ran and may have differed")
 }
 
 func (r *report) reading(baseline envelope.Digest) envelope.Reading {
@@ -67,8 +93,8 @@ func (r *report) reading(baseline envelope.Digest) envelope.Reading {
 	state := []byte(baseline)
 	for _, path := range slices.Sorted(maps.Keys(r.changes)) {
 		c := r.changes[path]
-		reading.Details = append(reading.Details, r.name(path)+" "+c.words)
-		state = fmt.Appendf(state, "%q %s %d %x", path, c.words, c.now.kind, c.now.id)
+		reading.Details = append(reading.Details, r.name(path)+" "+string(c.how))
+		state = fmt.Appendf(state, "%q %s %d %x", path, c.how, c.now.kind, c.now.id)
 		if !c.now.hashed() {
 			state = fmt.Append(state, c.now.stamp)
 		}
@@ -97,7 +123,7 @@ func (r *report) doubt() string {
 }
 
 func (r *report) name(path string) string {
-	if rel, err := filepath.Rel(r.root, path); err == nil {
+	if rel, err := filepath.Rel(string(r.job.Root), path); err == nil {
 		path = rel
 	}
 	return quote(path)

@@ -1,11 +1,13 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -57,25 +59,34 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 	if err != nil {
 		return err
 	}
-	r := newReport(j.Root)
+	r, err := j.newReport()
+	if err != nil {
+		return err
+	}
+	// The output of the jobs that are running need not be read for the baseline.
+	for _, other := range s.tracked() {
+		if other.running() {
+			j.runsBeside(other)
+		}
+	}
 	// take adds a tree to the baseline, and strikes out the patterns found in it.
 	take := func(at place) error {
 		tr := &tracker{job: j, tree: s.pool.get(s.ctx, at, j.env())}
 		j.trackers = append(j.trackers, tr)
 		return tr.synced(ctx, asked, false, func() error {
-			tr.base = tr.tree.freeze()
+			tr.base, tr.linked = tr.tree.freeze(), tr.tree.readLinked()
 			id, err := s.store.hold(scope.Task, tr.base.base)
 			if err != nil {
 				return fmt.Errorf("cannot store the baseline: %w", err)
 			}
-			j.Parts = append(j.Parts, part{at, id, encodeEdits(tr.base.edits)})
+			j.Parts = append(j.Parts, part{at, id, encodeEdits(tr.base.edits), encodeEdits(tr.linked)})
 			maps.DeleteFunc(wanted, func(p pattern, _ string) bool { return (at.usesGit() || p == at.Only) && tr.holds(p) })
 			tr.attach()
 			tr.doubts(r)
 			return nil
 		})
 	}
-	if inGit && (len(j.Watch) == 0 || slices.ContainsFunc(j.Watch, func(p pattern) bool { return p.reaches(string(j.Root)) })) {
+	if inGit && (len(j.Watch) == 0 || j.Watch.reaches(string(j.Root))) {
 		if err := take(place{Root: j.Root}); err != nil {
 			return err
 		}
@@ -129,20 +140,26 @@ func (j *job) plan(scope Scope) (wanted map[pattern]string, inGit bool, err erro
 			}
 		}
 	}
-	for _, arg := range scope.Output {
-		patterns, err := parsePattern("--output", dir, arg)
-		if err != nil {
-			return nil, false, err
-		}
-		j.Output = append(j.Output, patterns...)
+	var errs [3]error
+	j.Output, errs[0] = parsePatterns("--output", dir, scope.Output)
+	j.Ignore, errs[1] = parsePatterns("--ignore", dir, scope.Ignore)
+	j.Writes, errs[2] = parsePatterns("writes", dir, scope.Writes)
+	j.Named = namedIn(slices.Concat(j.Output, j.Writes))
+	if j.IgnoreProse = scope.IgnoreProse; j.IgnoreProse {
+		j.Mentioned = mentionsInCommand(scope.Command)
 	}
-	return wanted, inGit, nil
+	return wanted, inGit, cmp.Or(errs[:]...)
 }
 
-// holds reports whether the baseline has a file that the pattern matches.
+// placeholders keep a directory in git whose real files git ignores.
+var placeholders = []string{".gitkeep", ".keep", ".gitignore", "README", "README.md"}
+
+// holds reports whether the baseline has a file that the pattern matches. In
+// git, a placeholder does not count unless the pattern names it.
 func (tr *tracker) holds(p pattern) bool {
 	for path := range tr.base.paths(func(dir string) bool { return p.reaches(tr.tree.abs(dir)) }) {
-		if p.matches(tr.tree.abs(path)) {
+		_, name := split(path)
+		if abs := tr.tree.abs(path); p.matches(abs) && (!tr.tree.usesGit() || !slices.Contains(placeholders, name) || !p.matches(filepath.Dir(abs))) {
 			return true
 		}
 	}

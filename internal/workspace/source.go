@@ -34,14 +34,25 @@ type Options struct {
 	StateDir string
 }
 
-// Scope says which files are in a task's envelope. After Snapshot only Task is
-// read: the rest is stored with the baseline.
+// Scope says which files are in a task's envelope. After Snapshot only Task and
+// Since are read: the rest is stored with the baseline.
 type Scope struct {
 	Task task.ID
 	Dir  string
 	// Watch narrows the workspace, and Output is left out of it. Both hold paths
 	// or globs, relative to Dir.
 	Watch, Output []string
+	// Ignore names files whose changes are listed, and do not count.
+	Ignore []string
+	// Writes names files that the job may write. What they hold at its end is
+	// their baseline from then on.
+	Writes []string
+	// IgnoreProse ignores the prose and housekeeping files that neither the
+	// repository nor Command, the words of the job's command, mentions.
+	IgnoreProse bool
+	Command     []string
+	// Since lets a reading use any look at the files that began after it. Default: now.
+	Since time.Time
 	// Env is the caller's environment. If it is empty, this process's is used.
 	Env program.Env
 }
@@ -93,12 +104,12 @@ func (s *Source) Close() error {
 // Rehash compares the workspace with the task's baseline. The digest is the
 // baseline's if nothing counts as changed.
 func (s *Source) Rehash(ctx context.Context, scope Scope) (envelope.Reading, error) {
-	return s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) { return s.compare(ctx, scope.Task, false) })
+	return s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) { return s.compare(ctx, scope, false) })
 }
 
 // Verify is Rehash that looks at every file, whatever the watcher has seen.
 func (s *Source) Verify(ctx context.Context, scope Scope) (envelope.Reading, error) {
-	return s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) { return s.compare(ctx, scope.Task, true) })
+	return s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) { return s.compare(ctx, scope, true) })
 }
 
 // JobEnded sets the time after which a file that is changed and restored no
@@ -119,7 +130,7 @@ func (s *Source) Resume(scope Scope) {
 			return err
 		}
 		s.keep(scope.Task, j)
-		_, err = s.compare(ctx, scope.Task, false)
+		_, err = s.compare(ctx, scope, false)
 		return err
 	})
 }

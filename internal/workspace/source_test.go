@@ -24,12 +24,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		indexed = "\nuntil [ -n \"$(find .git/index -newer src/a.go)\" ]; do touch .git/index; done\n"
 		oneFile = "mkdir src; printf 'a\\r\\nb\\r\\n' >src/a.go" + commit + indexed
 	)
-	list := func(items ...string) []string { return items }
-	for name, c := range map[string]struct {
-		setup, change string
-		scope         Scope
-		want          []string
-	}{
+	for name, c := range map[string]changeCase{
 		"nothing":              {setup: project},
 		"edit, add and delete": {setup: project, change: "echo 1 >src/a.go; rm src/b.go; mkdir -p n/m; echo >n/m/c", want: list("n/m/c was added", "src/a.go changed", "src/b.go was deleted")},
 		"a committed break":    {setup: project, change: "echo 1 >src/a.go" + commit, want: list("src/a.go changed")},
@@ -85,21 +80,30 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		"watched dir gone":  {setup: "mkdir a; touch a/x", scope: Scope{Watch: list("a")}, change: "rm -r a", want: list("a/x was deleted")},
 		"output":            {setup: project, scope: Scope{Output: list("out", "docs/*.md", "[x].json")}, change: "mkdir out; echo | tee out/r docs/x.md '[x].json' outer", want: list("outer was added")},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			f := newFixture(t, c.setup)
-			f.tick()
-			tracked, stored := f.start(c.scope), f.start(c.scope)
-			tracked.end()
-			stored.end()
-			tracked.expect()
-			stored.expect()
-			f.sh(c.change)
-			tracked.expect(c.want...)
-			f.restart()
-			stored.expect(c.want...)
-		})
+		t.Run(name, c.run)
 	}
+}
+
+// changeCase is a change made after a job's end, and the reasons that it must give.
+type changeCase struct {
+	setup, change string
+	scope         Scope
+	want          []string
+}
+
+func (c changeCase) run(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, c.setup)
+	f.tick()
+	tracked, stored := f.start(c.scope), f.start(c.scope)
+	tracked.end()
+	stored.end()
+	tracked.expect()
+	stored.expect()
+	f.sh(c.change)
+	tracked.expect(c.want...)
+	f.restart()
+	stored.expect(c.want...)
 }
 
 func TestAbsoluteWatch(t *testing.T) {

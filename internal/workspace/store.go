@@ -34,7 +34,8 @@ func (t *text) UnmarshalText(data []byte) error {
 }
 
 // format is the version of a journal, and of the manifests that are read through it.
-const format = 1
+// A baseline of format 1 has no ignored .env files, and no targets of links.
+const format = 2
 
 // baseline is the first line of a task's journal.
 type baseline struct {
@@ -42,10 +43,16 @@ type baseline struct {
 	Digest envelope.Digest
 	Doubt  string `json:",omitempty"`
 	// Root is what the paths in reasons are relative to.
-	Root          text
-	Env           []text
-	Watch, Output []pattern `json:",omitempty"`
-	Parts         []part
+	Root                          text
+	Env                           []text
+	Watch, Output, Ignore, Writes patterns `json:",omitempty"`
+	// IgnoreProse leaves out prose that nothing mentions. Mentioned is what the
+	// job's command line mentions.
+	IgnoreProse bool      `json:",omitempty"`
+	Mentioned   []mention `json:",omitempty"`
+	// Named holds the change time of each output that is a plain path, or 0.
+	Named map[text]int64 `json:",omitempty"`
+	Parts []part
 }
 
 // part is the baseline of one tree.
@@ -53,6 +60,8 @@ type part struct {
 	place
 	Manifest envelope.Digest
 	Edits    []byte `json:",omitempty"`
+	// Linked holds the files that symlinks lead to outside the tree.
+	Linked []byte `json:",omitempty"`
 }
 
 // progress is each later line. To lose the last lines is safe: the run then
@@ -64,6 +73,8 @@ type progress struct {
 	Ended  time.Time `json:",omitzero"`
 	// Seen is the time up to which the marks are complete.
 	Seen time.Time `json:",omitzero"`
+	// Wrote is recorded once, at the first reading after the end.
+	Wrote *ownWrites `json:",omitempty"`
 }
 
 // store keeps a journal for each task, and the manifests that they share. A
@@ -133,7 +144,11 @@ func (s *store) remember(m *manifest) {
 func (s *store) view(id task.ID, p part) (view, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := view{s.loaded[p.Manifest].Value(), map[string]entry{}}
+	edits, err := decodeEdits(p.Edits)
+	if err != nil {
+		return view{}, err
+	}
+	v := view{s.loaded[p.Manifest].Value(), edits}
 	if v.base == nil {
 		data, err := os.ReadFile(s.held(id, p.Manifest))
 		if err != nil {
@@ -146,7 +161,7 @@ func (s *store) view(id task.ID, p part) (view, error) {
 		}
 		s.remember(v.base)
 	}
-	return v, decode(p.Edits, func(dir string, f file) { v.edits[join(dir, f.name)] = f.entry })
+	return v, nil
 }
 
 // writeLine starts the line with a newline, which closes off a torn line before it.

@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"time"
+
+	"github.com/rouse/rouse/task"
 )
 
 // eventLag allows for the time between a write and the reading of its event.
@@ -14,8 +16,21 @@ type tracker struct {
 	job  *job
 	tree *tree
 	base view
+	// linked is the baseline of the files that links lead to outside the tree.
+	linked map[string]entry
 	// attached is set once the tree reports to the tracker.
 	attached bool
+}
+
+// load reads the stored baseline, unless the tracker has it.
+func (tr *tracker) load(from *store, id task.ID, p part) (err error) {
+	if tr.base.base != nil {
+		return nil
+	}
+	if tr.linked, err = decodeEdits(p.Linked); err == nil {
+		tr.base, err = from.view(id, p)
+	}
+	return err
 }
 
 // attach first accounts for the time in which nobody was watching.
@@ -24,11 +39,13 @@ func (tr *tracker) attach() {
 		return
 	}
 	tr.job.mu.Lock()
-	seen := tr.job.seen
+	seen, sealed := tr.job.seen, tr.job.sealed()
 	tr.job.mu.Unlock()
-	for _, path := range tr.base.diff(tr.tree.files) {
-		if now := tr.tree.files.get(path); now.settles().After(seen) {
-			tr.found(path, now)
+	if !sealed {
+		for _, path := range tr.base.diff(tr.tree.files) {
+			if now := tr.tree.files.get(path); now.settles().After(seen) {
+				tr.found(path, now)
+			}
 		}
 	}
 	tr.attached = true
@@ -54,21 +71,29 @@ func (tr *tracker) witnessed(path string, now entry, n *note) {
 }
 
 func (tr *tracker) mark(path string, sure bool, at, noticed time.Time) {
-	if path = tr.tree.abs(path); tr.job.counts(path) {
+	if path = tr.tree.abs(path); tr.job.counts(path) && !tr.job.Writes.matches(path) {
 		tr.job.mark(mark{sign{text(path), sure}, at}, noticed)
 	}
 }
 
-// compare adds how the tree differs from the baseline now.
-func (tr *tracker) compare(r *report) {
+// counts reports whether a file, by its path in the tree, is in the task's envelope.
+func (tr *tracker) counts(path string) bool {
+	// Outside git, the files of the baseline stand for the tracked ones.
+	tracked := tr.tree.tracks(path) && (tr.tree.usesGit() || tr.base.get(path).kind != absent)
+	path = tr.tree.abs(path)
+	return tr.job.counts(path) && !tr.job.isOutput(path, tracked)
+}
+
+// compare adds how the tree differs from the baseline now, and has differed during the run.
+func (tr *tracker) compare(ctx context.Context, r *report) error {
 	t := tr.tree
 	tr.doubts(r)
 	var h hasher
 	for _, path := range tr.base.diff(t.files) {
-		if !tr.job.counts(t.abs(path)) {
+		was, now := tr.base.get(path), t.files.get(path)
+		if !tr.counts(path) || tr.job.Format == 1 && was.kind == absent && t.ignoredEnv[path] {
 			continue
 		}
-		was, now := tr.base.get(path), t.files.get(path)
 		if now.kind == absent {
 			// It may only have become ignored, and then it still counts.
 			var err error
@@ -87,12 +112,37 @@ func (tr *tracker) compare(r *report) {
 		}
 		r.compare(t.abs(path), was, now)
 	}
+	tr.compareLinked(r)
+	for _, s := range tr.job.signs() {
+		if path, inside := under(string(t.Root), string(s.Path)); inside && tr.counts(path) {
+			r.recall(s)
+		}
+	}
+	return tr.leaveOut(ctx, r)
+}
+
+// leaveOut sets aside the changes that the task ignores.
+func (tr *tracker) leaveOut(ctx context.Context, r *report) error {
+	for abs, c := range r.changes {
+		ignored := tr.job.Ignore.matches(abs)
+		if path, inside := under(string(tr.tree.Root), abs); !ignored && inside && tr.job.IgnoreProse && tr.tree.usesGit() {
+			var err error
+			if ignored, err = tr.tree.isUnreadProse(ctx, path, c.how == wasDeleted, tr.job.Mentioned); err != nil {
+				return err
+			}
+		}
+		if ignored {
+			r.leftOut[abs] = true
+			delete(r.changes, abs)
+		}
+	}
+	return nil
 }
 
 func (tr *tracker) doubts(r *report) {
 	for path, err := range tr.tree.troubles {
-		if path = tr.tree.abs(path); tr.job.reaches(path) {
-			r.unreadable[path] = err
+		if abs := tr.tree.abs(path); tr.tree.isNeededBy(tr.job, path) && !tr.job.Ignore.matches(abs) {
+			r.unreadable[abs] = err
 		}
 	}
 }
@@ -103,7 +153,7 @@ func (tr *tracker) synced(ctx context.Context, asked time.Time, mustScan bool, t
 		return err
 	}
 	defer tr.tree.turn.Release(1)
-	tr.tree.env = tr.job.env()
+	tr.tree.env, tr.tree.asker = tr.job.env(), tr.job
 	if err := tr.tree.sync(ctx, asked, mustScan); err != nil {
 		return err
 	}

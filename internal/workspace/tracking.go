@@ -84,8 +84,8 @@ func (s *Source) detach(j *job) {
 	j.trackers = nil
 }
 
-func (s *Source) compare(ctx context.Context, id task.ID, mustScan bool) (envelope.Reading, error) {
-	asked := time.Now()
+func (s *Source) compare(ctx context.Context, scope Scope, mustScan bool) (envelope.Reading, error) {
+	id, asked := scope.Task, time.Now()
 	j, err := s.load(id)
 	if err != nil {
 		return envelope.Reading{}, err
@@ -94,22 +94,33 @@ func (s *Source) compare(ctx context.Context, id task.ID, mustScan bool) (envelo
 		defer s.detach(j)
 	}
 	defer j.save()
-	for _, p := range j.Parts[len(j.trackers):] {
-		base, err := s.store.view(id, p)
-		if err != nil {
-			return envelope.Reading{}, fmt.Errorf("cannot read the baseline: %w", err)
-		}
-		j.trackers = append(j.trackers, &tracker{job: j, tree: s.pool.get(s.ctx, p.place, j.env()), base: base})
+	r, err := j.newReport()
+	if err != nil {
+		return envelope.Reading{}, fmt.Errorf("cannot read the baseline: %w", err)
 	}
-	r := newReport(j.Root)
-	for _, tr := range j.trackers {
-		if err := tr.synced(ctx, asked, mustScan, func() error { tr.attach(); tr.compare(r); return nil }); err != nil {
+	// A look from before the job's end would miss its last writes.
+	if !r.ended.IsZero() && scope.Since.After(r.ended) && scope.Since.Before(asked) {
+		asked = scope.Since
+	}
+	for _, p := range j.Parts[len(j.trackers):] {
+		j.trackers = append(j.trackers, &tracker{job: j, tree: s.pool.get(s.ctx, p.place, j.env())})
+	}
+	for i, tr := range j.trackers {
+		err := tr.synced(ctx, asked, mustScan, func() error {
+			// Loading in the tree's turn keeps a whole inbox from holding all its baselines at once.
+			if err := tr.load(s.store, id, j.Parts[i]); err != nil {
+				return fmt.Errorf("cannot read the baseline: %w", err)
+			}
+			tr.attach()
+			return tr.compare(ctx, r)
+		})
+		if err != nil {
 			return envelope.Reading{}, err
 		}
 	}
 	if len(r.unreadable) == 0 {
 		j.seenUpTo(asked)
 	}
-	r.recall(slices.DeleteFunc(j.signs(), func(s sign) bool { return j.leavesOut(string(s.Path)) }))
+	j.keepWritten(r)
 	return r.reading(j.Digest), nil
 }

@@ -47,6 +47,20 @@ type layout struct {
 	troubles map[string]error
 	// aliased are the files that can change with no event.
 	aliased map[string]bool
+	// ignoredEnv are the .env files that count although git ignores them.
+	ignoredEnv map[string]bool
+	// skipped are the files and directories that were not read, since they are
+	// the output of every task that was asking or running.
+	skipped map[string]bool
+	// links holds the symlinks, and false for one that leads to too many files.
+	links map[string]bool
+}
+
+func newLayout() layout {
+	return layout{
+		repos: map[string]*repo{}, dirs: map[string]bool{}, ignored: map[string]bool{}, inputs: inputs{}, troubles: map[string]error{},
+		aliased: map[string]bool{}, ignoredEnv: map[string]bool{}, skipped: map[string]bool{}, links: map[string]bool{},
+	}
 }
 
 // tree keeps the state of one directory tree current, for all its tasks.
@@ -67,10 +81,16 @@ type tree struct {
 	// turn guards the rest. Unlike a mutex, it can be given up on.
 	turn *semaphore.Weighted
 	env  program.Env
+	// asker is the task for which the tree was last brought up to date.
+	asker *job
 	layout
 	files     view
 	rootInode uint64
-	scanned   time.Time
+	// scanned is when the last scan began, and looked when the last scan or update did.
+	scanned, looked time.Time
+	// linked and mentions keep what was last read for a task, for the next.
+	linked   map[string]entry
+	mentions mentionIndex
 	// dirty are the paths with events since they were last looked at.
 	dirty map[string]bool
 	// stale is set when only a scan can tell which files count.
@@ -103,11 +123,15 @@ func (t *tree) sync(ctx context.Context, asked time.Time, mustScan bool) error {
 	if stampAt(string(t.Root)).inode != t.rootInode {
 		t.blind = true
 	}
-	if t.scanned.After(asked) && !t.feed.live() {
-		return nil // Callers that waited for one scan share the next.
+	// Callers that waited for one look at the files share the next.
+	if !t.stale && (t.scanned.After(asked) && !t.feed.live() || t.looked.After(asked) && !mustScan) {
+		if t.update(ctx, t.needed()) == nil && !t.stale {
+			return nil
+		}
 	}
-	if !mustScan && !t.blind && !t.stale && !t.inputs.changed() {
-		if err := t.update(ctx); err == nil && !t.stale {
+	if started := time.Now(); !mustScan && !t.blind && !t.stale && !t.inputs.changed() {
+		if t.update(ctx, t.takeDirty()) == nil && !t.stale {
+			t.looked = started
 			return nil
 		}
 	}
@@ -122,7 +146,7 @@ func (t *tree) sync(ctx context.Context, asked time.Time, mustScan bool) error {
 func (t *tree) scan(ctx context.Context) error {
 	started, w := time.Now(), t.newWalk()
 	t.stale, t.rootInode = true, stampAt(string(t.Root)).inode
-	t.layout = layout{map[string]*repo{}, map[string]bool{}, map[string]bool{}, inputs{}, map[string]error{}, map[string]bool{}}
+	t.layout = newLayout()
 	clear(t.dirty)
 	t.feed.beginScan()
 	if err := w.run(ctx, []node{{entry: entry{kind: directory}}}); err != nil {
@@ -143,37 +167,58 @@ func (t *tree) scan(ctx context.Context) error {
 			if files[i].aliased {
 				t.aliased[join(dir, files[i].name)] = true
 			}
+			if files[i].kind == symlink {
+				t.links[join(dir, files[i].name)] = true
+			}
 		}
 	}
 	t.size.Store(int64(size))
-	t.scanned, t.stale, t.blind = started, false, !t.feed.live() || !t.dirs[""]
+	t.scanned, t.looked, t.stale, t.blind = started, started, false, !t.feed.live() || !t.dirs[""]
 	return nil
 }
 
-// update looks only at the paths that may have changed.
-func (t *tree) update(ctx context.Context) error {
+// takeDirty returns the paths that may have changed since the last look.
+func (t *tree) takeDirty() []string {
 	maps.Copy(t.dirty, t.aliased)
 	for path := range t.troubles {
+		t.dirty[path] = true
+	}
+	for _, path := range t.needed() {
 		t.dirty[path] = true
 	}
 	if len(t.dirty) == 0 {
 		return nil
 	}
 	clear(t.troubles)
-	w, paths := t.newWalk(), slices.Collect(maps.Keys(t.dirty))
+	paths := slices.Collect(maps.Keys(t.dirty))
 	t.dirty = map[string]bool{}
+	return paths
+}
+
+// update looks only at these paths.
+func (t *tree) update(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	w := t.newWalk()
 	var level []node
 	for _, path := range paths {
+		delete(t.skipped, path)
+		// An event can come late, from a directory that a scan has since left out.
+		if dir, _ := split(path); !t.dirs[dir] && path != "" {
+			continue
+		}
 		e, err := lstat(t.abs(path))
 		w.trouble(path, err)
 		w.found[path] = entry{}
-		if last := t.files.get(path); e.kind != directory && e.kind != absent && last.kind != absent {
+		if last := t.files.get(path); e.kind != directory && e.kind != absent && last.kind != absent && !w.canSkip(path) {
 			w.found[path] = w.identify(node{path, e, t.repoOf(path)})
 		} else {
 			level = append(level, node{path, e, t.repoOf(path)})
 		}
 	}
 	if err := w.run(ctx, level); err != nil {
+		t.stale = true
 		return err
 	}
 	for path := range viewOf(w.listed).paths(func(string) bool { return true }) {
@@ -186,6 +231,18 @@ func (t *tree) update(ctx context.Context) error {
 	}
 	t.blind = t.blind || !t.feed.live()
 	return nil
+}
+
+// tracks reports whether git tracks a file, or any file in a directory. Where
+// git has no say, it answers yes.
+func (t *tree) tracks(path string) bool {
+	r := t.repoOf(path)
+	if r == nil {
+		return true
+	}
+	_, isFile := r.index.files.get(path)
+	_, holdsFiles := r.index.files[path]
+	return isFile || holdsFiles
 }
 
 func (t *tree) repoOf(path string) *repo {
@@ -201,6 +258,12 @@ func (t *tree) repoOf(path string) *repo {
 func (t *tree) record(path string, now entry) {
 	last := t.files.get(path)
 	t.files.set(path, now)
+	if now.kind == symlink {
+		t.links[path] = true
+	}
+	if last.id != now.id {
+		t.mentions.current = false
+	}
 	unwatched := t.blind || last.aliased || now.aliased || (last.kind == absent && t.notes[path] == nil)
 	if unwatched && now.kind != absent && last.stamp != now.stamp {
 		for tr := range t.eachTracker {

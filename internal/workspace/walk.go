@@ -28,6 +28,8 @@ type walk struct {
 	hasher hasher
 	// known are the repositories of the last pass, to be reused if unchanged.
 	known map[string]*repo
+	// served are the task that asks, and those whose jobs are running.
+	served []*job
 
 	// mu guards the fields below, and the tree's layout.
 	mu     sync.Mutex
@@ -37,7 +39,13 @@ type walk struct {
 }
 
 func (t *tree) newWalk() *walk {
-	return &walk{tree: t, known: t.repos, listed: listing{}, found: map[string]entry{}}
+	w := &walk{tree: t, known: t.repos, served: []*job{t.asker}, listed: listing{}, found: map[string]entry{}}
+	for tr := range t.eachTracker {
+		if tr.job.running() {
+			w.served = append(w.served, tr.job)
+		}
+	}
+	return w
 }
 
 func (w *walk) run(ctx context.Context, level []node) error {
@@ -181,14 +189,23 @@ func (w *walk) repoAt(ctx context.Context, n node) (*repo, error) {
 	return r, nil
 }
 
+// isEnvFile reports whether a file holds variables, which programs read although git ignores it.
+func isEnvFile(path string) bool {
+	_, name := split(path)
+	return strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env") || name == ".envrc"
+}
+
 // sift returns the nodes that belong to the workspace.
 func (w *walk) sift(ctx context.Context, level []node) ([]node, error) {
 	var counted []node
-	untracked := map[*repo][]string{}
+	untracked, isDir := map[*repo][]string{}, map[string]bool{}
 	for _, n := range level {
 		switch {
 		case n.path == "":
 		case n.kind == absent || strings.HasSuffix("/"+n.path, "/.git") || w.isOurs(n.path):
+			continue
+		case w.canSkip(n.path):
+			w.skipped[n.path] = true
 			continue
 		case n.repo == nil:
 			if !w.wants(n) {
@@ -197,8 +214,11 @@ func (w *walk) sift(ctx context.Context, level []node) ([]node, error) {
 		case n.repo.index.tracks(n):
 		case isDropping(n.path):
 			continue
+		case n.kind == directory && n.repo.hasWorkTreeAt(w.abs(n.path)):
+			w.inputs.add(w.abs(join(n.path, ".git")), time.Now())
+			continue
 		default:
-			untracked[n.repo] = append(untracked[n.repo], n.path)
+			untracked[n.repo], isDir[n.path] = append(untracked[n.repo], n.path), n.kind == directory
 		}
 		counted = append(counted, n)
 	}
@@ -208,7 +228,12 @@ func (w *walk) sift(ctx context.Context, level []node) ([]node, error) {
 			return nil, err
 		}
 		for _, path := range ignored {
-			w.ignored[path] = true
+			// A file that the job cannot read either would only put every verdict in doubt.
+			if !isDir[path] && isEnvFile(path) && unix.Access(w.abs(path), unix.R_OK) == nil {
+				w.ignoredEnv[path] = true
+			} else {
+				w.ignored[path] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(counted, func(n node) bool { return w.ignored[n.path] }), nil

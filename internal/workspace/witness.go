@@ -155,12 +155,21 @@ func (t *tree) takeEvents() {
 func (t *tree) note(e event) {
 	last := t.files.get(e.path)
 	if t.notes[e.path] == nil {
-		if last.kind == absent {
+		if last.kind == absent || !t.countsForAny(e.path) {
 			return
 		}
 		t.notes[e.path] = &note{since: e.at}
 	}
 	t.notes[e.path].add(e, last.inode)
+}
+
+func (t *tree) countsForAny(path string) bool {
+	for tr := range t.eachTracker {
+		if tr.counts(path) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *tree) markDirty(e event) {

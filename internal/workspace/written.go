@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"maps"
+	"slices"
+)
+
+// ownWrites is what a job wrote.
+type ownWrites struct {
+	// Files holds those that match Writes, by absolute path, as the job left them.
+	Files []byte `json:",omitempty"`
+	// Named lists the outputs that are plain paths. They may be ignored, or never read.
+	Named []text `json:",omitempty"`
+}
+
+// namedIn returns the change time of each pattern that is a plain path.
+func namedIn(outputs patterns) map[text]int64 {
+	named := map[text]int64{}
+	for _, p := range outputs {
+		if p.Glob == "" {
+			named[p.Base] = stampAt(string(p.Base)).ctime
+		}
+	}
+	return named
+}
+
+// baselineOf returns what a file is compared with. For one that the job may
+// write, that is what it held when the job ended. Nothing tells who wrote a
+// file, so every write up to then is taken for the job's.
+func (r *report) baselineOf(path string, was, now entry) entry {
+	if !r.job.Writes.matches(path) {
+		return was
+	}
+	if !r.settled && was.compare(now) != same && (r.ended.IsZero() || !now.changedAt().After(r.ended)) {
+		r.wrote[path] = now
+	}
+	if left, ok := r.wrote[path]; ok {
+		return left
+	}
+	return was
+}
+
+// keepWritten records what the job wrote, at the first reading after its end.
+func (j *job) keepWritten(r *report) {
+	if r.settled || r.ended.IsZero() || len(j.Writes)+len(j.Named) == 0 {
+		return
+	}
+	for path, before := range j.Named {
+		if now := stampAt(string(path)); now.ctime != 0 && now.ctime != before && !now.changedAt().After(r.ended) {
+			r.named = append(r.named, path)
+		}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.wrote = &ownWrites{Files: encodeEdits(r.wrote), Named: r.named}
+	j.unsaved.Wrote = j.wrote
+}
+
+// writtenPaths lists what the job wrote.
+func (r *report) writtenPaths() []string {
+	paths := slices.Collect(maps.Keys(r.wrote))
+	for _, path := range r.named {
+		paths = append(paths, string(path))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
