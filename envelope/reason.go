@@ -29,8 +29,16 @@ const (
 	FileTooLarge        Code = "file_too_large"
 	FileRestored        Code = "file_restored"
 	FileMayHaveDiffered Code = "file_may_have_differed"
+	// DirectoryChanged stands for Count files in one directory, at any depth. The root is "./".
+	DirectoryChanged Code = "directory_changed"
 	// MoreFiles stands for Count further files, and has no subject.
 	MoreFiles Code = "more_files"
+)
+
+// The codes of notes. The subject lists files in words, and Count says how many they are.
+const (
+	FilesLeftOut Code = "files_left_out" // they changed, and the contract ignores them
+	FilesWritten Code = "files_written"  // they changed while the job ran, and are taken for its output
 )
 
 // The codes of reasons that are no change to one facet.
@@ -63,8 +71,17 @@ var fileWords = map[Code]string{
 
 // String words the difference.
 func (d Difference) String() string {
-	if d.Code == MoreFiles {
+	switch {
+	case d.Code == MoreFiles:
 		return fmt.Sprintf("and %d more files changed", d.Count)
+	case d.Code == DirectoryChanged && d.Subject == "./":
+		return fmt.Sprintf("%d files changed in the top directory", d.Count)
+	case d.Code == DirectoryChanged:
+		return fmt.Sprintf("%d files changed in %s", d.Count, d.Subject)
+	case d.Code == FilesLeftOut:
+		return "Changed, and not counted: " + d.Subject
+	case d.Code == FilesWritten:
+		return "Taken as the job's output: " + d.Subject
 	}
 	return strings.TrimSpace(d.Subject + " " + fileWords[d.Code])
 }

@@ -12,10 +12,19 @@ import (
 type Contract struct {
 	// Kind is the named contract that this one was built from.
 	Kind string `json:"kind,omitempty"`
+	// Matched is set when the command picked the kind, and the caller named none.
+	Matched bool `json:"matched,omitempty"`
 	// Watch narrows the workspace to these globs, relative to the task's directory.
 	Watch []string `json:"watch,omitempty"`
 	// Output leaves these globs out of the workspace.
-	Output      []string `json:"output,omitempty"`
+	Output []string `json:"output,omitempty"`
+	// Ignore lists globs whose changes the verdict names, and does not count.
+	Ignore []string `json:"ignore,omitempty"`
+	// IgnoreProse ignores prose and housekeeping files that no code mentions. See Spec.IgnoresProse.
+	IgnoreProse bool `json:"ignore_prose,omitempty"`
+	// Writes lists globs that the job may write. A change to them is the job's
+	// output until the job ends, and counts after that.
+	Writes      []string `json:"writes,omitempty"`
 	NoWorkspace bool     `json:"no_workspace,omitempty"`
 	// Depends lists session keys whose change gives advisory.
 	Depends []string `json:"depends,omitempty"`
@@ -33,6 +42,15 @@ type Contract struct {
 // DoctorKind is the built-in kind of a self-test's tasks. They count in no statistics.
 const DoctorKind = "doctor"
 
+// NoKind is the built-in kind that adds nothing. It keeps the command from picking another.
+const NoKind = "none"
+
+// IgnoresProse reports whether the contract's IgnoreProse holds. The rule is a
+// guess, so an apply must not rest on it, and it yields to files that are watched by name.
+func (s Spec) IgnoresProse() bool {
+	return s.Contract.IgnoreProse && s.Delivery.Apply == "" && len(s.Contract.Watch) == 0
+}
+
 // Over returns c laid over a kind's contract: lists add up, and where the two
 // disagree, c wins.
 func (c Contract) Over(kind Contract) Contract {
@@ -41,8 +59,12 @@ func (c Contract) Over(kind Contract) Contract {
 	}
 	return Contract{
 		Kind:        strings.ToLower(c.Kind),
+		Matched:     c.Matched,
 		Watch:       union(kind.Watch, c.Watch),
 		Output:      union(kind.Output, c.Output),
+		Ignore:      union(kind.Ignore, c.Ignore),
+		IgnoreProse: c.IgnoreProse || kind.IgnoreProse,
+		Writes:      union(kind.Writes, c.Writes),
 		NoWorkspace: c.NoWorkspace || (kind.NoWorkspace && len(c.Watch) == 0),
 		Depends:     union(without(kind.Depends, c.Requires), c.Depends),
 		Requires:    union(without(kind.Requires, c.Depends), c.Requires),

@@ -55,6 +55,25 @@ func benchmarkTree(b *testing.B, files int) {
 		require.NoError(b, os.WriteFile(filepath.Join(f.dir, "notes.txt"), []byte("edit"), 0o600))
 		job.details(f.Rehash(b.Context(), job.Scope))
 	})
+	inbox := make([]Scope, 200)
+	for i := range inbox {
+		f.sh(fmt.Sprintf("echo %d >notes.txt", i))
+		result := f.start(Scope{})
+		result.end()
+		result.details(f.Rehash(b.Context(), result.Scope))
+		f.Release(result.Task)
+		inbox[i] = result.Scope
+	}
+	readInbox := func() {
+		var group errgroup.Group
+		since := time.Now()
+		for _, scope := range inbox {
+			group.Go(func() error { _, err := f.Rehash(b.Context(), Scope{Task: scope.Task, Since: since}); return err })
+		}
+		require.NoError(b, group.Wait())
+	}
+	run("inbox-of-200", readInbox)
+	defer run("inbox-of-200-after-a-restart", func() { f.restart(); readInbox() })
 	run("burst-of-300", func() {
 		var group errgroup.Group
 		scopes := make([]Scope, 300)

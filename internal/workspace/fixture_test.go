@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -93,8 +94,17 @@ func (r running) details(reading envelope.Reading, err error) []string {
 	r.Helper()
 	require.NoError(r, err)
 	require.Empty(r, reading.Doubt)
-	require.Equal(r, len(reading.Details) == 0, reading.Digest == r.baseline.Digest)
-	return reading.Details
+	require.Equal(r, len(reading.Differences) == 0, reading.Digest == r.baseline.Digest)
+	return inWords(reading.Differences)
+}
+
+func inWords(differences []envelope.Difference) []string {
+	var words []string
+	for _, d := range differences {
+		words = append(words, d.String())
+	}
+	slices.Sort(words)
+	return words
 }
 
 // expect checks both ways of reading, with no more of the scope than a restart leaves.

@@ -174,7 +174,8 @@ func isWordByte(c byte) bool {
 	return c >= 0x80 || 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || strings.IndexByte("./-_,"+wildcards, c) >= 0
 }
 
-func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+// isQuote includes the bar between the choices of a regular expression.
+func isQuote(c byte) bool { return strings.IndexByte("\"'`|", c) >= 0 }
 
 // appendMentions splits a line into words that could be paths or globs, and keeps those that could name prose.
 func appendMentions(found []mention, line string, unquoted, packaging bool) []mention {
@@ -183,7 +184,9 @@ func appendMentions(found []mention, line string, unquoted, packaging bool) []me
 	}
 	for start := 0; start < len(line); start++ {
 		end := start
-		for end < len(line) && isWordByte(line[end]) {
+		// After a backslash it is a regular expression, which a slash ends.
+		escaped := start > 0 && line[start-1] == '\\'
+		for end < len(line) && isWordByte(line[end]) && (!escaped || line[end] != '/') {
 			end++
 		}
 		word := strings.TrimRight(line[start:end], ",$")

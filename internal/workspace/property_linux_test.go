@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/envelope"
 )
 
 // model follows one task by asking git for the list of files and reading them whole.
@@ -64,6 +67,22 @@ func (m *model) step(listed map[string]string) []string {
 	}
 	slices.Sort(changes)
 	return changes
+}
+
+// everyChange lists the changes one by one, where a reading would sum them up.
+func (m *model) everyChange(mustScan bool) []string {
+	var differences []envelope.Difference
+	_, err := m.within(m.Context(), m.Task, func(ctx context.Context) (envelope.Reading, error) {
+		r, err := m.report(ctx, m.Scope, mustScan)
+		if err == nil {
+			for path, c := range r.changes {
+				differences = append(differences, envelope.Difference{Code: c.code, Subject: r.relative(path)[0]})
+			}
+		}
+		return envelope.Reading{}, err
+	})
+	require.NoError(m, err)
+	return inWords(differences)
 }
 
 func present(details []string) []string {
@@ -121,7 +140,7 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 				f.sh(script)
 				listed := f.listed()
 				for _, m := range models {
-					want, got := m.step(listed), m.details(f.Rehash(t.Context(), m.Scope))
+					want, got := m.step(listed), m.everyChange(false)
 					require.Equal(t, want, present(got), history.String())
 					for path := range m.base {
 						if back := m.stateOf(path) == m.base[path]; back && (exact || m.differed[path]) {
@@ -139,7 +158,7 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 			}
 			f.restart()
 			for _, m := range models {
-				require.Equal(t, m.step(f.listed()), present(m.details(f.Verify(t.Context(), m.Scope))), history.String())
+				require.Equal(t, m.step(f.listed()), present(m.everyChange(true)), history.String())
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +16,11 @@ import (
 	"github.com/rouse/rouse/envelope"
 )
 
-const maxDetails = 20
+// A notice must show the result on a phone's screen too, below its reasons and notes.
+const (
+	maxReasons     = 6
+	maxNamesInNote = 4
+)
 
 // report gathers what differs from a baseline, by absolute path.
 type report struct {
@@ -32,21 +37,9 @@ type report struct {
 	named []text
 }
 
-// how is the way in which a file differs, in words.
-type how string
-
-const (
-	wasChanged  how = "changed"
-	wasAdded    how = "was added"
-	wasDeleted  how = "was deleted"
-	wasTooLarge how = "was written, and is too large to compare"
-	wasRestored how = "changed while the job ran, and was restored"
-	wasWritten  how = "was written while the job ran and may have differed"
-)
-
 type change struct {
-	how how
-	now entry
+	code envelope.Code
+	now  entry
 }
 
 func (j *job) newReport() (r *report, err error) {
@@ -64,13 +57,13 @@ func (r *report) compare(path string, was, now entry) {
 	switch was = r.baselineOf(path, was, now); {
 	case was.compare(now) == same:
 	case was.kind == absent:
-		r.changes[path] = change{wasAdded, now}
+		r.changes[path] = change{envelope.FileAdded, now}
 	case now.kind == absent:
-		r.changes[path] = change{wasDeleted, now}
+		r.changes[path] = change{envelope.FileDeleted, now}
 	case was.compare(now) == tooLarge:
-		r.changes[path] = change{wasTooLarge, now}
+		r.changes[path] = change{envelope.FileTooLarge, now}
 	default:
-		r.changes[path] = change{wasChanged, now}
+		r.changes[path] = change{envelope.FileChanged, now}
 	}
 }
 
@@ -78,36 +71,58 @@ func (r *report) compare(path string, was, now entry) {
 func (r *report) recall(s sign) {
 	known, differs := r.changes[string(s.Path)]
 	switch {
-	case s.Sure && (!differs || known.how == wasWritten):
-		r.changes[string(s.Path)] = change{how: wasRestored}
+	case s.Sure && (!differs || known.code == envelope.FileMayHaveDiffered):
+		r.changes[string(s.Path)] = change{code: envelope.FileRestored}
 	case !differs:
-		r.changes[string(s.Path)] = change{how: wasWritten}
+		r.changes[string(s.Path)] = change{code: envelope.FileMayHaveDiffered}
 	}
 }
 
-func (r *report) reading(baseline envelope.Digest) envelope.Reading {
-	reading := envelope.Reading{Digest: baseline, Doubt: r.doubt()}
-	if len(r.changes) == 0 {
-		return reading
+func (r *report) reading() envelope.Reading {
+	reading := envelope.Reading{Digest: r.job.Digest, Doubt: r.doubt(), Differences: r.differences()}
+	if len(r.changes) > 0 {
+		reading.Digest = envelope.Sum(fmt.Appendf(nil, "%s %#v", r.job.Digest, reading.Differences))
 	}
-	state := []byte(baseline)
-	for _, path := range slices.Sorted(maps.Keys(r.changes)) {
-		c := r.changes[path]
-		reading.Details = append(reading.Details, r.name(path)+" "+string(c.how))
-		state = fmt.Appendf(state, "%q %s %d %x", path, c.how, c.now.kind, c.now.id)
-		if !c.now.hashed() {
-			state = fmt.Append(state, c.now.stamp)
+	note := func(code envelope.Code, paths []string) {
+		if len(paths) > 0 {
+			reading.Notes = append(reading.Notes, envelope.Difference{Code: code, Subject: listInWords(r.relative(paths...), maxNamesInNote), Count: len(paths)})
 		}
 	}
-	reading.Digest = envelope.Sum(state)
-	slices.Sort(reading.Details)
-	if len(reading.Details) > maxDetails {
-		// Accept matches on the words, so they must tell one rest from another.
-		rest := reading.Details[maxDetails-1:]
-		last := fmt.Sprintf("and %d more files changed (%.6s)", len(rest), envelope.Sum([]byte(strings.Join(rest, "\n"))))
-		reading.Details = append(reading.Details[:maxDetails-1], last)
-	}
+	note(envelope.FilesWritten, r.writtenPaths())
+	note(envelope.FilesLeftOut, slices.Collect(maps.Keys(r.leftOut)))
 	return reading
+}
+
+// differences names each changed file, or sums them up by directory if they are many.
+func (r *report) differences() []envelope.Difference {
+	changes := map[string]change{}
+	for path, c := range r.changes {
+		changes[r.relative(path)[0]] = c
+	}
+	// The state tells a second edit from the first, which an accept may have covered.
+	stateOf := func(paths []string) envelope.Digest {
+		var state []byte
+		for _, path := range paths {
+			c := changes[path]
+			if state = fmt.Appendf(state, "%q %s %d %x", path, c.code, c.now.kind, c.now.id); !c.now.hashed() {
+				state = fmt.Append(state, c.now.stamp)
+			}
+		}
+		return envelope.Sum(state)
+	}
+	var differences []envelope.Difference
+	groups, rest := sumUp(slices.Collect(maps.Keys(changes)), maxReasons)
+	for _, g := range groups {
+		d := envelope.Difference{Code: changes[g.paths[0]].code, Subject: quote(g.paths[0]), State: stateOf(g.paths)}
+		if len(g.paths) > 1 {
+			d.Code, d.Subject, d.Count = envelope.DirectoryChanged, quote(cmp.Or(g.dir, ".")+"/"), len(g.paths)
+		}
+		differences = append(differences, d)
+	}
+	if len(rest) > 0 {
+		differences = append(differences, envelope.Difference{Code: envelope.MoreFiles, Count: len(rest), State: stateOf(rest)})
+	}
+	return differences
 }
 
 func (r *report) doubt() string {
@@ -119,14 +134,18 @@ func (r *report) doubt() string {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	return fmt.Sprintf("cannot read %s (%v): make it readable, or have git ignore it", r.name(path), err)
+	return fmt.Sprintf("cannot read %s (%v): make it readable, or have git ignore it", quote(r.relative(path)[0]), err)
 }
 
-func (r *report) name(path string) string {
-	if rel, err := filepath.Rel(string(r.job.Root), path); err == nil {
-		path = rel
+// relative returns paths as they are shown, from the workspace's root.
+func (r *report) relative(paths ...string) []string {
+	relative := slices.Clone(paths)
+	for i, path := range paths {
+		if rel, err := filepath.Rel(string(r.job.Root), path); err == nil {
+			relative[i] = rel
+		}
 	}
-	return quote(path)
+	return relative
 }
 
 // quote keeps an odd name on one line, and apart from every other name.

@@ -198,20 +198,6 @@ func TestStateDirectoryInsideTheTree(t *testing.T) {
 	job.expect()
 }
 
-func TestManyChangesAreCut(t *testing.T) {
-	f := newFixture(t, project)
-	job := f.start(Scope{})
-	f.sh("for i in $(seq 100 299); do echo >f$i; done")
-	first := job.details(f.Rehash(t.Context(), job.Scope))
-	require.Len(t, first, maxDetails)
-	require.Regexp(t, `^and 181 more files changed \([0-9a-f]{6}\)$`, first[maxDetails-1])
-	f.start(Scope{}).expect()
-	job.expect(first...)
-	f.sh("mv f299 g")
-	require.NotEqual(t, first, job.details(f.Rehash(t.Context(), job.Scope)))
-	require.Equal(t, `"a\xff"`, quote("a\xff"))
-}
-
 func TestHugeFileIsNotRead(t *testing.T) {
 	f := newFixture(t, project+"touch model")
 	require.NoError(t, os.Truncate(filepath.Join(f.dir, "model"), 2<<30))

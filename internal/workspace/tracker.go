@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -127,7 +128,7 @@ func (tr *tracker) leaveOut(ctx context.Context, r *report) error {
 		ignored := tr.job.Ignore.matches(abs)
 		if path, inside := under(string(tr.tree.Root), abs); !ignored && inside && tr.job.IgnoreProse && tr.tree.usesGit() {
 			var err error
-			if ignored, err = tr.tree.isUnreadProse(ctx, path, c.how == wasDeleted, tr.job.Mentioned); err != nil {
+			if ignored, err = tr.tree.isUnreadProse(ctx, path, c.code == envelope.FileDeleted, tr.job.Mentioned); err != nil {
 				return err
 			}
 		}

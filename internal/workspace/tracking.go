@@ -85,10 +85,18 @@ func (s *Source) detach(j *job) {
 }
 
 func (s *Source) compare(ctx context.Context, scope Scope, mustScan bool) (envelope.Reading, error) {
+	r, err := s.report(ctx, scope, mustScan)
+	if err != nil {
+		return envelope.Reading{}, err
+	}
+	return r.reading(), nil
+}
+
+func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*report, error) {
 	id, asked := scope.Task, time.Now()
 	j, err := s.load(id)
 	if err != nil {
-		return envelope.Reading{}, err
+		return nil, err
 	}
 	if s.trackedJob(id) == nil {
 		defer s.detach(j)
@@ -96,7 +104,7 @@ func (s *Source) compare(ctx context.Context, scope Scope, mustScan bool) (envel
 	defer j.save()
 	r, err := j.newReport()
 	if err != nil {
-		return envelope.Reading{}, fmt.Errorf("cannot read the baseline: %w", err)
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
 	}
 	// A look from before the job's end would miss its last writes.
 	if !r.ended.IsZero() && scope.Since.After(r.ended) && scope.Since.Before(asked) {
@@ -115,12 +123,12 @@ func (s *Source) compare(ctx context.Context, scope Scope, mustScan bool) (envel
 			return tr.compare(ctx, r)
 		})
 		if err != nil {
-			return envelope.Reading{}, err
+			return nil, err
 		}
 	}
 	if len(r.unreadable) == 0 {
 		j.seenUpTo(asked)
 	}
 	j.keepWritten(r)
-	return r.reading(j.Digest), nil
+	return r, nil
 }

@@ -34,7 +34,8 @@ func (r *report) baselineOf(path string, was, now entry) entry {
 	if !r.settled && was.compare(now) != same && (r.ended.IsZero() || !now.changedAt().After(r.ended)) {
 		r.wrote[path] = now
 	}
-	if left, ok := r.wrote[path]; ok {
+	// To delete a report that the job added changes nothing that it read.
+	if left, ok := r.wrote[path]; ok && (was.kind != absent || now.kind != absent) {
 		return left
 	}
 	return was

@@ -13,7 +13,7 @@ import (
 const module = "github.com/rouse/rouse"
 
 // shared are the leaves that any internal package may use.
-var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit"}
+var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit", "internal/cmdline", "internal/cause"}
 
 var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
 
@@ -21,7 +21,7 @@ var frontEnd = append([]string{"internal/api", "internal/client", "internal/agen
 var mayImport = map[string][]string{
 	"envelope":   {},
 	"task":       {"envelope"},
-	"activities": {"task", "envelope", "internal/tail"},
+	"activities": {"task", "envelope", "internal/tail", "internal/cause"},
 	"workflows":  {"activities", "task", "envelope"},
 	".":          {"workflows", "activities", "task", "envelope"},
 	"local":      append([]string{".", "internal/supervisor", "internal/workspace"}, shared...),
@@ -34,6 +34,8 @@ var mayImport = map[string][]string{
 	"internal/program":  {"task"},
 	"internal/request":  {"task"},
 	"internal/install":  {"internal/program"},
+	"internal/cause":    {"internal/tail"},
+	"internal/cmdline":  {"internal/program"},
 	"internal/home":     {"task", "envelope", "internal/program", "internal/inherit"},
 
 	"internal/supervisor":   shared,
