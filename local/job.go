@@ -18,6 +18,8 @@ type job struct {
 	dir  home.TaskDir
 	spec task.Spec
 	env  program.Env
+	// asCaller wraps a command so that it gets the caller's umask, limits and priority.
+	asCaller func(argv []string) []string
 }
 
 // load trusts only what is in the state directory. A task that came through
@@ -69,5 +71,6 @@ func (m *Machine) loadJob(t task.Task) (job, error) {
 	if err != nil {
 		caller.Env = m.jobEnv()
 	}
-	return job{dir: dir, spec: request.Spec, env: caller.Env}, nil
+	asCaller := func(argv []string) []string { return m.launcher.AsCaller(caller, argv) }
+	return job{dir: dir, spec: request.Spec, env: caller.Env, asCaller: asCaller}, nil
 }

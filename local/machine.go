@@ -64,6 +64,8 @@ func Open(options Options) (*Machine, error) {
 			return nil, err
 		}
 	}
+	// On a full disk, callers go by what the last worker said.
+	_ = supervisor.Announce(m.home)
 	m.launcher = supervisor.Launcher{Argv: options.Supervisor, Env: append([]string{}, options.Env...)}
 	m.key = sync.OnceValues(m.loadKey)
 	m.workspace = workspace.New(workspace.Options{StateDir: dir})

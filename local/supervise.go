@@ -16,8 +16,8 @@ var canSupervise atomic.Bool
 // Supervise lets the host's own binary be the supervisor of its jobs. Call it
 // first in main: in a supervisor it never returns, and otherwise it does at once.
 func Supervise() {
-	if len(os.Args) == 3 && os.Args[1] == superviseArg {
-		supervisor.Supervise(home.TaskDir(os.Args[2]), func() {})
+	if len(os.Args) > 2 && os.Args[1] == superviseArg {
+		supervisor.Main(os.Args[2:], func(home.TaskDir) {})
 		os.Exit(0)
 	}
 	canSupervise.Store(true)

@@ -14,9 +14,8 @@ import (
 func main() {
 	// The worker starts these two. They live long, so they build no command tree.
 	switch args := os.Args[1:]; {
-	case len(args) == 2 && args[0] == "supervise":
-		dir := home.TaskDir(args[1])
-		supervisor.Supervise(dir, func() {
+	case len(args) > 1 && args[0] == "supervise":
+		supervisor.Main(args[1:], func(dir home.TaskDir) {
 			if worker, err := client.New(os.Environ()); err == nil {
 				worker.Home = dir.Home()
 				worker.TellEnded(dir.ID(), func() bool { return supervisor.Dismissed(dir) })

@@ -28,13 +28,54 @@ type Outcome struct {
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Signal   string `json:"signal,omitempty"`
 	// Detail gives the cause, or what else the person should know.
-	Detail    string    `json:"detail,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Cause is the line of a failed job's output that best says why, masked. It is
+	// the job's own text, so it is never part of a wake or a hook's context.
+	Cause     string    `json:"cause,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+	// LeftRunning is set if processes that the job had started still ran when it ended.
+	LeftRunning *LeftRunning `json:"left_running,omitempty"`
+	// Forced is set if Rouse stopped the job and had to use SIGKILL.
+	Forced bool `json:"forced,omitempty"`
 }
 
-// String gives the outcome in a few words, none of them from the job.
+// LeftRunning is what a job left behind.
+type LeftRunning struct {
+	Count int `json:"count"`
+	// First lists up to MaxLeftNamed of the processes, parents first.
+	First []NamedProcess `json:"first"`
+}
+
+// MaxLeftNamed is how many of the processes that a job left are named.
+const MaxLeftNamed = 5
+
+// NamedProcess is a process with the name of its program.
+type NamedProcess struct {
+	PID  int    `json:"pid"`
+	Name string `json:"name"`
+}
+
+// String gives the ID and the name.
+func (p NamedProcess) String() string { return fmt.Sprintf("%d (%s)", p.PID, p.Name) }
+
+// String gives the outcome in a few words, none of them from the job, with what
+// would make its kind alone misleading.
 func (o Outcome) String() string {
+	switch {
+	case o.Forced:
+		return o.Brief() + ", and ended with SIGKILL"
+	case o.LeftRunning == nil:
+		return o.Brief()
+	case o.LeftRunning.Count == 1:
+		return o.Brief() + ", with 1 process still running"
+	default:
+		return fmt.Sprintf("%s, with %d processes still running", o.Brief(), o.LeftRunning.Count)
+	}
+}
+
+// Brief gives only the kind and the exit code, for a column of a table.
+func (o Outcome) Brief() string {
 	switch o.Kind {
 	case Succeeded, Failed:
 		if o.ExitCode == nil {

@@ -1,5 +1,18 @@
 package task
 
+import "time"
+
+// DefaultGrace is the default of Spec.Grace.
+const DefaultGrace = Duration(5 * time.Second)
+
+// GraceOrDefault returns the time between SIGTERM and SIGKILL.
+func (s Spec) GraceOrDefault() Duration {
+	if s.Grace == nil {
+		return DefaultGrace
+	}
+	return *s.Grace
+}
+
 // Spec is what was asked: the job, the state it depends on, and who gets the result.
 type Spec struct {
 	ID    ID     `json:"id"`
@@ -16,6 +29,9 @@ type Spec struct {
 	Dir     string    `json:"dir,omitempty"`
 	Session SessionID `json:"session,omitempty"`
 	Timeout Duration  `json:"timeout,omitempty"`
+	// Grace is how long a command that is being stopped has between SIGTERM and
+	// SIGKILL. Default: DefaultGrace.
+	Grace *Duration `json:"grace,omitempty"`
 	// Stall is how long a command may be silent before one notice says so.
 	Stall Duration `json:"stall,omitempty"`
 	// After lists the tasks that must succeed before the job starts.

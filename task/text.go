@@ -33,8 +33,8 @@ func (t Task) Headline() string {
 func (t Task) Status() []string {
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	if t.Outcome != nil && t.Outcome.Detail != "" {
-		add("%s", t.Outcome.Detail)
+	if t.Outcome != nil {
+		lines = t.endingLines()
 	}
 	if t.Stalled && t.Outcome == nil {
 		add("It went quiet for %s, and may be stuck.%s", t.Stall, t.hint(" To stop it: starter cancel %s"))
@@ -59,6 +59,28 @@ func (t Task) Status() []string {
 	}
 	if t.Report != nil && t.Report.State != ReportDone {
 		add("%s", withDetail(reportLead[t.Report.State], t.Report.Detail))
+	}
+	return lines
+}
+
+// endingLines tells what the outcome's few words leave out.
+func (t Task) endingLines() []string {
+	var lines []string
+	if t.Outcome.Detail != "" {
+		lines = append(lines, t.Outcome.Detail)
+	}
+	if t.Outcome.Forced {
+		lines = append(lines, fmt.Sprintf("It had not ended %s after SIGTERM, so it got SIGKILL and may not have saved its work. --grace gives it longer.", t.GraceOrDefault()))
+	}
+	if left := t.Outcome.LeftRunning; left != nil {
+		var names []string
+		for _, process := range left.First {
+			names = append(names, process.String())
+		}
+		if more := left.Count - len(names); more > 0 {
+			names = append(names, fmt.Sprintf("and %d more", more))
+		}
+		lines = append(lines, "Still running when it ended: "+strings.Join(names, ", ")+". The outcome does not cover them, and no notice will tell of their end.")
 	}
 	return lines
 }

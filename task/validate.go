@@ -31,8 +31,8 @@ func (s Spec) Validate() error {
 
 func (s Spec) validateJob() error {
 	switch {
-	case s.Call != nil && (len(s.Argv) > 0 || s.Stall > 0 || s.TailFile != ""):
-		return errors.New("a call has no argv, stall or tail file: drop them, or drop the call")
+	case s.Call != nil && (len(s.Argv) > 0 || s.Stall > 0 || s.Grace != nil || s.TailFile != ""):
+		return errors.New("a call has no argv, stall, grace or tail file: drop them, or drop the call")
 	case s.Call == nil && (len(s.Argv) == 0 || strings.TrimSpace(s.Argv[0]) == ""):
 		return errors.New("there is no command to run: give one after --")
 	case s.On == "" && len(s.Env) > 0:

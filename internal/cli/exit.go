@@ -17,17 +17,19 @@ func (c exitCode) Error() string { return "exit " + strconv.Itoa(int(c)) }
 // Rouse's own failures use the numbers of sysexits.h, which jobs seldom do. A
 // job that has no code of its own gets the one that a shell or timeout(1) would give.
 const (
-	exitOK          exitCode = 0
-	exitNo          exitCode = 1
-	exitRefused     exitCode = 64
-	exitNotFound    exitCode = 66
-	exitUnavailable exitCode = 69
-	exitInternal    exitCode = 70
-	exitPending     exitCode = 75
-	exitTimedOut    exitCode = 124
-	exitLost        exitCode = 125
-	exitNotStarted  exitCode = 127
-	exitCancelled   exitCode = 130
+	exitOK           exitCode = 0
+	exitNo           exitCode = 1
+	exitRefused      exitCode = 64
+	exitNotFound     exitCode = 66
+	exitUnavailable  exitCode = 69
+	exitInternal     exitCode = 70
+	exitApplyFailed  exitCode = 73
+	exitApplyUnknown exitCode = 74
+	exitPending      exitCode = 75
+	exitTimedOut     exitCode = 124
+	exitLost         exitCode = 125
+	exitNotStarted   exitCode = 127
+	exitCancelled    exitCode = 130
 )
 
 const exitCodeHelp = `Exit codes:
@@ -39,6 +41,8 @@ const exitCodeHelp = `Exit codes:
   70   any other failure of Rouse
   75   wait --timeout passed, and the job goes on
 wait and run --wait exit with the job's code, or:
+  73   it succeeded, but its apply failed
+  74   it succeeded, but its apply was cut short
   124  timed out
   125  lost
   127  not started
@@ -55,6 +59,18 @@ func codeOf(err error) exitCode {
 		return exitNotFound
 	default:
 		return exitInternal
+	}
+}
+
+// codeOfTask is the code of a task that has ended. An apply that is held or skipped is no failure.
+func codeOfTask(t task.Task) exitCode {
+	switch code := codeOfJob(*t.Outcome); {
+	case code == exitOK && t.Apply != nil && t.Apply.State == task.ApplyFailed:
+		return exitApplyFailed
+	case code == exitOK && t.Apply != nil && t.Apply.State == task.ApplyUnknown:
+		return exitApplyUnknown
+	default:
+		return code
 	}
 }
 

@@ -35,6 +35,7 @@ func jobFlags(flags *pflag.FlagSet, ask *client.Ask) {
 	flags.StringVar(&spec.Why, "why", "", "the `question` that the job answers")
 	flags.StringVar(&spec.Dir, "dir", "", "run in this `directory`")
 	flags.Var(duration(&spec.Timeout), "timeout", "stop the job after this long")
+	flags.Var(optionalDuration{&spec.Grace}, "grace", "when the job is stopped, wait this long between SIGTERM and SIGKILL (default "+task.DefaultGrace.String()+")")
 	flags.Var(duration(&spec.Stall), "stall", "send one notice if the job prints nothing for this long")
 	flags.StringVar(&spec.TailFile, "tail-file", "", "take the tail from this `file`, which the job writes")
 	flags.StringVar((*string)(&spec.ID), "id", "", "use this `ID`; the same request again starts nothing")
@@ -78,4 +79,19 @@ func (f durationFlag) String() string {
 		return ""
 	}
 	return f.value.String()
+}
+
+// optionalDuration is a duration for which 0 is not the same as none.
+type optionalDuration struct{ value **task.Duration }
+
+func (f optionalDuration) Set(text string) error {
+	*f.value = new(task.Duration)
+	return (*f.value).UnmarshalText([]byte(text))
+}
+func (f optionalDuration) Type() string { return "duration" }
+func (f optionalDuration) String() string {
+	if *f.value == nil {
+		return ""
+	}
+	return (*f.value).String()
 }

@@ -62,7 +62,7 @@ func (a *app) printTable(tasks []task.Task) {
 	for _, t := range tasks {
 		outcome, verdict := "-", "-"
 		if t.Outcome != nil {
-			outcome = t.Outcome.String()
+			outcome = t.Outcome.Brief()
 		}
 		if t.Verdict != nil {
 			verdict = string(t.Verdict.Class)

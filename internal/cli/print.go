@@ -53,7 +53,7 @@ func (a *app) paint(t task.Task, line string) string {
 	switch {
 	case t.Verdict.Class == envelope.Discard:
 		style = style.Faint()
-	case codeOfJob(*t.Outcome) != exitOK:
+	case codeOfTask(t) != exitOK:
 		style = style.ForegroundColor(ansi.Red)
 	case t.Verdict.Class == envelope.Advisory:
 		style = style.ForegroundColor(ansi.Yellow)

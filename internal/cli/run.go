@@ -14,13 +14,15 @@ import (
 func (a *app) run() *cobra.Command {
 	var ask client.Ask
 	var after *[]string
+	var stdin inputChoice
 	command := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Start a job, and return at once",
 		Long: `Start a job, print its ID, and say who will be told when it ends.
 
-The job gets this directory, environment and umask, and no stdin. It outlives
-this shell. A CMD is a shell line, run in the job's directory with its environment.`,
+The job gets this directory, environment, umask, limits and priority, and any
+input that is piped to run. It outlives this shell. A CMD is a shell line, run in
+the job's directory with its environment.`,
 		Example: `  starter run --why "do the tests pass?" -- go test ./...
   starter run --shell --timeout 20m --output build.log -- 'make build | tee build.log'
   starter run --kind experiment --report -- python train.py
@@ -30,6 +32,10 @@ this shell. A CMD is a shell line, run in the job's directory with its environme
 			ask.Spec.Argv, ask.Agent = args, a.agent()
 			for _, id := range *after {
 				ask.Spec.After = append(ask.Spec.After, task.ID(id))
+			}
+			var err error
+			if ask.Input, err = a.input(stdin); err != nil {
+				return err
 			}
 			dispatched, err := a.worker.Dispatch(cmd.Context(), ask)
 			if err != nil {
@@ -44,6 +50,7 @@ this shell. A CMD is a shell line, run in the job's directory with its environme
 	// What follows the command's name is the command's own.
 	command.Flags().SetInterspersed(false)
 	after = runFlags(command.Flags(), &ask)
+	stdin.addFlags(command)
 	return command
 }
 
@@ -70,8 +77,8 @@ func (a *app) rerun() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rerun ID",
 		Short: "Run a task again, as a new one",
-		Long: `Run a task's command again, with the same directory, contract and delivery. The
-new task has a new ID, a fresh baseline, and this shell's environment.`,
+		Long: `Run a task's command again, with the same directory, input, contract and delivery.
+The new task has a new ID, a fresh baseline, and this shell's environment.`,
 		Example: "  starter rerun k3f9 --wait",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ask.Spec.Session, ask.Agent = task.SessionID(a.session), a.agent()

@@ -15,7 +15,8 @@ func (a *app) wait() *cobra.Command {
 		Use:   "wait ID...",
 		Short: "Wait for results, and exit with the job's code",
 		Long: `Wait until each task's result and verdict are in, and print them. The exit code
-is that of the first job that did not succeed. With several IDs, --json prints an array.`,
+is that of the first job that did not succeed, or whose apply failed or was cut
+short. With several IDs, --json prints an array.`,
 		Example: "  starter wait k3f9\n  starter wait --timeout 5m k3f9 a81c",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -56,7 +57,7 @@ func (a *app) waitFor(ctx context.Context, requests []api.TaskRequest) error {
 		return err
 	}
 	for _, t := range tasks {
-		if code := codeOfJob(*t.Outcome); code != exitOK {
+		if code := codeOfTask(t); code != exitOK {
 			return code
 		}
 	}

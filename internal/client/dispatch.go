@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/inherit"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,7 +25,15 @@ type Ask struct {
 	NoWake bool
 	// Waiting says that the caller will wait for the result.
 	Waiting bool
+	// Input is the job's stdin.
+	Input []byte
 }
+
+// MaxInputBytes is the limit on a job's stdin, which is stored with its task.
+const MaxInputBytes = 128 << 20
+
+// ErrInputTooLarge refuses input over MaxInputBytes.
+var ErrInputTooLarge = task.Refuse(fmt.Errorf("the input is over the limit of %d MiB: have the job read it by itself, as in --shell 'COMMAND < FILE'", MaxInputBytes>>20))
 
 // Session returns the caller's session: the one given, else ROUSE_SESSION, else the agent's own.
 func (c Client) Session(given task.SessionID, agent agents.Caller) task.SessionID {
@@ -48,6 +57,12 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 		if err := c.Home.Stage(ticket, request, c.caller()); err != nil {
 			return task.Refuse(err)
 		}
+		if err := staged.WriteInput(ask.Input); err != nil {
+			return task.Refuse(fmt.Errorf("store the job's input: %w", err))
+		}
+		if err := c.standBy(staged, request.Spec); err != nil {
+			return err
+		}
 		if ask.Agent == (agents.Caller{}) {
 			return nil
 		}
@@ -58,7 +73,14 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 	}
 	// A worker that stops during the baseline deletes what it had taken.
 	c.beforeRetry = stage
-	return api.Dispatch.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
+	dispatched, err := api.Dispatch.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
+	if err == nil && dispatched.Existing {
+		// The input never reaches the worker, which compares the rest.
+		if first, err := c.Home.Task(dispatched.ID).Input(); err != nil || !bytes.Equal(first, ask.Input) {
+			return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request, with other input: choose another --id", dispatched.ID))
+		}
+	}
+	return dispatched, err
 }
 
 func (c Client) request(ask Ask) (home.Request, error) {
@@ -84,8 +106,33 @@ func (c Client) request(ask Ask) (home.Request, error) {
 	if err := spec.Validate(); err != nil {
 		return home.Request{}, err
 	}
+	if err := cmp.Or(checkInput(ask.Input, spec), c.checkProgram(spec)); err != nil {
+		return home.Request{}, err
+	}
 	config, err := home.FindConfig(c.Env)
 	return home.Request{Spec: spec, Config: config, NoWake: ask.NoWake}, err
+}
+
+func checkInput(input []byte, spec task.Spec) error {
+	switch {
+	case len(input) > MaxInputBytes:
+		return ErrInputTooLarge
+	case len(input) > 0 && spec.On != "":
+		return task.Refuse(errors.New("input on stdin cannot go to another machine: have the job fetch it, or add --no-stdin if it needs none"))
+	}
+	return nil
+}
+
+// checkProgram refuses a program that cannot start, unless an earlier task or
+// another machine may supply it, or the request repeats one that has had its start.
+func (c Client) checkProgram(spec task.Spec) error {
+	if spec.Shell || spec.Call != nil || spec.Adopted != nil || spec.On != "" || len(spec.After) > 0 {
+		return nil
+	}
+	if _, err := c.Env.Find(spec.Argv[0], spec.Dir); err != nil && !c.Home.Task(spec.ID).Has(home.RequestFile) {
+		return task.Refuse(err)
+	}
+	return nil
 }
 
 func workingDir(given string) (string, error) {
@@ -99,14 +146,9 @@ func workingDir(given string) (string, error) {
 	return dir, nil
 }
 
-// umask is read before any goroutine could create a file in the moment that reading it takes.
-var umask = func() int {
-	mask := syscall.Umask(0)
-	syscall.Umask(mask)
-	return mask
-}()
-
-func (c Client) caller() home.Caller { return home.Caller{Env: c.Env, Umask: umask} }
+func (c Client) caller() home.Caller {
+	return home.Caller{Env: c.Env, Umask: inherit.Umask, Settings: inherit.Current()}
+}
 
 // Rerun starts a task again under a new ID, with a fresh baseline, from this
 // caller's environment and for this caller's session if it has one.
@@ -118,6 +160,9 @@ func (c Client) Rerun(ctx context.Context, id string, ask Ask) (api.Dispatched, 
 	request, err := c.Home.Task(t.ID).Request()
 	if err != nil {
 		return api.Dispatched{}, fmt.Errorf("task %s cannot be run again, as its request is gone: %w", t.ID, err)
+	}
+	if ask.Input, err = c.Home.Task(t.ID).Input(); err != nil {
+		return api.Dispatched{}, fmt.Errorf("task %s cannot be run again, as its input cannot be read: %w", t.ID, err)
 	}
 	session := cmp.Or(c.Session(ask.Spec.Session, ask.Agent), request.Spec.Session)
 	ask.Spec, ask.NoWake = request.Spec, request.NoWake

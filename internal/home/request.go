@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/inherit"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
@@ -44,6 +45,8 @@ type storedRequest struct {
 type Caller struct {
 	Env   program.Env
 	Umask int
+	// Settings are its limits and priority. A program that stages a task may leave them out.
+	Settings inherit.Settings
 }
 
 // DefaultUmask is the umask of a job whose caller gave none.
@@ -52,8 +55,9 @@ const DefaultUmask = 0o022
 type storedCaller struct {
 	Env [][]byte `json:"env"`
 	// Environ is the plain form, for a program that stages a task.
-	Environ map[string]string `json:"environ,omitempty"`
-	Umask   *int              `json:"umask"`
+	Environ  map[string]string `json:"environ,omitempty"`
+	Umask    *int              `json:"umask"`
+	Settings inherit.Settings  `json:"settings,omitzero"`
 }
 
 // Stage writes a request where the worker can admit it by its ticket. A caller
@@ -98,14 +102,14 @@ func (d TaskDir) Request() (Request, error) {
 
 // WriteCaller stores the caller's state.
 func (d TaskDir) WriteCaller(c Caller) error {
-	return Write(d, CallerFile, storedCaller{Env: convert[[]byte](c.Env), Umask: &c.Umask})
+	return Write(d, CallerFile, storedCaller{Env: convert[[]byte](c.Env), Umask: &c.Umask, Settings: c.Settings})
 }
 
 // Caller returns the stored state of the caller. It is deleted once nothing
 // more can run with it.
 func (d TaskDir) Caller() (Caller, error) {
 	stored, err := Read[storedCaller](d, CallerFile)
-	caller := Caller{Env: convert[string](stored.Env), Umask: *cmp.Or(stored.Umask, new(DefaultUmask))}
+	caller := Caller{Env: convert[string](stored.Env), Umask: *cmp.Or(stored.Umask, new(DefaultUmask)), Settings: stored.Settings}
 	for name, value := range stored.Environ {
 		caller.Env = append(caller.Env, name+"="+value)
 	}

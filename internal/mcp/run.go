@@ -21,10 +21,12 @@ type runArgs struct {
 	Dir   string            `json:"dir" jsonschema:"The absolute path of the directory to run in."`
 	Env   map[string]string `json:"env,omitempty" jsonschema:"Variables to add. The job gets this server's environment, not your shell's, so pass what it needs, such as PATH."`
 	Shell bool              `json:"shell,omitempty" jsonschema:"Join argv with spaces and run it as a shell line, with pipefail."`
+	Stdin string            `json:"stdin,omitempty" jsonschema:"Text that the job gets as its input."`
 	Why   string            `json:"why,omitempty" jsonschema:"The question that the job answers."`
 	Title string            `json:"title,omitempty" jsonschema:"A short name for the job."`
 
 	Timeout  string    `json:"timeout,omitempty" jsonschema:"Stop the job after this long, such as 90s or 2h."`
+	Grace    string    `json:"grace,omitempty" jsonschema:"When the job is stopped, how long it has between SIGTERM and SIGKILL. The default is 5s."`
 	Stall    string    `json:"stall,omitempty" jsonschema:"Send the user one notice if the job prints nothing for this long."`
 	After    []task.ID `json:"after,omitempty" jsonschema:"Start only once these tasks have succeeded."`
 	TailFile string    `json:"tail_file,omitempty" jsonschema:"A log file that the job writes, to show the end of."`
@@ -75,7 +77,11 @@ func (a runArgs) spec() (task.Spec, error) {
 		slices.Sort(spec.Env)
 		spec.Env = slices.Compact(spec.Env)
 	}
+	if a.Grace != "" {
+		spec.Grace = new(task.Duration)
+	}
 	err := errors.Join(
+		parseDuration("grace", a.Grace, spec.Grace),
 		parseDuration("timeout", a.Timeout, &spec.Timeout), parseDuration("stall", a.Stall, &spec.Stall),
 		parseDuration("max_age", a.MaxAge, &spec.Contract.MaxAge), parseDuration("on_timeout", a.OnTimeout, &spec.Patience),
 	)
@@ -128,7 +134,7 @@ func (c call) run(ctx context.Context, args runArgs) (string, error) {
 	if err := c.worker.EnsureWorker(ctx); err != nil {
 		return "", err
 	}
-	d, err := caller.Dispatch(ctx, client.Ask{Spec: spec, Agent: c.agent, NoWake: args.NoWake})
+	d, err := caller.Dispatch(ctx, client.Ask{Spec: spec, Agent: c.agent, NoWake: args.NoWake, Input: []byte(args.Stdin)})
 	if err != nil {
 		return "", err
 	}

@@ -14,9 +14,6 @@ func (e Env) Shell(line string, options ...string) []string {
 	return slices.Concat([]string{shell}, options, []string{"-c", line})
 }
 
-// Pipefail is Shell for a line that fails if any part of a pipeline does.
-func (e Env) Pipefail(line string) []string { return e.Shell(line, "-o", "pipefail") }
-
 // Quote makes text one word of a POSIX shell line.
 func Quote(text string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"

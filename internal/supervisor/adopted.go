@@ -38,7 +38,7 @@ func adopt(spec task.Spec, h home.Home) *job {
 		p, ok := findProcess(adopted.PID)
 		return ok && p.start == adopted.Start
 	}
-	j := &job{startedAt: time.Now(), timeout: spec.Timeout, exited: make(chan *syscall.WaitStatus, 1)}
+	j := jobFor(spec)
 	j.tree = func(all []process) []process {
 		if p, ok := findProcess(adopted.PID); ok && running() {
 			// Its session is its owner's shell's, so only its descendants are its own.

@@ -42,13 +42,16 @@ func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
 		}
 		if !dir.Has(home.LaunchClaim) {
 			dir.Home().KeepReserve()
+			if callStandby(dir) {
+				continue
+			}
 			reap, err := l.launch(dir)
 			defer reap()
 			if dir.Has(home.LaunchClaim) {
 				awaitSupervisor(ctx, dir)
 				continue
 			}
-			if err.Error() == errTaken.Error() {
+			if errors.Is(err, errTaken) {
 				// A rival that is slow to make its claim is no failure to start.
 				time.Sleep(rivalPause)
 				continue
@@ -87,7 +90,11 @@ func (l Launcher) launch(dir home.TaskDir) (reap func(), failure error) {
 	said, _ := io.ReadAll(ready)
 	_ = ready.Close()
 	// Waiting only after the job has ended spares a thread for each running job.
-	return func() { go func() { _ = cmd.Wait() }() }, errors.New(cmp.Or(string(bytes.TrimSpace(said)), "it ended without a word"))
+	reap = func() { go func() { _ = cmd.Wait() }() }
+	if string(said) == takenMark {
+		return reap, errTaken
+	}
+	return reap, errors.New(cmp.Or(string(bytes.TrimSpace(said)), "it ended without a word"))
 }
 
 // awaitSupervisor returns when no supervisor holds the FIFO open, or ctx ends.

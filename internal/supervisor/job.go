@@ -3,10 +3,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -22,8 +19,14 @@ import (
 const signalBase = 128
 
 type job struct {
-	startedAt time.Time
-	timeout   task.Duration
+	startedAt      time.Time
+	timeout, grace task.Duration
+	// unmet names the caller's settings that the job could not be given.
+	unmet []string
+	// childless is closed once the whole tree has ended. It is nil where orphans are not adopted.
+	childless chan struct{}
+	// stopped is set once Rouse has ended the tree.
+	stopped bool
 	// output is nil for an adopted job.
 	output *output
 	// exited gets nil if the status is not known.
@@ -31,7 +34,11 @@ type job struct {
 	tree   func(all []process) []process
 }
 
-// start launches the job as its caller would have, but with no stdin and no terminal.
+func jobFor(spec task.Spec) *job {
+	return &job{startedAt: time.Now(), timeout: spec.Timeout, grace: spec.GraceOrDefault(), exited: make(chan *syscall.WaitStatus, 1)}
+}
+
+// start launches the job as its caller would have, but with no terminal.
 func start(dir home.TaskDir) (*job, error) {
 	request, err := dir.Request()
 	if err != nil {
@@ -48,6 +55,11 @@ func start(dir home.TaskDir) (*job, error) {
 	if _, err := os.Stat(spec.Dir); err != nil {
 		return nil, fmt.Errorf("its directory %s cannot be entered: %w", spec.Dir, errors.Unwrap(err))
 	}
+	input, err := dir.OpenInput()
+	if err != nil {
+		return nil, fmt.Errorf("its input cannot be read: %w", err)
+	}
+	defer input.Close()
 	out, pipe, err := capture(dir, request.LogCap)
 	if err != nil {
 		return nil, fmt.Errorf("its log cannot be created: %w", err)
@@ -57,12 +69,15 @@ func start(dir home.TaskDir) (*job, error) {
 	if spec.Shell {
 		argv = env.Pipefail(strings.Join(argv, " "))
 	}
-	adoptOrphans()
-	j := &job{startedAt: time.Now(), timeout: spec.Timeout, output: out, exited: make(chan *syscall.WaitStatus, 1)}
-	pid, err := spawn(argv, spec.Dir, env, caller.Umask, pipe)
-	if err != nil {
-		return nil, explain(argv[0], spec.Dir, err)
+	j := jobFor(spec)
+	if j.output = out; adoptOrphans() {
+		j.childless = make(chan struct{})
 	}
+	pid, unmet, err := spawn(argv, spec.Dir, env, caller, input, pipe)
+	if err != nil {
+		return nil, err
+	}
+	j.unmet = unmet
 	j.tree = func(all []process) []process { return treeOf(all, os.Getpid(), pid, dir.Home()) }
 	// Without this record, only a job that loses its supervisor goes unstopped.
 	_ = home.Write(dir, home.JobFile, identify(pid))
@@ -79,44 +94,11 @@ func jobEnv(dir home.TaskDir, env program.Env) program.Env {
 	return dir.TaskEnv(env)
 }
 
-func spawn(argv []string, dir string, env program.Env, umask int, output *os.File) (int, error) {
-	path, err := env.LookPath(argv[0], dir)
-	if err != nil {
-		return 0, err
-	}
-	null, err := os.Open(os.DevNull)
-	if err != nil {
-		return 0, err
-	}
-	defer null.Close()
-	defer syscall.Umask(syscall.Umask(umask))
-	attr := &syscall.ProcAttr{Dir: dir, Env: env, Files: []uintptr{null.Fd(), output.Fd(), output.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true}}
-	pid, err := syscall.ForkExec(path, argv, attr)
-	if errors.Is(err, syscall.ENOEXEC) {
-		// A script with no #! line, which the caller's shell would have run.
-		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, argv[1:]...), attr)
-	}
-	return pid, err
-}
-
-func explain(name, dir string, err error) error {
-	_, notHere := os.Stat(filepath.Join(dir, name))
-	switch {
-	case errors.Is(err, exec.ErrNotFound) && notHere == nil:
-		return fmt.Errorf("%s: command not found on the caller's PATH; for the file in its directory, give ./%[1]s", name)
-	case errors.Is(err, exec.ErrNotFound) && strings.ContainsAny(name, " |&;="):
-		return fmt.Errorf("%s: command not found; to run a shell line, add --shell", name)
-	case errors.Is(err, exec.ErrNotFound):
-		return fmt.Errorf("%s: command not found on the caller's PATH", name)
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s: %w (the file, or the interpreter on its #! line)", name, err)
-	default:
-		return fmt.Errorf("%s: %w", name, err)
-	}
-}
-
 // reap collects every child, since orphans of the job become ours.
 func (j *job) reap(main int) {
+	if j.childless != nil {
+		defer close(j.childless)
+	}
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
@@ -151,7 +133,8 @@ func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outco
 
 // end stops the whole tree. The kind says why, whatever code the job exits with.
 func (j *job) end(kind task.OutcomeKind, detail string) task.Outcome {
-	survivors := endTree(j.tree)
+	j.stopped = true
+	survivors, forced := endTree(j.tree, j.grace.Std())
 	var outcome task.Outcome
 	select {
 	case status := <-j.exited:
@@ -159,8 +142,35 @@ func (j *job) end(kind task.OutcomeKind, detail string) task.Outcome {
 	case <-time.After(killGrace):
 		outcome = j.outcome(nil)
 	}
-	outcome.Kind, outcome.Detail = kind, strings.TrimSpace(detail+" "+describeSurvivors(survivors))
+	outcome.Kind, outcome.Forced, outcome.Detail = kind, forced, strings.TrimSpace(detail+" "+describeSurvivors(survivors))
 	return outcome
+}
+
+// leftRunning returns what a job that ended by itself has left behind. Processes
+// that are on their way out, such as a server that it has just killed, get until the deadline.
+func (j *job) leftRunning(deadline time.Time) *task.LeftRunning {
+	if j.stopped {
+		return nil
+	}
+	if j.childless != nil {
+		select {
+		case <-j.childless:
+			return nil
+		case <-time.After(time.Until(deadline)):
+		}
+	}
+	left := j.tree(listProcesses())
+	for ; len(left) > 0 && time.Now().Before(deadline); left = j.tree(listProcesses()) {
+		time.Sleep(treePoll)
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	named := &task.LeftRunning{Count: len(left)}
+	for _, p := range left[:min(len(left), task.MaxLeftNamed)] {
+		named.First = append(named.First, p.named())
+	}
+	return named
 }
 
 func (j *job) outcome(status *syscall.WaitStatus) task.Outcome {

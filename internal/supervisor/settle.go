@@ -59,7 +59,8 @@ func abandon(dir home.TaskDir) task.Outcome {
 			marked[p.pid] = p.start
 		}
 	}
-	survivors := endTree(func(all []process) []process {
+	request, _ := dir.Request()
+	survivors, forced := endTree(func(all []process) []process {
 		var tree []process
 		for _, p := range all {
 			if start, ok := marked[p.pid]; ok && start == p.start {
@@ -67,9 +68,9 @@ func abandon(dir home.TaskDir) task.Outcome {
 			}
 		}
 		return tree
-	})
+	}, request.Spec.GraceOrDefault().Std())
 	detail := "Its supervisor vanished, so its exit code is not known. It was not started again. " + describeSurvivors(survivors)
-	return task.Outcome{Kind: task.Lost, Detail: strings.TrimSpace(detail)}
+	return task.Outcome{Kind: task.Lost, Forced: forced, Detail: strings.TrimSpace(detail)}
 }
 
 // sessionIf returns the process's session if it is the given one, and else one that nobody has.

@@ -8,6 +8,7 @@
 //   - alive is a FIFO that the supervisor holds open, so its end is an event.
 //     The worker removes it to say that it has the outcome;
 //   - control is a FIFO on which a byte cancels the job, so no PID is trusted;
+//   - standby is a FIFO on which a byte has the caller's own supervisor launch the job;
 //   - exit.json is the truth about the job.
 package supervisor
 
@@ -23,6 +24,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/scope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -36,8 +38,10 @@ const (
 	noticeHeadStart = 30 * time.Millisecond
 )
 
-// errTaken is what a supervisor says when another process got there first.
 var errTaken = errors.New("another process has the job")
+
+// takenMark is how a supervisor tells its launcher errTaken. Anything else that it prints is a failure's text.
+const takenMark = "\x00"
 
 // Exit is the exit record.
 type Exit struct {
@@ -49,11 +53,29 @@ type Exit struct {
 	Unlogged []byte `json:"unlogged,omitempty"`
 }
 
-// Supervise is the supervisor process. It calls ended once the exit record is
-// written, unless it has been dismissed by then.
-func Supervise(dir home.TaskDir, ended func()) {
+// Main is the process that Launcher.Argv starts, given the arguments after those.
+// It calls ended once the job's exit record is written, unless it has been dismissed by then.
+func Main(args []string, ended func(home.TaskDir)) {
+	if len(args) > 3 && args[0] == execFlag {
+		becomeProgram(args[1], args[2], args[3:])
+		os.Exit(cannotExecute)
+	}
+	// A supervisor that its launcher has not detached does so itself.
+	_, _ = syscall.Setsid()
+	dir := home.TaskDir(args[len(args)-1])
+	// Without a scope the job still runs, and shares the fate of whoever started this process.
+	_ = scope.Enter("job-" + string(dir.ID()))
+	if args[0] == standbyFlag && !awaitCall(dir) {
+		return
+	}
+	supervise(dir, func() { ended(dir) })
+}
+
+func supervise(dir home.TaskDir, ended func()) {
 	post, err := takePost(dir)
-	if err != nil {
+	if errors.Is(err, errTaken) {
+		fmt.Print(takenMark)
+	} else if err != nil {
 		fmt.Println(err)
 	}
 	// The launcher waits for stdout to end. Stderr leads nowhere.
@@ -76,6 +98,10 @@ func Supervise(dir home.TaskDir, ended func()) {
 	if job.output != nil {
 		if exit.LogSize, exit.Unlogged = job.output.settle(); len(exit.Unlogged) > 0 {
 			exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " The disk was full, so its log is incomplete.")
+		}
+		exit.Outcome.LeftRunning = job.leftRunning(exit.Outcome.EndedAt.Add(lingerGrace))
+		if len(job.unmet) > 0 {
+			exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " The worker could not give it its caller's " + strings.Join(job.unmet, ", ") + ": run `starter daemon stop` to get a new worker.")
 		}
 		// A server that the job left running would die of a closed pipe.
 		defer func() { <-job.output.closed }()

@@ -21,8 +21,8 @@ const patience = 2 * time.Minute
 
 // The test binary is its own supervisor.
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == "supervise" {
-		Supervise(home.TaskDir(os.Args[2]), func() {})
+	if len(os.Args) > 2 && os.Args[1] == "supervise" {
+		Main(os.Args[2:], func(home.TaskDir) {})
 		return
 	}
 	goleak.VerifyTestMain(m)

@@ -16,8 +16,8 @@ import (
 const zombie = 5
 
 // macOS has no subreaper, and no splice.
-func adoptOrphans()   {}
-func (*output) pour() {}
+func adoptOrphans() bool { return false }
+func (*output) pour()    {}
 
 func bootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")

@@ -2,18 +2,17 @@ package supervisor
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/task"
 )
 
 const (
-	// termGrace is how long a job has to clean up after SIGTERM.
-	termGrace = 5 * time.Second
 	// killGrace is how long SIGKILL gets before a process counts as a survivor.
 	killGrace = 2 * time.Second
 	treePoll  = 20 * time.Millisecond
@@ -72,8 +71,9 @@ func (p process) serves(h home.Home) bool {
 		(p.name == "worker" || p.name == "starter")
 }
 
-// endTree sends SIGTERM to what pick chooses, then SIGKILL, and returns the survivors.
-func endTree(pick func(all []process) []process) []process {
+// endTree sends SIGTERM to what pick chooses, and SIGKILL once grace has passed.
+// It reports whether it came to that.
+func endTree(pick func(all []process) []process, grace time.Duration) (survivors []process, forced bool) {
 	began := time.Now()
 	// A process that was once in the tree stays in it, though its parent dies.
 	known := map[int]uint64{}
@@ -89,19 +89,21 @@ func endTree(pick func(all []process) []process) []process {
 			}
 		}
 		elapsed := time.Since(began)
-		if len(alive) == 0 || (!first && elapsed > termGrace+killGrace) {
-			return alive
+		if len(alive) == 0 || (forced && elapsed-grace > killGrace) {
+			return alive, forced
 		}
 		for _, p := range alive {
 			switch {
 			case first:
 				// A stopped process would never see its SIGTERM.
 				p.signal(syscall.SIGTERM, syscall.SIGCONT)
-			case elapsed > termGrace:
+			case elapsed > grace:
+				forced = true
 				p.signal(syscall.SIGKILL)
 			}
 		}
-		time.Sleep(treePoll)
+		// A long grace must not be spent reading the process table 50 times a second.
+		time.Sleep(max(treePoll, min(elapsed/20, grace-elapsed, time.Second)))
 	}
 }
 
@@ -120,13 +122,23 @@ func (p process) signal(signals ...syscall.Signal) {
 	}
 }
 
+// named keeps only the plain characters of the name, which the job has chosen.
+func (p process) named() task.NamedProcess {
+	return task.NamedProcess{PID: p.pid, Name: strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-+", r) {
+			return r
+		}
+		return '_'
+	}, p.name)}
+}
+
 func describeSurvivors(survivors []process) string {
 	if len(survivors) == 0 {
 		return ""
 	}
 	names := make([]string, len(survivors))
 	for i, p := range survivors {
-		names[i] = fmt.Sprintf("%d (%s)", p.pid, p.name)
+		names[i] = p.named().String()
 	}
 	return "These processes could not be stopped: " + strings.Join(names, ", ") + "."
 }

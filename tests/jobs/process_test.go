@@ -48,13 +48,12 @@ func TestProcesses(t *testing.T) {
 			inVenv := h.With("PATH=" + filepath.Join(h.Work, "venv/bin") + ":" + h.Env.Get("PATH"))
 			require.Equal(t, "from the virtualenv", inVenv.Outcome("--", "python").Task.Tail)
 		},
-		"a job that cannot start says why": func(t *testing.T, h *rig.Home) {
-			h.Write("plain", "not executable")
-			for command, cause := range map[string]string{"no-such-program": "not found", "./plain": "permission denied", "plain": "give ./plain", "make && make test": "--shell", "A=1": "--shell"} {
-				notice := h.Outcome("--", command)
-				require.Equal(t, task.NotStarted, notice.Task.Outcome.Kind)
-				require.Contains(t, notice.Text, cause)
-				require.Equal(t, 127, h.Starter("wait", string(notice.Task.ID)).Code)
+		"a script whose interpreter is missing says so": func(t *testing.T, h *rig.Home) {
+			h.Write("script", "#!/bin/sh\r\necho saved on Windows\r\n")
+			for _, wrapper := range []string{"", "nice"} {
+				got := bash(h, wrapper+" starter run --wait -- ./script")
+				require.Equal(t, 127, got.Code)
+				require.Contains(t, got.Stdout, "CRLF")
 			}
 		},
 		"a directory deleted before the launch is the cause": func(t *testing.T, h *rig.Home) {
