@@ -49,7 +49,7 @@ func (v Verdict) Notes() []string {
 }
 
 // Find returns the first change with this code.
-func (d Delta) Find(code Code) (Change, bool) {
+func (d Delta) Find(code ReasonCode) (Change, bool) {
 	for _, change := range d {
 		if change.Code == code {
 			return change, true

@@ -10,11 +10,11 @@ type Change struct {
 	// ID is the same for as long as the same thing is in the same changed state.
 	ID ChangeID `json:"id,omitempty"`
 	// Kind and Name are those of the facet that changed.
-	Kind    Kind   `json:"kind,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Code    Code   `json:"code,omitempty"`
-	Subject string `json:"subject,omitempty"`
-	Class   Class  `json:"class"`
+	Kind    Kind       `json:"kind,omitempty"`
+	Name    string     `json:"name,omitempty"`
+	Code    ReasonCode `json:"code,omitempty"`
+	Subject string     `json:"subject,omitempty"`
+	Class   Class      `json:"class"`
 	// Reason is the change in words, for a person.
 	Reason string `json:"reason"`
 	Before Digest `json:"before,omitempty"`
@@ -33,7 +33,7 @@ type ChangeID string
 type Delta []Change
 
 // NewChange returns an advisory change that belongs to no facet.
-func NewChange(code Code, reason string) Change {
+func NewChange(code ReasonCode, reason string) Change {
 	return Facet{}.change(Difference{Code: code, State: Digest(reason)}, reason)
 }
 

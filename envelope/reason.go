@@ -5,62 +5,62 @@ import (
 	"strings"
 )
 
-// Code says what sort of change a reason is about. Programs branch on it, and
+// ReasonCode says what sort of change a reason is about. Programs branch on it, and
 // the reason's words are made from it.
-type Code string
+type ReasonCode string
 
 // The codes of a change to a whole facet. The subject is the facet's name, unless noted.
 const (
-	ValueChanged  Code = "changed"
-	ValueUnset    Code = "unset"
-	NoLongerHolds Code = "no_longer_holds"
-	Replaced      Code = "replaced" // the subject is the newer task
-	Cleared       Code = "conversation_cleared"
-	TooOld        Code = "too_old"
-	Prompted      Code = "prompted"
-	TargetWritten Code = "target_written" // the subject is the task that wrote
+	ValueChanged  ReasonCode = "changed"
+	ValueUnset    ReasonCode = "unset"
+	NoLongerHolds ReasonCode = "no_longer_holds"
+	Replaced      ReasonCode = "replaced" // the subject is the newer task
+	Cleared       ReasonCode = "conversation_cleared"
+	TooOld        ReasonCode = "too_old"
+	Prompted      ReasonCode = "prompted"
+	TargetWritten ReasonCode = "target_written" // the subject is the task that wrote
 )
 
 // The codes of a change to files. The subject is a path.
 const (
-	FileChanged         Code = "file_changed"
-	FileAdded           Code = "file_added"
-	FileDeleted         Code = "file_deleted"
-	FileTooLarge        Code = "file_too_large"
-	FileRestored        Code = "file_restored"
-	FileMayHaveDiffered Code = "file_may_have_differed"
+	FileChanged         ReasonCode = "file_changed"
+	FileAdded           ReasonCode = "file_added"
+	FileDeleted         ReasonCode = "file_deleted"
+	FileTooLarge        ReasonCode = "file_too_large"
+	FileRestored        ReasonCode = "file_restored"
+	FileMayHaveDiffered ReasonCode = "file_may_have_differed"
 	// DirectoryChanged stands for Count files in one directory, at any depth. The root is "./".
-	DirectoryChanged Code = "directory_changed"
+	DirectoryChanged ReasonCode = "directory_changed"
 	// MoreFiles stands for Count further files, and has no subject.
-	MoreFiles Code = "more_files"
+	MoreFiles ReasonCode = "more_files"
 )
 
 // The codes of notes. The subject lists files in words, and Count says how many they are.
 const (
-	FilesLeftOut Code = "files_left_out" // they changed, and the contract ignores them
-	FilesWritten Code = "files_written"  // they changed while the job ran, and are taken for its output
+	FilesLeftOut ReasonCode = "files_left_out" // they changed, and the contract ignores them
+	FilesWritten ReasonCode = "files_written"  // they changed while the job ran, and are taken for its output
 )
 
 // The codes of reasons that are no change to one facet.
 const (
-	Unchecked Code = "unchecked" // something could not be checked
-	Unguarded Code = "unguarded" // the task has no facet that could show a change
-	Conflict  Code = "conflict"  // the target refused the result
+	Unchecked ReasonCode = "unchecked" // something could not be checked
+	Unguarded ReasonCode = "unguarded" // the task has no facet that could show a change
+	Conflict  ReasonCode = "conflict"  // the target refused the result
 	// Described is a reason in a host's or a classifier's own words, which are its subject.
-	Described Code = "described"
+	Described ReasonCode = "described"
 )
 
 // Difference is one way in which a facet differs from its baseline, from a source that can tell.
 type Difference struct {
-	Code    Code   `json:"code"`
-	Subject string `json:"subject,omitempty"`
+	Code    ReasonCode `json:"code"`
+	Subject string     `json:"subject,omitempty"`
 	// Count is how many things a summary stands for.
 	Count int `json:"count,omitempty"`
 	// State identifies what the subject is now, so that a second edit is told from the first.
 	State Digest `json:"state,omitempty"`
 }
 
-var fileWords = map[Code]string{
+var fileWords = map[ReasonCode]string{
 	FileChanged:         "changed",
 	FileAdded:           "was added",
 	FileDeleted:         "was deleted",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/cmdline"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/workspace"
 	"github.com/rouse/rouse/task"
@@ -20,7 +21,11 @@ func (j job) scope() workspace.Scope {
 	if j.spec.TailFile != "" {
 		output = append(slices.Clone(output), j.spec.TailFile)
 	}
-	return workspace.Scope{Task: j.spec.ID, Dir: j.spec.Dir, Watch: j.spec.Contract.Watch, Output: output, Env: j.env}
+	c := j.spec.Contract
+	return workspace.Scope{
+		Task: j.spec.ID, Dir: j.spec.Dir, Env: j.env,
+		Watch: c.Watch, Output: output, Ignore: c.Ignore, Writes: c.Writes, IgnoreProse: j.spec.IgnoresProse(),
+	}
 }
 
 func (m *Machine) readWorkspace(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
@@ -33,7 +38,11 @@ func (m *Machine) readWorkspace(ctx context.Context, q rouse.Query) (envelope.Re
 	}
 	switch q.Moment {
 	case rouse.AtDispatch:
-		return m.workspace.Snapshot(ctx, job.scope())
+		scope := job.scope()
+		if scope.IgnoreProse {
+			scope.Command = cmdline.Read(job.spec.Argv, job.spec.Shell, job.spec.Dir).Arguments()
+		}
+		return m.workspace.Snapshot(ctx, scope)
 	case rouse.AtApply:
 		return m.workspace.Verify(ctx, job.scope())
 	default:

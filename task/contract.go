@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -160,4 +161,24 @@ func (s Spec) Scope() string {
 // AppliesOverHTTP reports whether Apply is an address, not a shell line.
 func (d Delivery) AppliesOverHTTP() bool {
 	return strings.HasPrefix(d.Apply, "http://") || strings.HasPrefix(d.Apply, "https://")
+}
+
+// leftOutLines names what the verdict does not count.
+func (t Task) leftOutLines() []string {
+	switch {
+	case t.Verdict == nil:
+		return nil
+	case t.Contract.Matched && t.Contract.NoWorkspace:
+		return []string{"Local files were not checked, as its kind is " + t.Contract.Kind + "."}
+	}
+	return t.Verdict.Notes()
+}
+
+// RerunKey is the same for the runs of one command in one directory and session.
+// It is empty for a task that has no session or no command of its own.
+func (s Spec) RerunKey() envelope.Digest {
+	if s.Session == "" || len(s.Argv) == 0 || s.Adopted != nil {
+		return ""
+	}
+	return envelope.Sum(fmt.Appendf(nil, "%q %q %q %t %q", s.Session, s.Dir, s.On, s.Shell, s.Argv))
 }

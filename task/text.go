@@ -51,6 +51,7 @@ func (t Task) Status() []string {
 			add("- %s", reason)
 		}
 	}
+	lines = append(lines, t.leftOutLines()...)
 	if t.Apply != nil {
 		add("%s", t.applyLine())
 	}

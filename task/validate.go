@@ -91,6 +91,8 @@ func (c Contract) Validate() error {
 		checkOptionalName("key", c.Key),
 		checkList("watch", c.Watch, checkText),
 		checkList("output", c.Output, checkText),
+		checkList("ignore", c.Ignore, checkText),
+		checkList("writes", c.Writes, checkText),
 		checkList("depends", c.Depends, ValidateName),
 		checkList("requires", c.Requires, ValidateName),
 		checkList("probe", c.Probes, checkText),

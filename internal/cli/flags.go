@@ -57,6 +57,7 @@ func deliveryFlags(flags *pflag.FlagSet, ask *client.Ask) {
 func contractFlags(flags *pflag.FlagSet, c *task.Contract) {
 	flags.StringArrayVar(&c.Watch, "watch", nil, "only files matching this `GLOB` count as changes (repeatable)")
 	flags.StringArrayVar(&c.Output, "output", nil, "the job writes files matching this `GLOB`; they do not count (repeatable)")
+	flags.StringArrayVar(&c.Ignore, "ignore", nil, "changes to files matching this `GLOB` do not count (repeatable)")
 	flags.BoolVar(&c.NoWorkspace, "no-workspace", false, "no file counts")
 	flags.StringArrayVar(&c.Depends, "depends", nil, "a change to this session `KEY` gives advisory (repeatable)")
 	flags.StringArrayVar(&c.Requires, "requires", nil, "a change to this session `KEY` gives discard (repeatable)")
@@ -64,7 +65,7 @@ func contractFlags(flags *pflag.FlagSet, c *task.Contract) {
 	flags.StringArrayVar(&c.OnlyIf, "only-if", nil, "a silent exit 1 from this `CMD` gives discard (repeatable)")
 	flags.StringVar(&c.Key, "key", "", "a newer task with this `key` discards this one")
 	flags.Var(duration(&c.MaxAge), "max-age", "a result older than this is advisory")
-	flags.StringVar(&c.Kind, "kind", "", "start from the contract with this `name`, from the config or .rouse.yaml")
+	flags.StringVar(&c.Kind, "kind", "", "start from the contract with this `name`, or none (default: the kind that the command matches)")
 }
 
 // durationFlag parses with the same code, and so the same words, as the config and the API.

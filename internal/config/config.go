@@ -95,12 +95,6 @@ type Wake struct {
 	Deadline task.Duration `json:"deadline"`
 }
 
-// Kind is a named contract.
-type Kind struct {
-	task.Contract `json:",squash"` //nolint:staticcheck // The tag is read by viper's decoder.
-	Classifier    Command          `json:"classifier"`
-}
-
 // Source is an application that keeps the keys of its own sessions.
 type Source struct {
 	// Sessions is a glob of the sessions that it owns. Default: all.

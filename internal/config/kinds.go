@@ -1,6 +1,7 @@
 package config
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,42 +10,102 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/rouse/rouse/internal/cmdline"
 	"github.com/rouse/rouse/task"
 )
 
 // RepoFile holds a repository's own kinds.
 const RepoFile = ".rouse.yaml"
 
-var builtInKinds = map[string]Kind{
-	// An experiment's result is about the code that it ran, whatever has changed since.
-	"experiment":    {Contract: task.Contract{NoWorkspace: true}},
-	task.DoctorKind: {},
+// Kind is a named contract.
+type Kind struct {
+	task.Contract `json:",squash"` //nolint:staticcheck // The tag is read by viper's decoder.
+	Classifier    Command          `json:"classifier"`
+	// Match picks the kind for a command that names none, and Unless rules that out.
+	Match  []cmdline.Pattern `json:"match"`
+	Unless []cmdline.Pattern `json:"unless"`
+	// ReportOptions are the command's options that name a file for it to write.
+	ReportOptions []string `json:"report_options"`
 }
+
+// maxPatternBytes is the limit on one pattern of match or unless.
+const maxPatternBytes = 1 << 10
+
+func (k Kind) validate() error {
+	switch {
+	case k.Kind != "":
+		return errors.New("a kind cannot name another kind: copy its keys")
+	case k.Matched:
+		return errors.New("matched is no key of a kind: did you mean match?")
+	case len(k.Match)+len(k.Unless)+len(k.ReportOptions) > 4*task.MaxListItems:
+		return fmt.Errorf("match, unless and report_options have over %d entries: combine some", 4*task.MaxListItems)
+	}
+	for _, p := range slices.Concat(k.Match, k.Unless) {
+		if strings.TrimSpace(string(p)) == "" || len(p) > maxPatternBytes {
+			return fmt.Errorf("the pattern %.40q is empty or over %d bytes: write one like 'go test *'", p, maxPatternBytes)
+		}
+	}
+	return errors.Join(k.Validate(), k.Classifier.validate())
+}
+
+//go:embed builtin_kinds.yaml
+var builtInKindsFile []byte
+
+var builtInKinds = sync.OnceValue(func() map[string]Kind {
+	kinds, err := parseKinds("builtin_kinds.yaml", builtInKindsFile)
+	if err != nil {
+		panic(err) // The file is part of the program, and a test reads it.
+	}
+	kinds[task.DoctorKind], kinds[task.NoKind] = Kind{}, Kind{}
+	return kinds
+})
 
 // Classifier returns the classifier of a kind. Only the user's config can name one.
 func (c Config) Classifier(kind string) Command { return c.Kinds[strings.ToLower(kind)].Classifier }
 
-// Contract returns the contract of a kind: the user's, else that of the
-// repository around dir, else a built-in one.
-func (c Config) Contract(kind, dir string) (task.Contract, error) {
-	name := strings.ToLower(kind)
-	if found, ok := c.Kinds[name]; ok {
-		return found.Contract, nil
+// WithKind lays a spec's contract over the kind that it names.
+func (c Config) WithKind(spec task.Spec) (task.Spec, error) {
+	spec, _, err := c.overKind(spec)
+	return spec, err
+}
+
+func (c Config) overKind(spec task.Spec) (task.Spec, Kind, error) {
+	if spec.Contract.Kind == "" {
+		return spec, Kind{}, nil
+	}
+	kind, err := c.kind(spec.Contract.Kind, spec.Dir)
+	spec.Contract = spec.Contract.Over(kind.Contract)
+	return spec, kind, err
+}
+
+// Contract returns the contract of a kind.
+func (c Config) Contract(name, dir string) (task.Contract, error) {
+	kind, err := c.kind(name, dir)
+	return kind.Contract, err
+}
+
+// kind returns the user's kind of this name, else that of the repository around
+// dir, else a built-in one.
+func (c Config) kind(given, dir string) (Kind, error) {
+	name := strings.ToLower(given)
+	if found, ok := c.Kinds[name]; ok || name == task.NoKind {
+		return found, nil
 	}
 	repo, err := repoKinds(dir)
 	if err != nil {
-		return task.Contract{}, err
+		return Kind{}, err
 	}
-	known := maps.Clone(builtInKinds)
+	known := maps.Clone(builtInKinds())
 	maps.Copy(known, repo)
 	if found, ok := known[name]; ok {
-		return found.Contract, nil
+		return found, nil
 	}
 	delete(known, task.DoctorKind)
 	maps.Copy(known, c.Kinds)
-	return task.Contract{}, fmt.Errorf("there is no kind %q: use one of %s, or add it under kinds in %s or in the repository's %s",
-		kind, strings.Join(slices.Sorted(maps.Keys(known)), ", "), c.Path, RepoFile)
+	return Kind{}, fmt.Errorf("there is no kind %q: use one of %s, or add it under kinds in %s or in the repository's %s",
+		given, strings.Join(slices.Sorted(maps.Keys(known)), ", "), c.Path, RepoFile)
 }
 
 // repoKinds reads the nearest RepoFile between dir and the root of its
@@ -59,7 +120,14 @@ func repoKinds(dir string) (map[string]Kind, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parseRepo(path, data, dir)
+		kinds, err := parseKinds(path, data)
+		for name, kind := range kinds {
+			for _, globs := range []*[]string{&kind.Watch, &kind.Output, &kind.Ignore, &kind.Writes} {
+				*globs = rebase(*globs, place, dir)
+			}
+			kinds[name] = kind
+		}
+		return kinds, err
 	}
 	return nil, nil
 }
@@ -77,7 +145,8 @@ func upToRepoRoot(dir string) []string {
 	}
 }
 
-func parseRepo(path string, data []byte, taskDir string) (map[string]Kind, error) {
+// parseKinds reads a file that holds only kinds, none of which may run a command.
+func parseKinds(path string, data []byte) (map[string]Kind, error) {
 	var file struct {
 		Kinds map[string]Kind `json:"kinds"`
 	}
@@ -91,8 +160,6 @@ func parseRepo(path string, data []byte, taskDir string) (map[string]Kind, error
 		if err := kind.validate(); err != nil {
 			return nil, fmt.Errorf("%s has a bad value: kinds.%s: %w", path, name, err)
 		}
-		kind.Watch, kind.Output = rebase(kind.Watch, filepath.Dir(path), taskDir), rebase(kind.Output, filepath.Dir(path), taskDir)
-		file.Kinds[name] = kind
 	}
 	return file.Kinds, nil
 }

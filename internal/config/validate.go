@@ -150,10 +150,3 @@ func (s Source) validate() error {
 	}
 	return validateHTTP("url", s.URL)
 }
-
-func (k Kind) validate() error {
-	if k.Kind != "" {
-		return errors.New("a kind cannot name another kind: copy its keys")
-	}
-	return errors.Join(k.Validate(), k.Classifier.validate())
-}

@@ -47,6 +47,7 @@ type runArgs struct {
 
 	Watch       []string `json:"watch,omitempty" jsonschema:"Only files matching these globs count as changes. Default: the whole git repository."`
 	Output      []string `json:"output,omitempty" jsonschema:"Globs of the files that the job writes, which do not count as changes."`
+	Ignore      []string `json:"ignore,omitempty" jsonschema:"Globs of other files whose changes do not count."`
 	NoWorkspace bool     `json:"no_workspace,omitempty" jsonschema:"No file counts as a change."`
 	Depends     []string `json:"depends,omitempty" jsonschema:"Session keys whose change makes the result advisory."`
 	Requires    []string `json:"requires,omitempty" jsonschema:"Session keys whose change discards the result."`
@@ -54,7 +55,7 @@ type runArgs struct {
 	OnlyIf      []string `json:"only_if,omitempty" jsonschema:"Shell lines; a silent exit 1 discards the result."`
 	Key         string   `json:"key,omitempty" jsonschema:"A newer task with this key discards this one."`
 	MaxAge      string   `json:"max_age,omitempty" jsonschema:"A result older than this, such as 10m, is advisory."`
-	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract from the config or .rouse.yaml, or experiment, which ignores files."`
+	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract from the config or .rouse.yaml, or experiment, which ignores files. Default: the kind that the command matches; none turns that off."`
 }
 
 func (a runArgs) spec() (task.Spec, error) {
@@ -67,7 +68,7 @@ func (a runArgs) spec() (task.Spec, error) {
 		On: a.On, Env: a.SendEnv,
 		Delivery: task.Delivery{Notify: a.Notify, Report: a.Report, Wake: a.Wake, Resume: a.Resume, Apply: a.Apply, Target: a.Target},
 		Contract: task.Contract{
-			Kind: a.Kind, Watch: a.Watch, Output: a.Output, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
+			Kind: a.Kind, Watch: a.Watch, Output: a.Output, Ignore: a.Ignore, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
 			Probes: a.Probes, OnlyIf: a.OnlyIf, Key: a.Key,
 		},
 	}

@@ -26,8 +26,8 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	args.Dir = "/"
 	spec, err := args.spec()
 	require.NoError(t, err)
-	// The first two are no command to start, and the session is found for each call.
-	others := []string{"Call", "Adopted", "Session"}
+	// The first two are no command to start, and the session is found for each call. The rest come from a kind.
+	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes"}
 	for _, part := range []any{spec, spec.Contract, spec.Delivery} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			assert.Equal(t, slices.Contains(others, field.Name), value.IsZero(), field.Name)

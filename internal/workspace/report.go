@@ -38,7 +38,7 @@ type report struct {
 }
 
 type change struct {
-	code envelope.Code
+	code envelope.ReasonCode
 	now  entry
 }
 
@@ -83,7 +83,7 @@ func (r *report) reading() envelope.Reading {
 	if len(r.changes) > 0 {
 		reading.Digest = envelope.Sum(fmt.Appendf(nil, "%s %#v", r.job.Digest, reading.Differences))
 	}
-	note := func(code envelope.Code, paths []string) {
+	note := func(code envelope.ReasonCode, paths []string) {
 		if len(paths) > 0 {
 			reading.Notes = append(reading.Notes, envelope.Difference{Code: code, Subject: listInWords(r.relative(paths...), maxNamesInNote), Count: len(paths)})
 		}

@@ -1,0 +1,146 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/task"
+)
+
+func repository(tb testing.TB, files map[string]string) string {
+	tb.Helper()
+	dir := tb.TempDir()
+	require.NoError(tb, os.Mkdir(filepath.Join(dir, ".git"), 0o700))
+	for name, text := range files {
+		require.NoError(tb, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		require.NoError(tb, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	return dir
+}
+
+func shellSpec(dir, line string) task.Spec {
+	return task.Spec{ID: "t", Dir: dir, Argv: []string{line}, Shell: true}
+}
+
+func chosen(t *testing.T, c Config, spec task.Spec) task.Contract {
+	t.Helper()
+	spec, err := c.ChooseKind(spec)
+	require.NoError(t, err)
+	return spec.Contract
+}
+
+func TestTheCommandPicksABuiltInKind(t *testing.T) {
+	dir := repository(t, map[string]string{
+		"package.json": "\ufeff" + `{"scripts": {"test": "cross-env CI=1 vitest run", "check": "eslint . && npm test", "fmt": "prettier --write .",
+			"prechecked": "eslint .", "checked": "jest", "preunit": "echo go", "unit": "nyc -r text tape 'test/*.js'", "loop": "npm run loop && npm run loop"}}`,
+		"node_modules/.bin/jest": "",
+		"web/package.json":       `{"scripts": {"test": "eslint . && jest"}}`,
+		"Makefile":               "CC := gcc\r\ntest: unit\r\nunit:\r\n\t./run\r\ncheck: unit \\\r\n style\r\nstyle:\r\n\t$(RUFF) check .\r\n",
+		"java/pom.xml":           "<plugin>spotless-maven-plugin</plugin>",
+	})
+	for kind, lines := range map[string][]string{
+		"test": {
+			"go test", "CGO_ENABLED=0 /usr/local/go/bin/go test -race $(go list ./...)", "go test ./... 2>&1 | tail -n 50", "cd web && npx -y vitest@3 run",
+			"python3.12 -X dev -m pytest -x", "uv run --with hypothesis python -m unittest", ". .venv/bin/activate; coverage run -m pytest", "timeout -k 5 10m nice -n 5 cargo +nightly test",
+			"bash -lc 'go test ./a && go test ./b'", "npm test", "pnpm t", "npm run -s unit", "pnpm jest", "node --experimental-strip-types --test", "time make -j4 test",
+			"./mvnw -q test -Dtest=A", "./gradlew test", "ctest --output-on-failure",
+		},
+		"snapshots":      {"npx vitest run -u", "npm test -- -u", "pnpm test -u", "go test ./... -update"},
+		"format-go":      {"gofmt -l -w .", "go tool goimports -w ."},
+		"format-python":  {"uvx ruff@0.9 format", "python -m black ."},
+		"format-node":    {"yarn fmt"},
+		"format-rust":    {"cargo fmt --all"},
+		"format-c":       {"clang-format-14 -i a.c"},
+		"install-go":     {"go mod tidy"},
+		"install-node":   {"pnpm add left-pad", "yarn"},
+		"install-locked": {"npm ci", "uv sync --locked"},
+		"wait":           {"gh run watch 12 --exit-status", "kubectl -n web wait --for=condition=Ready pod/a", "docker pull debian"},
+		"": {
+			"true", "echo go test", "sleep 5", "go testify", "go vet ./...", "go build && go test", "gofmt -w . && go test", "go test; ./deploy", "cat README.md | go test", "echo a | grep -f README.md; go test",
+			"for i in 1 2; do go test; done", "go test 'unclosed", "uv run --with pytest ruff check", "python x.py -m pytest", "python",
+			"gofmt -l .", "ruff format --check", "cargo fmt -- --check", "prettier --check .", "npm run check", "npm run checked", "npm run loop", "npm test -w web", "cd web; npm test",
+			"cd $DIR; npm test", "make check", "make lint test", "make test -C web", "cd java && mvn test", "kubectl wait -f job.yaml", "gh run watch && go test",
+		},
+	} {
+		for _, line := range lines {
+			got := chosen(t, Config{}, shellSpec(dir, line))
+			assert.Equal(t, kind, got.Kind, line)
+			assert.Equal(t, kind != "", got.Matched, line)
+		}
+	}
+	assert.Equal(t, "test", chosen(t, Config{}, task.Spec{ID: "t", Dir: dir, Argv: []string{"go", "test", "-run", "a; b"}}).Kind)
+}
+
+func TestReportsThatTheCommandNames(t *testing.T) {
+	dir := repository(t, nil)
+	for line, want := range map[string]string{
+		"pytest --junitxml=a.xml --html b.html --cov-report=xml:c.xml --cov-report=term": "a.xml b.html c.xml",
+		"cd web && go test -coverprofile c.out >../log 2>/dev/null":                      "log web/c.out",
+		"(cd web; ./train) 2>&1 | tee -a 'train log' >>all":                              "all train log",
+		"./train --html page.html >$OUT 2>~/err":                                         "",
+		"echo x >src/a.go; go test":                                                      "",
+		"pytest --html . --junitxml ..":                                                  "",
+		"./train >log; while :; do cd x; done":                                           "",
+	} {
+		got := chosen(t, Config{}, shellSpec(dir, line)).Writes
+		assert.ElementsMatch(t, strings.Fields(want), strings.Fields(strings.Join(got, " ")), line)
+	}
+}
+
+func TestWhoseKindWins(t *testing.T) {
+	dir := repository(t, map[string]string{RepoFile: `
+kinds:
+  unit: {match: ["go test ./unit*", "./check *"], ignore: notes, no_workspace: false}
+  loose: {match: "./patch *", no_workspace: true}
+  wait: {max_age: 1h}
+  none: {no_workspace: true}
+`, "sub/x": ""})
+	user, err := Parse("config.yaml", []byte("kinds:\n  mine: {match: ./check *, unless: '* --all', ignore: docs}\n  keyed: {match: ./ask, depends: doc}"))
+	require.NoError(t, err)
+	for line, kind := range map[string]string{
+		"./check": "mine", "./check --all": "unit", "go test ./unit/a": "unit", "go test ./...": "test", "./patch": "loose", "gh run watch": "",
+	} {
+		assert.Equal(t, kind, chosen(t, user, shellSpec(dir, line)).Kind, line)
+	}
+	assert.Equal(t, []string{"../notes"}, chosen(t, user, shellSpec(dir+"/sub", "go test ./unit")).Ignore)
+
+	_, err = user.ChooseKind(shellSpec(dir, "./ask"))
+	require.ErrorContains(t, err, "matches kind keyed, which --kind none turns off")
+
+	none := shellSpec(dir, "go test >log")
+	none.Contract.Kind = "None"
+	assert.Equal(t, task.Contract{Kind: task.NoKind}, chosen(t, user, none))
+
+	for line, want := range map[string]task.Contract{
+		"./patch >x": {}, "go test": {}, "gofmt -w .": {}, "docker pull a": {},
+		"./check >x": {Kind: "mine", Matched: true, Ignore: []string{"docs"}},
+	} {
+		applying := shellSpec(dir, line)
+		applying.Delivery.Apply = "true"
+		assert.Equal(t, want, chosen(t, user, applying), line)
+	}
+}
+
+func TestABrokenRepositoryFilePicksNothing(t *testing.T) {
+	spec := shellSpec(repository(t, map[string]string{RepoFile: "kinds:\n  a: {mach: x}"}), "go test")
+	assert.Equal(t, task.Contract{}, chosen(t, Config{}, spec))
+	require.Len(t, AboutKind(spec), 1)
+	assert.Contains(t, AboutKind(spec)[0], "unknown key")
+	for text, want := range map[string]string{"match: ' '": "is empty", "matched: true": "did you mean match"} {
+		_, err := Parse("config.yaml", []byte("kinds:\n  a:\n    "+text))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func BenchmarkChooseKind(b *testing.B) {
+	spec := shellSpec(repository(b, nil), "go test ./... | tail")
+	for b.Loop() {
+		_, err := Config{}.ChooseKind(spec)
+		require.NoError(b, err)
+	}
+}
