@@ -85,7 +85,7 @@ type parser struct {
 
 func (p parser) scenario(n node) Scenario {
 	n.key = "a scenario"
-	fields := n.fields("name", "type", "setup", "run", "change", "expect", "check")
+	fields := n.fields("name", "type", "setup", "run", "change", "later", "expect", "check")
 	s := Scenario{Place: n.place(), Name: oneLine(fields["name"].text())}
 	s.Type = cmp.Or(oneLine(fields["type"].text()), s.Name)
 	for _, key := range []string{"name", "expect"} {
@@ -94,10 +94,17 @@ func (p parser) scenario(n node) Scenario {
 		}
 	}
 	s.steps = slices.Concat(p.steps(p.setup), p.steps(fields["setup"]))
-	s.steps = append(s.steps, step{Place: n.place(), dispatch: p.dispatch(n, mainTask, fields)})
-	s.steps = append(s.steps, p.steps(fields["change"])...)
-	for _, name := range p.running {
-		s.steps = append(s.steps, step{Place: n.place(), finish: []string{name}})
+	main := p.dispatch(n, mainTask, fields)
+	s.steps = append(s.steps, step{Place: n.place(), dispatch: main})
+	for _, key := range []string{"change", "later"} {
+		s.steps = append(s.steps, p.steps(fields[key])...)
+		for _, name := range p.running {
+			s.steps = append(s.steps, step{Place: n.place(), finish: []string{name}})
+		}
+		p.running = nil
+	}
+	if len(fields["later"].list(maxItems)) > 0 {
+		s.steps, main.expect = append(s.steps, step{Place: n.place(), read: main.expect}), nil
 	}
 	for _, check := range fields["check"].list(maxItems) {
 		s.checks = append(s.checks, step{Place: check.place(), shell: check.required()})

@@ -76,6 +76,12 @@ func (p *play) take(ctx context.Context, s step) error {
 		return p.start(ctx, s)
 	case s.finish != nil:
 		return p.finish(ctx, s.finish)
+	case s.read != nil:
+		t, err := api.Get.Call(ctx, p.worker, api.GetRequest{TaskRequest: api.TaskRequest{ID: string(p.jobs[mainTask].id)}})
+		if err == nil {
+			p.score(s.Place, mainTask, s.read, t)
+		}
+		return err
 	case s.session != nil:
 		c := s.session
 		_, err := api.Session.Call(ctx, p.worker, api.SessionRequest{Session: p.session(c.session), Set: c.set, Unset: c.unset, Clear: c.clear, Prompt: c.prompt})
@@ -118,18 +124,20 @@ func (p *play) finish(ctx context.Context, names []string) error {
 		return err
 	}
 	for i, t := range tasks {
-		s := p.jobs[names[i]].step
-		if s.dispatch.expect == nil {
-			continue
+		if s := p.jobs[names[i]].step; s.dispatch.expect != nil {
+			p.score(s.Place, names[i], s.dispatch.expect, t)
 		}
-		result := Result{Place: s.Place, Scenario: p.Name, Type: p.Type, Task: names[i], Expected: s.dispatch.expect, Verdict: t.Verdict}
-		if t.Apply != nil {
-			result.Apply = t.Apply.State
-		}
-		result.Miss, result.Detail = s.dispatch.expect.judge(t)
-		p.results = append(p.results, result)
 	}
 	return nil
+}
+
+func (p *play) score(at Place, name string, expect *Expectation, t task.Task) {
+	result := Result{Place: at, Scenario: p.Name, Type: p.Type, Task: name, Expected: expect, Verdict: t.Verdict}
+	if t.Apply != nil {
+		result.Apply = t.Apply.State
+	}
+	result.Miss, result.Detail = expect.judge(t)
+	p.results = append(p.results, result)
 }
 
 // close leaves nothing of the scenario running.

@@ -48,7 +48,7 @@ type Scenario struct {
 	checks []step
 }
 
-// step has exactly one of shell, session, dispatch and finish.
+// step has exactly one of shell, session, dispatch, finish and read.
 type step struct {
 	Place
 	shell    string
@@ -56,6 +56,8 @@ type step struct {
 	dispatch *dispatch
 	// finish names tasks whose jobs end at the same instant.
 	finish []string
+	// read is what the scenario's own task should be when it is read again.
+	read *Expectation
 }
 
 type sessionChange struct {

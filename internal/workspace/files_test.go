@@ -87,3 +87,15 @@ func TestOutputIsNeverRead(t *testing.T) {
 	job.expect()
 	before.expect()
 }
+
+// The released format has neither .env files nor link targets, so they are not new.
+func TestABaselineOfTheFirstFormat(t *testing.T) {
+	f := newFixture(t, project+"echo .env >.git/info/exclude; ln -s ../lib lib")
+	job := f.start(Scope{})
+	require.NoError(t, f.Close())
+	f.sh(`j=$(echo ../state/workspace/tasks/*.jsonl); sed 's/"Format":2/"Format":1/' "$j" >../j; mv ../j "$j"; echo >.env; mkdir ../lib; echo >../lib/a`)
+	f.restart()
+	job.expect()
+	f.sh("echo >src/a.go")
+	job.expect("src/a.go changed")
+}

@@ -25,6 +25,8 @@ const (
 // report gathers what differs from a baseline, by absolute path.
 type report struct {
 	job *job
+	// asked is the time up to which every change is in the report.
+	asked time.Time
 	// ended is when the job ended, or zero while it runs.
 	ended      time.Time
 	changes    map[string]change
@@ -46,7 +48,8 @@ func (j *job) newReport() (r *report, err error) {
 	r = &report{job: j, changes: map[string]change{}, leftOut: map[string]bool{}, unreadable: map[string]error{}, wrote: map[string]entry{}}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if r.ended, r.settled = j.ended, j.wrote != nil; r.settled {
+	r.asked, r.ended, r.settled = time.Now(), j.ended, j.wrote != nil
+	if r.settled {
 		r.named = j.wrote.Named
 		r.wrote, err = decodeEdits(j.wrote.Files)
 	}

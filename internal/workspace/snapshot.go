@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
@@ -54,7 +53,6 @@ func (s *Source) snapshot(caller, ctx context.Context, scope Scope) (*job, error
 }
 
 func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
-	asked := time.Now()
 	wanted, inGit, err := j.plan(scope)
 	if err != nil {
 		return err
@@ -73,7 +71,7 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 	take := func(at place) error {
 		tr := &tracker{job: j, tree: s.pool.get(s.ctx, at, j.env())}
 		j.trackers = append(j.trackers, tr)
-		return tr.synced(ctx, asked, false, func() error {
+		return tr.synced(ctx, r.asked, false, func() error {
 			tr.base, tr.linked = tr.tree.freeze(), tr.tree.readLinked()
 			id, err := s.store.hold(scope.Task, tr.base.base)
 			if err != nil {

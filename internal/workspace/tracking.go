@@ -92,8 +92,26 @@ func (s *Source) compare(ctx context.Context, scope Scope, mustScan bool) (envel
 	return r.reading(), nil
 }
 
+// report compares the files with the task's baseline, and records what that shows of its run.
 func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*report, error) {
-	id, asked := scope.Task, time.Now()
+	r, err := s.inEachTree(ctx, scope, mustScan, func(tr *tracker, r *report) error {
+		tr.attach()
+		return tr.compare(ctx, r)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(r.unreadable) == 0 {
+		r.job.seenUpTo(r.asked)
+	}
+	r.job.keepWritten(r)
+	r.job.save()
+	return r, nil
+}
+
+// inEachTree calls fill in the turn of each of a task's trees, once that is up to date.
+func (s *Source) inEachTree(ctx context.Context, scope Scope, mustScan bool, fill func(*tracker, *report) error) (*report, error) {
+	id := scope.Task
 	j, err := s.load(id)
 	if err != nil {
 		return nil, err
@@ -101,34 +119,28 @@ func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*repor
 	if s.trackedJob(id) == nil {
 		defer s.detach(j)
 	}
-	defer j.save()
 	r, err := j.newReport()
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the baseline: %w", err)
 	}
 	// A look from before the job's end would miss its last writes.
-	if !r.ended.IsZero() && scope.Since.After(r.ended) && scope.Since.Before(asked) {
-		asked = scope.Since
+	if !r.ended.IsZero() && scope.Since.After(r.ended) && scope.Since.Before(r.asked) {
+		r.asked = scope.Since
 	}
 	for _, p := range j.Parts[len(j.trackers):] {
 		j.trackers = append(j.trackers, &tracker{job: j, tree: s.pool.get(s.ctx, p.place, j.env())})
 	}
 	for i, tr := range j.trackers {
-		err := tr.synced(ctx, asked, mustScan, func() error {
+		err := tr.synced(ctx, r.asked, mustScan, func() error {
 			// Loading in the tree's turn keeps a whole inbox from holding all its baselines at once.
 			if err := tr.load(s.store, id, j.Parts[i]); err != nil {
 				return fmt.Errorf("cannot read the baseline: %w", err)
 			}
-			tr.attach()
-			return tr.compare(ctx, r)
+			return fill(tr, r)
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	if len(r.unreadable) == 0 {
-		j.seenUpTo(asked)
-	}
-	j.keepWritten(r)
 	return r, nil
 }
