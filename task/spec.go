@@ -1,9 +1,32 @@
 package task
 
-import "time"
+import (
+	"cmp"
+	"path/filepath"
+	"time"
+)
 
 // DefaultGrace is the default of Spec.Grace.
 const DefaultGrace = Duration(5 * time.Second)
+
+// DefaultStall is the default of Spec.Stall.
+const DefaultStall = Duration(10 * time.Minute)
+
+// StallOrDefault returns how long the job may be idle, or 0 if that is never reported.
+func (s Spec) StallOrDefault() Duration {
+	if s.NoStall {
+		return 0
+	}
+	return cmp.Or(s.Stall, DefaultStall)
+}
+
+// TailPath returns TailFile as seen from outside the job's directory, or "" if there is none.
+func (s Spec) TailPath() string {
+	if s.TailFile == "" || filepath.IsAbs(s.TailFile) {
+		return s.TailFile
+	}
+	return filepath.Join(s.Dir, s.TailFile)
+}
 
 // GraceOrDefault returns the time between SIGTERM and SIGKILL.
 func (s Spec) GraceOrDefault() Duration {
@@ -32,8 +55,12 @@ type Spec struct {
 	// Grace is how long a command that is being stopped has between SIGTERM and
 	// SIGKILL. Default: DefaultGrace.
 	Grace *Duration `json:"grace,omitempty"`
-	// Stall is how long a command may be silent before one notice says so.
-	Stall Duration `json:"stall,omitempty"`
+	// Stall is how long a command may print nothing and use no CPU before that is
+	// reported, once. Default: DefaultStall. NoStall turns the report off.
+	Stall   Duration `json:"stall,omitempty"`
+	NoStall bool     `json:"no_stall,omitempty"`
+	// WakeOn is a regular expression. The first line of output that it matches is reported, and the job goes on.
+	WakeOn string `json:"wake_on,omitempty"`
 	// After lists the tasks that must succeed before the job starts.
 	After []ID `json:"after,omitempty"`
 	// On is the task queue that runs the job. All else stays on the workflow's.

@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,13 +12,14 @@ import (
 
 // Limits on input, all far above real use.
 const (
-	MaxIDBytes     = 64
-	MaxNameBytes   = 256      // a session, key, kind, channel or target
-	MaxTextBytes   = 16 << 10 // a title, reason, path, glob or shell line
-	MaxArgvBytes   = 1 << 20
-	MaxListItems   = 64       // in each list of a contract
-	MaxValueBytes  = 1 << 20  // a session value, or a probe's output
-	MaxResultBytes = 16 << 10 // a larger result stays in its file
+	MaxIDBytes      = 64
+	MaxNameBytes    = 256      // a session, key, kind, channel or target
+	MaxTextBytes    = 16 << 10 // a title, reason, path, glob or shell line
+	MaxPatternBytes = 4 << 10
+	MaxArgvBytes    = 1 << 20
+	MaxListItems    = 64       // in each list of a contract
+	MaxValueBytes   = 1 << 20  // a session value, or a probe's output
+	MaxResultBytes  = 16 << 10 // a larger result stays in its file
 )
 
 // Validate refuses a spec that is incomplete, contradictory or over a limit.
@@ -31,8 +33,8 @@ func (s Spec) Validate() error {
 
 func (s Spec) validateJob() error {
 	switch {
-	case s.Call != nil && (len(s.Argv) > 0 || s.Stall > 0 || s.Grace != nil || s.TailFile != ""):
-		return errors.New("a call has no argv, stall, grace or tail file: drop them, or drop the call")
+	case s.Call != nil && (len(s.Argv) > 0 || s.Stall > 0 || s.Grace != nil || s.WakeOn != "" || s.TailFile != ""):
+		return errors.New("a call has no argv, stall, grace, pattern to wake on or tail file: drop them, or drop the call")
 	case s.Call == nil && (len(s.Argv) == 0 || strings.TrimSpace(s.Argv[0]) == ""):
 		return errors.New("there is no command to run: give one after --")
 	case s.On == "" && len(s.Env) > 0:
@@ -41,6 +43,11 @@ func (s Spec) validateJob() error {
 		return fmt.Errorf("--after takes up to %d other tasks", MaxListItems)
 	case s.Call != nil:
 		if err := s.Call.validate(); err != nil {
+			return err
+		}
+	}
+	if s.WakeOn != "" {
+		if err := ValidatePattern("--wake-on", s.WakeOn); err != nil {
 			return err
 		}
 	}
@@ -98,6 +105,22 @@ func (c Contract) Validate() error {
 		checkList("probe", c.Probes, checkText),
 		checkList("only-if", c.OnlyIf, checkText),
 	)
+}
+
+// ValidatePattern refuses a pattern for lines of output that is no regular expression, or could never match.
+func ValidatePattern(what, pattern string) error {
+	switch {
+	case pattern == "":
+		return fmt.Errorf("%s is empty: give it a regular expression, or drop it", what)
+	case len(pattern) > MaxPatternBytes:
+		return fmt.Errorf("%s is %d bytes, over the limit of %d: shorten it", what, len(pattern), MaxPatternBytes)
+	case strings.ContainsAny(pattern, "\n\r"):
+		return fmt.Errorf("%s holds a line break, and is matched against one line at a time: join alternatives with |", what)
+	}
+	if _, err := regexp.Compile(pattern); err != nil {
+		return fmt.Errorf("%s: %w. It takes RE2 syntax, which has no lookaround; put a backslash before a bracket or the like that stands for itself", what, err)
+	}
+	return nil
 }
 
 // FitsInResult reports whether a job's result is small text, which travels with its task.

@@ -2,7 +2,13 @@
 
 package cli
 
-import "io/fs"
+import (
+	"io/fs"
 
-// useOf knows nothing where there is no /proc.
-func useOf(fs.FileInfo) pipeUse { return pipeUse{} }
+	"github.com/rouse/rouse/internal/supervisor"
+)
+
+// useOf cannot tell whose a pipe is where there is no /proc.
+func useOf(pipe fs.FileInfo) pipeUse {
+	return pipeUse{fed: pipe.Mode()&fs.ModeNamedPipe != 0 && supervisor.InPipeline()}
+}

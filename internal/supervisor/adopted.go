@@ -32,17 +32,16 @@ func Describe(pid int) (task.Spec, error) {
 }
 
 // adopt watches a process that somebody else started.
-func adopt(spec task.Spec, h home.Home) *job {
-	adopted := *spec.Adopted
+func (j *job) adopt(h home.Home) {
+	adopted := *j.spec.Adopted
 	running := func() bool {
 		p, ok := findProcess(adopted.PID)
 		return ok && p.start == adopted.Start
 	}
-	j := jobFor(spec)
 	j.tree = func(all []process) []process {
 		if p, ok := findProcess(adopted.PID); ok && running() {
 			// Its session is its owner's shell's, so only its descendants are its own.
-			return append(treeOf(all, p.pid, -1, h), p)
+			return append(treeOf(all, h, func(child process) bool { return child.parent == p.pid }), p)
 		}
 		return nil
 	}
@@ -53,5 +52,4 @@ func adopt(spec task.Spec, h home.Home) *job {
 		}
 		j.exited <- status()
 	}()
-	return j
 }

@@ -23,6 +23,9 @@ const (
 	contendedPause = 5 * time.Millisecond
 	// rivalPause is longer, since each try costs a process.
 	rivalPause = 100 * time.Millisecond
+	// lookAgain bounds the wait for a word from the supervisor. Another reader may
+	// have taken it, and on macOS nothing tells of a supervisor that was killed.
+	lookAgain = 2 * time.Second
 )
 
 // Launcher is the worker's side of the protocol.
@@ -36,9 +39,21 @@ type Launcher struct {
 // Run starts the job unless it has been started, and returns its exit record.
 // The end of ctx leaves the job running.
 func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
+	exit, _, err := l.RunUntil(ctx, dir)
+	return exit, err
+}
+
+// RunUntil is Run that returns early with an event of one of the kinds. The exit
+// record then has no outcome, unless the job has ended since the event.
+func (l Launcher) RunUntil(ctx context.Context, dir home.TaskDir, kinds ...EventKind) (Exit, *Event, error) {
 	for launches := 0; ctx.Err() == nil; {
-		if exit, err := home.Read[Exit](dir, home.ExitFile); !errors.Is(err, fs.ErrNotExist) {
-			return exit, err
+		// The exit record is read first, since no event is recorded after it.
+		exit, err := home.Read[Exit](dir, home.ExitFile)
+		if event := firstEvent(dir, kinds, err == nil); event != nil {
+			return exit, event, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return exit, nil, err
 		}
 		if !dir.Has(home.LaunchClaim) {
 			dir.Home().KeepReserve()
@@ -48,7 +63,6 @@ func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
 			reap, err := l.launch(dir)
 			defer reap()
 			if dir.Has(home.LaunchClaim) {
-				awaitSupervisor(ctx, dir)
 				continue
 			}
 			if errors.Is(err, errTaken) {
@@ -61,17 +75,19 @@ func (l Launcher) Run(ctx context.Context, dir home.TaskDir) (Exit, error) {
 				continue
 			}
 			if _, err := settle(dir, task.Outcome{Kind: task.NotStarted, Detail: "its supervisor could not start: " + err.Error()}); err != nil {
-				return Exit{}, err
+				return Exit{}, nil, err
 			}
 		}
-		awaitSupervisor(ctx, dir)
+		if gone := awaitSupervisor(ctx, dir); !gone {
+			continue
+		}
 		if settled, err := settle(dir, task.Outcome{}); err != nil {
-			return Exit{}, err
+			return Exit{}, nil, err
 		} else if !settled {
 			time.Sleep(contendedPause)
 		}
 	}
-	return Exit{}, ctx.Err()
+	return Exit{}, nil, ctx.Err()
 }
 
 // launch starts a supervisor and returns once it has made the claim or given
@@ -97,14 +113,20 @@ func (l Launcher) launch(dir home.TaskDir) (reap func(), failure error) {
 	return reap, errors.New(cmp.Or(string(bytes.TrimSpace(said)), "it ended without a word"))
 }
 
-// awaitSupervisor returns when no supervisor holds the FIFO open, or ctx ends.
-func awaitSupervisor(ctx context.Context, dir home.TaskDir) {
-	alive, err := os.OpenFile(dir.Path(aliveFIFO), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+// awaitSupervisor waits for a word from the supervisor, and reports whether it is gone.
+// The runtime's poller waits, so a thousand jobs cost no thousand threads.
+func awaitSupervisor(ctx context.Context, dir home.TaskDir) (gone bool) {
+	// On macOS, os.OpenFile would keep a FIFO away from the poller.
+	fd, err := syscall.Open(dir.Path(aliveFIFO), syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return
+		return true
 	}
+	alive := os.NewFile(uintptr(fd), aliveFIFO)
 	defer alive.Close()
-	awaitHangUp(ctx, alive)
+	_ = alive.SetReadDeadline(time.Now().Add(lookAgain))
+	defer context.AfterFunc(ctx, func() { _ = alive.SetReadDeadline(time.Now()) })()
+	_, err = alive.Read(make([]byte, 1))
+	return err != nil && !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // Watched reports whether a supervisor is watching over the job.

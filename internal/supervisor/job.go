@@ -19,8 +19,10 @@ import (
 const signalBase = 128
 
 type job struct {
-	startedAt      time.Time
-	timeout, grace task.Duration
+	startedAt time.Time
+	spec      task.Spec
+	// searcher is nil unless the job has a --wake-on.
+	searcher *lineSearcher
 	// unmet names the caller's settings that the job could not be given.
 	unmet []string
 	// childless is closed once the whole tree has ended. It is nil where orphans are not adopted.
@@ -34,18 +36,19 @@ type job struct {
 	tree   func(all []process) []process
 }
 
-func jobFor(spec task.Spec) *job {
-	return &job{startedAt: time.Now(), timeout: spec.Timeout, grace: spec.GraceOrDefault(), exited: make(chan *syscall.WaitStatus, 1)}
-}
-
 // start launches the job as its caller would have, but with no terminal.
 func start(dir home.TaskDir) (*job, error) {
 	request, err := dir.Request()
 	if err != nil {
 		return nil, fmt.Errorf("its request cannot be read: %w", err)
 	}
-	if request.Spec.Adopted != nil {
-		return adopt(request.Spec, dir.Home()), nil
+	j := &job{spec: request.Spec, startedAt: time.Now(), exited: make(chan *syscall.WaitStatus, 1)}
+	if j.searcher, err = searcherFor(dir, j.spec); err != nil {
+		return nil, err
+	}
+	if j.spec.Adopted != nil {
+		j.adopt(dir.Home())
+		return j, nil
 	}
 	caller, err := dir.Caller()
 	if err != nil {
@@ -60,7 +63,7 @@ func start(dir home.TaskDir) (*job, error) {
 		return nil, fmt.Errorf("its input cannot be read: %w", err)
 	}
 	defer input.Close()
-	out, pipe, err := capture(dir, request.LogCap)
+	out, pipe, err := capture(dir, request.LogCap, j.searcher)
 	if err != nil {
 		return nil, fmt.Errorf("its log cannot be created: %w", err)
 	}
@@ -69,7 +72,7 @@ func start(dir home.TaskDir) (*job, error) {
 	if spec.Shell {
 		argv = env.Pipefail(strings.Join(argv, " "))
 	}
-	j := jobFor(spec)
+	j.startedAt = time.Now()
 	if j.output = out; adoptOrphans() {
 		j.childless = make(chan struct{})
 	}
@@ -78,9 +81,16 @@ func start(dir home.TaskDir) (*job, error) {
 		return nil, err
 	}
 	j.unmet = unmet
-	j.tree = func(all []process) []process { return treeOf(all, os.Getpid(), pid, dir.Home()) }
+	family := &family{dir: dir, job: identify(pid)}
 	// Without this record, only a job that loses its supervisor goes unstopped.
-	_ = home.Write(dir, home.JobFile, identify(pid))
+	_ = home.Write(dir, home.JobFile, family.job)
+	j.tree = func(all []process) []process {
+		return treeOf(all, dir.Home(), func(p process) bool { return p.parent == os.Getpid() })
+	}
+	if j.childless == nil {
+		j.tree = func(all []process) []process { return family.members(all, true) }
+		go family.follow()
+	}
 	go j.reap(pid)
 	return j, nil
 }
@@ -94,14 +104,16 @@ func jobEnv(dir home.TaskDir, env program.Env) program.Env {
 	return dir.TaskEnv(env)
 }
 
-// reap collects every child, since orphans of the job become ours.
+// reap collects the job's first process, and its orphans where those become ours.
 func (j *job) reap(main int) {
+	awaited := main
 	if j.childless != nil {
+		awaited = -1
 		defer close(j.childless)
 	}
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		pid, err := syscall.Wait4(awaited, &status, 0, nil)
 		if pid == main {
 			j.exited <- &status
 		}
@@ -114,8 +126,8 @@ func (j *job) reap(main int) {
 // await returns when the job has ended, by itself or at our hand.
 func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outcome {
 	var deadline <-chan time.Time
-	if j.timeout > 0 {
-		deadline = time.After(j.timeout.Std())
+	if j.spec.Timeout > 0 {
+		deadline = time.After(j.spec.Timeout.Std())
 	}
 	select {
 	case status := <-j.exited:
@@ -123,7 +135,7 @@ func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outco
 	case <-cancelled:
 		return j.end(task.Cancelled, "")
 	case <-deadline:
-		return j.end(task.TimedOut, "It was stopped at its time-out of "+j.timeout.String()+".")
+		return j.end(task.TimedOut, "It was stopped at its time-out of "+j.spec.Timeout.String()+".")
 	case received := <-stop:
 		outcome := j.end(task.Killed, "Its supervisor was told to stop, as in a shutdown.")
 		outcome.Signal = unix.SignalName(received.(syscall.Signal))
@@ -134,7 +146,7 @@ func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outco
 // end stops the whole tree. The kind says why, whatever code the job exits with.
 func (j *job) end(kind task.OutcomeKind, detail string) task.Outcome {
 	j.stopped = true
-	survivors, forced := endTree(j.tree, j.grace.Std())
+	survivors, forced := endTree(j.tree, j.spec.GraceOrDefault().Std())
 	var outcome task.Outcome
 	select {
 	case status := <-j.exited:

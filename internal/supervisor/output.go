@@ -16,7 +16,8 @@ const (
 	bufferBytes = 32 << 10
 	// widePipe is given only to a job that fills the buffer. Pipe memory has a
 	// limit per user, which a thousand quiet jobs must not use up.
-	widePipe = 1 << 20
+	widePipe   = 1 << 20
+	wideBuffer = widePipe / 4
 	// lingerGrace is how long output may trail the job's exit, as it does
 	// behind a process substitution.
 	lingerGrace = 200 * time.Millisecond
@@ -26,6 +27,8 @@ const (
 // not the file, because `> /dev/stderr` would truncate a file.
 type output struct {
 	pipe *os.File
+	// searcher sees the output too, if the job has a --wake-on.
+	searcher *lineSearcher
 	// closed is closed when no process can write any more.
 	closed chan struct{}
 	// taken counts the bytes taken from the pipe, and storing is set while some are being written.
@@ -36,7 +39,7 @@ type output struct {
 	log *cappedLog
 }
 
-func capture(dir home.TaskDir, limit int64) (out *output, writeEnd *os.File, err error) {
+func capture(dir home.TaskDir, limit int64, searcher *lineSearcher) (out *output, writeEnd *os.File, err error) {
 	log, err := createLog(dir, limit)
 	if err != nil {
 		return nil, nil, err
@@ -45,7 +48,7 @@ func capture(dir home.TaskDir, limit int64) (out *output, writeEnd *os.File, err
 	if err != nil {
 		return nil, nil, errors.Join(err, log.file.Close())
 	}
-	out = &output{pipe: readEnd, log: log, closed: make(chan struct{})}
+	out = &output{pipe: readEnd, searcher: searcher, log: log, closed: make(chan struct{})}
 	go out.copy()
 	return out, writeEnd, nil
 }
@@ -53,14 +56,23 @@ func capture(dir home.TaskDir, limit int64) (out *output, writeEnd *os.File, err
 func (o *output) copy() {
 	defer close(o.closed)
 	buffer := make([]byte, bufferBytes)
-	for loud := false; ; {
+	for poured := false; ; {
 		n, err := o.pipe.Read(buffer)
-		o.store(int64(n), func() { o.log.append(buffer[:n]) })
+		o.store(int64(n), func() {
+			o.log.append(buffer[:n])
+			if o.searcher != nil {
+				_, _ = o.searcher.Write(buffer[:n])
+			}
+		})
 		if err != nil {
 			return
 		}
-		if n == len(buffer) && !loud {
-			loud = true
+		if n == bufferBytes && len(buffer) == bufferBytes {
+			o.widen()
+			buffer = make([]byte, wideBuffer)
+		}
+		if len(buffer) == wideBuffer && !poured && !o.searcher.searching() {
+			poured = true
 			o.pour()
 		}
 	}
@@ -96,15 +108,15 @@ func (o *output) catchUp() {
 	}
 }
 
-func pending(pipe *os.File) bool {
-	conn, err := pipe.SyscallConn()
-	if err != nil {
-		return false
+// pending reports whether a pipe holds something to read.
+func pending(pipe *os.File) (readable bool) {
+	if conn, err := pipe.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) {
+			var set unix.FdSet
+			set.Set(int(fd))
+			ready, _ := unix.Select(int(fd)+1, &set, nil, nil, &unix.Timeval{})
+			readable = ready > 0
+		})
 	}
-	fds := []unix.PollFd{{Events: unix.POLLIN}}
-	_ = conn.Control(func(fd uintptr) {
-		fds[0].Fd = int32(fd)
-		_, _ = unix.Poll(fds, 0)
-	})
-	return fds[0].Revents&unix.POLLIN != 0
+	return readable
 }

@@ -74,6 +74,8 @@ func (p *post) leave(exit Exit, callWorker func()) {
 		p.dir.Home().ReleaseReserve()
 		time.Sleep(recordRetry)
 	}
+	// On macOS the end of a FIFO wakes nobody, but a byte does.
+	_, _ = p.alive.Write([]byte{1})
 	_ = p.alive.Close()
 	_ = p.lock.Unlock()
 	// A worker that is watching makes the outcome durable in Temporal. Our own

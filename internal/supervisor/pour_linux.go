@@ -1,3 +1,5 @@
+//go:build !portable
+
 package supervisor
 
 import (
@@ -7,6 +9,13 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+// widen lets a loud job write ahead while its output is being stored.
+func (o *output) widen() {
+	if job, err := o.pipe.SyscallConn(); err == nil {
+		_ = job.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe) })
+	}
+}
 
 // pour stores a loud job's output without copying it through this process,
 // until it ends or the kernel declines. The pages pass through a second pipe,
@@ -23,7 +32,6 @@ func (o *output) pour() {
 		return
 	}
 	from, to := int(relay.Fd()), int(relayIn.Fd())
-	_ = job.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe) })
 	_, _ = unix.FcntlInt(uintptr(to), unix.F_SETPIPE_SZ, widePipe/4)
 	for {
 		var taken int64

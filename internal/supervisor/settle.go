@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -51,32 +50,9 @@ func abandon(dir home.TaskDir) task.Outcome {
 	if err == nil && job.Boot != bootID() {
 		return task.Outcome{Kind: task.Lost, Detail: "The machine restarted while it ran. It was not started again."}
 	}
-	// A PID proves nothing once its process has ended, not even as the name of a
-	// session. The variable that the job's processes inherit does.
-	mark, marked := []byte("ROUSE_RESULT="+dir.Path(home.ResultFile)+"\x00"), map[int]uint64{}
-	for _, p := range listProcesses() {
-		if (p.pid == job.PID && p.start == job.Start) || bytes.Contains(environment(p.pid), mark) {
-			marked[p.pid] = p.start
-		}
-	}
 	request, _ := dir.Request()
-	survivors, forced := endTree(func(all []process) []process {
-		var tree []process
-		for _, p := range all {
-			if start, ok := marked[p.pid]; ok && start == p.start {
-				tree = append(append(tree, p), treeOf(all, p.pid, p.sessionIf(job.PID), dir.Home())...)
-			}
-		}
-		return tree
-	}, request.Spec.GraceOrDefault().Std())
+	family := &family{dir: dir, job: job}
+	survivors, forced := endTree(func(all []process) []process { return family.members(all, false) }, request.Spec.GraceOrDefault().Std())
 	detail := "Its supervisor vanished, so its exit code is not known. It was not started again. " + describeSurvivors(survivors)
 	return task.Outcome{Kind: task.Lost, Forced: forced, Detail: strings.TrimSpace(detail)}
-}
-
-// sessionIf returns the process's session if it is the given one, and else one that nobody has.
-func (p process) sessionIf(session int) int {
-	if session == 0 || p.session != session {
-		return -1
-	}
-	return session
 }

@@ -5,8 +5,9 @@
 //
 //   - lock is held for as long as a supervisor watches over the job;
 //   - launch.claim is made once, under the lock, by the launch or by a cancel;
-//   - alive is a FIFO that the supervisor holds open, so its end is an event.
-//     The worker removes it to say that it has the outcome;
+//   - alive is a FIFO that the supervisor holds open, so its end wakes the worker,
+//     as does a byte on it. The worker removes it to say that it has the outcome;
+//   - matched.json and stalled.json are the events of a running job;
 //   - control is a FIFO on which a byte cancels the job, so no PID is trusted;
 //   - standby is a FIFO on which a byte has the caller's own supervisor launch the job;
 //   - exit.json is the truth about the job.
@@ -54,8 +55,8 @@ type Exit struct {
 }
 
 // Main is the process that Launcher.Argv starts, given the arguments after those.
-// It calls ended once the job's exit record is written, unless it has been dismissed by then.
-func Main(args []string, ended func(home.TaskDir)) {
+// It uses callWorker when it has recorded an event or the job's end, and no worker has taken that.
+func Main(args []string, callWorker func(home.TaskDir)) {
 	if len(args) > 3 && args[0] == execFlag {
 		becomeProgram(args[1], args[2], args[3:])
 		os.Exit(cannotExecute)
@@ -68,10 +69,10 @@ func Main(args []string, ended func(home.TaskDir)) {
 	if args[0] == standbyFlag && !awaitCall(dir) {
 		return
 	}
-	supervise(dir, func() { ended(dir) })
+	supervise(dir, func() { callWorker(dir) })
 }
 
-func supervise(dir home.TaskDir, ended func()) {
+func supervise(dir home.TaskDir, callWorker func()) {
 	post, err := takePost(dir)
 	if errors.Is(err, errTaken) {
 		fmt.Print(takenMark)
@@ -91,9 +92,11 @@ func supervise(dir home.TaskDir, ended func()) {
 
 	job, err := start(dir)
 	if err != nil {
-		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, ended)
+		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, callWorker)
 		return
 	}
+	finishWatching := job.watch(dir, func(event Event) { post.announce(event, callWorker) })
+	allowSleep := holdOffSleep()
 	exit := Exit{Outcome: job.await(post.cancelled(), stop)}
 	if job.output != nil {
 		if exit.LogSize, exit.Unlogged = job.output.settle(); len(exit.Unlogged) > 0 {
@@ -103,8 +106,12 @@ func supervise(dir home.TaskDir, ended func()) {
 		if len(job.unmet) > 0 {
 			exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " The worker could not give it its caller's " + strings.Join(job.unmet, ", ") + ": run `starter daemon stop` to get a new worker.")
 		}
-		// A server that the job left running would die of a closed pipe.
-		defer func() { <-job.output.closed }()
 	}
-	post.leave(exit, ended)
+	finishWatching()
+	post.leave(exit, callWorker)
+	allowSleep()
+	if job.output != nil {
+		// A server that the job left running would die of a closed pipe.
+		<-job.output.closed
+	}
 }

@@ -25,6 +25,10 @@ func TestMain(m *testing.M) {
 		Main(os.Args[2:], func(home.TaskDir) {})
 		return
 	}
+	if len(os.Args) == 2 && os.Args[1] == "detach" {
+		fmt.Println(detachSleep())
+		return
+	}
 	goleak.VerifyTestMain(m)
 }
 
@@ -140,17 +144,6 @@ func TestClaimWithNoSupervisorIsLostAndNotRun(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, task.Lost, run(t, dir).Outcome.Kind)
 	require.False(t, dir.Has("ran"))
-}
-
-func TestJobOfAKilledSupervisorIsEndedEvenWithNoRecordOfItsPID(t *testing.T) {
-	t.Parallel()
-	dir := newJob(t, "echo $PPID > supervisor; echo $$ > job; "+hold)
-	detach(t, dir)
-	require.NoError(t, os.Remove(dir.Path(home.JobFile)))
-	require.NoError(t, syscall.Kill(pidIn(t, dir, "supervisor"), syscall.SIGKILL))
-	require.Equal(t, task.Lost, run(t, dir).Outcome.Kind)
-	_, alive := findProcess(pidIn(t, dir, "job"))
-	require.False(t, alive)
 }
 
 func TestSupervisorThatIsToldToStopSaysSo(t *testing.T) {

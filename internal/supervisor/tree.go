@@ -18,11 +18,13 @@ const (
 	treePoll  = 20 * time.Millisecond
 )
 
-// identity tells a process apart from a later one with the same PID.
+// identity tells the job's process apart from a later one with the same PID.
 type identity struct {
 	PID   int    `json:"pid"`
 	Start uint64 `json:"start"`
 	Boot  string `json:"boot"`
+	// Others holds the start times of the job's other processes by PID, where those have to be remembered.
+	Others map[int]uint64 `json:"others,omitempty"`
 }
 
 // process is a live process. Zombies are never listed.
@@ -37,14 +39,13 @@ func identify(pid int) identity {
 	return identity{PID: pid, Start: p.start, Boot: bootID()}
 }
 
-// treeOf picks the descendants of ancestor, and the members of the job's
-// session with theirs. Where orphans are not adopted, the session finds them.
-func treeOf(all []process, ancestor, session int, h home.Home) []process {
+// treeOf picks the processes that isRoot accepts, and their descendants.
+func treeOf(all []process, h home.Home, isRoot func(process) bool) []process {
 	children := map[int][]process{}
 	var queue []process
 	for _, p := range all {
 		children[p.parent] = append(children[p.parent], p)
-		if p.parent == ancestor || p.session == session {
+		if isRoot(p) {
 			queue = append(queue, p)
 		}
 	}

@@ -38,7 +38,8 @@ var mayImport = map[string][]string{
 	"internal/cmdline":  {"internal/program"},
 	"internal/home":     {"task", "envelope", "internal/program", "internal/inherit"},
 
-	"internal/supervisor":   shared,
+	"internal/match":        {"internal/tail"},
+	"internal/supervisor":   append([]string{"internal/match"}, shared...),
 	"internal/workspace":    shared,
 	"internal/notify":       shared,
 	"internal/agents":       shared,

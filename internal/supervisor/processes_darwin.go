@@ -1,30 +1,25 @@
 package supervisor
 
 import (
-	"context"
-	"errors"
-	"os"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/rouse/rouse/task"
 )
 
-// zombie is SZOMB in sys/proc.h.
-const zombie = 5
-
-// macOS has no subreaper, and no splice.
-func adoptOrphans() bool { return false }
-func (*output) pour()    {}
+const (
+	// zombie is SZOMB in sys/proc.h.
+	zombie = 5
+	// startUnit is the unit of a process's start time.
+	startUnit = time.Nanosecond
+)
 
 func bootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")
 	return id
 }
 
-// environment returns a process's arguments and variables, each ended by NUL.
+// environment returns a process's arguments and variables, each ended by NUL. For
+// Apple's own programs it has only the arguments.
 func environment(pid int) []byte {
 	strings, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return strings
@@ -56,22 +51,4 @@ func describe(info *unix.KinfoProc) (process, bool) {
 	}
 	p.session, _ = unix.Getsid(p.pid)
 	return p, p.pid > 0 && info.Proc.P_stat != zombie
-}
-
-// awaitHangUp returns when a FIFO has no writer left. On macOS neither kqueue
-// nor poll reports that, so it asks.
-func awaitHangUp(ctx context.Context, fifo *os.File) {
-	for ctx.Err() == nil {
-		if _, err := fifo.Read(make([]byte, 1)); !errors.Is(err, unix.EAGAIN) {
-			return
-		}
-		time.Sleep(treePoll)
-	}
-}
-
-// macOS tells neither a stranger's files nor its exit status without cgo.
-func inspect(int) task.Spec { return task.Spec{} }
-
-func watchStatus(task.Process) func() *syscall.WaitStatus {
-	return func() *syscall.WaitStatus { return nil }
 }

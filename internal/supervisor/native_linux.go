@@ -1,0 +1,78 @@
+//go:build !portable
+
+package supervisor
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rouse/rouse/task"
+)
+
+// statExit is the place of a zombie's exit status in /proc/PID/stat.
+const statExit = 49
+
+// adoptOrphans keeps a child that outlives its parent inside our tree.
+func adoptOrphans() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+
+// holdOffSleep leaves sleep to the desktop's own settings.
+func holdOffSleep() (release func()) { return func() {} }
+
+// environment returns the variables that a process started with, each ended by NUL.
+func environment(pid int) []byte { return readProc(pid, "environ") }
+
+// cpuTime sums the CPU time of the processes, and of the children that they and we have collected.
+func cpuTime(tree []process) time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage)
+	total := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	for _, p := range tree {
+		if _, fields := readStat(p.pid); len(fields) > statStart {
+			for _, field := range fields[statTimes : statTimes+4] {
+				ticks, _ := strconv.Atoi(field)
+				total += time.Duration(ticks) * startUnit
+			}
+		}
+	}
+	return total
+}
+
+func inspect(pid int) task.Spec {
+	proc := "/proc/" + strconv.Itoa(pid)
+	var spec task.Spec
+	argv, _ := os.ReadFile(proc + "/cmdline")
+	spec.Argv = strings.Split(strings.TrimRight(string(argv), "\x00"), "\x00")
+	spec.Dir, _ = os.Readlink(proc + "/cwd")
+	if info, err := os.Stat(proc + "/fd/1"); err == nil && info.Mode().IsRegular() {
+		spec.TailFile, _ = os.Readlink(proc + "/fd/1")
+	}
+	return spec
+}
+
+// watchStatus returns what gives a stranger's exit status once it has ended, or
+// nil. A zombie shows it in /proc; Linux 6.15 also keeps it for a pidfd.
+func watchStatus(stranger task.Process) func() *syscall.WaitStatus {
+	stat := func() (fields []string, same bool) {
+		_, fields = readStat(stranger.PID)
+		return fields, len(fields) > statExit && fields[statStart] == strconv.FormatUint(stranger.Start, 10)
+	}
+	pidfd, err := unix.PidfdOpen(stranger.PID, 0)
+	// Only a look after the open shows whose pidfd it is.
+	_, held := stat()
+	return func() *syscall.WaitStatus {
+		if fields, same := stat(); same {
+			code, _ := strconv.Atoi(fields[statExit])
+			return new(syscall.WaitStatus(code))
+		}
+		info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+		if err != nil || !held || unix.IoctlPidfdInfo(pidfd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
+			return nil
+		}
+		return new(syscall.WaitStatus(info.Exit_code))
+	}
+}
