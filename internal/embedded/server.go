@@ -46,7 +46,8 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 }
 
 func start(ctx context.Context, opts Options, pickPorts func() (ports, error)) (*Server, error) {
-	store, err := openStore(ctx, opts.Dir)
+	logger := cmp.Or(opts.Logger, slog.Default())
+	store, err := openStore(ctx, opts.Dir, logger)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,6 @@ func start(ctx context.Context, opts Options, pickPorts func() (ports, error)) (
 	if err != nil {
 		return nil, fmt.Errorf("make the Temporal server's TLS key: %w", err)
 	}
-	logger := cmp.Or(opts.Logger, slog.Default())
 
 	// The server takes port numbers, not listeners, so another process can get there first.
 	for attempt := 1; ; attempt++ {

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"go.temporal.io/server/common/config"
@@ -20,6 +22,8 @@ import (
 
 const (
 	retention = 7 * 24 * time.Hour
+	// logBytes is a little more than the 1,000 pages at which SQLite starts its log again.
+	logBytes = 4 << 20
 	// unfinished ends the name of a database that is still being built.
 	unfinished = ".new"
 )
@@ -28,7 +32,7 @@ const (
 type store struct{ dir string }
 
 // openStore makes whatever is missing. A kill between any two steps leaves a state that it can finish.
-func openStore(ctx context.Context, dir string) (store, error) {
+func openStore(ctx context.Context, dir string, logger *slog.Logger) (store, error) {
 	if dir == "" {
 		return store{}, errors.New("the embedded Temporal server needs a directory")
 	}
@@ -51,6 +55,12 @@ func openStore(ctx context.Context, dir string) (store, error) {
 			return store{}, fmt.Errorf("create %s: %w", s.path(db), err)
 		}
 	}
+	for _, db := range databases {
+		if err := makeSmall(ctx, s.path(db)); err != nil {
+			// The rewrite needs room for a second copy. Without it the server still works.
+			logger.Warn("a Temporal database cannot shrink yet; the next start tries again", "file", s.path(db), "error", err)
+		}
+	}
 	if err := s.registerNamespace(); err != nil {
 		return store{}, fmt.Errorf("open %s: %w; if it is damaged, move %s away to start afresh", s.path(executions), err, dir)
 	}
@@ -67,9 +77,16 @@ func (s store) has(db database) bool {
 
 func (s store) connection(db database) *config.SQL {
 	return &config.SQL{
-		PluginName:        sqliteplugin.PluginName,
-		DatabaseName:      uriPath(s.path(db)),
-		ConnectAttributes: map[string]string{"mode": "rw", "journal_mode": "wal", "synchronous": "full"},
+		PluginName:   sqliteplugin.PluginName,
+		DatabaseName: uriPath(s.path(db)),
+		ConnectAttributes: map[string]string{
+			"mode": "rw", "journal_mode": "wal", "synchronous": "full",
+			// On macOS a plain sync leaves data in the drive's cache. A full one takes milliseconds, so
+			// only checkpoints pay for it: a power cut may then lose the last commits, but damages nothing.
+			"checkpoint_fullfsync": "on",
+			// A log that has grown in a burst is cut back to this size.
+			"journal_size_limit": strconv.Itoa(logBytes),
+		},
 	}
 }
 
