@@ -84,11 +84,13 @@ services:
   ui:
     <<: *confined
     image: temporalio/ui:2.54.1
+    # This UI checks no Host header, so a web page could read it by DNS rebinding.
+    # It starts only with `--profile ui`, and cannot change anything.
+    profiles: [ui]
     user: "1000"
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233
-      # This UI checks no Host header, so a web page could reach it by DNS rebinding.
       TEMPORAL_DISABLE_WRITE_ACTIONS: "true"
     ports: ["127.0.0.1:8233:8080"]
     healthcheck:

@@ -20,6 +20,7 @@ import (
 
 type composeService struct {
 	Image, User, Restart string
+	Profiles             []string
 	Ports                []struct {
 		HostIP string `json:"host_ip"`
 	}
@@ -35,7 +36,7 @@ const pinned = `^[a-z/-]+:\d+\.\d+`
 // No engine runs the file. TestThreeReplicas… runs its topology and its scripts natively.
 func TestComposeFile(t *testing.T) {
 	t.Parallel()
-	validate := exec.Command(tool(t, "cluster/compose/bin/docker-compose"), "config", "--format", "json")
+	validate := exec.Command(tool(t, "cluster/compose/bin/docker-compose"), "--profile", "ui", "config", "--format", "json")
 	validate.Dir, validate.Env = rig.Root(), []string{"HOME=" + t.TempDir()}
 	var project struct{ Services map[string]composeService }
 	require.NoError(t, json.Unmarshal([]byte(output(t, validate)), &project))
@@ -43,6 +44,7 @@ func TestComposeFile(t *testing.T) {
 	for _, name := range []string{"postgres", "temporal", "ui", "worker"} {
 		require.NotEmpty(t, project.Services[name].Healthcheck.Test, name)
 	}
+	require.NotEmpty(t, project.Services["ui"].Profiles, "any web page can read the UI, so it must not start unasked")
 	for name, service := range project.Services {
 		if name != "worker" {
 			require.Regexp(t, pinned, service.Image)
