@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/rouse/rouse/internal/cli"
@@ -12,7 +13,7 @@ import (
 )
 
 func main() {
-	// The worker starts these two. They live long, so they build no command tree.
+	// Rouse itself starts all but the last of these, so they build no command tree.
 	switch args := os.Args[1:]; {
 	case len(args) > 1 && args[0] == "supervise":
 		supervisor.Main(args[1:], func(dir home.TaskDir) {
@@ -25,6 +26,9 @@ func main() {
 		if worker, err := client.New(os.Environ()); err == nil {
 			worker.Guard(os.Stdin)
 		}
+	case len(args) > 0 && args[0] == client.BecomeWorkerArg:
+		fmt.Fprintln(os.Stderr, client.BecomeWorker(args[1:]))
+		os.Exit(1)
 	default:
 		os.Exit(cli.Main(args, os.Environ(), os.Stdin, os.Stdout, os.Stderr))
 	}

@@ -3,18 +3,12 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
-	"github.com/gofrs/flock"
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/rouse/rouse/internal/home"
@@ -29,14 +23,19 @@ It embeds a Temporal server, unless TEMPORAL_ADDRESS names a cluster.
 
 `
 
-const (
-	logMegabytes = 10
-	// lockWait covers a caller that is only checking whether the lock is held.
-	lockWait = time.Second
-)
+const logMegabytes = 10
+
+// options are the worker's flags.
+type options struct {
+	logFile            string
+	takeOver, onDemand bool
+}
 
 func main() {
-	logFile := flag.String("log-file", "", "write the log to this `file`, capped at 20 MB, not to stderr")
+	var o options
+	flag.StringVar(&o.logFile, "log-file", "", "write the log to this `file`, capped at 20 MB, not to stderr")
+	flag.BoolVar(&o.takeOver, "take-over", false, "stop a worker that is already running, as a service should")
+	flag.BoolVar(&o.onDemand, "on-demand", false, "give way to a caller with looser limits; starter sets this")
 	version := flag.Bool("version", false, "print the version")
 	flag.Usage = func() {
 		fmt.Fprint(flag.CommandLine.Output(), usage)
@@ -50,21 +49,25 @@ func main() {
 	case *version:
 		fmt.Println("worker", install.Version())
 	default:
-		if err := run(*logFile); err != nil {
+		if err := run(o); err != nil {
 			fmt.Fprintln(os.Stderr, "worker:", err)
 			os.Exit(1)
 		}
 	}
 }
 
-func run(logFile string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	defer stop()
+func run(o options) error {
+	binaries, err := install.Find()
+	if err != nil {
+		return err
+	}
+	succession := newSuccession(binaries, o.onDemand)
+	ctx := succession.untilSignal()
 	dir, err := home.Find(os.Environ())
 	if err != nil {
 		return err
 	}
-	unlock, err := lock(ctx, dir)
+	unlock, err := lock(ctx, dir, o.takeOver)
 	if err != nil {
 		return err
 	}
@@ -72,24 +75,8 @@ func run(logFile string) error {
 	// Even opening the stores takes room.
 	dir.MakeRoom()
 	var log io.Writer = os.Stderr
-	if logFile != "" {
-		log = &lumberjack.Logger{Filename: logFile, MaxSize: logMegabytes, MaxBackups: 1}
+	if o.logFile != "" {
+		log = &lumberjack.Logger{Filename: o.logFile, MaxSize: logMegabytes, MaxBackups: 1}
 	}
-	return serve(ctx, dir, slog.New(slog.NewJSONHandler(log, nil)))
-}
-
-// lock makes this the home's only worker.
-func lock(ctx context.Context, dir home.Home) (unlock func(), err error) {
-	if err := dir.Ensure(); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	file := flock.New(dir.Path(home.WorkerLock), flock.SetPermissions(home.FileMode))
-	if _, err := file.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another worker runs on %s: stop it with `starter daemon stop`, or set another ROUSE_HOME", dir)
-	} else if err != nil {
-		return nil, err
-	}
-	return func() { _ = file.Unlock() }, nil
+	return serve(ctx, dir, succession, slog.New(slog.NewJSONHandler(log, nil)))
 }

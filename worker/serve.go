@@ -11,15 +11,10 @@ import (
 
 	"github.com/rouse/rouse/internal/daemon"
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/install"
 	"github.com/rouse/rouse/internal/metrics"
 )
 
-func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) {
-	binaries, err := install.Find()
-	if err != nil {
-		return err
-	}
+func serve(ctx context.Context, dir home.Home, succession *succession, logger *slog.Logger) (err error) {
 	registry := metrics.New()
 	temporal, err := connect(ctx, dir, logger, registry.Temporal())
 	if err != nil {
@@ -31,7 +26,7 @@ func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) 
 	monitoring := monitor(dir, temporal.client, registry)
 
 	d, err := daemon.Open(ctx, daemon.Options{
-		Home: dir, Install: binaries, Env: os.Environ(), Logger: logger,
+		Home: dir, Install: succession.binaries, Env: os.Environ(), Logger: logger,
 		Temporal: temporal.client, Address: temporal.address, Namespace: temporal.options.Namespace, Pages: pages, Monitor: monitoring,
 	})
 	if err != nil {
@@ -44,8 +39,8 @@ func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) 
 	// Histories are short, so a replay is cheap, and no task waits for a dead worker's cache.
 	worker.SetStickyWorkflowCacheSize(0)
 	// Left unset, the SDK would hash the whole binary at every start.
-	worker.SetBinaryChecksum(binaries.Build())
-	own, err := startWorker(temporal.client, d.TaskQueue(), d.Host())
+	worker.SetBinaryChecksum(succession.build)
+	own, err := startWorker(temporal.client, d.TaskQueue(), d.Host(), &succession.applies)
 	if err != nil {
 		return err
 	}
@@ -64,5 +59,5 @@ func serve(ctx context.Context, dir home.Home, logger *slog.Logger) (err error) 
 	if temporal.address != daemon.Embedded {
 		pools.Go(func() { servePools(ctx, temporal.client, d, logger) })
 	}
-	return d.Serve(ctx)
+	return d.Serve(ctx, succession.front)
 }

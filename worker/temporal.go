@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -28,7 +29,9 @@ type temporal struct {
 }
 
 func connect(ctx context.Context, dir home.Home, logger *slog.Logger, metrics client.MetricsHandler) (*temporal, error) {
-	profile, err := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{})
+	// The default profile in temporal.toml was made for other work, and a cluster gets every command and tail.
+	profileAsked := os.Getenv("TEMPORAL_PROFILE") != "" || os.Getenv("TEMPORAL_CONFIG_FILE") != ""
+	profile, err := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{DisableFile: !profileAsked})
 	if err != nil {
 		return nil, fmt.Errorf("read Temporal's settings: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/rouse/rouse"
@@ -25,13 +26,14 @@ const (
 )
 
 // startWorker adds the plugin to a Temporal worker, as any host would.
-func startWorker(connection client.Client, queue string, host rouse.Host) (worker.Worker, error) {
+func startWorker(connection client.Client, queue string, host rouse.Host, interceptors ...interceptor.WorkerInterceptor) (worker.Worker, error) {
 	plugin, err := rouse.NewPlugin(host)
 	if err != nil {
 		return nil, err
 	}
 	w := worker.New(connection, queue, worker.Options{
 		Plugins:                            []worker.Plugin{plugin},
+		Interceptors:                       interceptors,
 		MaxConcurrentActivityExecutionSize: maxActivities,
 		WorkerStopTimeout:                  stopTimeout,
 	})

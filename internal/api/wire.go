@@ -15,6 +15,9 @@ import (
 // BuildHeader carries the build of the worker binary that the caller would start.
 const BuildHeader = "Rouse-Build"
 
+// CeilingHeader carries the caller's priority and hard limits, which a worker that it started would have.
+const CeilingHeader = "Rouse-Ceiling"
+
 // The words that a worker writes to its guard. The last one counts.
 const (
 	GuardNeeded   = '1' // tasks are open

@@ -29,6 +29,9 @@ func (a *app) daemon() *cobra.Command {
 		return emit(a, status, a.printStatus)
 	}}
 	stop := &cobra.Command{Use: "stop", Short: "Stop the worker; jobs go on", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		if a.worker.Applying(cmd.Context()) {
+			a.remark("Waiting for an apply to end.")
+		}
 		last, err := a.worker.StopWorker(cmd.Context())
 		if err != nil {
 			return err

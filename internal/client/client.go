@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"syscall"
@@ -34,7 +35,7 @@ var (
 const callAttempts = 5
 
 // Client reaches one home's worker on behalf of one caller. It starts a worker
-// when none runs, and replaces one of another build.
+// when none runs, and replaces one of an older build or with tighter limits.
 type Client struct {
 	Home    home.Home
 	Install install.Install
@@ -43,6 +44,8 @@ type Client struct {
 	// AnyBuild leaves a worker of another build alone. A long-lived process sets
 	// it, since it may itself be the older of the two.
 	AnyBuild bool
+	// startedByWorker is set in a guard and in a supervisor.
+	startedByWorker bool
 	// beforeRetry, if set, is called before a call is made again.
 	beforeRetry func() error
 }
@@ -60,12 +63,10 @@ func New(env program.Env) (Client, error) {
 // Do implements api.Doer. Every endpoint can be repeated, so a call that the
 // worker's death cut short is made again.
 func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
-	build := ""
-	if !c.AnyBuild {
-		build = c.Install.Build()
-	}
-	for attempt := 1; ; attempt++ {
-		reply, err := c.once(ctx, path, body, build)
+	// Only the first attempt makes an offer. A later one may come hours later, and
+	// meets a worker that this caller or another has only just started.
+	for attempt, offer := 1, c.offer(); ; attempt, offer = attempt+1, nil {
+		reply, err := c.once(ctx, path, body, offer)
 		failure, _ := errors.AsType[*api.Error](err)
 		switch {
 		case err == nil || ctx.Err() != nil:
@@ -73,9 +74,8 @@ func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser
 		case attempt == callAttempts:
 			return nil, fmt.Errorf("%w: %w. See %s", ErrUnavailable, err, c.Home.Path(home.WorkerLog))
 		case failure != nil && failure.Code == api.OtherBuild:
-			// Once is enough: two installs that share a home must not fight over it.
-			err, build = c.replaceWorker(ctx, build), ""
-		case errors.Is(err, ErrNotRunning), errors.Is(err, errDropped), failure != nil && failure.Code == api.Stopping:
+			err = c.replaceWorker(ctx)
+		case errors.Is(err, ErrNotRunning), cutShort(err):
 			err = c.EnsureWorker(ctx)
 		}
 		if err == nil && c.beforeRetry != nil {
@@ -87,21 +87,27 @@ func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser
 	}
 }
 
+// cutShort reports whether the worker died or stopped during a call.
+func cutShort(err error) bool {
+	failure, _ := errors.AsType[*api.Error](err)
+	return errors.Is(err, errDropped) || (failure != nil && failure.Code == api.Stopping)
+}
+
 // IfRunning returns a Doer that starts no worker, and gives ErrNotRunning instead.
 func (c Client) IfRunning() api.Doer { return ifRunning{client: c} }
 
 type ifRunning struct {
 	client Client
-	build  string
+	offer  http.Header
 }
 
 func (r ifRunning) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
-	return r.client.once(ctx, path, body, r.build)
+	return r.client.once(ctx, path, body, r.offer)
 }
 
 // once makes one call on a connection of its own. A short-lived process has no
 // use for http.Client's pool and its goroutines.
-func (c Client) once(ctx context.Context, path string, body []byte, build string) (io.ReadCloser, error) {
+func (c Client) once(ctx context.Context, path string, body []byte, offer http.Header) (io.ReadCloser, error) {
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return nil, err
@@ -112,9 +118,7 @@ func (c Client) once(ctx context.Context, path string, body []byte, build string
 		return nil, errors.Join(err, reply.Close())
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if build != "" {
-		request.Header.Set(api.BuildHeader, build)
-	}
+	maps.Copy(request.Header, offer)
 	// A refusal may come, and the connection close, before all of a large request is written.
 	_ = request.Write(conn)
 	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // replyBody closes the connection.

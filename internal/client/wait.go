@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +29,7 @@ func (c Client) getAll(ctx context.Context, requests []api.TaskRequest, tasks []
 		group.Go(func() (err error) {
 			// A long wait may see any number of restarts and upgrades.
 			for again := c; ; again.AnyBuild = true {
-				if tasks[i], err = api.Get.Call(ctx, again, how); !errors.Is(err, errDropped) {
+				if tasks[i], err = api.Get.Call(ctx, again, how); !cutShort(err) {
 					return err
 				}
 			}

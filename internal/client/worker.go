@@ -15,7 +15,9 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/inherit"
 	"github.com/rouse/rouse/internal/install"
+	"github.com/rouse/rouse/internal/scope"
 )
 
 const (
@@ -37,19 +39,6 @@ func (c Client) StartInBackground() error {
 	}
 	_, err := c.spawnWorker()
 	return err
-}
-
-func (c Client) replaceWorker(ctx context.Context, build string) error {
-	return c.withStartLock(ctx, func(ctx context.Context) error {
-		// Another caller may have replaced it while this one waited for the lock.
-		_, err := api.Status.Call(ctx, ifRunning{client: c, build: build}, api.None{})
-		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code == api.OtherBuild {
-			if _, err := c.StopWorker(ctx); err != nil {
-				return err
-			}
-		}
-		return c.startWorker(ctx)
-	})
 }
 
 func (c Client) withStartLock(ctx context.Context, do func(context.Context) error) error {
@@ -76,7 +65,7 @@ func (c Client) startWorker(ctx context.Context) error {
 		if exited == nil && !c.workerHoldsLock() {
 			var err error
 			if exited, err = c.spawnWorker(); err != nil {
-				return fmt.Errorf("%w: %w. Keep starter and worker in one directory", ErrUnavailable, err)
+				return fmt.Errorf("%w: %w", ErrUnavailable, err)
 			}
 		}
 		select {
@@ -109,6 +98,9 @@ func (c Client) workerHoldsLock() bool {
 }
 
 func (c Client) spawnWorker() (<-chan error, error) {
+	if c.inSandbox() {
+		return nil, errSandboxed
+	}
 	config, err := home.FindConfig(c.Env)
 	if err != nil {
 		return nil, err
@@ -119,7 +111,7 @@ func (c Client) spawnWorker() (<-chan error, error) {
 	}
 	defer stderr.Close()
 	keepDescriptorsToOurselves()
-	cmd := exec.Command(c.Install.Worker(), "--log-file", c.Home.Path(home.WorkerLog))
+	cmd := exec.Command(c.Install.Starter(), BecomeWorkerArg, "--log-file", c.Home.Path(home.WorkerLog), "--on-demand")
 	cmd.Env = install.WorkerEnv(c.Env).With("ROUSE_HOME", string(c.Home)).With("ROUSE_CONFIG", config)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = "/", stderr, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -130,12 +122,37 @@ func (c Client) spawnWorker() (<-chan error, error) {
 	return exited, nil
 }
 
+// BecomeWorkerArg is the argument with which starter calls BecomeWorker.
+const BecomeWorkerArg = "become-worker"
+
+// BecomeWorker is the first half of a worker's start. It leaves the settings and
+// the systemd scope of whoever asked, which is only possible from inside the new
+// process, and then runs the worker in its place. It returns only with an error.
+func BecomeWorker(args []string) error {
+	binaries, err := install.Find()
+	if err != nil {
+		return err
+	}
+	// Without a scope of its own the worker still works.
+	_ = scope.Enter("worker")
+	inherit.Current().Ordinary().Assume()
+	syscall.Umask(home.DefaultUmask)
+	err = syscall.Exec(binaries.Worker(), append([]string{binaries.Worker()}, args...), os.Environ())
+	return fmt.Errorf("%s: %w. Keep starter and worker in one directory", binaries.Worker(), err)
+}
+
 // keepDescriptorsToOurselves covers what the caller's shell left open. A worker
 // that inherited an agent's pipe would keep that agent waiting for its end.
 func keepDescriptorsToOurselves() {
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	// On macOS, ReadDir examines each entry, and stops at the first that it cannot.
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > syscall.Stderr {
 			syscall.CloseOnExec(fd)
 		}
 	}
@@ -147,33 +164,4 @@ func (c Client) lastWords(exit error) string {
 		return strings.TrimPrefix(words, "worker: ")
 	}
 	return fmt.Sprintf("%v. See %s", exit, c.Home.Path(home.WorkerLog))
-}
-
-// StopWorker stops the worker and returns what it last said of itself. It stops no job.
-func (c Client) StopWorker(ctx context.Context) (api.StatusReply, error) {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	var last api.StatusReply
-	for {
-		now, err := api.Stop.Call(ctx, c.IfRunning(), api.None{})
-		switch {
-		case errors.Is(err, ErrUnavailable):
-			return last, err
-		case err == nil:
-			last = now
-		case errors.Is(err, ErrNotRunning) && !c.Home.Exists():
-			return last, nil
-		}
-		// With no worker known, one that is still starting is waited for and then stopped.
-		for c.workerHoldsLock() && last.PID != 0 && syscall.Kill(last.PID, 0) == nil && ctx.Err() == nil {
-			time.Sleep(startPoll)
-		}
-		if ctx.Err() != nil {
-			return last, fmt.Errorf("%w: it did not stop in %s", ErrUnavailable, startTimeout)
-		}
-		if last.PID != 0 || !c.workerHoldsLock() {
-			return last, nil
-		}
-		time.Sleep(startPoll)
-	}
 }

@@ -21,6 +21,7 @@ func withWorker(t *testing.T, script string) client.Client {
 	dir := t.TempDir()
 	c := client.Client{Home: home.Home(filepath.Join(dir, "state")), Install: install.Install(dir), Env: program.Env{"HOME=" + dir}}
 	require.NoError(t, os.WriteFile(c.Install.Worker(), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+	require.NoError(t, os.WriteFile(c.Install.Starter(), []byte("#!/bin/sh\nexec \"$HOME/worker\"\n"), 0o700))
 	require.NoError(t, c.Home.Ensure())
 	require.NoError(t, os.WriteFile(c.Home.Path(home.WorkerLock), nil, home.FileMode))
 	return c

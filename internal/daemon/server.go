@@ -19,7 +19,8 @@ const drainTimeout = 2 * time.Second
 var errStopping = &api.Error{Code: api.Stopping, Message: "the worker is stopping"}
 
 // Serve answers on the home's socket and sweeps, until ctx ends or a caller asks it to stop.
-func (d *Daemon) Serve(ctx context.Context) error {
+// Each request passes through front first.
+func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handler) error {
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	listener, err := d.listen()
@@ -28,7 +29,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	}
 	defer func() { _ = os.Remove(d.Home.Path(home.Socket)) }()
 	server := &http.Server{
-		Handler:           d.sameBuild(d.routes(ctx)),
+		Handler:           front(d.routes(ctx)),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),

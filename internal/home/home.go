@@ -73,7 +73,7 @@ func (h Home) unwritable(err error) error {
 		return fmt.Errorf("the disk that holds %s is full, so nothing was started: free some space and try again", h)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fmt.Errorf("cannot write to the state directory, so nothing was started: %w. "+
-			"In an agent's sandbox, allow writes to %s and Unix sockets in it, or use the MCP server (starter setup)", err, h)
+			"In an agent's sandbox, use the MCP server (starter setup), or allow writes to %s and Unix sockets in it and start the worker outside", err, h)
 	default:
 		return fmt.Errorf("cannot use the state directory: %w. Set ROUSE_HOME to another", err)
 	}

@@ -44,6 +44,20 @@ func (i Install) Build() string {
 	return fmt.Sprintf("%x-%x", info.Size(), info.ModTime().UnixNano())
 }
 
+// Outdates reports whether a worker of this install, whose build is running,
+// should give way to the build that a caller offers. An older one counts only if
+// it has been put back in place. Otherwise a command that began before an
+// upgrade, or a second install, would stop the newer worker again and again.
+func (i Install) Outdates(offered, running string) bool {
+	return offered != "" && offered != running && (builtAt(offered) >= builtAt(running) || offered == i.Build())
+}
+
+func builtAt(build string) (unixNano int64) {
+	var size int64
+	_, _ = fmt.Sscanf(build, "%x-%x", &size, &unixNano)
+	return unixNano
+}
+
 // Version is the module version that this binary was built from.
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
@@ -52,8 +66,8 @@ func Version() string {
 	return "(devel)"
 }
 
-// workerVariables is all that a worker takes from whoever happens to start it.
-var workerVariables = []string{
+// WorkerVariables is all that a worker takes from whoever happens to start it.
+var WorkerVariables = []string{
 	"HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "ROUSE_HOME", "ROUSE_CONFIG", "ROUSE_TASK_QUEUE", "ROUSE_LISTEN",
 	"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
@@ -62,6 +76,6 @@ var workerVariables = []string{
 // WorkerEnv returns the clean environment of a worker and its supervisors.
 func WorkerEnv(env program.Env) program.Env {
 	return env.Filter(func(name string) bool {
-		return slices.Contains(workerVariables, name) || strings.HasPrefix(name, "TEMPORAL_")
+		return slices.Contains(WorkerVariables, name) || strings.HasPrefix(name, "TEMPORAL_")
 	})
 }

@@ -23,7 +23,9 @@ var (
 		return w.kill(aWorker) || hit
 	}}
 	pauseWorker = blow{"pause the worker", func(w *world, _ *job, r *rand.Rand) bool { return lasts(r, w.pause(aWorker)) }}
-	stopWorker  = blow{"stop and start the worker", func(w *world, _ *job, _ *rand.Rand) bool {
+	stopWorker  = blow{"stop and start the worker", func(w *world, j *job, r *rand.Rand) bool {
+		// A stop waits for an apply, so one that is being held must go on.
+		time.AfterFunc(spell(r, time.Second), func() { j.open(inGate); j.open(inApply) })
 		w.try(rig.Patience, "daemon", "stop")
 		w.Must("daemon", "start")
 		return true

@@ -17,8 +17,6 @@ import (
 const (
 	codexTrustStep = "Start Codex, and trust Rouse's hooks when it asks."
 	serverTable    = "[mcp_servers.rouse]"
-	// Codex passes a server few variables unless told which.
-	serverVariables = `env_vars = ["CODEX_HOME", "ROUSE_HOME", "ROUSE_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME"]`
 	// By default Codex keeps a thread for a minute after /new or after its
 	// window closes, and runs a wake in it with nobody watching.
 	unloadKey  = "thread_unload_delay_secs"
@@ -31,11 +29,11 @@ func (o Options) codexHooksFile() string {
 
 func (o Options) codex() recipe {
 	config := agents.Codex.ConfigFile(o.Env)
-	table := fmt.Sprintf("%s\ncommand = %s\nargs = [\"mcp\"]\n%s\n", serverTable, quote(o.Starter), serverVariables)
+	table := fmt.Sprintf("%s\ncommand = %s\nargs = [\"mcp\"]\n%s\n", serverTable, quote(o.Starter), variablesLine(serverVariables))
 	return recipe{
 		edits: []edit{
 			o.hooksEdit(agents.Codex, o.codexHooksFile(), hook{event: "SessionStart"}, hook{event: "UserPromptSubmit"}, hook{event: "Stop"}, hook{event: "SessionEnd"}),
-			{path: config, what: mcpServer, add: checked(o.addServer(table)), remove: checked(removeServer), byHand: "add this:\n" + strings.TrimSpace(table)},
+			{path: config, what: mcpServer, add: inTurn(checked(o.addServer(table)), checked(addVariables)), remove: checked(removeServer), byHand: "add this:\n" + strings.TrimSpace(table)},
 			{
 				path: config, what: "a setting that lets go of a thread once it is left", add: checked(addUnloadDelay),
 				remove: func(old string) (string, error) { return strings.Replace(old, unloadLine, "", 1), nil },

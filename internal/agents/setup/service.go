@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	statedir "github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
 )
 
@@ -46,16 +47,18 @@ func (s Service) recipe(o Options) (recipe, error) {
 	switch s.OS {
 	case "linux":
 		content = s.unit()
-		start = "systemctl --user daemon-reload && systemctl --user enable --now rouse.service"
+		// Without lingering, the last logout would end the service and its jobs.
+		start = "loginctl enable-linger && systemctl --user daemon-reload && systemctl --user enable --now rouse.service"
 		stop = "systemctl --user stop rouse.service; systemctl --user disable rouse.service; systemctl --user daemon-reload"
 	case "darwin":
 		content = s.plist()
-		start = "launchctl bootstrap gui/$(id -u) " + program.Quote(path)
+		// launchd needs the state directory for its log, and this makes it.
+		start = "starter daemon start && launchctl bootstrap gui/$(id -u) " + program.Quote(path)
 		stop = "launchctl bootout gui/$(id -u)/" + launchdLabel
 	default:
 		return recipe{}, fmt.Errorf("there is no user service for %q: start the worker at login yourself", s.OS)
 	}
-	step := "Start the service: starter daemon stop; " + start
+	step := "Start the service: " + start
 	if o.Remove {
 		step = "Stop the service: " + stop
 	}
@@ -76,9 +79,11 @@ func (s Service) unit() string {
 Description=Rouse worker
 
 [Service]
-ExecStart=%s
+ExecStart=%s --take-over
 %sRestart=on-failure
 RestartSec=10
+# A stop waits for an apply, which may take ten minutes.
+TimeoutStopSec=11min
 # Jobs outlive the worker.
 KillMode=process
 
@@ -88,6 +93,7 @@ WantedBy=default.target
 }
 
 func (s Service) plist() string {
+	state := statedir.Home(s.Env.Get("ROUSE_HOME"))
 	var variables strings.Builder
 	for _, entry := range s.Env {
 		name, value, _ := strings.Cut(entry, "=")
@@ -98,15 +104,20 @@ func (s Service) plist() string {
 <plist version="1.0">
 <dict>
 	<key>Label</key><string>%s</string>
-	<key>ProgramArguments</key><array><string>%s</string></array>
+	<key>ProgramArguments</key><array><string>%s</string><string>--take-over</string><string>--log-file</string><string>%s</string></array>
+	<key>StandardErrorPath</key><string>%s</string>
 	<key>EnvironmentVariables</key>
 	<dict>
 %s	</dict>
 	<key>RunAtLoad</key><true/>
 	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+	<!-- With any other type, launchd throttles the CPU and the disk, for jobs too. -->
+	<key>ProcessType</key><string>Interactive</string>
+	<!-- A stop waits for an apply, which may take ten minutes. -->
+	<key>ExitTimeOut</key><integer>660</integer>
 	<!-- Jobs outlive the worker. -->
 	<key>AbandonProcessGroup</key><true/>
 </dict>
 </plist>
-`, signature, launchdLabel, html.EscapeString(s.Worker), &variables)
+`, signature, launchdLabel, html.EscapeString(s.Worker), html.EscapeString(state.Path(statedir.WorkerLog)), html.EscapeString(state.Path(statedir.WorkerErr)), &variables)
 }

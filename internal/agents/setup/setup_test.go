@@ -174,14 +174,14 @@ func TestCheck(t *testing.T) {
 
 func TestServicesQuoteTheirValues(t *testing.T) {
 	s := Service{Worker: "/opt/a b/worker", Env: program.Env{"ROUSE_HOME=/x \"100%\" <&>\nExecStart=/y"}}
-	assert.Contains(t, s.unit(), `ExecStart=":/opt/a b/worker"`+"\n"+`Environment="ROUSE_HOME=/x \"100%%\" <&>\nExecStart=/y"`)
+	assert.Contains(t, s.unit(), `ExecStart=":/opt/a b/worker" --take-over`+"\n"+`Environment="ROUSE_HOME=/x \"100%%\" <&>\nExecStart=/y"`)
 	assert.Contains(t, s.unit(), "\nKillMode=process\n")
 	var plist struct {
-		Program string `xml:"dict>array>string"`
-		Value   string `xml:"dict>dict>string"`
+		Program []string `xml:"dict>array>string"`
+		Value   string   `xml:"dict>dict>string"`
 	}
 	require.NoError(t, xml.Unmarshal([]byte(s.plist()), &plist))
-	assert.Equal(t, s.Worker, plist.Program)
+	assert.Equal(t, []string{s.Worker, "--take-over", "--log-file", s.Env.Get("ROUSE_HOME") + "/worker.log"}, plist.Program)
 	assert.Equal(t, s.Env.Get("ROUSE_HOME"), plist.Value)
 }
 

@@ -1,0 +1,102 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/inherit"
+	"github.com/rouse/rouse/task"
+)
+
+// applyWait is longer than an apply may run.
+const applyWait = 11 * time.Minute
+
+// offer returns the headers that describe the worker which this caller could
+// start. A worker that finds it better than itself answers api.OtherBuild.
+func (c Client) offer() http.Header {
+	ceiling, _ := json.Marshal(inherit.Current().Ceiling())
+	offer := http.Header{api.CeilingHeader: {string(ceiling)}}
+	if !c.AnyBuild {
+		offer.Set(api.BuildHeader, c.Install.Build())
+	}
+	return offer
+}
+
+// replaceWorker leaves the running worker in place while it has an apply under
+// way, and a later call replaces it. To wait here would hold up every command
+// for minutes, including any that the apply itself runs.
+func (c Client) replaceWorker(ctx context.Context) error {
+	if c.inSandbox() || c.Applying(ctx) {
+		return nil
+	}
+	return c.withStartLock(ctx, func(ctx context.Context) error {
+		// Another caller may have replaced it while this one waited for the lock.
+		_, err := api.Status.Call(ctx, ifRunning{client: c, offer: c.offer()}, api.None{})
+		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code == api.OtherBuild {
+			if _, err := c.StopWorker(ctx); err != nil {
+				return err
+			}
+		}
+		return c.startWorker(ctx)
+	})
+}
+
+// Applying reports whether the running worker has an apply due or under way.
+func (c Client) Applying(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	delivering, _ := api.List.Call(ctx, c.IfRunning(), task.Filter{State: task.Delivering})
+	return slices.ContainsFunc(delivering, task.Task.Applying)
+}
+
+// TakeOver stops the running worker, if there is one, and calls lock before any
+// other caller can start the next.
+func (c Client) TakeOver(ctx context.Context, lock func() error) error {
+	return c.withStartLock(ctx, func(ctx context.Context) error {
+		if _, err := c.StopWorker(ctx); err != nil {
+			return err
+		}
+		return lock()
+	})
+}
+
+// StopWorker stops the worker and returns what it last said of itself. It stops
+// no job, and the worker first lets any apply end.
+func (c Client) StopWorker(ctx context.Context) (api.StatusReply, error) {
+	patience := startTimeout
+	if c.Applying(ctx) {
+		patience = applyWait
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var last api.StatusReply
+	for {
+		now, err := api.Stop.Call(ctx, c.IfRunning(), api.None{})
+		switch {
+		case errors.Is(err, ErrUnavailable):
+			return last, err
+		case err == nil:
+			last = now
+		case errors.Is(err, ErrNotRunning) && !c.Home.Exists():
+			return last, nil
+		}
+		// With no worker known, one that is still starting is waited for and then stopped.
+		for c.workerHoldsLock() && last.PID != 0 && syscall.Kill(last.PID, 0) == nil && ctx.Err() == nil {
+			time.Sleep(startPoll)
+		}
+		if ctx.Err() != nil {
+			return last, fmt.Errorf("%w: it did not stop in time", ErrUnavailable)
+		}
+		if last.PID != 0 || !c.workerHoldsLock() {
+			return last, nil
+		}
+		time.Sleep(startPoll)
+	}
+}

@@ -1,0 +1,34 @@
+//go:build outside
+
+package lifetime
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/tests/rig"
+)
+
+const inPIDNamespace = "unshare --pid --fork --mount-proc"
+
+func TestNoWorkerStartsInANamespaceThatEndsWithTheCommand(t *testing.T) {
+	t.Parallel()
+	for name, sandbox := range map[string]string{
+		"unshare":    inPIDNamespace,
+		"bubblewrap": "bwrap --dev-bind / / --unshare-pid --proc /proc --new-session --die-with-parent",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			requireNoWorkerStartsIn(t, sandbox)
+		})
+	}
+}
+
+func TestAWorkerStartsInAContainer(t *testing.T) {
+	t.Parallel()
+	// Container engines give their first process a session of its own.
+	result := bash(rig.New(t), inPIDNamespace+" setsid sh -c 'starter run --wait -- echo it ran; starter daemon stop'")
+	require.Zero(t, result.Code, result.Stderr)
+	require.Contains(t, result.Stdout, "it ran")
+}
