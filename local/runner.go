@@ -28,6 +28,8 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	if job.spec.Stall > 0 && !t.Stalled {
 		go job.awaitSilence(attached, func() { detach(errStalled) })
 	}
+	sifting := sift(job.dir)
+	defer sifting.stop()
 	record, err := m.launcher.Run(attached, job.dir)
 	if err != nil && errors.Is(context.Cause(attached), errStalled) {
 		return rouse.Exit{Stalled: true, Logs: job.logs(supervisor.Exit{LogSize: math.MaxInt64, Outcome: task.Outcome{StartedAt: job.launchedAt()}})}, nil
@@ -47,7 +49,7 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 		record.Outcome.Detail = strings.TrimSpace(fmt.Sprintf("%s Its result is not text of up to %d KiB, and cannot come home to be applied: store it, and have the apply fetch it.",
 			record.Outcome.Detail, task.MaxResultBytes>>10))
 	}
-	return rouse.Exit{Outcome: record.Outcome, Logs: job.logs(record), Result: string(result)}, nil
+	return rouse.Exit{Outcome: record.Outcome, Logs: sifting.handOver(job.logs(record)), Result: string(result)}, nil
 }
 
 // Stop implements rouse.Runner.

@@ -144,7 +144,7 @@ func withDetail(lead, detail string) string {
 // NoticeText is the text of a notice. The tail is left out for a channel that
 // already has it.
 func (t Task) NoticeText(withTail bool) string {
-	lead := append([]string{t.Headline()}, t.Status()...)
+	lead := append([]string{t.WithCause(t.Headline())}, t.Status()...)
 	if why := strings.Join(strings.Fields(t.Why), " "); why != "" {
 		// A person may read it hours later. A long reason must not crowd out the answer.
 		if short := fmt.Sprintf("%.*s", maxWhyShown, why); short != why {

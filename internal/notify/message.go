@@ -83,6 +83,9 @@ func partsOf(notice task.Notice) parts {
 		last := p.output[strings.LastIndexByte(p.output, '\n')+1:]
 		p.lead = strings.TrimSuffix("Last line: "+tail.End(last, lastLineBytes)+"\n"+p.lead, "\n")
 	}
+	if outcome := notice.Task.Outcome; p.output != "" && outcome != nil && !strings.HasSuffix(title(notice), outcome.Cause) {
+		p.lead = strings.TrimSuffix("Cause: "+plain(outcome.Cause)+"\n"+p.lead, "\n")
+	}
 	return p
 }
 
@@ -93,14 +96,18 @@ func (p parts) body(room int) string {
 	return strings.Join(slices.DeleteFunc(all, func(part string) bool { return part == "" }), "\n\n")
 }
 
-// fitOutput keeps the end, and the failure lines that a tail has lifted above its cut.
+// fitOutput keeps the end, and the start of the failures that a tail has above its last cut.
 func fitOutput(output string, room int) string {
-	lifted, _, found := strings.Cut(output, "\n[… ")
-	if !found || len(output) <= room {
+	cut := strings.LastIndex(output, "\n[… ")
+	if cut < 0 || len(output) <= room {
 		return tail.End(output, room)
 	}
-	start := tail.Start(lifted+"\n", room/3)
-	return start + tail.End(output[len(lifted)+1:], room-len(start))
+	end := output[cut+1:]
+	start := tail.Start(output[:cut], max(2*room/3, room-len(end))-1)
+	if start != "" {
+		start += "\n"
+	}
+	return start + tail.End(end, room-len(start))
 }
 
 // plain drops what would make a service refuse the text.

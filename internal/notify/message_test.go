@@ -43,6 +43,19 @@ func TestALockScreenShowsTheVerdictAndTheAnswer(t *testing.T) {
 	require.True(t, m.Urgent)
 }
 
+func TestALockScreenShowsTheCauseOnItsFirstLine(t *testing.T) {
+	job := ended("k3f9", 1, "FAIL")
+	job.Outcome.Cause = "TestAuth: got 401"
+	m := compose(noticeOf(job), within(400))
+	require.Equal(t, "❌ failed (exit 1): train [applicable] — TestAuth: got 401", m.Title)
+	require.Equal(t, "FAIL\n\nstarter show k3f9", m.Body)
+
+	job.Title, job.Outcome.Cause = strings.Repeat("long ", 100), "TestAuth: "+strings.Repeat("very ", 36)+"wrong"
+	m = compose(noticeOf(job), within(600))
+	require.Regexp(t, `^❌ failed \(exit 1\): .{1,40} \[applicable\] — TestAuth: very .*…$`, m.Title)
+	require.Contains(t, m.Body, "Cause: "+job.Outcome.Cause)
+}
+
 func TestALaterNoticeLeavesTheTailOut(t *testing.T) {
 	job := ended("k3f9", 0, "raw output")
 	job.Report = &task.Report{State: task.ReportDone, Text: "It went well.\n\nShip it."}

@@ -11,8 +11,10 @@ const (
 	failureMark = "❌"
 	// endedMark claims neither success nor failure.
 	endedMark = "🏁"
-	// headlineBytes is the limit on a first line that is not the task's headline.
-	headlineBytes = 160
+	// headlineBytes is the limit on a whole first line.
+	headlineBytes = 180
+	// titleBeforeCause is what a task's title may take of a first line that also has the cause.
+	titleBeforeCause = 40
 )
 
 // marks differ in shape, not only in colour.
@@ -27,16 +29,21 @@ var marks = map[task.Standing]string{
 	task.Unapplied:  failureMark,
 }
 
-// title gives a mark, the outcome, the task's title, and where the result stands.
+// title gives a mark, the outcome, the task's title, where the result stands, and a failure's cause.
 func title(notice task.Notice) string {
 	t := notice.Task
 	line, _, _ := strings.Cut(notice.Text, "\n")
-	if line == t.Headline() {
-		t.Title = tail.Line(t.Title, titleBytes)
+	if line == t.WithCause(t.Headline()) {
+		room := titleBytes
+		if line != t.Headline() {
+			room = titleBeforeCause
+		}
+		t.Title = tail.Line(t.Title, room)
 		line = t.Headline()
 		if standing := t.Standing(); t.Verdict != nil && string(standing) != string(t.Verdict.Class) {
 			line = strings.TrimSuffix(line, "]") + ", " + string(standing) + "]"
 		}
+		line = t.WithCause(line)
 	}
 	if notice.Kind == task.NoticeStalled {
 		line += " [gone quiet]"

@@ -106,6 +106,7 @@ func TestEveryPartOfATaskIsShownAsText(t *testing.T) {
 	}
 	a.addUnread("x", func(t *task.Task) {
 		t.Title, t.Why, t.Dir, t.Tail, t.Result, t.Interrupted, t.Outcome.Detail = part(), part(), part(), part(), part(), part(), part()
+		t.Outcome.Cause = part()
 		t.Argv, t.Session, t.Contract.Kind, t.Delivery.Apply = []string{part()}, task.SessionID(part()), part(), part()
 		t.Verdict = &envelope.Verdict{Class: envelope.Advisory, Reasons: []string{part()}}
 		t.Apply = &task.Apply{State: task.ApplyFailed, Detail: part()}
@@ -116,6 +117,9 @@ func TestEveryPartOfATaskIsShownAsText(t *testing.T) {
 	page := a.get(TaskPath("x"))
 	for i := range parts {
 		require.Contains(t, page, fmt.Sprintf("&lt;script&gt;part%d;", i+1))
+	}
+	for _, first := range []string{Root, Root + "tasks"} {
+		require.Regexp(t, `class="cause">[^<]*part8;`, a.get(first))
 	}
 	require.NotContains(t, page+a.get(Root)+a.get(Root+"tasks"), "<script>")
 }

@@ -150,7 +150,6 @@ func TestReadLeavesNoFragment(t *testing.T) {
 		"overwritten start": known + "\r" + strings.Repeat(".", len(known)-4),
 		"erased end":        known + "\x1b[5G\x1b[K",
 		"drawn in pieces":   known[:4] + "x\b" + known[4:],
-		"failure line":      "error: " + strings.Repeat(".", maxFailureBytes-15) + known + "\n" + numbered(passing, 50),
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := tailOf(t, log, known)
@@ -162,7 +161,7 @@ func TestReadLeavesNoFragment(t *testing.T) {
 }
 
 func TestReadLeavesNoFragmentAtAnyCut(t *testing.T) {
-	for _, cut := range []int{maxBytes - len(omitted), firstWindow, lastWindow} {
+	for _, cut := range []int{MaxBytes - len(Omitted), firstWindow, lastWindow} {
 		for shift := -len(known) - 8; shift < 8; shift++ {
 			requireNoFragment(t, tailOf(t, "start "+known+strings.Repeat(".", cut+shift), known), known, 2)
 			colours := strings.Repeat("\x1b[m", (cut+shift)/3)

@@ -9,14 +9,15 @@ import (
 	"strings"
 )
 
-// The limits cover the whole tail, with its marker and failure lines.
 const (
-	maxLines = 40
-	maxBytes = 4 << 10
+	// MaxLines and MaxBytes bound a whole tail.
+	MaxLines = 40
+	MaxBytes = 4 << 10
+	// Omitted is the line that comes before the end of a longer output.
+	Omitted = "[… earlier output left out …]"
 )
 
 const (
-	omitted       = "[… earlier output left out …]"
 	maxBlankLines = 2 // in a row
 	firstWindow   = 12 << 10
 	lastWindow    = 16 * firstWindow
@@ -40,11 +41,19 @@ func read(log io.ReaderAt, size int64, m *Masker) (string, error) {
 	if whole && fits(lines) {
 		return strings.Join(lines, "\n"), nil
 	}
-	failures, err := findFailures(log, size, m)
-	if err != nil {
-		return "", err
+	body := End(strings.Join(lines[max(0, len(lines)-MaxLines+1):], "\n"), MaxBytes-len(Omitted)-1)
+	body = strings.TrimLeft(strings.TrimPrefix(body, ellipsis+"\n"), "\n")
+	return strings.TrimSuffix(Omitted+"\n"+body, "\n"), nil
+}
+
+// Ending draws at least the last want bytes of a log, not counting what is drawn over, and
+// returns the offset at which they start. A line that this offset cuts is left out, but for its newline.
+func Ending(log io.ReaderAt, size int64, m *Masker, want int) (text string, from int64, err error) {
+	end := window{log: log, size: size, start: size}
+	if err := end.grow(want); err != nil {
+		return "", 0, err
 	}
-	return compose(failures, lines), nil
+	return strings.TrimRight(m.render(string(end.content()), end.start > 0), " \t\n"), end.start, nil
 }
 
 // lastLines draws ever more of the log's end, until that fills a tail or the
@@ -67,7 +76,7 @@ func lastLines(log io.ReaderAt, size int64, m *Masker) (lines []string, whole bo
 // It stops once it has more than a tail can hold.
 func tidy(text string) []string {
 	var lines []string
-	for blanks := 0; text != "" && len(lines) <= maxLines; {
+	for blanks := 0; text != "" && len(lines) <= MaxLines; {
 		i := strings.LastIndexByte(text, '\n')
 		line := strings.TrimRight(text[i+1:], " \t")
 		text = text[:max(i, 0)]
@@ -85,7 +94,7 @@ func tidy(text string) []string {
 }
 
 func fits(lines []string) bool {
-	return len(lines) <= maxLines && joinedLen(lines) <= maxBytes+1
+	return len(lines) <= MaxLines && joinedLen(lines) <= MaxBytes+1
 }
 
 // joinedLen counts a newline after each line.
@@ -95,36 +104,4 @@ func joinedLen(lines []string) int {
 		total += len(line) + 1
 	}
 	return total
-}
-
-// compose puts the failures that are out of sight above the marker, and as much
-// of the end as then fits below it. Each one lifted can push another out of sight.
-func compose(failures, lines []string) string {
-	var lifted []string
-	for {
-		above := append(slices.Clone(lifted), omitted)
-		below := lines[max(0, len(lines)-maxLines+len(above)):]
-		body := End(strings.Join(below, "\n"), maxBytes-joinedLen(above))
-		body = strings.TrimLeft(strings.TrimPrefix(body, ellipsis+"\n"), "\n")
-
-		var hidden []string
-		for _, failure := range failures {
-			if len(hidden) < maxFailures && !hasLine(body, failure) {
-				hidden = append(hidden, Start(failure, maxFailureBytes))
-			}
-		}
-		if len(hidden) <= len(lifted) {
-			return strings.TrimSuffix(strings.Join(append(above, body), "\n"), "\n")
-		}
-		lifted = hidden
-	}
-}
-
-func hasLine(text, want string) bool {
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == want {
-			return true
-		}
-	}
-	return false
 }

@@ -15,8 +15,8 @@ func tailOf(t *testing.T, log string, secrets ...string) string {
 	text, err := Read(strings.NewReader(log), int64(len(log)), NewMasker(secrets))
 	require.NoError(t, err)
 	requireShowable(t, text)
-	require.LessOrEqual(t, len(text), maxBytes)
-	require.Less(t, strings.Count(text, "\n"), maxLines)
+	require.LessOrEqual(t, len(text), MaxBytes)
+	require.Less(t, strings.Count(text, "\n"), MaxLines)
 	require.False(t, strings.HasSuffix(text, "\n"))
 	return text
 }
@@ -87,54 +87,11 @@ func TestReadShowsWhatATerminalWould(t *testing.T) {
 
 func TestReadMarksWhatItLeavesOut(t *testing.T) {
 	require.Equal(t, numbered("%d\n", 40), tailOf(t, numbered("%d\n", 40))+"\n")
-	require.Equal(t, omitted+strings.TrimPrefix(numbered("\n%d", 41), "\n1\n2"), tailOf(t, numbered("%d\n", 41)))
+	require.Equal(t, Omitted+strings.TrimPrefix(numbered("\n%d", 41), "\n1\n2"), tailOf(t, numbered("%d\n", 41)))
 	for pad := range 3 {
 		end := "end" + strings.Repeat(".", pad)
 		text := tailOf(t, strings.Repeat("漢字", 100_000)+end)
 		require.Regexp(t, `\]\n…[漢字]{1000}[漢字]+end\.*$`, text)
-	}
-}
-
-func TestReadLiftsFailuresThatScrolledAway(t *testing.T) {
-	for line, lifted := range map[string]bool{
-		"--- FAIL: TestAuth (0.00s)":                      true,
-		"FAIL\texample.com/a\t0.1s":                       true,
-		"panic: boom":                                     true,
-		"FAILED tests/test_a.py::test_b - assert 1 == 2":  true,
-		"tests/test_a.py::test_b FAILED   [ 50%]":         true,
-		"Traceback (most recent call last):":              true,
-		"ValueError: bad":                                 true,
-		"● sum › adds":                                    true,
-		"test a::b ... FAILED":                            true,
-		"error[E0308]: mismatched types":                  true,
-		"a.c:1:2: error: expected ';'":                    true,
-		"a.ts(1,2): error TS2322: no":                     true,
-		"not ok 3 - adds":                                 true,
-		"not ok 4 - later # TODO":                         false,
-		"test result: ok. 3 passed; 0 failed":             false,
-		"3 PASSED, 0 FAILED":                              false,
-		"--- PASS: TestFAILED (0.00s)":                    false,
-		"a_test.go:12: error: as the test meant it to be": false,
-	} {
-		for _, count := range []int{49, 50_000} {
-			for _, printed := range []string{line, "\x1b[31m" + line + "\x1b[0m\r"} {
-				want := omitted
-				if lifted {
-					want = line + "\n" + omitted
-				}
-				text := tailOf(t, printed+"\n"+numbered(passing, count))
-				require.True(t, strings.HasPrefix(text, want), "%q gave\n%s", printed, text)
-			}
-		}
-	}
-}
-
-func TestReadLiftsAFewFailuresAndNoneThatItShows(t *testing.T) {
-	text := tailOf(t, numbered("--- FAIL: Test%d\n", 100))
-	require.True(t, strings.HasPrefix(text, numbered("--- FAIL: Test%d\n", maxFailures)+omitted), text)
-	for after := 30; after < 45; after++ {
-		text = tailOf(t, "panic: first\n"+numbered(passing, 50)+"panic: second\n"+numbered(passing, after))
-		require.Equal(t, 1, strings.Count(text, "panic: second"), text)
 	}
 }
 
@@ -164,7 +121,7 @@ func TestReadOfAHugeLogIsBounded(t *testing.T) {
 		log := &hugeLog{head: "panic: early\n", filler: filler, end: "\n\nresult\n", size: 10 << 30}
 		text, err := Read(log, log.size, nil)
 		require.NoError(t, err)
-		require.True(t, strings.HasPrefix(text, "panic: early\n"+omitted), "%q gave %q", filler, text)
+		require.True(t, strings.HasPrefix(text, Omitted), "%q gave %q", filler, text)
 		require.True(t, strings.HasSuffix(text, "\nresult"), "%q gave %q", filler, text)
 		require.Less(t, log.read, int64(9<<20))
 	}

@@ -98,7 +98,7 @@ func (t *screen) do(c command) {
 		t.moveTo(row, n-1)
 	case 'H', 'f':
 		// The height is unknown, so a row number means something only on a short page.
-		if !t.paged || n == 1 && c.m <= 1 || len(t.rows)-t.top > maxLines {
+		if !t.paged || n == 1 && c.m <= 1 || len(t.rows)-t.top > MaxLines {
 			t.newPage()
 		}
 		t.moveTo(t.top+n-1, c.m-1)

@@ -27,12 +27,21 @@ type window struct {
 
 // last returns up to want bytes, and whether anything comes before them.
 func (w *window) last(want int) (raw string, cut bool, err error) {
+	if err := w.grow(want); err != nil {
+		return "", false, err
+	}
+	all := w.content()
+	return string(all[max(0, len(all)-want):]), w.start > 0 || len(all) > want, nil
+}
+
+// grow reads backwards until the window holds want bytes, or the effort is spent.
+func (w *window) grow(want int) error {
 	for w.kept < want && w.start > 0 && w.size-w.start < maxLookBack {
 		n := int(min(w.start, max(firstWindow, min(2*(w.size-w.start), maxChunk))))
 		w.buffer = slices.Grow(w.buffer[:0], n)
 		chunk, err := readAt(w.log, w.buffer[:n], w.start-int64(n))
 		if err != nil {
-			return "", false, err
+			return err
 		}
 		// The very end is always drawn in full.
 		if w.start < w.size {
@@ -42,11 +51,15 @@ func (w *window) last(want int) (raw string, cut bool, err error) {
 		w.pieces = append(w.pieces, bytes.Clone(chunk))
 		w.kept += len(chunk)
 	}
+	return nil
+}
+
+func (w *window) content() []byte {
 	all := make([]byte, 0, w.kept)
 	for _, piece := range slices.Backward(w.pieces) {
 		all = append(all, piece...)
 	}
-	return string(all[max(0, len(all)-want):]), w.start > 0 || len(all) > want, nil
+	return all
 }
 
 // readAt takes a log that has shrunk since it was measured for what it now holds.

@@ -1,0 +1,107 @@
+package cause
+
+import "strings"
+
+const (
+	// maxBlock is how many lines may belong to one title.
+	maxBlock = 300
+	// maxLeadIn is how many lines may belong to a title that follows them.
+	maxLeadIn = 60
+	// maxToVerdict is how far behind a line the verdict of its test is looked for.
+	maxToVerdict = 12
+)
+
+// findBlocks gives each title its block: the lines that say why that thing failed.
+func (e excerpt) findBlocks() {
+	e.promoteByNeighbours()
+	for i := range e {
+		if e[i].role != title {
+			continue
+		}
+		e[i].title = i
+		// Most runners print the title first. One that prints it last has nothing to say after it.
+		from, to := i+1, e.blockEdge(i, 1, maxBlock)+1
+		message, weight := e.messageIn(from, to)
+		if e.isVerdictAfter(i) || weight == 0 {
+			start := e.blockEdge(i, -1, maxLeadIn)
+			if before, w := e.messageIn(start, i); w >= finding.weight() && (e[before].title == none || weight == 0 && e.isVerdictAfter(i)) {
+				from, to, message, weight = start, i, before, w
+			}
+		}
+		for j := from; j < to; j++ {
+			e[j].title = i
+		}
+		if weight > 0 {
+			e[message].message, e[message].clear, e[message].weight = true, weight >= finding.weight(), weight
+			// Two messages have one cause only if the lines that complete them agree as well.
+			e[message].same = shapesOf(e.messageAt(message)).same
+		}
+	}
+}
+
+// promoteByNeighbours finds the alarms that show only in what stands beside them.
+func (e excerpt) promoteByNeighbours() {
+	for i := range len(e) - 1 {
+		switch l, next := &e[i], e[i+1]; {
+		case l.role == diagnostic && i > 0 && e[i-1].isRule() && next.isRule():
+			l.role = title
+		case strings.HasPrefix(next.body, "--> ") && next.role == frame && (l.role == ordinary || l.role == complaint || l.role == mention) && !strings.Contains(l.body, ": "):
+			l.role = finding
+		}
+	}
+}
+
+func (l line) isRule() bool { return l.role == blank && l.body != "" }
+
+// isVerdictAfter reports that a title ends with how long its test took, which is known only afterwards.
+func (e excerpt) isVerdictAfter(i int) bool {
+	body := strings.TrimRight(e[i].body, ")]")
+	return len(body) < len(e[i].body) && strings.HasSuffix(body, "s")
+}
+
+// blockEdge walks from a title in the direction of step, and returns the last line of its block.
+func (e excerpt) blockEdge(at, step, limit int) int {
+	for range limit {
+		next := at + step
+		if next < 0 || next == len(e) || e[max(at, next)].afterGap {
+			break
+		}
+		if r := e[next].role; r == passing || r == title || r == totals || r == command || r == table {
+			break
+		}
+		at = next
+	}
+	return at
+}
+
+// messageIn returns the line of e[from:to] that best says why, and its weight, which is 0 if there is none.
+func (e excerpt) messageIn(from, to int) (best int, weight float64) {
+	said := 0
+	for i := from; i < to; i++ {
+		l, w := e[i], 0.0
+		if l.role == blank {
+			continue
+		}
+		said++
+		switch place := placeIn(l.body); {
+		case said == 1 && i > 0 && e[i-1].role == title && placeIn(e[i-1].body).found() && strings.HasSuffix(e[i-1].body, ":"):
+			// A title such as "panicked at a.rs:1:2:" introduces its message.
+			w = 1
+		case l.role == diagnostic || l.role == finding:
+			w = l.role.weight()
+		case l.ownPlace && l.role != frame && l.role != warning && place.from == 0 && len(l.body) > place.to+2:
+			// Of the lines that a test logs, the last is the one that fails it.
+			w = 0.9 + float64(i-from)/1e6
+		case l.role == comparison && said < maxToVerdict:
+			w = 0.85
+		case l.role == mention && said < maxToVerdict:
+			w = 0.7
+		case said == 1 && !l.routine && (l.role == ordinary || l.role == complaint):
+			w = 0.6
+		}
+		if w > weight {
+			best, weight = i, w
+		}
+	}
+	return best, weight
+}

@@ -1,0 +1,104 @@
+package cause
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rouse/rouse/internal/tail"
+)
+
+const (
+	maxHeadline = 200
+	maxName     = 60
+	// minHeadline is the weight under which a line is too doubtful to be called the cause.
+	minHeadline = 0.3
+)
+
+// measures are what a title has in brackets, such as a time or a count.
+var measures = regexp.MustCompile(`(^| )[(\[] *\d[^)\]]*[)\]]|\.{3,}`)
+
+// headline gives the likeliest cause in one line: what failed, and its message.
+func (e excerpt) headline() string {
+	lastSaid := e.lastSaid()
+	weights := make([]float64, len(e))
+	for i, l := range e {
+		switch {
+		case l.weight == 0 || l.message:
+			weights[i] = l.weight
+		case l.role == title || l.role == totals:
+			// These say that something failed, but not why.
+			weights[i] = l.weight / 2
+		case l.role == exit || !strings.Contains(l.body, " "):
+		case l.role >= finding || i >= lastSaid && !l.routine:
+			// The weaker alarms are in many a harmless line, so they count only as last words.
+			weights[i] = l.weight
+		}
+	}
+	if len(e) == 0 || slices.Max(weights) < minHeadline {
+		return ""
+	}
+	best := slices.Index(weights, slices.Max(weights))
+	// What follows a first error is often only its consequence, unless the job went on with its work in between.
+	top := weights[best]
+	for i := best - 1; i >= 0 && (e[best].message || !e[i].routine && !e[i+1].afterGap); i-- {
+		if l := e[i]; weights[i] >= 0.85*top && l.message == e[best].message && l.role != title && l.role != totals {
+			best = i
+		}
+	}
+	text := e.messageAt(best)
+	if at := e[best].title; at != none && at != best {
+		if name := e.nameAt(at); name != "" && !strings.Contains(text, name) {
+			// A sentence is known by its start, and a path by its end.
+			text = either(strings.Contains(name, " "), tail.Start, tail.End)(name, maxName) + ": " + text
+		}
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// messageAt joins a message with the lines that complete it, and drops what only says that it is an error.
+func (e excerpt) messageAt(at int) string {
+	text := strings.TrimPrefix(strings.TrimPrefix(e[at].body, "E  "), "##[error]")
+	if place := placeIn(text); place.found() && place.from == 0 {
+		text = text[strings.LastIndexByte(text[:place.to], '/')+1:]
+	}
+	open := hasAnySuffix(text, ":", ": |-")
+	for _, l := range e[at+1 : min(len(e), at+6)] {
+		switch {
+		case l.role == blank:
+		case l.afterGap || l.role != comparison && (!open || l.givesWay()):
+			return text
+		default:
+			text, open = text+" "+l.body, strings.HasSuffix(l.body, ":")
+		}
+	}
+	return text
+}
+
+// nameAt returns the name in a title: what is left without the verdict, the marks, the numbers and the time.
+func (e excerpt) nameAt(at int) string {
+	text := e[at].body
+	if next := at + 1; next < len(e) && e[next].title == at && e[next].role == ordinary && strings.HasSuffix(e[next].body, ":") {
+		text = e[next].body
+	}
+	if _, thread, ok := strings.Cut(text, "thread '"); ok {
+		name, _, _ := strings.Cut(thread, "'")
+		return name
+	}
+	var words []string
+	for token := range strings.FieldsSeq(measures.ReplaceAllString(text, " ")) {
+		bare := strings.Trim(token, ":!")
+		switch call := strings.IndexByte(token, '('); {
+		case call > 0:
+			return strings.Join(append(words, token[:call]), " ")
+		case len(words) > 0 && strings.ContainsAny(token[:1], "([<-"):
+			return strings.Join(words, " ")
+		case token == "(fail)", strings.Trim(bare, "0123456789)") == "" || len(words) == 0 && !strings.ContainsFunc(bare, isWordRune):
+		case roleByWords(strings.ToUpper(bare)) == title && len(words) == 0, slices.Contains([]string{"FAILED", "Failed", "ERROR"}, bare),
+			len(words) == 0 && (bare == "not" || bare == "ok"):
+		default:
+			words = append(words, bare)
+		}
+	}
+	return strings.TrimRight(strings.Join(words, " "), " _")
+}

@@ -1,0 +1,118 @@
+package cause
+
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/tail"
+)
+
+const (
+	ellipsis = "…"
+	// spelledEscape is how the GitHub CLI prints the escape character of a colour code.
+	spelledEscape = "^["
+	// none is the index of no line.
+	none = -1
+)
+
+// A line is one masked line of an excerpt, and what is known about it.
+type line struct {
+	text string
+	// brief is the text without its time stamp, and body is that without a runner's prefix and the indent.
+	brief, body string
+	indent      int
+	// afterGap is set if output that is not in the excerpt comes just before.
+	afterGap bool
+	role     role
+	shapes
+	// ownPlace is set if the line names a file and a line outside of libraries.
+	ownPlace bool
+	// routine is set on a line among many like it, such as progress.
+	routine bool
+
+	// title is the line that says what failed, if this one is part of a failure's block.
+	title int
+	// weight is how likely this line is to be the cause. It is 0 for most.
+	weight float64
+	// message is set on the line that best says why its block failed, and clear if it is more than a guess.
+	message, clear bool
+}
+
+// An excerpt is the parts of a log that may hold the cause, and its end.
+type excerpt []line
+
+// Lines are routine if minRun of them in a row each have minRoutine of their kin.
+const minRoutine, minRun = 8, 4
+
+// parse splits masked parts of a log into lines, and gives each its role.
+func parse(parts []string, whole bool, m *tail.Masker) excerpt {
+	count := 0
+	for _, part := range parts {
+		count += strings.Count(part, "\n") + 1
+	}
+	e := make(excerpt, 0, count)
+	for i, part := range parts {
+		afterGap := i > 0 || !whole
+		for text := range strings.Lines(part) {
+			text = strings.TrimRight(text, " \t\n")
+			l := line{text: text, brief: text, afterGap: afterGap, title: none}
+			if plain := withoutColour(text, spelledEscape); plain != text {
+				// The codes may have hidden a secret from the first masking.
+				l.brief = m.Mask(plain)
+			}
+			if l.body = withoutStamp(l.brief); l.body != l.brief {
+				l.brief = either(l.body == "", "", ellipsis+" "+l.body)
+			}
+			e, afterGap = append(e, l), false
+		}
+	}
+	prefixes := runnerPrefixes(e)
+	for i := range e {
+		e[i].judge(prefixes)
+	}
+	e.findRoutine()
+	return e
+}
+
+// findRoutine marks the runs of lines in which each is of a frequent kin.
+func (e excerpt) findRoutine() {
+	kin := map[shape]int{}
+	for _, l := range e {
+		kin[l.kin]++
+	}
+	run := 0
+	for i, l := range e {
+		if l.role == blank || l.role == frame || l.role == source || l.role > mention || kin[l.kin] < minRoutine {
+			run = 0
+		} else if run++; run >= minRun {
+			for j := range minRun {
+				e[i-j].routine = true
+			}
+		}
+	}
+}
+
+func (l *line) judge(prefixes map[string]bool) {
+	name, rest := prefixOf(l.body)
+	level := ordinary
+	if prefixes[name] {
+		l.body, level = rest, roleByWords(name)
+	}
+	l.indent = skip(l.body, 0, isSpace)
+	l.body = l.body[l.indent:]
+	l.role, l.shapes = roleOf(l.body), shapesOf(l.body)
+	l.ownPlace = placeIn(l.body).found() && !isForeign(l.body)
+	// A prefix such as [ERROR] is on a footer as well, so it counts only where the line names a place.
+	if level.alarms() && l.ownPlace && l.role != frame {
+		l.role = max(l.role, finding)
+	}
+	if level == warning && l.role != totals {
+		l.role = warning
+	}
+}
+
+// givesWay reports that the line is never worth room for its own sake.
+func (l line) givesWay() bool {
+	return l.role == blank || l.role == passing || l.role == table || l.role == frame && !l.ownPlace
+}
+
+func (l line) standsOut() bool { return !l.givesWay() && !l.routine }
