@@ -27,39 +27,24 @@ func SecretsInArgv(argv []string) []string {
 	return distinct(secrets)
 }
 
+// maxFlags is how far before a short flag its program is looked for.
+const maxFlags = 32
+
 func findInArg(argv []string, i int) *finder {
 	arg := argv[i]
 	f := &finder{text: arg, command: true}
 	f.patterns()
 	if i > 0 {
 		f.flagValue(argv[i-1], 0, len(arg))
+		if flag, _ := passwordFlagOf(argv[max(0, i-maxFlags):i]); flag != "" && strings.HasPrefix(arg, flag) && password.covers(arg[len(flag):]) {
+			f.hideValue(len(flag), len(arg))
+		} else if flag, joinedOnly := passwordFlagOf(argv[max(0, i-maxFlags) : i-1]); flag == argv[i-1] && flag != "" && !joinedOnly && password.covers(arg) {
+			f.hideValue(0, len(arg))
+		}
 	}
 	// Unlike in a shell line, a flag's value runs to the end of the argument.
 	if flag, _, ok := strings.Cut(arg, "="); ok {
 		f.flagValue(flag, len(flag)+1, len(arg))
 	}
 	return f
-}
-
-// flagValue hides text[from:to], or the password in it, if that is what the flag takes.
-func (f *finder) flagValue(flag string, from, to int) {
-	value := f.text[from:to]
-	if !strings.HasPrefix(flag, "-") || !every(flag, isWord) || strings.HasPrefix(value, "-") {
-		return
-	}
-	level := secrecyOf(flag)
-	switch flag {
-	case "-u", "--user", "--proxy-user":
-		// The same flags take uid:gid, user:group and URLs.
-		user, pass, _ := strings.Cut(value, ":")
-		if pass != user && !every(pass, isDigit) && !strings.HasPrefix(pass, "//") && password.covers(pass) {
-			f.hide(to-len(pass), to)
-		}
-		return
-	case "--pass":
-		level = password
-	}
-	if level.covers(value) && (f.command || looksLikeCredential(value)) {
-		f.hide(from, to)
-	}
 }

@@ -16,6 +16,15 @@ func isBase64(b byte) bool { return isAlnum(b) || b == '+' || b == '/' || b == '
 func isToken(b byte) bool  { return isWord(b) || isBase64(b) }
 func isSpace(b byte) bool  { return b == ' ' || b == '\t' }
 
+func isBlank(b byte) bool   { return b <= ' ' }
+func isVisible(b byte) bool { return b > ' ' }
+func isSymbol(b byte) bool  { return !isAlnum(b) }
+
+func isHexOrDash(b byte) bool { return isDigit(b) || 'a' <= b|0x20 && b|0x20 <= 'f' || b == '-' }
+
+// isVariableChar accepts what the name of an environment variable is made of.
+func isVariableChar(b byte) bool { return isUpper(b) || isDigit(b) || b == '_' }
+
 // isBare accepts what a value without quotes is made of.
 func isBare(b byte) bool { return b > ' ' && b != '"' && b != '\'' && b != '`' && b != '\\' }
 
@@ -64,3 +73,6 @@ func occurrences(text, part string) iter.Seq[int] {
 		}
 	}
 }
+
+// isURLChar accepts what an escaped value in a URL is made of.
+func isURLChar(b byte) bool { return isWord(b) || strings.IndexByte("%.~+", b) >= 0 }

@@ -42,15 +42,65 @@ func (f *finder) values() []string {
 	return values
 }
 
-// distinct drops repeats, and the stock passwords of development set-ups, which
-// hide nothing and are words that output is full of.
+// distinct drops repeats and stock passwords.
 func distinct(secrets []string) []string {
 	slices.Sort(secrets)
-	return slices.DeleteFunc(slices.Compact(secrets), func(value string) bool {
-		switch strings.ToLower(value) {
-		case "password", "secret", "postgres", "example", "testing", "development", "temporal":
-			return true
+	return slices.DeleteFunc(slices.Compact(secrets), isStock)
+}
+
+// isStock accepts the passwords of development set-ups, which hide nothing and
+// are words that output is full of.
+func isStock(value string) bool {
+	switch strings.ToLower(value) {
+	case "password", "secret", "postgres", "example", "testing", "development", "temporal", "mariadb", "rabbitmq", "elastic", "docker", "localhost":
+		return true
+	}
+	return false
+}
+
+// SecretsInDotenv is SecretsIn for the entries of a .env file. Such a file is
+// where secrets are kept, so any value counts unless it reads as a setting.
+func SecretsInDotenv(entries []string) []string {
+	secrets := SecretsIn(entries)
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		if _, address, ok := strings.Cut(value, "://"); ok {
+			// Some services put the key in the path.
+			_, path, _ := strings.Cut(address, "/")
+			for part := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
+				if len(part) >= 16 && isGenerated(part) && !isWords(part) {
+					secrets = append(secrets, part)
+				}
+			}
+		} else if len(value) >= pieceLen && !namesASetting(name) && secret.covers(value) && !readsAsSetting(value) {
+			secrets = append(secrets, value)
 		}
+	}
+	return distinct(secrets)
+}
+
+func namesASetting(name string) bool {
+	words := append([]string{""}, wordsOf(name)...)
+	switch last := words[len(words)-1]; last {
+	case "ID":
 		return false
-	})
+	case "IMAGE", "TAG", "MODEL", "BUCKET", "BRANCH", "COMMIT", "SHA", "LANG", "LOCALE", "TZ", "ZONE", "OPTIONS", "OPTS", "FLAGS", "ADDR", "ADDRESS", "HOSTS", "DATABASE", "DB":
+		return true
+	default:
+		return describesASetting(last)
+	}
+}
+
+// readsAsSetting accepts words, names, hosts, lists and numbers.
+func readsAsSetting(value string) bool {
+	if !some(value, isLetter) && (len(value) < 12 || strings.ContainsAny(value, ".:-,")) {
+		return true
+	}
+	if len(value) < 16 && every(value, func(b byte) bool { return isLower(b) || isDigit(b) || b == '-' || b == '.' }) && strings.ContainsAny(value, "-.") {
+		return true
+	}
+	if isGenerated(value) && !isWords(value) {
+		return false
+	}
+	return !isMadeUp(value) && (len(value) < 20 || strings.ContainsAny(value, " .,:/_"))
 }

@@ -2,7 +2,9 @@ package tail
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
+	"html"
 	"net/url"
 	"slices"
 	"strconv"
@@ -17,47 +19,61 @@ const (
 	minSecretLine = 12
 	// pieceLen is the shortest piece of a value that is known by itself.
 	pieceLen = 8
+	// maxInEveryForm is how many values are known in their encoded forms and by their pieces.
+	maxInEveryForm = 500
 )
 
 // A Masker hides known values, and whatever looks like a secret. A nil Masker
 // does only the latter. It is safe for concurrent use.
-type Masker struct {
-	forms   []string // each value, and the ways in which it gets written
-	longest int
-	pieces  map[string]piece
-	// pairs has a bit for the first two bytes of each piece, which saves most look-ups.
-	pairs [1 << 10]uint64
-}
-
-// A piece is a random-looking part of a form. It gives away a secret that the
-// job, or a cap on the log, has cut short or wrapped.
-type piece struct {
-	form string
-	at   int
-}
+type Masker struct{ known []*index }
 
 // NewMasker returns a Masker that knows these values. It ignores those shorter than six bytes.
-func NewMasker(secrets []string) *Masker {
-	m := &Masker{pieces: map[string]piece{}}
+func NewMasker(secrets []string) *Masker { return (*Masker)(nil).with(secrets) }
+
+// with returns a Masker that knows these values too.
+func (m *Masker) with(secrets []string) *Masker {
+	more := &Masker{}
+	if m != nil {
+		more.known = slices.Clip(m.known)
+	}
+	if len(secrets) > 0 {
+		more.known = append(more.known, indexOf(secrets))
+	}
+	return more
+}
+
+func indexOf(secrets []string) *index {
+	x := newIndex()
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) < minSecret {
-			continue
-		}
-		m.forms = append(m.forms, writtenForms(secret)...)
-		m.forms = append(m.forms, base64Forms(secret)...)
-		m.index(secret)
+		x.add(secret)
+	}
+	return x
+}
+
+// add makes a secret known. Past maxInEveryForm secrets it is known only as it
+// is written, which keeps a log that is full of tokens cheap.
+func (x *index) add(secret string) {
+	text := strings.TrimSpace(secret)
+	if len(text) < minSecret || x.secrets[secret] {
+		return
+	}
+	x.secrets[secret] = true
+	forms := []string{text}
+	if len(x.secrets) <= maxInEveryForm {
+		inHex := hex.EncodeToString([]byte(text))
+		forms = slices.Concat(writtenForms(text), base64Forms(text), []string{inHex, strings.ToUpper(inHex)})
+		x.addPieces(form{text: text, secret: secret})
 		// The base64 command wraps what it prints.
-		if encoded := base64.StdEncoding.EncodeToString([]byte(secret)); len(encoded) > 64 {
-			m.index(encoded)
+		if encoded := base64.StdEncoding.EncodeToString([]byte(text)); len(encoded) > 64 {
+			x.addPieces(form{text: encoded, secret: secret})
 		}
 	}
-	m.forms = slices.DeleteFunc(m.forms, func(form string) bool { return len(form) < minSecret })
-	slices.Sort(m.forms)
-	m.forms = slices.Compact(m.forms)
-	for _, form := range m.forms {
-		m.longest = max(m.longest, len(form))
+	slices.Sort(forms)
+	for _, written := range slices.Compact(forms) {
+		if len(written) >= minSecret {
+			x.addForm(form{text: written, secret: secret, word: len(written) < minSecretLine && every(written, isLower) && !isGenerated(written)})
+		}
 	}
-	return m
 }
 
 func writtenForms(secret string) []string {
@@ -69,7 +85,8 @@ func writtenForms(secret string) []string {
 		inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(secret),
 		strings.ReplaceAll(strings.ReplaceAll(inQuery, "+", "%20"), "%2F", "/"),
 		strings.TrimPrefix(url.UserPassword("", secret).String(), ":"),
-		strings.ReplaceAll(secret, "'", `'\''`),
+		strings.ReplaceAll(secret, "'", `'\''`), strings.ReplaceAll(secret, "'", `'"'"'`), strings.ReplaceAll(secret, "'", "''"),
+		strings.ReplaceAll(strings.ReplaceAll(secret, `\`, `\\`), "'", `\'`), strings.ReplaceAll(secret, `\`, `\\`), html.EscapeString(secret),
 	}
 	for line := range strings.Lines(drawn) {
 		// The frame of a PEM block is the same for everyone.
@@ -97,56 +114,31 @@ func base64Forms(secret string) []string {
 	return forms
 }
 
-func (m *Masker) index(form string) {
-	for at := 0; at+pieceLen <= len(form); at++ {
-		if part := form[at : at+pieceLen]; every(part, isToken) && looksRandom(part) {
-			m.pieces[part] = piece{form, at}
-			word, bit := pairBit(part)
-			m.pairs[word] |= bit
-		}
-	}
-}
-
-func pairBit(text string) (word int, bit uint64) {
-	pair := int(text[0])<<8 | int(text[1])
-	return pair / 64, 1 << (pair % 64)
-}
-
 // reach is how far the rest of a secret can run on after a cut.
 func (m *Masker) reach() int {
-	const patterns = 2 << 10
-	if m == nil {
-		return patterns
+	longest := 2 << 10
+	if m != nil {
+		for _, x := range m.known {
+			longest = max(longest, x.longest)
+		}
 	}
-	return max(patterns, m.longest)
+	return longest
 }
 
+// findKnown hides the known values, and those that the finder has recognised elsewhere in its text.
 func (m *Masker) findKnown(f *finder) {
-	if m == nil {
-		return
+	var known []*index
+	if m != nil {
+		known = m.known
 	}
-	text := f.text
-	for _, form := range m.forms {
-		for i := range occurrences(text, form) {
-			f.hide(i, i+len(form))
-		}
+	fresh := slices.DeleteFunc(f.recognised, func(secret string) bool {
+		return slices.ContainsFunc(known, func(x *index) bool { return x.secrets[secret] })
+	})
+	f.recognised = nil
+	if len(fresh) > 0 {
+		known = append(slices.Clip(known), indexOf(fresh))
 	}
-	for i := 0; len(m.pieces) > 0 && i+pieceLen <= len(text); i++ {
-		if word, bit := pairBit(text[i:]); m.pairs[word]&bit == 0 {
-			continue
-		}
-		p, ok := m.pieces[text[i:i+pieceLen]]
-		if !ok {
-			continue
-		}
-		before, after := 0, pieceLen
-		for before < min(i, p.at) && text[i-before-1] == p.form[p.at-before-1] {
-			before++
-		}
-		for after < min(len(text)-i, len(p.form)-p.at) && text[i+after] == p.form[p.at+after] {
-			after++
-		}
-		f.hide(i-before, i+after)
-		i += after - pieceLen
+	for _, x := range known {
+		x.search(f.text, func(from, to int, _ string) { f.hide(from, to) })
 	}
 }

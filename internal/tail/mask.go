@@ -31,6 +31,15 @@ func (m *Masker) Mask(text string) string {
 }
 
 func (m *Masker) find(text string) marks {
+	if strings.Contains(text, "\x1b[") {
+		if plain, origin := withoutColour(text); len(plain) < len(text) {
+			return m.findInPlain(plain).restore(origin, len(text))
+		}
+	}
+	return m.findInPlain(text)
+}
+
+func (m *Masker) findInPlain(text string) marks {
 	f := finder{text: text}
 	f.patterns()
 	m.findKnown(&f)
@@ -62,13 +71,16 @@ type finder struct {
 	// output, the same words may be source code or prose.
 	command bool
 	marks   marks
+	// recognised holds the values that are to stay masked where they have no label.
+	recognised []string
 }
 
 func (f *finder) patterns() {
 	f.tokens()
 	f.privateKeys()
 	f.urlCredentials()
-	f.namedValues()
+	f.labelledValues()
+	f.flagValues()
 }
 
 // hide marks text[from:to], widened to whole runes.

@@ -33,24 +33,45 @@ func secrecyOf(name string) secrecy {
 	case "NO", "USE", "SKIP", "WITH", "ENABLE", "DISABLE", "ASK", "MAX", "MIN", "NUM":
 		return public
 	}
-	switch words[len(words)-1] {
-	case "URL", "URI":
-		if !slices.Contains(words, "WEBHOOK") {
-			return public
-		}
-	case "FILE", "PATH", "DIR", "SOCK", "SOCKET", "STDIN", "FD", "ENV", "VAR", "CMD", "COMMAND", "HELPER",
-		"NAME", "USER", "USERNAME", "EMAIL", "ID", "ARN", "HOST", "PORT", "DOMAIN", "ENDPOINT", "REGION",
-		"TYPE", "MODE", "METHOD", "PROVIDER", "BACKEND", "STORE", "FORMAT", "ALGORITHM", "PREFIX", "SCOPE",
-		"ENABLED", "REQUIRED", "LENGTH", "SIZE", "COUNT", "LIMIT", "TTL", "TIMEOUT", "EXPIRY", "EXPIRATION", "VERSION":
+	if last := words[len(words)-1]; describesASetting(last) && (last != "URL" && last != "URI" || !slices.Contains(words, "WEBHOOK")) {
 		return public
 	}
 	return level
 }
 
+// describesASetting accepts the last words of names whose values are no secret, as in TOKEN_FILE.
+func describesASetting(word string) bool {
+	switch word {
+	case "URL", "URI", "FILE", "PATH", "DIR", "SOCK", "SOCKET", "STDIN", "FD", "ENV", "VAR", "CMD", "COMMAND", "HELPER",
+		"NAME", "USER", "USERNAME", "EMAIL", "ID", "ARN", "HOST", "PORT", "DOMAIN", "ENDPOINT", "REGION",
+		"TYPE", "MODE", "METHOD", "PROVIDER", "BACKEND", "STORE", "FORMAT", "ALGORITHM", "PREFIX", "SCOPE",
+		"ENABLED", "REQUIRED", "LENGTH", "SIZE", "COUNT", "LIMIT", "TTL", "TIMEOUT", "EXPIRY", "EXPIRATION", "VERSION":
+		return true
+	}
+	return false
+}
+
+// namesTheSecret tells db_password from password_hint, which only mentions one.
+func namesTheSecret(name string) bool {
+	words := wordsOf(name)
+	for _, word := range slices.Backward(words) {
+		switch word {
+		case "BASE", "VALUE", "STRING", "PLAIN", "RAW", "CONFIRM", "CONFIRMATION", "PROD", "PRODUCTION", "STAGING", "DEV", "OLD", "NEW":
+		default:
+			return word == "IDENTIFIED" || word == "KEY" || secrecyOfWord("DB", word) > doubtful
+		}
+	}
+	return false
+}
+
 func secrecyOfWord(previous, word string) secrecy {
 	switch word {
 	case "PASS", "PWD", "PW":
-		if previous != "" {
+		switch previous {
+		case "":
+		case "DB", "MYSQL", "PG", "REDIS", "SMTP", "MAIL", "ADMIN", "ROOT", "USER":
+			return password
+		default:
 			return secret
 		}
 	case "KEY", "KEYS":
@@ -67,7 +88,7 @@ func secrecyOfWord(previous, word string) secrecy {
 		return secret
 	}
 	switch {
-	case hasAnySuffix(word, "PASSWORD", "PASSWD", "PASSPHRASE", "SSHPASS"):
+	case hasAnySuffix(word, "PASSWORD", "PASSWD", "PASSPHRASE", "PASSCODE", "SSHPASS", "REQUIREPASS", "STOREPASS", "KEYPASS"):
 		return password
 	case hasAnySuffix(word, "TOKEN", "SECRET", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY"):
 		return secret
@@ -105,40 +126,7 @@ func (s secrecy) covers(value string) bool {
 	case every(value, func(b byte) bool { return isDigit(b) || b == '.' }):
 		return s == password || s == secret && len(value) >= 10
 	case s == doubtful:
-		return len(value) >= pieceLen && (looksRandom(value) || len(value) >= 16 || strings.Contains(value, ":"))
+		return len(value) >= pieceLen && (looksRandom(value) || isGenerated(value) || len(value) >= 16 || strings.Contains(value, ":"))
 	}
 	return true
-}
-
-// isSetting accepts switches, and references to a secret that is kept elsewhere.
-func isSetting(value string) bool {
-	switch strings.ToLower(value) {
-	case "", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "nil",
-		"enabled", "disabled", "default", "auto", "required", "optional", "undefined":
-		return true
-	}
-	name, isVariable := strings.CutPrefix(value, "$")
-	return hasAnyPrefix(value, "${", "$(") || strings.Trim(value, "*") == "" ||
-		isVariable && every(name, isWord) && !some(name, isLower)
-}
-
-// isPath has to tell a path from base64 that happens to start with a slash.
-func isPath(value string) bool {
-	if hasAnyPrefix(value, "./", "../", "~/", "/Users/", "/Volumes/", "/Library/") ||
-		hasAnySuffix(value, ".pem", ".key", ".json", ".p12", ".pub", ".crt", ".txt", ".yaml", ".yml") && !strings.Contains(value, "://") {
-		return true
-	}
-	top := skip(value, 1, isLower)
-	return strings.HasPrefix(value, "/") && top > 3 && strings.HasPrefix(value[top:], "/")
-}
-
-// looksRandom tells generated text from words and numbers.
-func looksRandom(text string) bool {
-	humps := 0
-	for i := 1; i < len(text); i++ {
-		if isLower(text[i-1]) && isUpper(text[i]) {
-			humps++
-		}
-	}
-	return some(text, isDigit) && some(text, isLetter) || humps >= 2 && 5*humps >= len(text)
 }

@@ -43,7 +43,6 @@ func (f *finder) privateKeys() {
 func (f *finder) keyBody(from, to int, noBegin bool) {
 	isBody := func(b byte) bool { return isBase64(b) || b <= ' ' || b == '\\' }
 	if !noBegin && every(f.text[from:to], isBody) {
-		isBlank := func(b byte) bool { return b <= ' ' }
 		f.hide(skip(f.text, from, isBlank), skipBack(f.text, to, isBlank))
 		return
 	}

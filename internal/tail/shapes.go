@@ -1,6 +1,9 @@
 package tail
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A shape is a kind of token that its issuer made recognisable.
 type shape struct {
@@ -8,37 +11,38 @@ type shape struct {
 	minRest int
 }
 
-// shapes is indexed by first byte. The linker lays it out, so it costs nothing at start-up.
-var shapes = ['z' + 1][]shape{
-	'A': {{"AKIA", 16}, {"ASIA", 16}, {"AIza", 30}, {"AGE-SECRET-KEY-", 40}},
-	'G': {{"GOCSPX-", 20}},
-	'e': {{"eyJ", 20}},
-	'g': {{"ghp_", 20}, {"gho_", 20}, {"ghu_", 20}, {"ghs_", 20}, {"ghr_", 20}, {"github_pat_", 20}, {"glpat-", 20}},
-	'h': {{"hf_", 30}},
-	'n': {{"npm_", 30}},
-	'p': {{"pypi-", 50}},
-	'r': {{"rk_live_", 10}, {"rk_test_", 10}},
-	's': {{"sk-", 20}, {"sk_live_", 10}, {"sk_test_", 10}},
-	'w': {{"whsec_", 16}},
-	'x': {{"xoxb-", 10}, {"xoxp-", 10}, {"xoxa-", 10}, {"xoxr-", 10}, {"xoxs-", 10}, {"xoxe-", 10}, {"xapp-", 10}},
-	'y': {{"ya29.", 20}},
+// shapes are the tokens that are masked whatever their rest looks like.
+var shapes = []shape{
+	{"AKIA", 16}, {"ASIA", 16}, {"AIza", 30}, {"AGE-SECRET-KEY-", 40}, {"GOCSPX-", 20}, {"eyJ", 20},
+	{"ghp_", 20}, {"gho_", 20}, {"ghu_", 20}, {"ghs_", 20}, {"ghr_", 20}, {"github_pat_", 20}, {"glpat-", 20},
+	{"hf_", 30}, {"npm_", 30}, {"pypi-", 50}, {"rk_live_", 10}, {"rk_test_", 10}, {"sk-", 20}, {"sk_live_", 10}, {"sk_test_", 10},
+	{"whsec_", 16}, {"xoxb-", 10}, {"xoxp-", 10}, {"xoxa-", 10}, {"xoxr-", 10}, {"xoxs-", 10}, {"xoxe-", 10}, {"xapp-", 10}, {"ya29.", 20},
 }
+
+var shapeStarts = func() *wordSet {
+	var prefixes []string
+	for _, s := range slices.Concat(shapes, issuedPrefixes) {
+		prefixes = append(prefixes, s.prefix)
+	}
+	return newWordSet(prefixes...)
+}()
 
 // tokens finds the well-known shapes, and bearer tokens outside a header.
 func (f *finder) tokens() {
 	text := f.text
-	for i := 0; i < len(text); i++ {
+	const shortest = 16
+	for i := 0; i+shortest <= len(text); i++ {
 		if !isAlnum(text[i]) || afterEscape(text, i+1) {
 			continue
 		}
-		for _, s := range shapes[text[i]] {
-			if strings.HasPrefix(text[i:], s.prefix) {
-				end, ok := s.match(text, i)
-				if ok {
-					f.hide(i, end)
-					i = end - 1
+		if shapeStarts.mayStart(trigramOf(text[i:])) {
+			if end := tokenEnd(text, i); end > i {
+				f.hide(i, end)
+				// A token says what it is wherever it stands, unless it is so long that a tail cuts its start off.
+				if end-i > 1<<10 {
+					f.recognise(text[i:end])
 				}
-				break
+				i = end - 1
 			}
 		}
 		i = skip(text, i, isAlnum)
@@ -46,9 +50,43 @@ func (f *finder) tokens() {
 	for i := range occurrences(text, "Bearer ") {
 		from := i + len("Bearer ")
 		if to := skip(text, from, isDottedToken); to-from >= 16 && looksRandom(text[from:to]) {
-			f.hide(from, to)
+			f.hideValue(from, to)
 		}
 	}
+}
+
+// tokenEnd returns the end of the token that starts at text[at], or 0.
+func tokenEnd(text string, at int) int {
+	for _, s := range shapes {
+		if text[at] == s.prefix[0] && strings.HasPrefix(text[at:], s.prefix) {
+			if end, ok := s.match(text, at); ok {
+				return end
+			}
+		}
+	}
+	for _, s := range issuedPrefixes {
+		if text[at] == s.prefix[0] && strings.HasPrefix(text[at:], s.prefix) {
+			if end, ok := s.matchGenerated(text, at); ok {
+				return end
+			}
+		}
+	}
+	return 0
+}
+
+// matchGenerated is match for a prefix that also starts names, or turns up in base64.
+func (s shape) matchGenerated(text string, at int) (end int, ok bool) {
+	from := at + len(s.prefix)
+	accept := func(b byte) bool { return isDottedToken(b) || b == '~' }
+	rest := text[from:min(len(text), from+512)]
+	rest = rest[:skip(rest, 0, accept)]
+	if len(rest) < s.minRest || !isGenerated(rest[:s.minRest]) || isWords(rest) || !isAlnum(rest[0]) && !isAlnum(rest[1]) {
+		return 0, false
+	}
+	if every(s.prefix, isAlnum) && at > 0 && (text[at-1] == '+' || text[at-1] == '/' || text[at-1] == '-') {
+		return 0, false
+	}
+	return skipBack(text, skip(text, from, accept), func(b byte) bool { return b == '.' }), true
 }
 
 func isDottedToken(b byte) bool { return isToken(b) || b == '.' }
@@ -86,27 +124,4 @@ func (s shape) match(text string, at int) (end int, ok bool) {
 // afterEscape reports whether text[at] follows a written-out \n, \r or \t, as in JSON.
 func afterEscape(text string, at int) bool {
 	return at >= 2 && at <= len(text) && text[at-2] == '\\' && strings.IndexByte("nrt", text[at-1]) >= 0
-}
-
-// urlCredentials finds scheme://user:password@, scheme://token@ and the secret paths of chat webhooks.
-func (f *finder) urlCredentials() {
-	text := f.text
-	for i := range occurrences(text, "://") {
-		from := i + len("://")
-		to := skip(text, from, func(b byte) bool { return isBare(b) && b != '/' })
-		if at := strings.LastIndexByte(text[from:to], '@'); at >= 0 {
-			user, pass, _ := strings.Cut(text[from:from+at], ":")
-			if len(user) >= 16 && looksRandom(user) && !strings.ContainsAny(user, ".,") {
-				f.hide(from, from+len(user))
-			}
-			if !isSetting(pass) {
-				f.hide(from+at-len(pass), from+at)
-			}
-		}
-		for _, hook := range []string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "api.telegram.org/bot"} {
-			if strings.HasPrefix(text[from:], hook) {
-				f.hide(from+len(hook), skip(text, from+len(hook), func(b byte) bool { return isToken(b) || b == ':' }))
-			}
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
 )
 
 // maxHeld is the most that a Writer holds back while it waits for a line's end.
@@ -16,9 +17,16 @@ type Writer struct {
 	emit func(lines string) error
 }
 
-// Writer returns a Writer onto w. Flush it at the end.
+// Writer returns a Writer onto w, which remembers the values that it recognises. Flush it at the end.
 func (m *Masker) Writer(w io.Writer) *Writer {
+	var recogniser Recogniser
+	learnt := newIndex()
+	m = m.with(nil)
+	m.known = append(m.known, learnt)
 	return &Writer{emit: func(lines string) error {
+		for _, secret := range recogniser.read(lines) {
+			learnt.add(secret)
+		}
 		_, err := io.WriteString(w, m.Mask(lines))
 		return err
 	}}
@@ -67,25 +75,16 @@ func (w *Writer) Flush() error {
 // Found returns those of the secrets that a log holds, in any form that a Masker knows.
 func Found(log io.Reader, secrets []string) ([]string, error) {
 	var found []string
-	unseen := slices.Clone(secrets)
-	all := NewMasker(unseen)
+	seen, all := map[string]bool{}, indexOf(secrets)
 	w := &Writer{emit: func(lines string) error {
-		byAll := all.Mask(lines)
-		if byAll == lines {
-			return nil
+		if strings.IndexByte(lines, escape) >= 0 {
+			lines, _ = withoutColour(lines)
 		}
-		byShape := (*Masker)(nil).Mask(lines)
-		if byAll == byShape {
-			return nil
-		}
-		unseen = slices.DeleteFunc(unseen, func(secret string) bool {
-			seen := NewMasker([]string{secret}).Mask(lines) != byShape
-			if seen {
-				found = append(found, secret)
+		all.search(lines, func(_, _ int, secret string) {
+			if !seen[secret] {
+				seen[secret], found = true, append(found, secret)
 			}
-			return seen
 		})
-		all = NewMasker(unseen)
 		return nil
 	}}
 	if _, err := io.Copy(w, log); err != nil {

@@ -1,0 +1,120 @@
+package tail
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// passwordFlags gives the short flag after which a program takes a password. The
+// same letters mean ports and parents elsewhere.
+var passwordFlags = map[string]string{
+	"mysql": "-p", "mysqldump": "-p", "mysqladmin": "-p", "mariadb": "-p", "mariadb-dump": "-p",
+	"sshpass": "-p", "login": "-p", "mongo": "-p", "mongosh": "-p", "mongodump": "-p", "mongorestore": "-p",
+	"redis-cli": "-a", "sqlcmd": "-P", "ldapsearch": "-w",
+}
+
+// programsWithLogin are those in which -p after `login` is a password.
+var programsWithLogin = []string{"docker", "podman", "buildah", "skopeo", "oras", "registry", "az", "oc", "cf"}
+
+func programsWithPasswords() []string { return slices.Sorted(maps.Keys(passwordFlags)) }
+
+// passwordFlagOf returns the flag for a password that the last such program in these words takes.
+func passwordFlagOf(words []string) (flag string, joinedOnly bool) {
+	for i, word := range slices.Backward(words) {
+		program := path.Base(strings.Trim(word, `"'`))
+		if flag, ok := passwordFlags[program]; ok {
+			if program == "login" && (i == 0 || !slices.Contains(programsWithLogin, path.Base(words[i-1]))) {
+				continue
+			}
+			// sshpass runs another program, which has flags of its own.
+			if program == "sshpass" && i < len(words)-1 {
+				break
+			}
+			// After `mysql -p `, the next word is the database.
+			return flag, hasAnyPrefix(program, "mysql", "mariadb")
+		}
+		if word == "&&" || word == "|" || strings.HasSuffix(word, ";") {
+			break
+		}
+	}
+	return "", false
+}
+
+// flagValues finds the secrets that a printed or quoted command line gives after its flags.
+func (f *finder) flagValues() {
+	text := f.text
+	for i := range occurrences(text, " -") {
+		f.flagAt(i + 1)
+	}
+	if strings.HasPrefix(text, "-") {
+		f.flagAt(0)
+	}
+}
+
+func (f *finder) flagAt(start int) {
+	text := f.text
+	end := skip(text, start, isWord)
+	flag := text[start:end]
+	if len(flag) < 2 {
+		return
+	}
+	l := label{name: flag, start: start, end: end}
+	if strings.IndexByte("paPw", flag[1]) >= 0 {
+		near := max(0, start-256)
+		line := text[near+strings.LastIndexByte(text[near:start], '\n')+1 : start]
+		if short, joinedOnly := passwordFlagOf(strings.Fields(line)); short == flag[:2] {
+			from := start + len(short)
+			if !joinedOnly {
+				from = skip(text, from, isSpace)
+			}
+			if v := l.valueAt(text, from); password.covers(text[v.from:v.to]) {
+				f.hideValue(v.from, v.to)
+			}
+			return
+		}
+	}
+	if !strings.HasPrefix(text[end:], " ") || !isLoginFlag(flag) && !f.command {
+		return
+	}
+	v := l.valueAt(text, end+1)
+	if f.command && !v.quoted {
+		// In a shell line, a space always ends the value.
+		v.to = skip(text, v.from, isVisible)
+	}
+	if f.command || strings.Contains(text[max(0, start-256):start], "curl") {
+		f.flagValue(flag, v.from, v.to)
+	}
+}
+
+func isLoginFlag(flag string) bool { return flag == "-u" || flag == "--user" || flag == "--proxy-user" }
+
+// flagValue hides text[from:to], or the password in it, if that is what the flag takes.
+func (f *finder) flagValue(flag string, from, to int) {
+	content := f.text[from:to]
+	if !strings.HasPrefix(flag, "-") || !every(flag, isWord) || isFlag(content) {
+		return
+	}
+	if isLoginFlag(flag) {
+		// The same flags take uid:gid, user:group and URLs.
+		user, pass, _ := strings.Cut(content, ":")
+		if pass != user && !every(pass, isDigit) && !strings.HasPrefix(pass, "//") && password.covers(pass) {
+			f.hideValue(to-len(pass), to)
+		}
+		return
+	}
+	level := secrecyOf(flag)
+	if flag == "--pass" || flag == "--pwd" {
+		level = password
+	}
+	if level.covers(content) {
+		f.hideValue(from, to)
+	}
+}
+
+// isFlag tells the next flag from a generated value that starts with a dash.
+func isFlag(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	return strings.HasPrefix(arg, "-") && (len(arg) < pieceLen || every(name, isWord) && !isGenerated(strings.TrimLeft(name, "-")))
+}

@@ -1,0 +1,160 @@
+package tail
+
+import (
+	"html"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// MaxRecognised is the most values that are remembered from one log. Further
+// ones are masked only beside their labels.
+const MaxRecognised = 10_000
+
+// hideValue hides text[from:to], and remembers it so that it is hidden where it has no label too.
+func (f *finder) hideValue(from, to int) {
+	f.hide(from, to)
+	if from >= to {
+		return
+	}
+	content := f.text[from:to]
+	f.recognise(content)
+	// Punctuation that seemed to end the value is left in sight here, but may belong to it.
+	if end := skip(f.text, to, isCloser); end > to && end-to <= maxClosers && len(content) < pieceLen && !every(content, isToken) {
+		f.recognise(f.text[from:end])
+	}
+	if strings.ContainsAny(content, `\'&%`) {
+		f.recognise(unescapeQuoted(content))
+		f.recognise(html.UnescapeString(content))
+		if decoded, err := url.PathUnescape(content); err == nil {
+			f.recognise(decoded)
+		}
+	}
+}
+
+var quotedEscapes = strings.NewReplacer(`'\''`, `'`, `'"'"'`, `'`, `\\`, `\`, `\"`, `"`, `\'`, `'`, `\$`, `$`, "\\`", "`", `\/`, `/`,
+	`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+func unescapeQuoted(content string) string { return quotedEscapes.Replace(content) }
+
+// recognise remembers a value, unless hiding it everywhere would hide ordinary
+// words: those of a stock password, or of a name such as wrong_password.
+func (f *finder) recognise(content string) {
+	if len(content) < minSecret || isStock(content) || strings.Contains(content, masked) {
+		return
+	}
+	if !isGenerated(content) && (isMessage(content) || !some(content, isDigit) && len(content) < 16 && secrecyOf(content) != public) {
+		return
+	}
+	if !slices.Contains(f.recognised[max(0, len(f.recognised)-8):], content) {
+		f.recognised = append(f.recognised, content)
+	}
+}
+
+// clues are the words of which each line with a value to remember has one, unless it has an @.
+var clues = newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"hooks.", "telegram.", "eyj", "curl"})...)
+
+// recogniseIn returns the labelled values in text. It reads only the lines around a clue.
+func recogniseIn(text string) []string {
+	var values []string
+	word, at := clues.next(text, 0), strings.IndexByte(text, '@')
+	for done := 0; word >= 0 || at >= 0; {
+		clue := word
+		if word < 0 || at >= 0 && at < word {
+			clue = at
+		}
+		from := done + strings.LastIndexByte(text[done:clue], '\n') + 1
+		done = lineEnd(text, clue)
+		// A value may stand on the line below its label.
+		f := finder{text: text[from:lineEnd(text, skip(text, done, isBlank))]}
+		if strings.IndexByte(f.text, escape) >= 0 {
+			f.text, _ = withoutColour(f.text)
+		}
+		if clue == at || at >= 0 && at < done || containsAny(text[from:done], "://", "eyJ", "Bearer ") {
+			f.tokens()
+			f.urlCredentials()
+		}
+		f.labelledValues()
+		f.flagValues()
+		for _, content := range f.recognised {
+			values = append(values, strings.Clone(content))
+		}
+		if word >= 0 && word < done {
+			word = clues.next(text, done)
+		}
+		if at >= 0 && at < done {
+			if at = strings.IndexByte(text[done:], '@'); at >= 0 {
+				at += done
+			}
+		}
+	}
+	return values
+}
+
+// lineEnd returns the offset after the line that holds text[at].
+func lineEnd(text string, at int) int {
+	if end := strings.IndexByte(text[at:], '\n'); end >= 0 {
+		return at + end + 1
+	}
+	return len(text)
+}
+
+// A Recogniser collects the labelled values in output that is written to it.
+type Recogniser struct {
+	// Values holds each value once, in the order in which they came.
+	Values []string
+
+	lines    Writer
+	previous string
+	seen     map[string]bool
+}
+
+// Write implements io.Writer.
+func (r *Recogniser) Write(p []byte) (int, error) {
+	r.lines.emit = func(lines string) error { r.read(lines); return nil }
+	return r.lines.Write(p)
+}
+
+// Finish returns the values, with those of a last line that has no end yet. It
+// also returns how many of the last bytes to write again when going on from Values.
+func (r *Recogniser) Finish() (values []string, again int) {
+	return slices.Concat(r.Values, recogniseIn(r.previous+string(r.lines.held))), len(r.previous) + len(r.lines.held)
+}
+
+// read takes whole lines, and returns the values that are new.
+func (r *Recogniser) read(lines string) []string {
+	if r.seen == nil {
+		r.seen = map[string]bool{}
+		for _, content := range r.Values {
+			r.seen[content] = true
+		}
+	}
+	known := len(r.Values)
+	if known >= MaxRecognised || lines == "" {
+		return nil
+	}
+	for _, content := range append(recogniseIn(r.previous+lines[:lineEnd(lines, skip(lines, 0, isBlank))]), recogniseIn(lines)...) {
+		if !r.seen[content] && len(r.Values) < MaxRecognised {
+			r.seen[content], r.Values = true, append(r.Values, content)
+		}
+	}
+	const maxLabelLine = 256
+	end := skipBack(lines, len(lines), isBlank)
+	last := lines[strings.LastIndexByte(lines[:end], '\n')+1:]
+	if end == 0 {
+		last = r.previous + lines
+	}
+	if r.previous = ""; len(last) <= maxLabelLine {
+		r.previous = strings.Clone(last)
+	}
+	return r.Values[known:]
+}
+
+// Learn returns a Masker that also knows the labelled values anywhere in a log.
+func (m *Masker) Learn(log io.Reader) (*Masker, error) {
+	var r Recogniser
+	_, err := io.Copy(&r, log)
+	values, _ := r.Finish()
+	return m.with(values), err
+}

@@ -1,0 +1,70 @@
+package tail
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// stems are in every name that secrecyOf takes for a secret's, and in the words
+// that come before a secret in a sentence or a command. Searching for them first
+// spares nearly all output any closer look.
+var stems = []string{
+	"pass", "pwd", "_pw", "-pw", "secret", "token", "key", "auth", "_pat", "-pat", "jwt", "cookie", "cred", "sig", "dsn", "webhook", "bearer", "identified",
+}
+
+// A trigram is a hash of three characters that ignores their case.
+type trigram uint16
+
+const trigrams = 1 << 15
+
+func (t trigram) then(b byte) trigram { return (t<<5 | trigram(b&31)) % trigrams }
+
+func trigramOf(text string) trigram { return trigram(0).then(text[0]).then(text[1]).then(text[2]) }
+
+// A wordSet finds any of its lower-case words, of three letters or more, in one pass.
+type wordSet struct {
+	words  []string
+	starts [trigrams / 8]byte
+}
+
+func newWordSet(words ...string) *wordSet {
+	s := &wordSet{words: words}
+	for _, word := range words {
+		t := trigramOf(word)
+		s.starts[t/8] |= 1 << (t % 8)
+	}
+	return s
+}
+
+var stemSet = newWordSet(stems...)
+
+func (s *wordSet) mayStart(t trigram) bool { return s.starts[t%trigrams/8]&(1<<(t%8)) != 0 }
+
+// in yields the offset of each of the words in text, in any case.
+func (s *wordSet) in(text string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := s.next(text, 0); at >= 0 && yield(at); {
+			at = s.next(text, at+1)
+		}
+	}
+}
+
+func (s *wordSet) next(text string, from int) int {
+	var recent trigram
+	for i := from; i < len(text); i++ {
+		recent = recent<<5 | trigram(text[i]&31)
+		if !s.mayStart(recent) || i < from+2 {
+			continue
+		}
+		rest := text[i-2:]
+		if slices.ContainsFunc(s.words, func(word string) bool { return rest[1]&31 == word[1]&31 && hasPrefixFold(rest, word) }) {
+			return i - 2
+		}
+	}
+	return -1
+}
+
+func hasPrefixFold(text, prefix string) bool {
+	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+}

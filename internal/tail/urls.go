@@ -1,0 +1,117 @@
+package tail
+
+import "strings"
+
+// maxPasswordLen bounds the search for the @ that ends a password.
+const maxPasswordLen = 1 << 10
+
+// webhookPaths are the addresses whose path is their secret.
+var webhookPaths = []string{
+	"hooks.slack.com/services/", "hooks.slack.com/workflows/", "hooks.slack.com/triggers/",
+	"discord.com/api/webhooks/", "discordapp.com/api/webhooks/", "api.telegram.org/bot",
+}
+
+// urlCredentials finds scheme://user:password@, scheme://token@, user:password@tcp(host)
+// and the secret paths of chat webhooks.
+func (f *finder) urlCredentials() {
+	text := f.text
+	for i := range occurrences(text, "://") {
+		from := i + len("://")
+		f.userInfo(from)
+		for _, hook := range webhookPaths {
+			if strings.HasPrefix(text[from:], hook) {
+				f.hideValue(from+len(hook), skip(text, from+len(hook), func(b byte) bool { return isToken(b) || b == ':' }))
+			}
+		}
+	}
+	for at := range occurrences(text, "@") {
+		f.loginBefore(at)
+	}
+}
+
+// userInfo hides the credentials of the URL whose authority starts at text[from].
+func (f *finder) userInfo(from int) {
+	line := restOfLine(f.text[:min(len(f.text), from+maxPasswordLen)], from)
+	colon := skip(line, 0, func(b byte) bool { return isBare(b) && b != '/' && b != ':' && b != '[' })
+	user, _, hasAt := strings.Cut(line[:colon], "@")
+	if !hasAt && (!strings.HasPrefix(line[colon:], ":") || !strings.Contains(line, "@")) {
+		return
+	}
+	start, end := colon+1, -1
+	if strings.HasPrefix(line[colon:], ":") {
+		end = start + passwordEnd(line[:colon], line[start:])
+	}
+	if (hasAt || end >= start) && len(user) >= 16 && looksRandom(user) && !strings.ContainsAny(user, ".,") {
+		f.hideValue(from, from+len(user))
+	}
+	if end > start && !isSetting(line[start:end]) {
+		f.hideValue(from+start, from+end)
+	}
+}
+
+// passwordEnd returns the offset of the @ that ends the password at the start of
+// rest, or -1. People do not escape their passwords, so one may hold a / or another @.
+func passwordEnd(user, rest string) int {
+	end := -1
+	for at := range occurrences(rest, "@") {
+		if end >= 0 && isAfterHost(rest[end+1:at]) {
+			break
+		}
+		end = at
+	}
+	if end < 0 || strings.HasPrefix(rest[end:], "@sha256:") {
+		return -1
+	}
+	content := rest[:end]
+	if !strings.ContainsAny(content, "/ \t\"'\\") {
+		return end
+	}
+	// What is left may be a port, and then a path or other text with an @ in it.
+	port := skip(content, 0, isDigit)
+	isPort := port > 0 && port <= 5 && strings.IndexByte("/ \t\"'\\,):", content[port]) >= 0
+	if isPort && (strings.Contains(user, ".") || user == "localhost" || len(content) < pieceLen || !isGenerated(content[port:])) || len(user) == 1 && isUpper(user[0]) ||
+		strings.Contains(content, "://") || strings.Contains(content, " ") && !isGenerated(content) {
+		return -1
+	}
+	return end
+}
+
+// isAfterHost reports whether the text between two @ is a host and what follows a URL, and so no part of a password.
+func isAfterHost(between string) bool {
+	host := skip(between, 0, func(b byte) bool { return isWord(b) || b == '.' || b == ':' })
+	return host >= 2 && strings.ContainsAny(between[host:], " \t\"'/,") && strings.IndexByte(" \t\"'/,?)", between[host]) >= 0 &&
+		(host >= pieceLen && !isGenerated(between[:host]) || len(between) >= pieceLen && readsOn(between) || strings.Contains(between[:host], ":") && isDigit(between[host-1]) && isDigit(between[host-2]))
+}
+
+// loginBefore hides the password in user:password@host, where no scheme comes before it.
+func (f *finder) loginBefore(at int) {
+	text := f.text
+	host := text[at+1:]
+	driver := hasAnyPrefix(host, "tcp(", "tcp4(", "tcp6(", "unix(", "cloudsql(")
+	name := host[:skip(host[:min(len(host), 256)], 0, func(b byte) bool { return isWord(b) || b == '.' })]
+	if !driver && (len(name) < 2 || !isLetter(name[0]) || isDigit(name[1]) || name == "sha256" || !strings.Contains(name, ".") && !hasAnyPrefix(host[len(name):], ":", "/")) {
+		return
+	}
+	near := max(0, at-256)
+	from := near + skipBack(text[near:], at-near, isVisible)
+	// A password with spaces in it makes the words before the last one odd too.
+	for driver && from > near+1 && text[from-1] == ' ' {
+		previous := near + skipBack(text[near:], skipBack(text, from, isSpace)-near, isVisible)
+		if user, _, ok := strings.Cut(text[from:at], ":"); ok && len(user) >= 3 && !isGenerated(user) || previous == from {
+			break
+		}
+		from = max(near, previous)
+	}
+	login := text[from:at]
+	if strings.Contains(login, "://") && !driver || f.marks.has(max(at-1, 0)) && strings.Contains(login, "://") {
+		return
+	}
+	for colon := range occurrences(login, ":") {
+		if content := login[colon+1:]; colon > 0 && isAlnum(login[colon-1]) {
+			if !isSetting(content) && (driver || isSurelyGenerated(content) && !strings.HasSuffix(login[:colon], "mailto")) {
+				f.hideValue(from+colon+1, at)
+			}
+			return
+		}
+	}
+}

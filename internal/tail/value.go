@@ -1,0 +1,187 @@
+package tail
+
+import "strings"
+
+// maxValueLen bounds the search for what closes a value.
+const maxValueLen = 4 << 10
+
+// A value is what follows a label, without its quotes.
+type value struct {
+	from, to int
+	quoted   bool
+}
+
+// quoteAt returns the quotation mark at text[at], as it is written there.
+func quoteAt(text string, at int) string {
+	rest := text[min(at, len(text)):]
+	if rest == "" || isAlnum(rest[0]) {
+		return ""
+	}
+	for _, quote := range []string{`"""`, `"`, `'`, "`", `\"`, `\'`, `\\\"`, "&quot;", "&#34;", "&#39;"} {
+		if strings.HasPrefix(rest, quote) {
+			return quote
+		}
+	}
+	return ""
+}
+
+// unwrap passes what languages print before a value's opening quote, as in
+// ["…"], Some("…"), b'…' and string(8) "…", and the line break before a value that stands alone.
+func unwrap(text string, start int) int {
+	at := start
+	if strings.HasPrefix(text[at:], "[") {
+		at++
+	} else if hasAnyPrefix(text[at:], "|", ">") {
+		at = skip(text, at+1, func(b byte) bool { return b == '-' || b == '+' })
+	}
+	if next := skip(text, at, isBlank); strings.Count(text[at:next], "\n") == 1 && isSpace(text[next-1]) {
+		// A line of several words is the next field or statement.
+		line := restOfLine(text, next)
+		if at > start || !strings.Contains(line, " ") || hasAnyPrefix(line, "string(", `"`, "'") {
+			at = next
+		}
+	}
+	const maxWrapping = 32
+	end := at + skip(text[at:min(len(text), at+maxWrapping)], 0, func(b byte) bool { return isAlnum(b) || strings.IndexByte("[](){$@:", b) >= 0 })
+	wrapping := text[at:end]
+	if strings.HasPrefix(wrapping, "string(") || wrapping == "" && at > start {
+		end = skip(text, end, isSpace)
+	} else if !hasAnySuffix(wrapping, "(", "{", "[") && (len(wrapping) != 1 || !strings.Contains("bfruLN$@", wrapping)) || len(wrapping) > 2 && isGenerated(wrapping) && !hasAnyPrefix(wrapping, "[]", "Some(") {
+		return at
+	}
+	if quoteAt(text, end) == "" {
+		return at
+	}
+	return end
+}
+
+// restOfLine returns the line from text[at] on, or its first maxValueLen bytes.
+func restOfLine(text string, at int) string {
+	rest := text[at:min(len(text), at+maxValueLen)]
+	if end := strings.IndexByte(rest, '\n'); end >= 0 {
+		rest = rest[:end]
+	}
+	rest, _, _ = strings.Cut(rest, "\r")
+	return rest
+}
+
+// valueAt returns the value that starts at text[start]. A value may hold any
+// character, so it ends only where ordinary text resumes.
+func (l label) valueAt(text string, start int) value {
+	// The quotes may be around the label and its value together: "PASSWORD=value".
+	if l.start > 0 && start > l.end && (text[l.start-1] == '"' || text[l.start-1] == '\'') && (text[l.end] == '=' || text[l.end] == ':') {
+		if v := l.quotedValue(text, start, text[l.start-1:l.start]); v.quoted {
+			return v
+		}
+	}
+	if quote := quoteAt(text, start); quote != "" {
+		return l.quotedValue(text, start+len(quote), quote)
+	}
+	return value{from: start, to: l.bareEnd(text, start)}
+}
+
+// quotedValue returns the value that starts at text[from], inside this quote.
+// Not every program escapes the quotes in a value, so the first need not be its end.
+func (l label) quotedValue(text string, from int, quote string) value {
+	line, last, escapeEnd := restOfLine(text, from), -1, 0
+	for i := range occurrences(line, quote) {
+		after := line[i+len(quote):]
+		// The shell writes a quote inside quotes as '\'' or '"'"', and SQL and YAML double it.
+		for _, rest := range []string{`\''`, `"'"'`, quote} {
+			if i >= escapeEnd && strings.HasPrefix(after, rest) {
+				escapeEnd = i + len(quote) + len(rest)
+			}
+		}
+		escaped := i < escapeEnd || (i-skipBack(line, i, func(b byte) bool { return b == '\\' }))%2 == 1
+		if !escaped && (isNextField(after) || len(after) <= maxClosers && (after == "" || !isAlnum(after[0])) && !strings.Contains(after, quote) || onlyCloses(after) || hasAnyPrefix(after, ", ", " -", " + ", " % ", " >> ", " > ") || !isAlnum(after[0]) && readsOn(after)) {
+			return value{from: from, to: from + i, quoted: true}
+		}
+		last = i
+	}
+	if end := l.bareEnd(text, skip(text, from, isSpace)); last < 0 || end > from+last+len(quote) {
+		return value{from: from, to: end}
+	}
+	return value{from: from, to: from + last, quoted: true}
+}
+
+// bareEnd returns where a value without quotes ends.
+func (l label) bareEnd(text string, start int) int {
+	if start == len(text) || isBlank(text[start]) {
+		return start
+	}
+	if phrase := restOfLine(text, start); l.level == password && l.startsLine(text) && isPassphrase(phrase) {
+		return start + len(phrase)
+	}
+	if end := skip(text, start+1, isLower); end-start >= 3 && isLetter(text[start]) && strings.HasPrefix(text[end:], " ") && surprise(text[start:end]) < 5 && l.separator != ';' {
+		return end
+	}
+	for i := start + 1; i < len(text); i++ {
+		b := text[i]
+		if isWord(b) {
+			continue
+		}
+		if b == '\n' || b == '\r' {
+			return skipBack(text, i, isSpace)
+		}
+		const lookAhead = 128
+		rest := restOfLine(text[:min(len(text), i+lookAhead)], i)
+		closers := skip(rest, 0, isCloser)
+		switch {
+		case b == l.separator && (isNextField(rest) || b == '&' && every(text[start:i], isURLChar)):
+			return i
+		case b == '\\' && hasAnyPrefix(rest, `\n`, `\r\n`) && every(text[start:i], isDottedToken) && strings.Contains(text[max(0, l.start-maxValueLen):l.start], `"`):
+			// This is the end of a line inside a JSON string.
+			return i
+		case closers > 0 && closers <= maxClosers && closers == len(rest):
+			return i
+		case closers > 0 && strings.IndexByte(`,;"'`, b) >= 0 && isNextField(rest):
+			return i
+		case closers <= maxClosers && closers < len(rest) && isSpace(rest[closers]):
+			// In a connection string, a value runs on to the next semicolon.
+			inConnection := l.separator == ';' && closers == 0 && strings.Contains(rest, ";") && !strings.Contains(rest[:strings.IndexByte(rest, ';')], "=")
+			if !inConnection && (isNextField(rest) || len(rest) <= maxClosers+1 || readsOn(rest[closers:])) {
+				return i
+			}
+		}
+	}
+	return len(text)
+}
+
+// maxClosers is the most punctuation that is left in sight after a value, since it may be the value's own.
+const maxClosers = 3
+
+func isCloser(b byte) bool { return strings.IndexByte(",;)]}>\"'`", b) >= 0 }
+
+func onlyCloses(rest string) bool {
+	return every(rest, func(b byte) bool { return strings.IndexByte(",;)]}>/. \t", b) >= 0 })
+}
+
+// isNextField accepts text that starts like `, "user":` or `;Database=`.
+func isNextField(rest string) bool {
+	from := skip(rest, 0, func(b byte) bool { return isCloser(b) || isSpace(b) || strings.IndexByte(`&\{`, b) >= 0 })
+	end := skip(rest, from, func(b byte) bool { return isWord(b) || b == '.' })
+	if rest[:from] == ";" && strings.HasPrefix(rest[end:], " ") && every(rest[from:end], isLetter) {
+		end = skip(rest, end+1, isLetter)
+	}
+	name, quote := rest[from:end], quoteAt(rest, end)
+	if from == 0 || from > 8 && !every(rest[1:from], isSpace) || name == "" || !hasAnyPrefix(rest[end+len(quote):], "=", ":", " = ") {
+		return false
+	}
+	if quote != "" && strings.HasSuffix(rest[:from], quote) && strings.Contains(rest[:from], ",") {
+		return true
+	}
+	// A short name turns up inside generated values, so what follows has to bear it out.
+	return len(name) >= 6 && !isGenerated(name) || isSpace(rest[from-1]) && (len(name) >= 4 && surprise(name) < 5.5 || name == "id" || name == "ip") ||
+		len(name) >= 2 && some(name, isLetter) && surprise(name) < 6 && readsOn(rest[from:])
+}
+
+// readsOn reports whether text goes on as words or code do.
+func readsOn(rest string) bool {
+	const sample, maxSurprise = 20, 5.3
+	rest = strings.TrimLeft(rest, " \t")
+	if rest == "" || rest == "|" || isPlaceInFile(strings.TrimPrefix(rest, "(")) || hasAnyPrefix(rest, "&& ", "|| ", "| ", "# ", "// ", "HTTP/") {
+		return true
+	}
+	word, _, _ := strings.Cut(rest[:min(len(rest), sample)], " ")
+	return surprise(rest[:min(len(rest), sample)]) <= maxSurprise && (len(word) < 4 || oddity(word) < 8)
+}
