@@ -11,7 +11,8 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// Secrets is a rouse.Host's Secrets: the secrets in a task's environment and commands.
+// Secrets is a rouse.Host's Secrets: the secrets in a task's environment, commands
+// and .env files, and the labelled values in its log.
 func (m *Machine) Secrets(id task.ID) []string {
 	if id.Validate() != nil {
 		return nil
@@ -20,13 +21,14 @@ func (m *Machine) Secrets(id task.ID) []string {
 	request, _ := dir.Request()
 	spec := request.Spec
 	secrets := tail.SecretsInArgv(slices.Concat(spec.Argv, spec.Contract.Probes, spec.Contract.OnlyIf, []string{spec.Delivery.Apply}))
-	if caller, err := dir.Caller(); err == nil {
-		secrets = append(secrets, tail.SecretsIn(caller.Env)...)
-	} else {
-		secrets = append(secrets, tail.SecretsIn(m.options.Env)...)
-	}
 	kept, _ := home.Read[[]string](dir, home.SecretsFile)
-	return append(secrets, kept...)
+	secrets = slices.Concat(secrets, secretsAround(spec.Dir), kept)
+	caller, err := dir.Caller()
+	if err != nil {
+		// The task is retired, so all that its log holds is among the kept ones.
+		return append(tail.SecretsIn(m.options.Env), secrets...)
+	}
+	return slices.Concat(tail.SecretsIn(caller.Env), secrets, recognisedIn(dir))
 }
 
 // Retire deletes a task's saved environment and stops watching its workspace.
@@ -42,18 +44,26 @@ func (m *Machine) Retire(id task.ID) error {
 		return nil
 	}
 	logged, err := secretsInLog(dir, m.Secrets(id))
-	if err == nil && len(logged) > 0 {
+	if err != nil {
+		return err
+	}
+	if len(logged) > 0 {
 		err = home.Publish(dir, home.SecretsFile, logged)
+	} else {
+		err = os.RemoveAll(dir.Path(home.SecretsFile))
 	}
 	if err != nil {
 		return err
 	}
-	return os.Remove(dir.Path(home.CallerFile))
+	return errors.Join(os.Remove(dir.Path(home.CallerFile)), os.RemoveAll(dir.Path(searchFile)))
 }
 
 func secretsInLog(dir home.TaskDir, secrets []string) ([]string, error) {
+	if len(secrets) == 0 {
+		return nil, nil
+	}
 	log, err := os.Open(dir.Path(home.LogFile))
-	if errors.Is(err, fs.ErrNotExist) || len(secrets) == 0 {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {

@@ -24,11 +24,12 @@ var mayImport = map[string][]string{
 	"activities": {"task", "envelope", "internal/tail", "internal/cause"},
 	"workflows":  {"activities", "task", "envelope"},
 	".":          {"workflows", "activities", "task", "envelope"},
-	"local":      append([]string{".", "internal/supervisor", "internal/workspace"}, shared...),
+	"local":      append([]string{".", "internal/supervisor", "internal/workspace", "internal/dotenv"}, shared...),
 	"adapters":   append([]string{".", "internal/notify", "internal/agents"}, shared...),
 
 	"internal/yamlfile": {},
 	"internal/tail":     {},
+	"internal/dotenv":   {},
 	"internal/scope":    {},
 	"internal/inherit":  {},
 	"internal/program":  {"task"},
