@@ -11,13 +11,6 @@ import (
 
 var errStalled = errors.New("the job has gone quiet")
 
-func (j job) launchedAt() time.Time {
-	if claim, err := os.Stat(j.dir.Path(home.LaunchClaim)); err == nil {
-		return claim.ModTime()
-	}
-	return time.Now()
-}
-
 // awaitSilence calls silent once neither of the job's logs has grown for its stall time.
 func (j job) awaitSilence(ctx context.Context, silent func()) {
 	for {

@@ -109,6 +109,11 @@ type LogsRequest struct {
 	Follow bool `json:"follow,omitempty"`
 	// Last, if above zero, starts at most this many bytes before the end.
 	Last int64 `json:"last,omitempty"`
+	// Tail gives only the last few lines, as a terminal would show them.
+	Tail bool `json:"tail,omitempty"`
+	// Match, a regular expression, gives only the lines around the first line that
+	// it matches, or nothing if there is none. With Follow, that line is waited for.
+	Match string `json:"match,omitempty"`
 }
 
 // AcceptRequest accepts a waiting result.

@@ -34,7 +34,8 @@ const (
 
 const exitCodeHelp = `Exit codes:
   0    done
-  1    the answer is no: accept applied nothing, a miss in eval, a fault in doctor
+  1    the answer is no: accept applied nothing, a miss in eval, a fault in doctor,
+       no line for wait --for
   64   refused: a bad flag, contract or config
   66   no such task
   69   the worker cannot be reached or started

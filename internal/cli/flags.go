@@ -36,7 +36,8 @@ func jobFlags(flags *pflag.FlagSet, ask *client.Ask) {
 	flags.StringVar(&spec.Dir, "dir", "", "run in this `directory`")
 	flags.Var(duration(&spec.Timeout), "timeout", "stop the job after this long")
 	flags.Var(optionalDuration{&spec.Grace}, "grace", "when the job is stopped, wait this long between SIGTERM and SIGKILL (default "+task.DefaultGrace.String()+")")
-	flags.Var(duration(&spec.Stall), "stall", "send one notice if the job prints nothing for this long")
+	flags.Var(stallFlag{durationFlag{&spec.Stall}, &spec.NoStall}, "stall", "report once if the job prints nothing and uses no CPU for this long; 0 for never (default "+task.DefaultStall.String()+")")
+	flags.StringVar(&spec.WakeOn, "wake-on", "", "report the first line that matches this `REGEX`; the job goes on")
 	flags.StringVar(&spec.TailFile, "tail-file", "", "take the tail from this `file`, which the job writes")
 	flags.StringVar((*string)(&spec.ID), "id", "", "use this `ID`; the same request again starts nothing")
 	flags.BoolVar(&ask.Waiting, "wait", false, "wait for the result, and exit with the job's code")
@@ -80,6 +81,18 @@ func (f durationFlag) String() string {
 		return ""
 	}
 	return f.value.String()
+}
+
+// stallFlag takes 0 to mean never, where a spec takes it to mean the default.
+type stallFlag struct {
+	durationFlag
+	never *bool
+}
+
+func (f stallFlag) Set(text string) error {
+	err := f.durationFlag.Set(text)
+	*f.never = *f.value == 0
+	return err
 }
 
 // optionalDuration is a duration for which 0 is not the same as none.

@@ -63,8 +63,10 @@ func (a *app) paint(t task.Task, line string) string {
 	return style.Styled(line)
 }
 
-func (a *app) printTask(t task.Task) {
-	headline, rest, _ := strings.Cut(t.Account(), "\n")
+func (a *app) printTask(t task.Task) { a.printAccount(t, t.Account()) }
+
+func (a *app) printAccount(t task.Task, account string) {
+	headline, rest, _ := strings.Cut(account, "\n")
 	fmt.Fprintln(a.stdout, a.paint(t, headline))
 	fmt.Fprintln(a.stdout, rest)
 }

@@ -2,11 +2,15 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"time"
 
+	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/match"
 	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
@@ -18,6 +22,12 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 	t, err := d.find(ctx, r.ID)
 	if err != nil {
 		return nil, err
+	}
+	switch {
+	case r.Match != "":
+		return d.matchingLines(ctx, t, r)
+	case r.Tail:
+		return d.tailSoFar(t), nil
 	}
 	if t.On != "" && t.Call == nil {
 		if r.Last > 0 {
@@ -52,4 +62,51 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 func (d *Daemon) jobIsOver(id task.ID) bool {
 	t, open := d.records.ifOpen(id)
 	return !open || t.Outcome != nil
+}
+
+// matchingLines returns what writes the lines around a log's first match, or nothing if there is none.
+func (d *Daemon) matchingLines(ctx context.Context, t task.Task, r api.LogsRequest) (func(io.Writer) error, error) {
+	if err := task.ValidatePattern("match", r.Match); err != nil {
+		return nil, task.Refuse(err)
+	}
+	if t.On != "" && t.Call == nil {
+		log, err := d.tasks.OpenLog(ctx, t.ID, r.Follow)
+		return func(w io.Writer) error {
+			line, found, err := match.FirstLine(log, r.Match)
+			if found {
+				_, err = fmt.Fprintln(w, line)
+			}
+			return err
+		}, err
+	}
+	return func(w io.Writer) error {
+		logs, err := d.machine.AwaitLine(ctx, t.ID, r.Match, func() bool { return !r.Follow || d.jobIsOver(t.ID) })
+		return errors.Join(err, d.writeEnds(w, t.ID, logs))
+	}, nil
+}
+
+// tailSoFar returns what writes the end of a job's output as it stands.
+func (d *Daemon) tailSoFar(t task.Task) func(io.Writer) error {
+	return func(w io.Writer) error {
+		if t.On != "" || t.Outcome != nil {
+			_, err := fmt.Fprintln(w, t.Tail)
+			return err
+		}
+		return d.writeEnds(w, t.ID, d.machine.OutputSoFar(t.ID))
+	}
+}
+
+// writeEnds writes the masked end of each log, and closes it.
+func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (failures error) {
+	for _, log := range logs {
+		end, err := tail.Read(log.Content, log.Size, tail.NewMasker(d.secrets(id)))
+		if err == nil && log.Size > 0 {
+			_, err = fmt.Fprintln(w, end)
+		}
+		if file, ok := log.Content.(io.Closer); ok {
+			_ = file.Close()
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
 }

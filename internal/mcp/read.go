@@ -29,12 +29,13 @@ const (
 )
 
 func (c call) show(ctx context.Context, args taskArgs) (string, error) {
-	t, err := api.Get.Call(ctx, c.worker, api.GetRequest{TaskRequest: c.about(args)})
-	return t.Account(), err
+	shown, err := c.worker.Show(ctx, c.about(args))
+	return shown.Account(), err
 }
 
 type waitArgs struct {
 	taskArgs
+	For     string `json:"for,omitempty" jsonschema:"A regular expression. Wait for a line of output that matches, also an earlier one, and not for the job's end."`
 	Timeout string `json:"timeout,omitempty" jsonschema:"Stop waiting after this long, such as 10s. The default and the most is 50s. The job goes on."`
 }
 
@@ -51,6 +52,13 @@ func (c call) wait(ctx context.Context, args waitArgs) (string, error) {
 	}
 	waiting, cancel := context.WithTimeout(ctx, limit.Std())
 	defer cancel()
+	if args.For != "" {
+		sighting, err := c.worker.WaitForLine(waiting, c.about(args.taskArgs), args.For)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Sprintf("No line of task %s has matched after %s. The job goes on.", t.ID, limit), nil
+		}
+		return sighting.Account(), err
+	}
 	tasks, err := c.worker.Wait(waiting, []api.TaskRequest{c.about(args.taskArgs)})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):

@@ -27,7 +27,8 @@ type runArgs struct {
 
 	Timeout  string    `json:"timeout,omitempty" jsonschema:"Stop the job after this long, such as 90s or 2h."`
 	Grace    string    `json:"grace,omitempty" jsonschema:"When the job is stopped, how long it has between SIGTERM and SIGKILL. The default is 5s."`
-	Stall    string    `json:"stall,omitempty" jsonschema:"Send the user one notice if the job prints nothing for this long."`
+	Stall    string    `json:"stall,omitempty" jsonschema:"Report once if the job prints nothing and uses no CPU for this long. The default is 10m, and 0 means never."`
+	WakeOn   string    `json:"wake_on,omitempty" jsonschema:"A regular expression. You and the user are told of the first line of output that matches, such as a server's ready line, and the job goes on."`
 	After    []task.ID `json:"after,omitempty" jsonschema:"Start only once these tasks have succeeded."`
 	TailFile string    `json:"tail_file,omitempty" jsonschema:"A log file that the job writes, to show the end of."`
 	ID       task.ID   `json:"id,omitempty" jsonschema:"Use this ID. The same request again starts nothing."`
@@ -65,7 +66,7 @@ func (a runArgs) spec() (task.Spec, error) {
 	}
 	spec := task.Spec{
 		ID: a.ID, Title: a.Title, Why: a.Why, Argv: a.Argv, Shell: a.Shell, Dir: a.Dir, TailFile: a.TailFile, After: a.After,
-		On: a.On, Env: a.SendEnv,
+		WakeOn: a.WakeOn, On: a.On, Env: a.SendEnv,
 		Delivery: task.Delivery{Notify: a.Notify, Report: a.Report, Wake: a.Wake, Resume: a.Resume, Apply: a.Apply, Target: a.Target},
 		Contract: task.Contract{
 			Kind: a.Kind, Watch: a.Watch, Output: a.Output, Ignore: a.Ignore, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
@@ -86,6 +87,7 @@ func (a runArgs) spec() (task.Spec, error) {
 		parseDuration("timeout", a.Timeout, &spec.Timeout), parseDuration("stall", a.Stall, &spec.Stall),
 		parseDuration("max_age", a.MaxAge, &spec.Contract.MaxAge), parseDuration("on_timeout", a.OnTimeout, &spec.Patience),
 	)
+	spec.NoStall = a.Stall != "" && spec.Stall == 0
 	return spec, err
 }
 

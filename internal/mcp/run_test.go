@@ -26,12 +26,20 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	args.Dir = "/"
 	spec, err := args.spec()
 	require.NoError(t, err)
-	// The first two are no command to start, and the session is found for each call. The rest come from a kind.
-	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes"}
+	// The first two are no command to start, the session is found for each call, and a stall of 0 sets the last. The rest come from a kind.
+	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes", "NoStall"}
 	for _, part := range []any{spec, spec.Contract, spec.Delivery} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			assert.Equal(t, slices.Contains(others, field.Name), value.IsZero(), field.Name)
 		}
+	}
+}
+
+func TestAStallOf0MeansNever(t *testing.T) {
+	for given, want := range map[string]task.Duration{"": task.DefaultStall, "0": 0, "0s": 0, "1ns": 1} {
+		spec, err := runArgs{Dir: "/", Stall: given}.spec()
+		require.NoError(t, err)
+		assert.Equal(t, want, spec.StallOrDefault(), given)
 	}
 }
 

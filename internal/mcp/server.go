@@ -34,11 +34,11 @@ func Serve(ctx context.Context, worker client.Client, in io.Reader, out io.Write
 	})
 	add(server, worker, call.show, &sdk.Tool{
 		Name: "show", Annotations: marksAsRead,
-		Description: "Return a task's outcome, the end of its output, and the verdict on whether the result still fits.",
+		Description: "Return a task's outcome, the end of its output, and the verdict on whether the result still fits. For a running job, return its output so far.",
 	})
 	add(server, worker, call.wait, &sdk.Tool{
 		Name: "wait", Annotations: marksAsRead,
-		Description: "Wait briefly for a task's result. Use it only if run said that you cannot be woken, or the job is about to end.",
+		Description: "Wait briefly for a task's result, or for a line of its output. Use it only if run said that you cannot be woken, or the wait will be short.",
 	})
 	add(server, worker, call.logs, &sdk.Tool{
 		Name: "logs", Annotations: onlyReads, Description: "Return more of the end of a job's output than show does, also while it runs.",

@@ -64,7 +64,7 @@ var mayImport = map[string][]string{
 	"internal/wake": append([]string{".", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
 	"internal/daemon": append([]string{
 		".", "local", "internal/api", "internal/agents", "internal/config", "internal/ledger", "internal/notify",
-		"internal/session", "internal/supervisor", "internal/wake",
+		"internal/session", "internal/match", "internal/supervisor", "internal/wake",
 	}, shared...),
 }
 
