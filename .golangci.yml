@@ -2,7 +2,7 @@ version: "2"
 
 run:
   # Lint the tests that need outside programs too.
-  build-tags: [outside, allagents, bench, fixture, mutants]
+  build-tags: [outside, allagents, bench, fixture, mutants, trial]
 
 linters:
   default: standard

@@ -51,8 +51,7 @@ func (x *mentionIndex) refresh(ctx context.Context, t *tree) error {
 	x.codeDirs = map[string]bool{}
 	files, size := map[string]entry{}, int64(0)
 	for file := range t.files.paths(func(string) bool { return true }) {
-		// Sphinx's settings lie beside all the prose of a project that uses it.
-		if dir, name := split(file); hasExtension(name, codeExtensions) && name != "conf.py" {
+		if dir, name := split(file); hasExtension(name, codeExtensions) && !isSphinxSettings(file) {
 			x.codeDirs[dir] = true
 		}
 		if e := t.files.get(file); isSearched(file, e) {
@@ -84,6 +83,12 @@ func (x *mentionIndex) refresh(ctx context.Context, t *tree) error {
 	}
 	x.current, x.incomplete, x.byFile, x.all = !incomplete, incomplete, byFile, slices.Collect(maps.Keys(all))
 	return nil
+}
+
+// isSphinxSettings reports whether a file only says how the prose beside it is published.
+func isSphinxSettings(file string) bool {
+	top, _, _ := strings.Cut(file, "/")
+	return path.Base(file) == "conf.py" && slices.Contains(docsDirs, top)
 }
 
 // isSearched leaves out prose, lists of files, and large files that are not code.
@@ -123,7 +128,7 @@ func mentionsIn(file string, data []byte) []mention {
 	slashes, hashes := hasExtension(name, slashComments), hasExtension(name, hashComments)
 	// A shell script or a file of settings needs no quotes around a path.
 	unquoted := !slashes && path.Ext(name) != ".py" && path.Ext(name) != ".json"
-	packaging, inComment := name == "setup.py" || name == "MANIFEST.in", false
+	packaging, inComment := name == "setup.py" || isSphinxSettings(file), false
 	var found []mention
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)

@@ -17,14 +17,20 @@ var (
 
 	// proseNames start the names of prose at the root that has no extension, or .txt.
 	proseNames = []string{"README", "LICENSE", "LICENCE", "COPYING", "NOTICE", "AUTHORS", "CONTRIBUTORS", "CONTRIBUTING", "CHANGELOG", "CHANGES", "HISTORY", "NEWS", "TODO"}
-	// housekeepingNames are the settings, at the root, of services and editors.
+	// housekeepingNames are the settings, at the root, of services, editors, packagers and linters.
 	housekeepingNames = []string{
 		".gitlab-ci.yml", ".travis.yml", "appveyor.yml", ".appveyor.yml", "azure-pipelines.yml", ".readthedocs.yml", ".readthedocs.yaml",
 		"codecov.yml", ".codecov.yml", ".pre-commit-config.yaml", "renovate.json", "renovate.json5", ".renovaterc", ".renovaterc.json",
-		".editorconfig", ".mailmap", "CODEOWNERS", "CITATION.cff",
+		".editorconfig", ".mailmap", "CODEOWNERS", "CITATION.cff", "mkdocs.yml", ".goreleaser.yml", ".goreleaser.yaml",
+		// What a new ignore rule brings to light counts by itself.
+		".gitignore", ".gitattributes", ".npmignore", ".dockerignore", "MANIFEST.in",
+		// ESLint's and Flake8's settings are not here, since test runners have plugins that run those.
+		".clang-format", ".clang-tidy", ".golangci.yml", ".golangci.yaml", "rustfmt.toml", ".rustfmt.toml", "clippy.toml",
 	}
-	docsDirs    = []string{"docs", "doc"}
+	docsDirs    = []string{"docs", "doc", "documentation"}
 	serviceDirs = []string{".github", ".gitlab", ".circleci"}
+	// docsTooling is what Sphinx puts beside the prose.
+	docsTooling = []string{"Makefile", "make.bat"}
 	fixtureDirs = []string{"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "__snapshots__"}
 )
 
@@ -48,7 +54,7 @@ func isProse(file string) bool {
 	case slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(fixtureDirs, dir) }):
 		return false
 	case slices.Contains(docsDirs, dirs[0]):
-		return hasExtension(name, proseExtensions, imageExtensions)
+		return hasExtension(name, proseExtensions, imageExtensions) || slices.Contains(docsTooling, name)
 	default:
 		return slices.Contains(serviceDirs, dirs[0]) && (hasExtension(name, proseExtensions, yamlExtensions) || name == "CODEOWNERS")
 	}
