@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func buildInto(dir string) error {
 	if err != nil {
 		return err
 	}
-	shared := filepath.Join(cache, "rouse-tests", string(envelope.Sum([]byte(Root()))[:12]))
+	shared := filepath.Join(cache, "rouse-tests", string(envelope.Sum(fmt.Append(nil, Root(), Portable))[:12]))
 	if err := os.MkdirAll(shared, 0o700); err != nil {
 		return err
 	}
@@ -60,6 +61,10 @@ func buildInto(dir string) error {
 	}
 	defer func() { _ = lock.Unlock() }()
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", shared+"/", "./starter", "./worker")
+	if Portable {
+		// The tag must reach the binaries also when it was given to go test alone.
+		build.Args = slices.Insert(build.Args, 2, "-tags=portable")
+	}
 	build.Dir = Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
