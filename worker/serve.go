@@ -15,7 +15,10 @@ import (
 )
 
 func serve(ctx context.Context, dir home.Home, succession *succession, logger *slog.Logger) (err error) {
-	registry := metrics.New()
+	registry, err := metrics.New(logger)
+	if err != nil {
+		return err
+	}
 	temporal, err := connect(ctx, dir, logger, registry.Temporal())
 	if err != nil {
 		return err

@@ -1,21 +1,24 @@
-// Package metrics serves the plugin's metrics to Prometheus.
+// Package metrics serves the plugin's metrics, and those of Temporal's SDK, to Prometheus.
 package metrics
 
 import (
-	"maps"
+	"fmt"
+	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/attribute"
+	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/exemplar"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/opentelemetry"
 )
 
-// prefix marks the plugin's metrics. The SDK's own are left out, and cost nothing.
+// prefix marks the plugin's metrics.
 const prefix = "rouse_"
 
 // delayBuckets run from a local notice to a channel that was down for an hour, in seconds.
@@ -29,20 +32,41 @@ var help = map[string]string{
 	"rouse_wake_delay":   "Time from a job's end to the sending of its wake.",
 }
 
+// ownLabels are those that the plugin sets. The SDK adds others, which differ
+// between a workflow and an activity, and would split one series into several.
+var ownLabels = attribute.NewAllowKeysFilter("outcome", "class", "channel", "state")
+
 // Registry collects the metrics of one worker.
 type Registry struct {
 	prometheus *prometheus.Registry
-
-	mu       sync.Mutex
-	counters map[string]*prometheus.CounterVec
-	timers   map[string]*prometheus.HistogramVec
+	temporal   client.MetricsHandler
 }
 
 // New returns a registry that has the process's own metrics.
-func New() *Registry {
-	r := &Registry{prometheus: prometheus.NewRegistry(), counters: map[string]*prometheus.CounterVec{}, timers: map[string]*prometheus.HistogramVec{}}
-	r.prometheus.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return r
+func New(logger *slog.Logger) (*Registry, error) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	exporter, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo(), otelprometheus.WithoutTargetInfo())
+	if err != nil {
+		return nil, fmt.Errorf("set up metrics: %w", err)
+	}
+	provider := metric.NewMeterProvider(metric.WithReader(exporter), metric.WithView(view), metric.WithExemplarFilter(exemplar.AlwaysOffFilter))
+	return &Registry{prometheus: registry, temporal: opentelemetry.NewMetricsHandler(opentelemetry.MetricsHandlerOptions{
+		Meter:                provider.Meter("rouse"),
+		UseMonotonicCounters: true,
+		OnError:              func(err error) { logger.Warn("a metric was not recorded", "error", err) },
+	})}, nil
+}
+
+func view(instrument metric.Instrument) (metric.Stream, bool) {
+	stream := metric.Stream{Name: instrument.Name, Unit: instrument.Unit, Description: help[instrument.Name]}
+	if instrument.Kind == metric.InstrumentKindHistogram {
+		stream.Aggregation = metric.AggregationExplicitBucketHistogram{Boundaries: delayBuckets, NoMinMax: true}
+	}
+	if strings.HasPrefix(instrument.Name, prefix) {
+		stream.AttributeFilter = ownLabels
+	}
+	return stream, true
 }
 
 // Gauge adds a metric whose value is read at each scrape.
@@ -56,65 +80,4 @@ func (r *Registry) HTTP() http.Handler {
 }
 
 // Temporal is the handler for a Temporal client's options.
-func (r *Registry) Temporal() client.MetricsHandler { return handler{registry: r} }
-
-// handler keeps only the tags that the plugin sets, so that each metric has one set of labels.
-type handler struct {
-	registry *Registry
-	labels   prometheus.Labels
-}
-
-var ownTags = []string{"outcome", "class", "channel", "state"}
-
-func (h handler) WithTags(tags map[string]string) client.MetricsHandler {
-	for _, name := range ownTags {
-		if value, ok := tags[name]; ok {
-			labels := prometheus.Labels{name: value}
-			maps.Copy(labels, h.labels)
-			h.labels = labels
-		}
-	}
-	return h
-}
-
-func (h handler) Counter(name string) client.MetricsCounter {
-	if !strings.HasPrefix(name, prefix) {
-		return client.MetricsNopHandler.Counter(name)
-	}
-	vector := register(h, h.registry.counters, name, func(labels []string) *prometheus.CounterVec {
-		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name + "_total", Help: help[name]}, labels)
-	})
-	return counter{vector.With(h.labels)}
-}
-
-func (h handler) Timer(name string) client.MetricsTimer {
-	if !strings.HasPrefix(name, prefix) {
-		return client.MetricsNopHandler.Timer(name)
-	}
-	vector := register(h, h.registry.timers, name, func(labels []string) *prometheus.HistogramVec {
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name + "_seconds", Help: help[name], Buckets: delayBuckets}, labels)
-	})
-	return timer{vector.With(h.labels)}
-}
-
-func (handler) Gauge(name string) client.MetricsGauge { return client.MetricsNopHandler.Gauge(name) }
-
-func register[V prometheus.Collector](h handler, known map[string]V, name string, create func(labels []string) V) V {
-	h.registry.mu.Lock()
-	defer h.registry.mu.Unlock()
-	vector, ok := known[name]
-	if !ok {
-		vector = create(slices.Sorted(maps.Keys(h.labels)))
-		h.registry.prometheus.MustRegister(vector)
-		known[name] = vector
-	}
-	return vector
-}
-
-type counter struct{ prometheus.Counter }
-
-func (c counter) Inc(n int64) { c.Add(float64(n)) }
-
-type timer struct{ prometheus.Observer }
-
-func (t timer) Record(d time.Duration) { t.Observe(d.Seconds()) }
+func (r *Registry) Temporal() client.MetricsHandler { return r.temporal }
