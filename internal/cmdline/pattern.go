@@ -15,10 +15,22 @@ func (p Pattern) Matches(c Command) bool {
 	return slices.ContainsFunc(c.Forms, func(words []string) bool { return matchWords(pattern, words) })
 }
 
-// Precision is greater for the pattern that spells out more.
+// Precision is greater for the pattern that spells out more. Of two that spell
+// out as much, it is greater for the one with fewer words that stand for anything.
 func (p Pattern) Precision() int {
-	return len(strings.NewReplacer("-*", "", "*", "", " ", "").Replace(string(p)))
+	precision := 0
+	for word := range strings.FieldsSeq(string(p)) {
+		if word == "*" {
+			precision--
+		} else if word != "-*" {
+			precision += len(strings.ReplaceAll(word, "*", "")) * perCharacter
+		}
+	}
+	return precision
 }
+
+// perCharacter is what one character of a pattern weighs, against one for a lone *.
+const perCharacter = 100
 
 // matchWords keeps the set of places that the pattern can have reached, so its
 // time is in proportion to the command's length.

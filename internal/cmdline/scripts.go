@@ -76,7 +76,7 @@ func scriptCall(words []string) (name string, args []string, ok bool) {
 }
 
 func isInstalled(name, dir string) bool {
-	for ; dir != "/"; dir = filepath.Dir(dir) {
+	for ; filepath.IsAbs(dir) && dir != "/"; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, "node_modules/.bin", name)); err == nil {
 			return true
 		}

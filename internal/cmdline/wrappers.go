@@ -63,7 +63,7 @@ func unwrap(words []string, dir string) []string {
 		}
 	case "pnpm", "yarn":
 		// These run a package's program when no script or command of theirs has the name.
-		if lines, _ := scriptLines(words, dir); lines == nil && dir != "" && isInstalled(words[1], dir) {
+		if lines, _ := scriptLines(words, dir); lines == nil && isInstalled(words[1], dir) {
 			return words[1:]
 		}
 	}

@@ -48,6 +48,8 @@ kinds:
       - deno test * --doc *
       - make * -C*
       - make * -f*
+      - make * --directory*
+      - make * --file*
     report_options:
       - -coverprofile
       - -cpuprofile
@@ -127,65 +129,74 @@ kinds:
     unless: ["* --dry-run *", "* -n *"]
     writes: "**/*.{c,h,cc,cpp,cxx,hpp}"
 
-  install-go:
-    match: [go mod tidy *, go mod download *, go mod vendor *, go get *, go work sync *]
-    unless: [go mod tidy * -diff *]
-    writes: ["**/go.{mod,sum,work,work.sum}", vendor]
-
-  install-python:
+  # The three kinds of installer differ in what they write. Each claims no more,
+  # so that an edit to a manifest during a long install still counts.
+  dependencies:
     match:
-      - pip install *
-      - uv pip install *
+      - go get *
+      - go mod tidy *
+      - go mod vendor *
+      - go work sync *
       - uv add *
       - uv remove *
-      - uv lock *
-      - uv sync *
       - poetry add *
       - poetry remove *
-      - poetry lock *
-      - poetry update *
-      - poetry install *
-    unless: ["* --check *", "* --locked *"]
-    writes: ["**/{pyproject.toml,uv.lock,poetry.lock}"]
-    output: [.venv, "**/*.egg-info"]
-
-  install-node:
-    match:
       - npm install *
       - npm i *
       - npm uninstall *
-      - npm update *
+      - pnpm add *
       - pnpm install *
       - pnpm i *
-      - pnpm add *
       - pnpm remove *
       - pnpm update *
-      - yarn
-      - yarn install *
       - yarn add *
       - yarn remove *
-      - bun install *
       - bun add *
       - bun remove *
-    writes: ["**/{package.json,package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb}"]
-    output: "**/node_modules"
+      - cargo add *
+      - cargo remove *
+    unless: [go mod tidy * -diff *, "* --dry-run *"]
+    writes:
+      - "**/{go.mod,go.work,pyproject.toml,package.json,Cargo.toml}"
+      - &locks "**/{go.sum,go.work.sum,uv.lock,poetry.lock,package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,Cargo.lock}"
+      - vendor
+    output: &installed ["**/node_modules", .venv, "**/*.egg-info"]
 
-  # These install what a lock file says, and never write it.
+  install:
+    match:
+      - go mod download *
+      - uv lock *
+      - uv sync *
+      - poetry install *
+      - poetry lock *
+      - poetry update *
+      - npm install -*
+      - npm i -*
+      - npm update *
+      - pnpm install -*
+      - pnpm i -*
+      - yarn
+      - yarn install *
+      - bun install -*
+      - cargo fetch *
+      - cargo generate-lockfile *
+      - cargo update *
+    unless: ["* --check *", "* --locked *", "* --dry-run *"]
+    writes: *locks
+    output: *installed
+
   install-locked:
     match:
+      - pip install *
+      - uv pip install *
+      - uv sync * --locked *
+      - uv sync * --frozen *
       - npm ci *
       - pnpm install * --frozen-lockfile *
       - yarn install * --frozen-lockfile *
       - yarn install * --immutable *
       - bun install * --frozen-lockfile *
-      - uv sync * --locked *
-      - uv sync * --frozen *
-    output: ["**/node_modules", .venv, "**/*.egg-info"]
-
-  install-rust:
-    match: [cargo add *, cargo remove *, cargo update *, cargo fetch *, cargo generate-lockfile *]
-    unless: ["* --locked *"]
-    writes: "**/Cargo.{toml,lock}"
+    output: *installed
 
   # The result is about another machine.
   wait:

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,7 +76,7 @@ func kindOf(command cmdline.Command, levels []map[string]Kind) (name string, idl
 
 // bestMatch returns the kind with the most precise pattern that fits the command.
 func bestMatch(command cmdline.Command, kinds map[string]Kind) string {
-	best, precision := "", -1
+	best, precision := "", math.MinInt
 	fits := func(p cmdline.Pattern) bool { return p.Matches(command) }
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		kind := kinds[name]

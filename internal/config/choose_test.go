@@ -56,9 +56,9 @@ func TestTheCommandPicksABuiltInKind(t *testing.T) {
 		"format-node":    {"yarn fmt"},
 		"format-rust":    {"cargo fmt --all"},
 		"format-c":       {"clang-format-14 -i a.c"},
-		"install-go":     {"go mod tidy"},
-		"install-node":   {"pnpm add left-pad", "yarn"},
-		"install-locked": {"npm ci", "uv sync --locked"},
+		"dependencies":   {"go mod tidy", "pnpm add left-pad", "npm i -D left-pad", "cargo add log"},
+		"install":        {"yarn", "npm install --no-audit", "uv sync"},
+		"install-locked": {"npm ci", "uv sync --locked", "python -m pip install -e ."},
 		"wait":           {"gh run watch 12 --exit-status", "kubectl -n web wait --for=condition=Ready pod/a", "docker pull debian"},
 		"": {
 			"true", "echo go test", "sleep 5", "go testify", "go vet ./...", "go build && go test", "gofmt -w . && go test", "go test; ./deploy", "cat README.md | go test", "echo a | grep -f README.md; go test",
