@@ -13,7 +13,7 @@ const (
 
 // findBlocks gives each title its block: the lines that say why that thing failed.
 func (e excerpt) findBlocks() {
-	e.promoteByNeighbours()
+	e.judgeByNeighbours()
 	for i := range e {
 		if e[i].role != title {
 			continue
@@ -39,10 +39,15 @@ func (e excerpt) findBlocks() {
 	}
 }
 
-// promoteByNeighbours finds the alarms that show only in what stands beside them.
-func (e excerpt) promoteByNeighbours() {
+// judgeByNeighbours finds the roles that show only in what stands beside them.
+func (e excerpt) judgeByNeighbours() {
 	for i := range len(e) - 1 {
 		switch l, next := &e[i], e[i+1]; {
+		case l.role == warning && next.role == source && !next.afterGap:
+			// The code that a warning quotes is part of it, and so is the line that introduces it.
+			e[i+1].role = warning
+		case next.role == warning && l.role == ordinary && strings.HasSuffix(l.body, ":"):
+			l.role = warning
 		case l.role == diagnostic && i > 0 && e[i-1].isRule() && next.isRule():
 			l.role = title
 		case strings.HasPrefix(next.body, "--> ") && next.role == frame && (l.role == ordinary || l.role == complaint || l.role == mention) && !strings.Contains(l.body, ": "):

@@ -56,6 +56,9 @@ func Find(log io.ReaderAt, size int64, m *tail.Masker, room int) (found Found, e
 	if err != nil {
 		return found, fmt.Errorf("search the job's output: %w", err)
 	}
+	if len(e) == 0 {
+		return found, nil
+	}
 	e.findBlocks()
 	if !e.weigh() && !e.endsInRoutine() && unsearched == 0 {
 		return found, nil

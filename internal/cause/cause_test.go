@@ -80,6 +80,11 @@ func TestLookAlikeLinesFoldAndLeaveTheLastWords(t *testing.T) {
 	require.Equal(t, "error: no config\nremoving part 1\n[… 66 more like this …]\nremoving part 68\nremoving part 69\nremoving part 70", found.Tail)
 }
 
+func TestRunsOfBlankLinesShrink(t *testing.T) {
+	found := find(t, "error: no config\n"+numbered(passes, 50)+"almost"+strings.Repeat("\n", 500)+"done\n")
+	require.True(t, strings.HasSuffix(found.Tail, "almost\n\n\ndone"), found.Tail)
+}
+
 func TestOutputWithNoAlarmOrThatFitsIsLeftAsItIs(t *testing.T) {
 	require.Equal(t, Found{Tail: tail.Omitted + strings.TrimPrefix(numbered("\n%d", 41), "\n1\n2")}, find(t, numbered("%d\n", 41)))
 	require.Equal(t, Found{Tail: failure + "FAIL", Line: "TestAuth: auth_test.go:12: got 401, want 200"}, find(t, failure+"FAIL\n"))

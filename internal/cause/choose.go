@@ -1,13 +1,17 @@
 package cause
 
 import (
+	"cmp"
 	"container/heap"
 	"math"
+	"slices"
 )
 
 const (
 	// minWorth is what a line must be worth to be shown, even if there is room.
 	minWorth = 0.12
+	// minLeading is the share of the heaviest alarm's weight under which another brings no context along.
+	minLeading = 0.3
 	// fewAlike is how many look-alike lines are all worth showing. More than that fold into one.
 	fewAlike = 4
 	// maxBridged is the size up to which a cut between two chosen lines is filled, if room is left.
@@ -75,10 +79,11 @@ func (e excerpt) choose(end, bytes, lines int) []int {
 		excerpt: e, shown: make([]bool, len(e)), led: make([]bool, len(e)), bytes: bytes, lines: lines,
 		said: map[statement]bool{}, alike: map[shape]int{}, same: map[shape]int{}, kin: map[shape]int{},
 	}
+	heaviest := slices.MaxFunc(e, func(a, b line) int { return cmp.Compare(a.weight, b.weight) }).weight
 	for i, l := range e {
 		c.shown[i] = i >= end
 		if l.weight > 0 {
-			c.offer(candidate{at: i, worth: l.weight, leads: true})
+			c.offer(candidate{at: i, worth: l.weight, leads: l.weight >= minLeading*heaviest})
 			c.alike[l.same] += either(c.said[e.statement(i)], 0, 1)
 			c.said[e.statement(i)] = true
 		}

@@ -1,6 +1,9 @@
 package cause
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 const (
 	// maxToPlace is how far from a message its file and line are looked for.
@@ -34,7 +37,9 @@ func (e excerpt) context(at int, offer func(at int, share float64)) {
 		}
 		if l.message {
 			e.differences(at, offer)
-			e.restOfBlock(at, offer)
+		}
+		if l.clear || l.title == none && l.role >= finding {
+			e.farther(at, offer)
 		}
 		e.around(at, 1, linesAfter, 0.7, offer)
 		e.around(at, -1, linesBefore, 0.5, offer)
@@ -53,12 +58,18 @@ func (e excerpt) parentOf(at int) int {
 	return e.nearest(at, -1, maxToPlace, func(l line) bool { return l.body != "" && l.indent < e[at].indent })
 }
 
-// restOfBlock offers what else a block holds near its message, for any room that is left.
-func (e excerpt) restOfBlock(at int, offer func(int, float64)) {
+// farther offers what else stands near an alarm, in the same block or in none, for any room that is left.
+func (e excerpt) farther(at int, offer func(int, float64)) {
 	const reach = 40
-	for i := max(0, at-reach); e[at].clear && i < min(len(e), at+reach); i++ {
-		if e[i].title == e[at].title && !e[i].routine && e[i].role != warning {
-			offer(i, 0.17-0.001*float64(max(i-at, at-i)))
+	for _, step := range []int{-1, 1} {
+		share := 0.17
+		for i := range e.walk(at, step, reach) {
+			if e[i].title != e[at].title {
+				break
+			}
+			if share -= 0.001; !e[i].routine && e[i].role != warning {
+				offer(i, share)
+			}
 		}
 	}
 }
@@ -84,10 +95,11 @@ func (e excerpt) ofTitle(at int, offer func(int, float64)) {
 
 // around offers the neighbours on one side, for less the further they are.
 func (e excerpt) around(at, step, limit int, share float64, offer func(int, float64)) {
-	for i := at + step; limit > 0 && 0 <= i && i < len(e) && !e[max(i, i-step)].afterGap; i += step {
+	// Blank lines do not count against the limit.
+	for i := range e.walk(at, step, 3*limit) {
 		l := e[i]
 		switch {
-		case l.role == passing || l.role == table || l.routine && e[i-step].routine || l.title != none && l.title != e[at].title || l.role == title && i != e[at].title:
+		case limit == 0 || l.role == table || l.routine && e[i-step].routine || l.title != none && l.title != e[at].title || l.role == title && i != e[at].title:
 			return
 		case l.role == blank:
 			share *= 0.95
@@ -126,9 +138,20 @@ func (e excerpt) places(at int, offer func(int, float64)) {
 	}
 }
 
-// nearest walks from a line to the first that is wanted, but not across a gap, nor past a passing test.
+// walk yields the lines from a neighbour on, but not across a gap, nor past a passing test.
+func (e excerpt) walk(at, step, limit int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := at + step; limit > 0 && 0 <= i && i < len(e); i, limit = i+step, limit-1 {
+			if e[max(i, i-step)].afterGap || e[i].role == passing || !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// nearest walks to the first line that is wanted.
 func (e excerpt) nearest(at, step, limit int, wanted func(line) bool) int {
-	for i := at + step; limit > 0 && 0 <= i && i < len(e) && !e[max(i, i-step)].afterGap && e[i].role != passing; i, limit = i+step, limit-1 {
+	for i := range e.walk(at, step, limit) {
 		if wanted(e[i]) {
 			return i
 		}

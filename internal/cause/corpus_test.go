@@ -26,15 +26,15 @@ type recording struct {
 	Messages []string
 }
 
-func load(t testing.TB, path string) (r recording) {
-	t.Helper()
+func load(tb testing.TB, path string) (r recording) {
+	tb.Helper()
 	file, err := os.Open(path)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	defer file.Close()
 	unpacked, err := gzip.NewReader(file)
-	require.NoError(t, err)
-	require.NoError(t, json.NewDecoder(unpacked).Decode(&r))
-	require.NotEmpty(t, r.Facts, path)
+	require.NoError(tb, err)
+	require.NoError(tb, json.NewDecoder(unpacked).Decode(&r))
+	require.NotEmpty(tb, r.Facts, path)
 	return r
 }
 

@@ -21,7 +21,7 @@ func (e excerpt) ending(end int, offer func(at int, worth float64)) {
 		switch l := e[i]; {
 		case explained && (l.role == passing || l.role == table || l.routine):
 			return
-		case l.role == warning && left <= lastWords-linesBefore:
+		case l.role == warning && (explained || left <= lastWords-linesBefore):
 		case l.standsOut() && (left > lastWords-linesAfter || explained || !e.isInPassingTest(i)):
 			offer(i, minWorth+worth)
 			worth, left = worth*0.92, left-1

@@ -35,7 +35,7 @@ func (e excerpt) headline() string {
 			weights[i] = l.weight
 		}
 	}
-	if len(e) == 0 || slices.Max(weights) < minHeadline {
+	if slices.Max(weights) < minHeadline {
 		return ""
 	}
 	best := slices.Index(weights, slices.Max(weights))

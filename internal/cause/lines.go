@@ -10,6 +10,8 @@ const (
 	ellipsis = "…"
 	// spelledEscape is how the GitHub CLI prints the escape character of a colour code.
 	spelledEscape = "^["
+	// usualLines is more than an excerpt has, unless most of its lines are blank.
+	usualLines = 8 << 10
 	// none is the index of no line.
 	none = -1
 )
@@ -40,6 +42,9 @@ type line struct {
 // An excerpt is the parts of a log that may hold the cause, and its end.
 type excerpt []line
 
+// minLongTable is the number of rows and rules from which a table gives way.
+const minLongTable = 12
+
 // Lines are routine if minRun of them in a row each have minRoutine of their kin.
 const minRoutine, minRun = 8, 4
 
@@ -49,11 +54,14 @@ func parse(parts []string, whole bool, m *tail.Masker) excerpt {
 	for _, part := range parts {
 		count += strings.Count(part, "\n") + 1
 	}
-	e := make(excerpt, 0, count)
+	e := make(excerpt, 0, min(count, usualLines))
 	for i, part := range parts {
-		afterGap := i > 0 || !whole
+		afterGap, blanks := i > 0 || !whole, 0
 		for text := range strings.Lines(part) {
 			text = strings.TrimRight(text, " \t\n")
+			if blanks = either(text == "", blanks+1, 0); blanks > tail.MaxBlankLines {
+				continue
+			}
 			l := line{text: text, brief: text, afterGap: afterGap, title: none}
 			if plain := withoutColour(text, spelledEscape); plain != text {
 				// The codes may have hidden a secret from the first masking.
@@ -69,8 +77,23 @@ func parse(parts []string, whole bool, m *tail.Masker) excerpt {
 	for i := range e {
 		e[i].judge(prefixes)
 	}
+	e.keepShortTables()
 	e.findRoutine()
 	return e
+}
+
+// keepShortTables makes ordinary lines of a table too short to crowd anything out, as it may be one of errors.
+func (e excerpt) keepShortTables() {
+	for from := 0; from < len(e); from++ {
+		to := from
+		for to < len(e) && (e[to].role == table || e[to].isRule()) {
+			to++
+		}
+		for i := from; i < to && to-from < minLongTable; i++ {
+			e[i].role = either(e[i].role == table, ordinary, blank)
+		}
+		from = to
+	}
 }
 
 // findRoutine marks the runs of lines in which each is of a frequent kin.

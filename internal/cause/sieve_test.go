@@ -37,10 +37,10 @@ func (l *hugeLog) ReadAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
-func (l *hugeLog) find(t testing.TB) Found {
-	t.Helper()
+func (l *hugeLog) find(tb testing.TB) Found {
+	tb.Helper()
 	found, err := Find(l, l.size, nil, tail.MaxBytes)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return found
 }
 
@@ -56,8 +56,8 @@ func TestAFailureIsFoundWhereverItIs(t *testing.T) {
 
 func TestAFailureIsFoundAmongThousandsOfHarmlessErrors(t *testing.T) {
 	var filler strings.Builder
-	for _, a := range strings.Fields("red green blue grey pink black white brown") {
-		for _, b := range strings.Fields("fox dog cat owl bee ant elk cow hen pig") {
+	for a := range strings.FieldsSeq("red green blue grey pink black white brown") {
+		for b := range strings.FieldsSeq("fox dog cat owl bee ant elk cow hen pig") {
 			filler.WriteString("error: no " + a + " " + b + "\n" + numbered(passes, 40))
 		}
 	}

@@ -29,7 +29,7 @@ func (e excerpt) weigh() (found bool) {
 		case alike[l.same] > fewAlike && !l.ownPlace:
 			// The job has survived this error several times.
 			l.weight *= either(explained && l.role < finding, 0.2, 0.6)
-		case explained:
+		case explained && !l.isPlacedError():
 			l.weight *= either(l.role < finding || i > lastTotals, 0.5, 0.8)
 		}
 		// A job goes on after an error that does not matter, so later ones count for more. Of
@@ -40,14 +40,19 @@ func (e excerpt) weigh() (found bool) {
 	return found
 }
 
-// isExplained reports that some failure has both a title and a clear message.
+// isExplained reports that some failure has a clear message, and a title or a place.
 func (e excerpt) isExplained() bool {
 	for _, l := range e {
-		if l.clear {
+		if l.clear || l.isPlacedError() {
 			return true
 		}
 	}
 	return false
+}
+
+// isPlacedError accepts what a compiler prints: "a.c:4:53: error: …".
+func (l line) isPlacedError() bool {
+	return l.role == diagnostic && l.ownPlace && placeIn(l.body).from == 0
 }
 
 // isInPassingTest reports that the next verdict after a line is a pass.

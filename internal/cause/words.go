@@ -120,7 +120,7 @@ func (w word) continues() bool {
 		return false
 	}
 	b := w.after[0]
-	return b == '/' || b == '\\' || b == '-' || b == '(' || len(w.after) > 1 && (b == '.' && isWord(w.after[1]) || b == ':' && w.after[1] == ':')
+	return b == '/' || b == '\\' || b == '-' || b == '(' && !strings.HasPrefix(w.after, "(s)") || len(w.after) > 1 && (b == '.' && isWord(w.after[1]) || b == ':' && w.after[1] == ':')
 }
 
 // labels reports that the word is the severity of what follows: "error:", "error[E0308]", "error TS2322:".

@@ -10,17 +10,19 @@ import (
 )
 
 const (
-	// MaxLines and MaxBytes bound a whole tail.
+	// MaxLines is the length of a plain tail.
 	MaxLines = 40
+	// MaxBytes is the size of any tail.
 	MaxBytes = 4 << 10
+	// MaxBlankLines is how many a tail has in a row.
+	MaxBlankLines = 2
 	// Omitted is the line that comes before the end of a longer output.
 	Omitted = "[… earlier output left out …]"
 )
 
 const (
-	maxBlankLines = 2 // in a row
-	firstWindow   = 12 << 10
-	lastWindow    = 16 * firstWindow
+	firstWindow = 12 << 10
+	lastWindow  = 16 * firstWindow
 )
 
 // Read returns the tail of the first size bytes of a log: at most 40 lines and
@@ -85,7 +87,7 @@ func tidy(text string) []string {
 			continue
 		}
 		if len(lines) > 0 {
-			lines = append(lines, make([]string, min(blanks, maxBlankLines))...)
+			lines = append(lines, make([]string, min(blanks, MaxBlankLines))...)
 		}
 		lines, blanks = append(lines, line), 0
 	}
