@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,7 +17,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/home"
@@ -25,11 +25,14 @@ import (
 	"github.com/rouse/rouse/tests/rig"
 )
 
-// TestMakeFixture writes the fixture with this build. It needs root, for a host
-// name of its own. Once a release is out, its fixture must not be made again.
+// TestMakeFixture has the binaries of release 0.1.0 leave a task at every stage,
+// and packs their state. It needs root, for a host name of its own.
 //
 //	go test -tags fixture -run MakeFixture -count 1 ./tests/upgrade
 func TestMakeFixture(t *testing.T) {
+	present := rig.Bin
+	t.Cleanup(func() { rig.Bin = present })
+	rig.Bin = installRelease(t)
 	host, err := os.Hostname()
 	require.NoError(t, err)
 	// Only this thread, which ends with the test, and its children get the new name.
@@ -52,34 +55,12 @@ func TestMakeFixture(t *testing.T) {
 		})
 	}
 	t.Cleanup(func() { powerOff(); _ = os.RemoveAll(madeIn) })
-	h.Write("notes.txt", "unchanged\n")
-	h.Configure("")
-
-	h.Done(h.Run("--id", "finished", "--shell", "echo 3 tests failed; exit 3"))
-	h.Must("session", "set", "editor", "version=first")
-	summary, ending := h.Latch(), h.Latch()
-	h.Run("--id", "waiting", "--session", "editor", "--depends", "version", "--apply", `cat "$ROUSE_RESULT" > applied`,
-		"--shell", summary.Wait()+`; echo a summary > "$ROUSE_RESULT"`)
-	h.Must("session", "set", "editor", "version=second")
-	summary.Open()
-	require.True(t, h.Done("waiting").AwaitsDecision())
-	h.Run("--id", "ended", "--watch", "notes.txt", "--shell", "echo before; "+ending.Wait()+"; echo after")
-	h.Run("--id", "queued", "--after", "ended", "--shell", "echo $ORIGIN")
-	h.Run("--id", "running", "--shell", "echo before; "+h.Latch().Wait())
-	state := home.Home(h.State)
-	rig.Eventually(t, "both jobs to print", func() bool {
-		return h.Must("logs", "ended").Stdout+h.Must("logs", "running").Stdout == "before\nbefore\n"
-	})
-	require.Contains(t, h.History("queued"), "rouse.AwaitTurn")
-
-	// The job ends while no worker can be started.
-	h.Must("daemon", "stop")
-	starting := flock.New(state.Path(home.StartLock))
-	require.NoError(t, starting.Lock())
-	defer starting.Close()
-	ending.Open()
-	rig.Eventually(t, "the exit record", func() bool { return state.Task(task.ID("ended")).Has(home.ExitFile) })
+	leaveEveryStage(h)
 	powerOff()
+	for _, hold := range []string{"hold-apply", "hold-gate", "hold-job"} {
+		require.NoError(t, os.Remove(filepath.Join(h.Work, hold)))
+	}
+	state := home.Home(h.State)
 	for _, name := range []string{home.Ledger, "temporal/temporal.db", "temporal/visibility.db"} {
 		db, err := sql.Open("sqlite", state.Path(name))
 		require.NoError(t, err)
@@ -87,6 +68,77 @@ func TestMakeFixture(t *testing.T) {
 		require.NoError(t, errors.Join(err, db.Close()))
 	}
 	pack(t, []string{rig.Bin, filepath.Clean(rig.Root()), os.Getenv("HOME") + "/", "@" + host + "@", "rouse-" + host + "-"})
+}
+
+// until is a shell line that waits for as long as the file hold-NAME is in the working directory.
+func until(name string) string {
+	return fmt.Sprintf("while [ -e hold-%[1]s ]; do : > at-%[1]s; sleep 0.05; done", name)
+}
+
+// leaveEveryStage returns with the worker frozen.
+func leaveEveryStage(h *rig.Home) {
+	h.Write("notes.txt", "unchanged\n")
+	h.Configure(fmt.Sprintf("  - name: flaky\n    command: [\"false\"]\nreport:\n  command: [sleep, \"50\"]\nwake:\n  deadline: 50s\n  command: %s",
+		rig.Sh(`[ "$ROUSE_SESSION" != unreachable ]`)))
+	run := func(id task.ID, args ...string) task.ID {
+		return h.Run(append([]string{"--id", string(id), "--notify", "recorder"}, args...)...)
+	}
+	reached := func(name string) {
+		rig.Eventually(h.T, "a command to reach "+name, func() bool { return h.Exists("at-" + name) })
+	}
+	for _, name := range []string{"edit", "apply", "job", "end"} {
+		h.Write("hold-"+name, "")
+	}
+
+	h.Must("show", string(h.Done(run("read", "--shell", "echo 3 tests failed; exit 3")).ID))
+	h.Done(run("unread", "--", "echo", "nobody has looked"))
+
+	h.Must("session", "set", "editor", "version=first")
+	held := []task.ID{"held", "dismissed", "mid-apply", "accepted"}
+	for _, id := range held {
+		apply, probe := `cat "$ROUSE_RESULT" >> applied-`+string(id), "true"
+		switch id {
+		case "mid-apply":
+			apply += "; " + until("apply")
+		case "accepted":
+			probe = until("gate")
+		}
+		run(id, "--session", "editor", "--no-wake", "--depends", "version", "--probe", probe, "--target", string(id), "--apply", apply,
+			"--shell", until("edit")+`; echo a summary > "$ROUSE_RESULT"`)
+	}
+	h.Must("session", "set", "editor", "version=second")
+	h.Shell("rm hold-edit")
+	for _, id := range held {
+		require.True(h.T, h.Done(id).AwaitsDecision())
+	}
+	h.Must("dismiss", "dismissed")
+
+	run("ended", "--watch", "notes.txt", "--shell", "echo before; "+until("end")+"; echo after")
+	run("overtaken", "--key", "summary", "--shell", until("end"))
+	h.Done(run("newest", "--key", "summary", "--", "true"))
+	run("queued", "--after", "ended", "--shell", "echo $ORIGIN")
+	run("running", "--shell", "echo before; echo >> runs; "+until("job"))
+	reached("job")
+	require.Contains(h.T, h.History("queued"), "rouse.AwaitTurn")
+
+	h.Await(run("wake-sent", "--session", "silent", "--", "true"), "woken", func(t task.Task) bool { return t.Wake != nil && t.Wake.State == task.WakeSent })
+	h.Notice(run("wake-pending", "--session", "unreachable", "--", "true"), task.NoticeResult)
+	h.Notice(run("report-pending", "--report", "--", "true"), task.NoticeResult)
+	h.Await(run("retrying", "--notify", "flaky", "--", "echo", "for the flaky channel"), "refused", func(t task.Task) bool {
+		return len(t.Notices) > 0 && slices.ContainsFunc(t.Notices[0].Sends, func(send task.Send) bool { return send.Error != "" })
+	})
+	h.Write("hold-gate", "")
+	for id, latch := range map[string]string{"mid-apply": "apply", "accepted": "gate"} {
+		accept := h.Command("accept", id)
+		require.NoError(h.T, accept.Start())
+		reached(latch)
+	}
+
+	require.NoError(h.T, syscall.Kill(h.WorkerPID(), syscall.SIGSTOP))
+	h.Shell("rm hold-end")
+	for _, id := range []task.ID{"ended", "overtaken"} {
+		rig.Eventually(h.T, "the exit record", func() bool { return home.Home(h.State).Task(id).Has(home.ExitFile) })
+	}
 }
 
 func pack(t *testing.T, private []string) {
@@ -113,6 +165,6 @@ func pack(t *testing.T, private []string) {
 		return err
 	}))
 	require.NoError(t, archive.Close())
-	require.Less(t, packed.Len(), 100<<10)
-	require.NoError(t, os.WriteFile(fixture, packed.Bytes(), 0o644))
+	require.Less(t, packed.Len(), 200<<10)
+	require.NoError(t, os.WriteFile(everyStage, packed.Bytes(), 0o644))
 }

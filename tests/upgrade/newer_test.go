@@ -30,7 +30,7 @@ func raise(h *rig.Home, glob string) (path, content string) {
 
 func TestNewerLedgerIsRefusedAndKept(t *testing.T) {
 	t.Parallel()
-	h := restore(t)
+	h := restore(t, fixture)
 	db, err := sql.Open("sqlite", filepath.Join(h.State, home.Ledger))
 	require.NoError(t, err)
 	defer db.Close()
@@ -46,7 +46,7 @@ func TestNewerLedgerIsRefusedAndKept(t *testing.T) {
 
 func TestOtherTemporalSchemaIsRefusedAndTheWayOutWorks(t *testing.T) {
 	t.Parallel()
-	h := restore(t)
+	h := restore(t, fixture)
 	dir := filepath.Join(h.State, home.Temporal)
 	h.Write(filepath.Join(dir, "schema-version"), "temporal 99.0\n")
 	result := h.Starter("list")
@@ -61,7 +61,7 @@ func TestOtherTemporalSchemaIsRefusedAndTheWayOutWorks(t *testing.T) {
 
 func TestNewerFilesAreRefusedAndKept(t *testing.T) {
 	t.Parallel()
-	h := restore(t)
+	h := restore(t, fixture)
 	kept := map[string]string{}
 	for _, glob := range []string{"tasks/queued/request.json", "workspace/tasks/ended.jsonl", "sessions/*.json"} {
 		path, content := raise(h, glob)

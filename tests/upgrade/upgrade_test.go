@@ -23,14 +23,20 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 const (
 	fixture = "testdata/state.zip"
-	// madeIn is the one path that the fixture holds.
+	// everyStage was left by the binaries of release 0.1.0, when all their processes were killed at once.
+	everyStage = "testdata/every-stage-0.1.0.zip"
+	// madeIn is the one path that the fixtures hold.
 	madeIn = "/tmp/rouse-fixture"
 )
 
-// restore unpacks the fixture into a new home, and points its tasks at that home's config and working directory.
-func restore(t *testing.T) *rig.Home {
+// keepAll keeps a fixture's finished tasks from expiring as it ages.
+const keepAll = "retention: 876000h"
+
+// restore unpacks a fixture into a new home, and points its tasks at that home's config and working directory.
+func restore(t *testing.T, fixture string) *rig.Home {
 	t.Helper()
 	h := rig.New(t)
+	h.Configure(keepAll)
 	archive, err := zip.OpenReader(fixture)
 	require.NoError(t, err)
 	defer archive.Close()
@@ -50,7 +56,7 @@ func restore(t *testing.T) *rig.Home {
 
 func TestFirstReleasesStateOpens(t *testing.T) {
 	t.Parallel()
-	h := restore(t)
+	h := restore(t, fixture)
 	h.Must("daemon", "start")
 
 	ended := h.Notice("ended", task.NoticeResult).Task

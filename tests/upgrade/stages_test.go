@@ -1,0 +1,92 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/rig"
+)
+
+func ids(tasks []task.Task) (ids []task.ID) {
+	for _, t := range tasks {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+func TestReleasedTasksFinishFromEveryStage(t *testing.T) {
+	t.Parallel()
+	h := restore(t, everyStage)
+	h.Configure(fmt.Sprintf("  - name: flaky\n    command: %s\nreport:\n  command: [echo, all is well]\nwake:\n  command: %s\n%s",
+		h.Recorder("flaky"), rig.Sh(h.Record("wakes")+"; echo acknowledged"), keepAll))
+	h.Must("daemon", "start")
+	all := rig.JSON[[]task.Task](h, "list")
+	require.Len(t, all, 15)
+	for _, id := range ids(all) {
+		h.Done(id)
+	}
+	kinds := func(id task.ID) (kinds []task.NoticeKind) {
+		for _, notice := range h.Notices(id) {
+			kinds = append(kinds, notice.Kind)
+		}
+		return kinds
+	}
+
+	t.Run("done", func(t *testing.T) {
+		inbox := ids(rig.JSON[[]task.Task](h, "inbox"))
+		assert.Subset(t, inbox, []task.ID{"unread", "held", "ended"})
+		assert.NotContains(t, inbox, task.ID("read"))
+		assert.Equal(t, 3, *h.Done("read").Outcome.ExitCode)
+		assert.Equal(t, "3 tests failed\n", h.Must("logs", "read").Stdout)
+		for _, id := range []task.ID{"read", "unread", "newest", "held", "dismissed"} {
+			assert.Empty(t, kinds(id), "%s was told of again", id)
+		}
+	})
+	t.Run("queued, running and ended", func(t *testing.T) {
+		ended := h.Notice("ended", task.NoticeResult).Task
+		assert.Equal(t, "before\nafter", ended.Tail)
+		assert.Equal(t, envelope.Applicable, ended.Verdict.Class, ended.Verdict.Reasons)
+		assert.Equal(t, envelope.Discard, h.Notice("overtaken", task.NoticeResult).Task.Verdict.Class)
+		assert.Equal(t, "from the saved environment", h.Notice("queued", task.NoticeResult).Task.Tail)
+		running := h.Notice("running", task.NoticeResult).Task
+		assert.Equal(t, task.Lost, running.Outcome.Kind)
+		assert.Equal(t, "before", running.Tail)
+		assert.Equal(t, "\n", h.Read("runs"))
+	})
+	t.Run("applies", func(t *testing.T) {
+		assert.Equal(t, task.ApplyUnknown, h.Notice("mid-apply", task.NoticeApply).Task.Apply.State)
+		assert.Equal(t, task.ApplyApplied, h.Notice("accepted", task.NoticeApply).Task.Apply.State)
+		assert.False(t, h.Exists("applied-held"))
+		assert.Equal(t, task.ApplyApplied, rig.JSON[task.Task](h, "accept", "held").Apply.State)
+		for _, id := range []string{"mid-apply", "accepted", "held"} {
+			assert.Equal(t, "a summary\n", h.Read("applied-"+id), id)
+		}
+		h.Starter("accept", "dismissed")
+		assert.Equal(t, task.ApplyDismissed, h.Done("dismissed").Apply.State)
+		assert.False(t, h.Exists("applied-dismissed"))
+	})
+	t.Run("wakes", func(t *testing.T) {
+		type wake struct{ Session string }
+		assert.Equal(t, []wake{{"unreachable"}}, rig.Recorded[wake](h, "wakes"))
+		assert.Equal(t, task.WakeAcknowledged, h.Done("wake-pending").Wake.State)
+		assert.Equal(t, task.WakeSent, h.Done("wake-sent").Wake.State)
+		assert.Equal(t, []task.NoticeKind{task.NoticeWakeFailed}, kinds("wake-sent"))
+	})
+	t.Run("report", func(t *testing.T) {
+		assert.Equal(t, []task.NoticeKind{task.NoticeReport}, kinds("report-pending"))
+		assert.Contains(t, h.Notice("report-pending", task.NoticeReport).Text, "all is well")
+	})
+	t.Run("a notice that was being retried", func(t *testing.T) {
+		got := rig.Recorded[task.Notice](h, "flaky")
+		require.Len(t, got, 1)
+		assert.Equal(t, "for the flaky channel", got[0].Task.Tail)
+		assert.True(t, slices.ContainsFunc(h.Done("retrying").Notices, func(n task.Issued) bool { return n.ID == got[0].ID }))
+		assert.Empty(t, kinds("retrying"), "the channel that had it got it again")
+	})
+}
