@@ -122,7 +122,7 @@ func isCode(content string) bool {
 	content = strings.TrimLeft(content, "&*!$@([]")
 	end := skip(content, 0, func(b byte) bool { return isAlnum(b) || b == '_' || b == '.' })
 	head := content[:end]
-	if head == "" || isDigit(head[0]) || oddity(head) > 11 && !isWords(head) {
+	if !some(head, isLetter) || isDigit(head[0]) || oddity(head) > 11 && !isWords(head) {
 		return false
 	}
 	if end == len(content) || content[end] == ' ' || content[end] == ',' || content[end] == ';' {

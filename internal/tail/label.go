@@ -112,51 +112,10 @@ func (f *finder) valueOf(l label) int {
 	if l.accepts(v, text) {
 		return f.hideLabelled(l, v)
 	}
-	// Looking inside a long value again for each name in it would take quadratic time.
-	if v.to-v.from > 512 && !v.quoted {
-		return v.to
+	if end := v.passedOver(); end > 0 {
+		return end
 	}
 	return f.valueNearby(l)
-}
-
-// valueNearby hides a generated value that comes a few words or marks after its
-// label, as in `password for admin: VALUE`. It serves the syntaxes that findValue does not know.
-func (f *finder) valueNearby(l label) int {
-	const maxGap = 32
-	text := f.text
-	if l.level < secret || !namesTheSecret(l.name) {
-		return 0
-	}
-	try := func(v value) int {
-		if content := text[v.from:v.to]; len(content) < 10 || !l.level.covers(content) || !isSurelyGenerated(content) || !v.quoted && isCode(content) || isPlaceInFile(content) {
-			return 0
-		}
-		return f.hideLabelled(l, v)
-	}
-	l.tie = beside
-	line := restOfLine(text[:min(len(text), l.end+maxGap)], l.end)
-	below := skip(text, l.end+len(line), isBlank)
-	switch {
-	case line == "</key>" && strings.HasPrefix(text[below:], "<string>"):
-		content, _, _ := strings.Cut(restOfLine(text, below+len("<string>")), "</string>")
-		return try(value{from: below + len("<string>"), to: below + len("<string>") + len(content), quoted: true})
-	case line == ">" && strings.HasSuffix(text[:l.start], "<"), line == `"` && strings.HasSuffix(text[:l.start], `; name="`):
-		return try(value{from: below, to: below + len(restOfLine(text, below))})
-	}
-	for i := skipClosers(text, l.end) - l.end; i < len(line); i++ {
-		gap := line[:i]
-		switch {
-		case hasAnySuffix(gap, ", ", `,"`, ",'", ";", "(", ". ") && !hasAnySuffix(gap, ".. ", " ("):
-			// Another field, statement or sentence starts here.
-			return 0
-		case line[i] == '"' && i > 0 && !isAlnum(line[i-1]) && !strings.HasSuffix(gap, "="),
-			strings.HasSuffix(gap, ".. "), strings.HasSuffix(gap, ": ") && strings.Count(gap, ":") == 1:
-			if end := try(l.valueAt(text, l.end+i)); end > 0 {
-				return end
-			}
-		}
-	}
-	return 0
 }
 
 // isWrapped reports whether a value that comes after this wrapping is the label's.
@@ -200,6 +159,10 @@ func (l *label) findValue(text string) (start int, ok bool) {
 			l.tie = assigned
 		}
 		return sign + 1, true
+	case strings.HasPrefix(rest, "%3D"):
+		// This is a query inside another one.
+		l.tie, l.separator = assigned, '&'
+		return sign + len("%3D"), true
 	case hasAnyPrefix(rest, "=== ", "!== ", "== ", "!= "):
 		return after(3), true
 	case hasAnyPrefix(rest, "=>", "-> ", ":= ", "?= ", "<- "):
@@ -267,81 +230,4 @@ func valueField(text string, at int) (start int, ok bool) {
 		return 0, false
 	}
 	return skip(text, sign+1, isSpace), true
-}
-
-// element hides the content of <password>VALUE</password>, and returns where that ends.
-func (f *finder) element(l label) int {
-	text := f.text
-	open := skipBack(text, l.start, func(b byte) bool { return isWord(b) || b == ':' })
-	if !strings.HasSuffix(text[:open], "<") || !hasAnyPrefix(text[l.end:], ">", " ") {
-		return 0
-	}
-	rest := text[l.end:min(len(text), l.end+maxValueLen)]
-	from, to := strings.IndexByte(rest, '>')+1, strings.Index(rest, "</"+text[open:l.end]+">")
-	if from == 0 || to < from {
-		if from != 1 {
-			return 0
-		}
-		// With no end, it is more often a blank in a line of usage.
-		l.tie = beside
-		if v := l.valueAt(text, l.end+1); l.accepts(v, text) {
-			return f.hideLabelled(l, v)
-		}
-		return 0
-	}
-	v := value{from: skip(text, l.end+from, isBlank), to: skipBack(text, l.end+to, isBlank), quoted: true}
-	if content := text[v.from:max(v.from, v.to)]; strings.HasPrefix(content, "<![CDATA[") && strings.HasSuffix(content, "]]>") {
-		v.from, v.to = v.from+len("<![CDATA["), v.to-len("]]>")
-	} else if content == "" || strings.Contains(content, "\n") || content[0] == '<' && strings.Contains(content, "</") && !isGenerated(content) {
-		return 0
-	}
-	if l.tie = stated; !l.accepts(v, text) {
-		return 0
-	}
-	f.hideValue(v.from, v.to)
-	return v.to
-}
-
-// header hides the credentials of an Authorization or Cookie header whose value
-// starts at text[start]. It returns where they end, or 0 if there are none.
-func (f *finder) header(l label, start int) int {
-	text, name := f.text, strings.ToLower(l.name)
-	if !hasAnySuffix(name, "authorization", "cookie") {
-		return 0
-	}
-	start = unwrap(text, start)
-	quote := quoteAt(text, start)
-	from := start + len(quote)
-	if quote == "" && strings.HasPrefix(text[from:], "[") {
-		from++
-	}
-	end := skip(text, from, isWord)
-	if strings.HasSuffix(name, "cookie") {
-		if end == from || l.tie == beside && quote == "" || !strings.HasPrefix(text[end:], "=") {
-			return 0
-		}
-		end = from + len(restOfLine(text, from))
-		if v := l.valueAt(text, start); v.quoted {
-			end = v.to
-		} else if hasAnySuffix(text[:l.start], `"`, "'") {
-			end = l.valueAt(text, l.start-1).to
-		}
-		f.hide(from, end)
-		for pair := range strings.SplitSeq(text[from:max(from, end)], ";") {
-			if _, content, _ := strings.Cut(pair, "="); len(content) >= 12 && every(content, isBare) && isSurelyGenerated(content) {
-				f.recognise(content)
-			}
-		}
-		return end
-	}
-	switch strings.ToLower(text[from:end]) {
-	case "bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm":
-		from = skip(text, end, isSpace)
-		to := l.bareEnd(text, from)
-		if credentials := text[from:to]; from > end && (l.tie != beside || quote != "") && !isSetting(credentials) && !isMessage(credentials) && quoteAt(text, from) == "" || from > end && len(credentials) >= pieceLen && isGenerated(credentials) {
-			f.hideValue(from, to)
-			return to
-		}
-	}
-	return 0
 }

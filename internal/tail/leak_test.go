@@ -51,8 +51,9 @@ func generate(random *rand.Rand) string {
 // leaks reports whether shown holds a run of the secret that the text around it does not.
 func leaks(shown, secret, around string) bool {
 	runes := []rune(secret)
+	shown = strings.ReplaceAll(shown, masked, "\x00")
 	for i := 0; i+leakLen <= len(runes); i++ {
-		if run := string(runes[i : i+leakLen]); strings.Contains(shown, run) && !strings.Contains(around+"[masked]", run) {
+		if run := string(runes[i : i+leakLen]); strings.Contains(shown, run) && !strings.Contains(around, run) {
 			return true
 		}
 	}
@@ -141,6 +142,11 @@ func TestEveryIssuedPrefixIsMaskedBeforeGeneratedTextOnly(t *testing.T) {
 		name := s.prefix + strings.Repeat("handle_request_", 12)
 		assert.Equal(t, name, NewMasker(nil).Mask(name))
 	}
+}
+
+func TestTokensWithTheirMarkInside(t *testing.T) {
+	require.Equal(t, "a [masked] b [masked] c", NewMasker(nil).Mask("a "+known[:14]+".atlasv1"+"."+known+random+" b abc8"+"Q~"+known+".x_ c"))
+	require.Equal(t, "https://x.webhook.office.com/webhookb2/[masked] b", NewMasker(nil).Mask("https://x.webhook.office.com/webhookb2/"+known+"@"+known+"/x b"))
 }
 
 func TestSecretsInDotenv(t *testing.T) {

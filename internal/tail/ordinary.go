@@ -61,7 +61,7 @@ func isFormat(text string) bool {
 // oddity returns how many more bits text costs as words or code than as a random
 // draw from the sorts of characters in it.
 func oddity(text string) float64 {
-	if word, _, _ := strings.Cut(strings.TrimPrefix(text, "0x"), " "); len(word) >= pieceLen && every(word, isHexOrDash) && some(word, isDigit) && (some(word, isLetter) || len(word) >= 12 && every(word, isDigit)) {
+	if word, _, _ := strings.Cut(strings.TrimPrefix(strings.Trim(text, `[]()".: `), "0x"), " "); len(word) >= pieceLen && every(word, isHexOrDash) && some(word, isDigit) && (some(word, isLetter) || len(word) >= 12 && every(word, isDigit)) {
 		return 2 * float64(len(word))
 	}
 	text = text[:min(len(text), 256)]

@@ -7,7 +7,8 @@ var issuedPrefixes = []shape{
 	{"A3-", 30}, {"aact_hmlg_", 20}, {"aact_prod_", 20}, {"ABIA", 16}, {"ABSK", 100}, {"ACCA", 16}, {"AIK_CI_", 20},
 	{"AIK_SECRET_", 40}, {"AKCp", 60}, {"API-", 26}, {"api_live.", 20}, {"api_live_ca.", 20}, {"api_live_us.", 20},
 	{"api_org_", 34}, {"apify_api_", 30}, {"apk_", 80}, {"apk_user_", 80}, {"AQ.Ab8RN6", 40}, {"AstraCS:", 20}, {"ATAT", 100},
-	{"BBDC-", 32}, {"bedrock-api-key-", 28}, {"bkua_", 40}, {"CCDB1_", 40}, {"CCIPAT_", 40}, {"cfat_", 40}, {"cfut_", 40},
+	{"BBDC-", 32}, {"bedrock-api-key-", 28}, {"bkua_", 40}, {"bkaa_", 40}, {"bkar_", 40}, {"bkct_", 40}, {"bkpt_", 40}, {"BSA", 24}, {"EAAA", 56},
+	{"CCDB1_", 40}, {"CCIPAT_", 40}, {"cfat_", 40}, {"cfut_", 40},
 	{"CLOJARS_", 60}, {"cmVmd", 59}, {"cnvca", 50}, {"cog_", 52}, {"configcat-sdk-1/", 40}, {"csa_", 36}, {"csk-", 40},
 	{"dapi", 32}, {"dckr_oat_", 27}, {"dckr_pat_", 27}, {"ddp_", 36}, {"doo_v1_", 64}, {"dop_v1_", 64}, {"dor_v1_", 64},
 	{"dp.pt.", 40}, {"dp.st.", 40}, {"dt0c01.", 80}, {"duffel_live_", 40}, {"duffel_test_", 40}, {"dvc_server_", 8}, {"EAAC", 100},
@@ -26,6 +27,6 @@ var issuedPrefixes = []shape{
 	{"shppa_", 32}, {"shpss_", 32}, {"sk_car_", 20}, {"sk_prod_", 10}, {"sm_aat_", 16}, {"sm_pat_", 16}, {"sm_sat_", 16},
 	{"sntrys_", 60}, {"sntryu_", 64}, {"sq0atp-", 22}, {"sq0csp-", 22}, {"SWMKEY-1-", 40}, {"SWMTKN-1-", 50}, {"tgp_v1_", 43},
 	{"tk-us-", 48}, {"tskey-", 24}, {"tss_", 20}, {"ucat_", 24}, {"unkey_", 20}, {"v1.0-", 160}, {"vca_", 56}, {"vci_", 56},
-	{"vck_", 56}, {"vcp_", 56}, {"vcr_", 56}, {"vtwn_", 20}, {"waka_", 36}, {"wandb_v1_", 77}, {"xai-", 70}, {"xkeysib-", 64},
+	{"vck_", 56}, {"vcp_", 56}, {"vcr_", 56}, {"vtwn_", 20}, {"waka_", 36}, {"wandb_v1_", 77}, {"wrka", 80}, {"xai-", 70}, {"xkeysib-", 64},
 	{"xnd_production_", 56}, {"xoxc-", 60}, {"xoxd-", 100}, {"xoxe.", 100}, {"xoxo-", 10}, {"zpka_", 40},
 }

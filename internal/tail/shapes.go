@@ -47,6 +47,20 @@ func (f *finder) tokens() {
 		}
 		i = skip(text, i, isAlnum)
 	}
+	// Terraform Cloud's tokens and Azure's client secrets have their marks inside.
+	for _, mark := range []string{".atlasv1.", "7Q~", "8Q~"} {
+		done := 0
+		for i := range occurrences(text, mark) {
+			if i < done {
+				continue
+			}
+			isPart := func(b byte) bool { return isWord(b) || b == '.' || b == '~' }
+			from := skipBack(text, i, isPart)
+			if done = skip(text, i, isPart); done-i >= 34 && isGenerated(text[i:done]) {
+				f.hide(from, done)
+			}
+		}
+	}
 	for i := range occurrences(text, "Bearer ") {
 		from := i + len("Bearer ")
 		if to := skip(text, from, isDottedToken); to-from >= 16 && looksRandom(text[from:to]) {
@@ -100,7 +114,7 @@ func (s shape) match(text string, at int) (end int, ok bool) {
 	switch s.prefix {
 	case "whsec_":
 		accept = isToken
-	case "eyJ", "ya29.":
+	case "eyJ", "ya29.", "glpat-":
 		accept = func(b byte) bool { return isWord(b) || b == '.' }
 	}
 	rest := sample[:skip(sample, 0, accept)]
@@ -113,7 +127,7 @@ func (s shape) match(text string, at int) (end int, ok bool) {
 	case "npm_", "hf_": // also how their settings are named
 		ok = skip(rest, 0, isAlnum) >= s.minRest
 	case "sk-", "pypi-": // also how packages and branches are named
-		ok = ok && (hasAnyPrefix(rest, "ant-", "proj-") || some(rest, isUpper) || skip(rest, 0, isAlnum) >= s.minRest || len(rest) >= 40)
+		ok = ok && (hasAnyPrefix(rest, "ant-", "proj-", "lf-") || some(rest, isUpper) || skip(rest, 0, isAlnum) >= s.minRest || len(rest) >= 40)
 	}
 	if !ok {
 		return 0, false

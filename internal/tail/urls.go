@@ -24,6 +24,11 @@ func (f *finder) urlCredentials() {
 			}
 		}
 	}
+	// Each team has a host of its own here.
+	const teams = ".webhook.office.com/webhookb2/"
+	for i := range occurrences(text, teams) {
+		f.hideValue(i+len(teams), skip(text, i+len(teams), func(b byte) bool { return isToken(b) || b == '@' }))
+	}
 	for at := range occurrences(text, "@") {
 		f.loginBefore(at)
 	}

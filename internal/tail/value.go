@@ -9,6 +9,17 @@ const maxValueLen = 4 << 10
 type value struct {
 	from, to int
 	quoted   bool
+	// guessed is set when no quote looked like the closing one, and the last was taken.
+	guessed bool
+}
+
+// passedOver returns the end of a long value that is no secret, or 0. Looking
+// inside it again for each name in it would take quadratic time.
+func (v value) passedOver() int {
+	if v.to-v.from > 512 && (!v.quoted || v.guessed) {
+		return v.to
+	}
+	return 0
 }
 
 // quoteAt returns the quotation mark at text[at], as it is written there.
@@ -101,7 +112,7 @@ func (l label) quotedValue(text string, from int, quote string) value {
 	if end := l.bareEnd(text, skip(text, from, isSpace)); last < 0 || end > from+last+len(quote) {
 		return value{from: from, to: end}
 	}
-	return value{from: from, to: from + last, quoted: true}
+	return value{from: from, to: from + last, quoted: true, guessed: true}
 }
 
 // bareEnd returns where a value without quotes ends.

@@ -1,0 +1,47 @@
+package tail
+
+import "strings"
+
+// header hides the credentials of an Authorization or Cookie header whose value
+// starts at text[start]. It returns where they end, or 0 if there are none.
+func (f *finder) header(l label, start int) int {
+	text, name := f.text, strings.ToLower(l.name)
+	if !hasAnySuffix(name, "authorization", "cookie") {
+		return 0
+	}
+	start = unwrap(text, start)
+	quote := quoteAt(text, start)
+	from := start + len(quote)
+	if quote == "" && strings.HasPrefix(text[from:], "[") {
+		from++
+	}
+	end := skip(text, from, isWord)
+	if strings.HasSuffix(name, "cookie") {
+		if end == from || l.tie == beside && quote == "" || !strings.HasPrefix(text[end:], "=") {
+			return 0
+		}
+		end = from + len(restOfLine(text, from))
+		if v := l.valueAt(text, start); v.quoted {
+			end = v.to
+		} else if hasAnySuffix(text[:l.start], `"`, "'") {
+			end = l.valueAt(text, l.start-1).to
+		}
+		f.hide(from, end)
+		for pair := range strings.SplitSeq(text[from:max(from, end)], ";") {
+			if _, content, _ := strings.Cut(pair, "="); len(content) >= 12 && every(content, isBare) && isSurelyGenerated(content) {
+				f.recognise(content)
+			}
+		}
+		return end
+	}
+	switch strings.ToLower(text[from:end]) {
+	case "bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm":
+		from = skip(text, end, isSpace)
+		to := l.bareEnd(text, from)
+		if credentials := text[from:to]; from > end && (l.tie != beside || quote != "") && !isSetting(credentials) && !isMessage(credentials) && quoteAt(text, from) == "" || from > end && len(credentials) >= pieceLen && isGenerated(credentials) {
+			f.hideValue(from, to)
+			return to
+		}
+	}
+	return 0
+}
