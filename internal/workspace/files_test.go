@@ -99,3 +99,16 @@ func TestABaselineOfTheFirstFormat(t *testing.T) {
 	f.sh("echo >src/a.go")
 	job.expect("src/a.go changed")
 }
+
+func TestAFileThatTheJobMayHaveReadIsNotForgotten(t *testing.T) {
+	f := newFixture(t, project)
+	job := f.start(Scope{})
+	f.sh("echo >src/during_test.go")
+	job.end()
+	f.tick()
+	f.sh("echo >src/after_test.go")
+	job.expect("src/after_test.go was added", "src/during_test.go was added")
+	f.sh("rm src/*_test.go")
+	f.restart()
+	job.expect("src/during_test.go" + restored)
+}

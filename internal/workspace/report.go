@@ -81,6 +81,18 @@ func (r *report) recall(s sign) {
 	}
 }
 
+// markAdded remembers files that were there when the job ended, since it may
+// have read them. A few are enough: the others count for as long as they exist.
+func (r *report) markAdded() {
+	marked := 0
+	for path, c := range r.changes {
+		if at := c.now.changedAt(); c.code == envelope.FileAdded && !at.After(r.ended) && marked < maxReasons {
+			r.job.mark(mark{sign{text(path), true}, at}, time.Time{})
+			marked++
+		}
+	}
+}
+
 func (r *report) reading() envelope.Reading {
 	reading := envelope.Reading{Digest: r.job.Digest, Doubt: r.doubt(), Differences: r.differences()}
 	if len(r.changes) > 0 {

@@ -101,6 +101,7 @@ func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*repor
 	if err != nil {
 		return nil, err
 	}
+	r.markAdded()
 	if len(r.unreadable) == 0 {
 		r.job.seenUpTo(r.asked)
 	}
