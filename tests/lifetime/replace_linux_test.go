@@ -38,13 +38,13 @@ func workers(h *rig.Home) (n int) {
 }
 
 // applyInHalves starts a task whose apply stops between two writes.
-func applyInHalves(h *rig.Home, starter string) (task.ID, rig.Latch) {
+func applyInHalves(h *rig.Home) (task.ID, rig.Latch) {
 	between := h.Latch()
 	// An apply may call starter, and must not wait for its own end there.
-	apply := fmt.Sprintf("echo first >> applied; %s; %s list > /dev/null && echo second >> applied", between.Wait(), starter)
-	require.Zero(h.T, h.Finish(h.Program(starter, "run", "--id", "applying", "--probe", "true", "--apply", apply, "--", "true")).Code)
+	apply := "echo first >> applied; " + between.Wait() + "; starter list > /dev/null && echo second >> applied"
+	id := h.Run("--probe", "true", "--apply", apply, "--", "true")
 	between.Reached()
-	return "applying", between
+	return id, between
 }
 
 func requireAppliedWhole(h *rig.Home, id task.ID) {
@@ -56,18 +56,13 @@ func requireAppliedWhole(h *rig.Home, id task.ID) {
 func TestReplacedBinariesRestartTheWorkerOnceAfterTheApply(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
-	h.Shell(fmt.Sprintf("cp -R %s %s", rig.Bin, h.Path("bin")))
-	starter := h.Path("bin", "starter")
-	must := func(args ...string) {
-		result := h.Finish(h.Program(starter, args...))
-		require.Zero(t, result.Code, result.Stderr)
-	}
+	h.OwnBinaries()
 	job := h.Latch()
-	must("run", "--id", "long", "--shell", job.Wait()+"; exit 5")
-	id, between := applyInHalves(h, starter)
+	h.Must("run", "--id", "long", "--shell", job.Wait()+"; exit 5")
+	id, between := applyInHalves(h)
 	var waits []*exec.Cmd
 	for range 6 {
-		wait := h.Program(starter, "wait", "long")
+		wait := h.Command("wait", "long")
 		wait.Stderr = new(bytes.Buffer)
 		require.NoError(t, wait.Start())
 		rig.Eventually(t, "a wait to connect", func() bool { return sockets(wait.Process.Pid) > 0 })
@@ -75,12 +70,12 @@ func TestReplacedBinariesRestartTheWorkerOnceAfterTheApply(t *testing.T) {
 	}
 	old := h.WorkerPID()
 
-	h.Shell(fmt.Sprintf("cd %s; for name in starter worker; do cp $name next; mv next $name; done", h.Path("bin")))
-	must("list")
+	h.ReplaceBinaries()
+	h.Must("list")
 	require.Equal(t, old, h.WorkerPID(), "the apply is under way")
 	between.Open()
 	requireAppliedWhole(h, id)
-	must("list")
+	h.Must("list")
 	require.NotEqual(t, old, h.WorkerPID())
 
 	job.Open()
@@ -101,7 +96,7 @@ func TestAStopWaitsForAnApply(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := rig.New(t)
-			id, between := applyInHalves(h, filepath.Join(rig.Bin, "starter"))
+			id, between := applyInHalves(h)
 			old, stopped := h.WorkerPID(), make(chan error, 1)
 			go func() { stopped <- stop(h) }()
 			time.Sleep(longerThanAStop)

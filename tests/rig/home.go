@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -33,6 +34,8 @@ type Home struct {
 	Scratch string
 	// State is ROUSE_HOME, Config is ROUSE_CONFIG, and Work is where commands run.
 	State, Config, Work string
+	// Bin holds this user's binaries, if OwnBinaries has made a copy.
+	Bin string
 	// Env is the user's whole environment. Nothing of the test's own gets in but PATH.
 	Env program.Env
 }
@@ -113,7 +116,7 @@ type Result struct {
 
 // Command prepares starter with these arguments.
 func (h *Home) Command(args ...string) *exec.Cmd {
-	return h.Program(filepath.Join(Bin, "starter"), args...)
+	return h.Program(filepath.Join(cmp.Or(h.Bin, Bin), "starter"), args...)
 }
 
 // Program prepares any program, as this user in the working directory.
@@ -167,7 +170,7 @@ func (h *Home) Run(args ...string) task.ID {
 
 // Client reaches the worker's API from the test's own process.
 func (h *Home) Client() client.Client {
-	return client.Client{Home: home.Home(h.State), Install: install.Install(Bin), Env: h.Env}
+	return client.Client{Home: home.Home(h.State), Install: install.Install(cmp.Or(h.Bin, Bin)), Env: h.Env}
 }
 
 // Await returns the task once done holds. It starts no worker, and marks nothing as read.
