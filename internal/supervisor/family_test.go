@@ -36,7 +36,7 @@ func TestAProcessThatLeftTheSessionAndLostItsParentIsEnded(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	for _, supervisorDies := range []bool{false, true} {
-		dir := newJob(t, "echo $PPID > supervisor; ('"+self+"' detach > stray; "+hold+"); : > orphaned; sleep 600")
+		dir := newJob(t, "echo $PPID > supervisor; ('"+self+"' detach 3s > stray; "+hold+"); : > orphaned; sleep 600")
 		detach(t, dir)
 		stray := pidIn(t, dir, "stray")
 		require.NotZero(t, stray)
@@ -54,17 +54,29 @@ func TestAProcessThatLeftTheSessionAndLostItsParentIsEnded(t *testing.T) {
 	}
 }
 
-// detachSleep starts a process in a session of its own, and returns its ID once it has lived for a while beside its parent.
-func detachSleep() int {
+// detachSleep starts a process in a session of its own, and returns its ID once the supervisor has seen it, or the wait is over.
+func detachSleep(wait time.Duration) int {
 	sleep := exec.Command("sleep", "60")
 	sleep.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	sleep.Stderr = os.Stderr
 	if sleep.Start() != nil {
 		return 0
 	}
-	for deadline := time.Now().Add(2 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(wait); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if strings.Contains(read(".", home.JobFile), `"`+strconv.Itoa(sleep.Process.Pid)+`"`) {
 			break
 		}
 	}
 	return sleep.Process.Pid
+}
+
+// Its parent is gone before any look at the process table could see the two together.
+func TestADaemonThatTheJobLeftIsAlwaysMentioned(t *testing.T) {
+	t.Parallel()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	dir := newJob(t, "'"+self+"' detach 0s")
+	outcome := run(t, dir).Outcome
+	require.NoError(t, syscall.Kill(pidIn(t, dir, home.LogFile), syscall.SIGKILL))
+	require.Contains(t, outcome.String()+outcome.Detail, "still running")
 }

@@ -158,6 +158,26 @@ func (j *job) end(kind task.OutcomeKind, detail string) task.Outcome {
 	return outcome
 }
 
+// conclude waits for the last of the output, and adds to the outcome what else its reader must know.
+func (j *job) conclude(outcome task.Outcome) Exit {
+	exit := Exit{Outcome: outcome}
+	if j.output == nil {
+		return exit
+	}
+	add := func(remark string) { exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " " + remark) }
+	if exit.LogSize, exit.Unlogged = j.output.settle(); len(exit.Unlogged) > 0 {
+		add("The disk was full, so its log is incomplete.")
+	}
+	exit.Outcome.LeftRunning = j.leftRunning(outcome.EndedAt.Add(lingerGrace))
+	if exit.Outcome.LeftRunning == nil && j.childless == nil && !j.output.endsWithin(lingerGrace) {
+		add("A process that it started is still running and holds its output open, but could not be identified.")
+	}
+	if len(j.unmet) > 0 {
+		add("The worker could not give it its caller's " + strings.Join(j.unmet, ", ") + ": run `starter daemon stop` to get a new worker.")
+	}
+	return exit
+}
+
 // leftRunning returns what a job that ended by itself has left behind. Processes
 // that are on their way out, such as a server that it has just killed, get until the deadline.
 func (j *job) leftRunning(deadline time.Time) *task.LeftRunning {

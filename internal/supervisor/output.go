@@ -90,14 +90,22 @@ func (o *output) store(n int64, write func()) {
 // settle waits until all that the job wrote is in the log. A process that the
 // job left behind may keep the pipe open for ever, so it does not wait for that.
 func (o *output) settle() (size int64, unlogged []byte) {
-	select {
-	case <-o.closed:
-	case <-time.After(lingerGrace):
+	if !o.endsWithin(lingerGrace) {
 		o.catchUp()
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.log.size, o.log.unloggedEnd()
+}
+
+// endsWithin reports whether the last process has closed the pipe by then.
+func (o *output) endsWithin(wait time.Duration) bool {
+	select {
+	case <-o.closed:
+		return true
+	case <-time.After(wait):
+		return false
+	}
 }
 
 // catchUp covers a slow disk. Whatever the job wrote is stored once the copy is

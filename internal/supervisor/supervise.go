@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -97,16 +96,7 @@ func supervise(dir home.TaskDir, callWorker func()) {
 	}
 	finishWatching := job.watch(dir, func(event Event) { post.announce(event, callWorker) })
 	allowSleep := holdOffSleep()
-	exit := Exit{Outcome: job.await(post.cancelled(), stop)}
-	if job.output != nil {
-		if exit.LogSize, exit.Unlogged = job.output.settle(); len(exit.Unlogged) > 0 {
-			exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " The disk was full, so its log is incomplete.")
-		}
-		exit.Outcome.LeftRunning = job.leftRunning(exit.Outcome.EndedAt.Add(lingerGrace))
-		if len(job.unmet) > 0 {
-			exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " The worker could not give it its caller's " + strings.Join(job.unmet, ", ") + ": run `starter daemon stop` to get a new worker.")
-		}
-	}
+	exit := job.conclude(job.await(post.cancelled(), stop))
 	finishWatching()
 	post.leave(exit, callWorker)
 	allowSleep()

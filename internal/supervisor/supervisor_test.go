@@ -25,8 +25,9 @@ func TestMain(m *testing.M) {
 		Main(os.Args[2:], func(home.TaskDir) {})
 		return
 	}
-	if len(os.Args) == 2 && os.Args[1] == "detach" {
-		fmt.Println(detachSleep())
+	if len(os.Args) == 3 && os.Args[1] == "detach" {
+		wait, _ := time.ParseDuration(os.Args[2])
+		fmt.Println(detachSleep(wait))
 		return
 	}
 	goleak.VerifyTestMain(m)

@@ -52,7 +52,11 @@ func TestStaleResults(t *testing.T) {
 			u.Repo(project)
 			u.Write("src/auth.go", "better\n")
 			job := u.start("echo 87 >.coverage; mkdir out; echo x >out/model", "--output", "out")
-			u.Shell("git commit -qam same; touch docs/guide.md")
+			u.Shell("git commit -qam same")
+			// Only a watcher can tell that a touch wrote nothing.
+			if !rig.Portable {
+				u.Shell("touch docs/guide.md")
+			}
 			verdict(u.T, job.finish(), envelope.Applicable)
 		},
 		"a change outside the watch": func(u user) {

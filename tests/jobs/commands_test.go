@@ -29,7 +29,8 @@ func TestCommands(t *testing.T) {
 			h.Write("src/auth.go", "package authz")
 			latch.Open()
 			notice := h.Notice(id, task.NoticeResult)
-			require.Equal(t, envelope.Verdict{Class: envelope.Advisory, Reasons: []string{"src/auth.go changed"}}, *notice.Task.Verdict)
+			require.Equal(t, envelope.Advisory, notice.Task.Verdict.Class)
+			require.Equal(t, []string{"src/auth.go changed"}, notice.Task.Verdict.Reasons)
 			require.Contains(t, notice.Text, "src/auth.go changed")
 		},
 		"the JSON has the documented shape, without the parts that do not apply yet": func(t *testing.T, h *rig.Home) {

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"fmt"
-	"runtime"
 	"strconv"
 	"testing"
 
@@ -51,14 +50,14 @@ func TestControls(t *testing.T) {
 			defer func() { _ = process.Wait() }()
 			latch.Reached()
 			args := []string{"adopt", strconv.Itoa(process.Process.Pid)}
-			if runtime.GOOS != "linux" {
+			if rig.Portable {
 				args = append(args, "--tail-file", "train.log")
 			}
 			adopted := rig.JSON[task.Task](h, args...)
 			latch.Open()
 			got := h.Notice(adopted.ID, task.NoticeResult).Task
 			require.Equal(t, "epoch 1\nloss 0.2", got.Tail)
-			if runtime.GOOS == "linux" {
+			if !rig.Portable {
 				requireOutcome(t, got, task.Failed, 3)
 			}
 			require.Contains(t, h.Starter(args...).Stderr, "there is no process")

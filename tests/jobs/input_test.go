@@ -1,8 +1,6 @@
 package jobs
 
 import (
-	"os"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -53,7 +51,7 @@ func TestInput(t *testing.T) {
 			h.Write("in", content)
 			require.Zero(t, bash(h, "starter run --wait -- sh -c 'cat > copy' < in").Code)
 			require.True(t, content == h.Read("copy"))
-			if _, err := os.Stat("/proc/self/fd"); err == nil && runtime.GOOS == "linux" {
+			if !rig.Portable {
 				require.Zero(t, bash(h, "cat in | starter run --wait -- sh -c 'cat > piped'").Code)
 				require.True(t, content == h.Read("piped"))
 			}

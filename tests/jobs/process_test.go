@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -68,7 +67,7 @@ func TestProcesses(t *testing.T) {
 			defer func() { _, _ = bystander.Process.Kill(), bystander.Wait() }()
 			script := `sh -c 'trap "" TERM; echo $$ > stubborn; while :; do sleep 1; done' &` + "\n"
 			children := []string{"stubborn", "main"}
-			if runtime.GOOS == "linux" {
+			if !rig.Portable {
 				script += `(setsid sh -c 'echo $$ > detached; exec sleep 600' &)` + "\n"
 				children = append(children, "detached")
 			}
