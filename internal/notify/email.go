@@ -101,7 +101,7 @@ func (b mailbox) client(ctx context.Context) (*mail.Client, error) {
 	}
 	options := []mail.Option{
 		mail.WithPort(int(c.Port)), mail.WithTLSPolicy(policy), mail.WithTLSConfig(secure), mail.WithDialContextFunc(dial),
-		mail.WithUsername(c.Username), mail.WithPassword(c.Password), mail.WithSMTPAuth(b.auth()),
+		mail.WithUsername(c.Username), mail.WithPassword(c.Password), b.auth(),
 		// The channel's own time-out is the one that counts.
 		mail.WithTimeout(time.Hour),
 	}
@@ -111,15 +111,16 @@ func (b mailbox) client(ctx context.Context) (*mail.Client, error) {
 	return mail.NewClient(c.Host, options...)
 }
 
-func (b mailbox) auth() mail.SMTPAuthType {
+func (b mailbox) auth() mail.Option {
 	switch b.config.Auth {
 	case smtp.AuthPlain:
-		return mail.SMTPAuthPlain
+		// This is the default where there is a user name. Microsoft 365 offers only LOGIN for a password.
+		return mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin)
 	case smtp.AuthCRAMMD5:
-		return mail.SMTPAuthCramMD5
+		return mail.WithSMTPAuth(mail.SMTPAuthCramMD5)
 	case smtp.AuthOAuth2:
-		return mail.SMTPAuthXOAUTH2
+		return mail.WithSMTPAuth(mail.SMTPAuthXOAUTH2)
 	default:
-		return mail.SMTPAuthNoAuth
+		return mail.WithSMTPAuth(mail.SMTPAuthNoAuth)
 	}
 }
