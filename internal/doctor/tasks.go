@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,9 @@ const (
 	// reportPatience covers all of a reporter's attempts.
 	reportPatience = 4 * time.Minute
 	poll           = 20 * time.Millisecond
+
+	// desktopChannel is the desktop's name, unless the config gives it another.
+	desktopChannel = "desktop"
 
 	probeFile = "rouse-doctor"
 	greeting  = "This is a test from starter doctor."
@@ -51,6 +55,7 @@ func (e exam) tasks(ctx context.Context) {
 	if !ok {
 		return
 	}
+	e.directory(ctx, base)
 	loud := base
 	loud.Title += " (a test, which fails on purpose)"
 	loud.Argv = []string{"echo " + greeting + " | tee " + probeFile + "; exit 1"}
@@ -158,7 +163,12 @@ func (e exam) channels(t task.Task) {
 		name, fix := "channel "+send.Channel, "Mend the service, or its entry under notify in "+e.config+"."
 		switch send.State {
 		case task.SendDelivered:
-			e.ok(name, "it took the test notice")
+			if runtime.GOOS == "darwin" && send.Channel == desktopChannel {
+				e.note(name, "macOS took the test notice, but it does so even when it shows nothing",
+					"If you saw none, allow Script Editor in System Settings under Notifications. If it is not listed, open it and run: display notification \"hello\"")
+			} else {
+				e.ok(name, "it took the test notice")
+			}
 		case task.SendFailed:
 			e.fault(name, send.Error, fix)
 		default:

@@ -32,3 +32,12 @@ func TestAWorkerStartsInAContainer(t *testing.T) {
 	require.Zero(t, result.Code, result.Stderr)
 	require.Contains(t, result.Stdout, "it ran")
 }
+
+func TestDoctorFindsADirectoryThatJobsCannotRead(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	require.Regexp(t, `(?i)ok +directory`, h.Starter("doctor").Stdout)
+	// Only the sandbox sees this directory, as only a terminal may see Documents on macOS.
+	hidden := bash(h, `bwrap --dev-bind / / --unshare-pid --tmpfs "$PWD" --dir "$PWD/inner" --chdir "$PWD/inner" starter doctor`)
+	require.Contains(t, hidden.Stdout, "FAULT  directory: ")
+}
