@@ -55,7 +55,7 @@ func (m *Machine) Retire(id task.ID) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(dir.Path(home.CallerFile)), os.RemoveAll(dir.Path(searchFile)))
+	return errors.Join(os.Remove(dir.Path(home.CallerFile)), os.RemoveAll(dir.Path(searchFile)), dir.Compact())
 }
 
 func secretsInLog(dir home.TaskDir, secrets []string) ([]string, error) {

@@ -80,3 +80,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkAround(b *testing.B) {
+	dir := b.TempDir()
+	require.NoError(b, os.WriteFile(filepath.Join(dir, ".env"), []byte(strings.Repeat("SOME_SETTING=\"a value of usual length\"\n", 50)), 0o600))
+	for b.Loop() {
+		Around(dir)
+	}
+}

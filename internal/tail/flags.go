@@ -45,20 +45,24 @@ func passwordFlagOf(words []string) (flag string, joinedOnly bool) {
 // flagValues finds the secrets that a printed or quoted command line gives after its flags.
 func (f *finder) flagValues() {
 	text := f.text
-	for i := range occurrences(text, " -") {
-		f.flagAt(i + 1)
-	}
+	done := 0
 	if strings.HasPrefix(text, "-") {
-		f.flagAt(0)
+		done = f.flagAt(0)
+	}
+	for i := range occurrences(text, " -") {
+		if i >= done {
+			done = f.flagAt(i + 1)
+		}
 	}
 }
 
-func (f *finder) flagAt(start int) {
+// flagAt judges the flag at text[start], and returns the offset up to which there is nothing more to find.
+func (f *finder) flagAt(start int) int {
 	text := f.text
 	end := skip(text, start, isWord)
 	flag := text[start:end]
 	if len(flag) < 2 {
-		return
+		return end
 	}
 	l := label{name: flag, start: start, end: end}
 	if strings.IndexByte("paPw", flag[1]) >= 0 {
@@ -69,23 +73,28 @@ func (f *finder) flagAt(start int) {
 			if !joinedOnly {
 				from = skip(text, from, isSpace)
 			}
-			if v := l.valueAt(text, from); password.covers(text[v.from:v.to]) {
+			v := f.argumentAt(l, from)
+			if password.covers(text[v.from:v.to]) && !isFlag(text[v.from:v.to]) {
 				f.hideValue(v.from, v.to)
 			}
-			return
+			return v.to
 		}
 	}
-	if !strings.HasPrefix(text[end:], " ") || !isLoginFlag(flag) && !f.command {
-		return
-	}
-	v := l.valueAt(text, end+1)
-	if f.command && !v.quoted {
-		// In a shell line, a space always ends the value.
-		v.to = skip(text, v.from, isVisible)
-	}
-	if f.command || strings.Contains(text[max(0, start-256):start], "curl") {
+	if strings.HasPrefix(text[end:], " ") && (f.command || isLoginFlag(flag) && strings.Contains(text[max(0, start-256):start], "curl")) {
+		v := f.argumentAt(l, end+1)
 		f.flagValue(flag, v.from, v.to)
 	}
+	return end
+}
+
+// argumentAt returns a word of a shell line, which a space ends unless it is in quotes.
+func (f *finder) argumentAt(l label, start int) value {
+	if quote := quoteAt(f.text, start); quote != "" {
+		if v := l.quotedValue(f.text[:min(len(f.text), start+maxPasswordLen)], start+len(quote), quote); v.quoted {
+			return v
+		}
+	}
+	return value{from: start, to: skip(f.text, start, isVisible)}
 }
 
 func isLoginFlag(flag string) bool { return flag == "-u" || flag == "--user" || flag == "--proxy-user" }

@@ -47,6 +47,9 @@ func (l label) isKey(content string) bool {
 	if every(content, isHexOrDash) {
 		return len(content) >= 32 && len(wordsOf(l.name)) > 1 && hasAnySuffix(l.name, "key", "Key", "KEY")
 	}
+	if !every(content, isDottedToken) && (oddity(content) < 2*float64(len(content)) || !strings.HasSuffix(strings.ToLower(l.name), "key")) {
+		return false
+	}
 	// The key of a cache is words and hashes, joined by dashes.
 	for part := range strings.SplitSeq(content, "-") {
 		if len(part) >= 4 && len(part) < len(content) && every(part, isLower) && !isGenerated(part) {

@@ -82,7 +82,7 @@ func (l label) secrecyIn(text string) secrecy {
 }
 
 func isNoDirectory(text string) bool {
-	word := text[:skip(text, 0, isVisible)]
+	word := text[:skip(text[:min(len(text), 128)], 0, isVisible)]
 	return !isPath(word) && !isCode(word) && (isSurelyGenerated(word) || isMadeUp(strings.TrimRight(word, `"',;}`)) && word[0] != '/')
 }
 
@@ -110,10 +110,21 @@ func (f *finder) valueOf(l label) int {
 	}
 	v := l.valueAt(text, start)
 	if l.accepts(v, text) {
-		return f.hideLabelled(l, v)
+		end := f.hideLabelled(l, v)
+		// A plan or a diff gives the new value after the old one.
+		const arrow = `" -> `
+		if strings.HasPrefix(text[end:], arrow) {
+			if next := l.valueAt(text, end+len(arrow)); l.accepts(next, text) {
+				return f.hideLabelled(l, next)
+			}
+		}
+		return end
 	}
 	if end := v.passedOver(); end > 0 {
 		return end
+	}
+	if hasAnyPrefix(text[v.from:], masked, "***") {
+		return 0
 	}
 	return f.valueNearby(l)
 }
@@ -129,7 +140,8 @@ func (l label) isWrapped(v value, wrapping, text string) bool {
 // hideLabelled hides a value and returns its end. A mistake that is remembered
 // spreads, so a doubtful one is hidden here alone.
 func (f *finder) hideLabelled(l label, v value) int {
-	if l.level == doubtful && !isSurelyGenerated(f.text[v.from:v.to]) {
+	mayBeAName := l.level == doubtful || l.level == secret && l.tie != assigned && !v.quoted && hasAnyPrefix(f.text[v.to:], ",", ";", ")", " |", " {")
+	if mayBeAName && !isSurelyGenerated(f.text[v.from:v.to]) {
 		f.hide(v.from, v.to)
 	} else {
 		f.hideValue(v.from, v.to)
@@ -168,7 +180,7 @@ func (l *label) findValue(text string) (start int, ok bool) {
 	case hasAnyPrefix(rest, "=>", "-> ", ":= ", "?= ", "<- "):
 		l.tie = stated
 		return after(2), true
-	case strings.HasPrefix(rest, "::") && !isGenerated(rest[2:skip(rest, 2, isVisible)]):
+	case strings.HasPrefix(rest, "::") && !isGenerated(rest[2:skip(rest[:min(len(rest), 128)], 2, isVisible)]):
 		return 0, false
 	case hasAnyPrefix(rest, "=", ":"):
 		l.tie = stated

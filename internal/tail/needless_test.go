@@ -80,6 +80,10 @@ usage: login --password <password> [--token TOKEN]
 at Object.<anonymous> (file:///app/node_modules/@scope/pkg/index.js:12:5)
 GET http://localhost:3000/users/me@example.com 404
 panic: token: main.go:12
+echo "GH_TOKEN=***" >> "$GITHUB_ENV"
+Please enter a password (must be at least 5 characters)
+Cache not found for input keys: runtime-node_modules-v6-X64-Linux-8f3a9c0d1e2b4f5a6c7d8e9f
+    headers = { Authorization: ` + "`Bearer ${client.apiKey}`" + ` };
 [ERROR] testPassword(com.example.AuthTest): expected:<200> but was:<401>`
 	for line := range strings.Lines(log) {
 		require.Equal(t, line, NewMasker(nil).Mask(line))

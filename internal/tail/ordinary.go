@@ -41,7 +41,7 @@ func isGenerated(text string) bool { return oddity(text) > 3 }
 
 // isSurelyGenerated is isGenerated for where a mistake would hide ordinary text.
 func isSurelyGenerated(text string) bool {
-	if word, _, more := strings.Cut(text, " "); more && len(word) >= 12 && !isGenerated(word) {
+	if word, _, more := strings.Cut(text, " "); more && (len(word) >= 12 || surprise(text) < 7) && !isGenerated(word) {
 		return false
 	}
 	return len(text) >= pieceLen && oddity(text) > 8 && !hasAnyPrefix(strings.TrimLeft(text, "(<"), "http://", "https://") && !isWords(text) && !isFormat(text)
@@ -106,7 +106,8 @@ func isSetting(value string) bool {
 	for _, frame := range [][2]string{{"${", "}"}, {"$(", ")"}, {"#{", "}"}, {"{", "}"}, {"<", ">"}, {"%(", ")s"}, {"%", "%"}} {
 		if inside, ok := strings.CutPrefix(value, frame[0]); ok && (frame[0][0] == '$' || strings.HasSuffix(inside, frame[1])) {
 			inside = strings.Trim(inside, "{}()<>% ")
-			return inside == "" || !isGenerated(inside) && !isGenerated(strings.ToLower(inside)) || every(inside, isVariableChar)
+			return inside == "" || !isGenerated(inside) && !isGenerated(strings.ToLower(inside)) || every(inside, isVariableChar) ||
+				frame[0] == "${" && every(inside, isDottedToken) && oddity(inside) < 16
 		}
 	}
 	return false

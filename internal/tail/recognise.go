@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// MaxRecognised is the most values that are remembered from one log. Further
+// maxRecognised is the most values that are remembered from one log. Further
 // ones are masked only beside their labels.
-const MaxRecognised = 10_000
+const maxRecognised = 10_000
 
 // hideValue hides text[from:to], and remembers it so that it is hidden where it has no label too.
 func (f *finder) hideValue(from, to int) {
@@ -25,7 +25,7 @@ func (f *finder) hideValue(from, to int) {
 		f.recognise(f.text[from:end])
 	}
 	if strings.ContainsAny(content, `\'&%`) {
-		f.recognise(unescapeQuoted(content))
+		f.recognise(quotedEscapes.Replace(content))
 		f.recognise(html.UnescapeString(content))
 		if decoded, err := url.PathUnescape(content); err == nil {
 			f.recognise(decoded)
@@ -35,8 +35,6 @@ func (f *finder) hideValue(from, to int) {
 
 var quotedEscapes = strings.NewReplacer(`'\''`, `'`, `'"'"'`, `'`, `\\`, `\`, `\"`, `"`, `\'`, `'`, `\$`, `$`, "\\`", "`", `\/`, `/`,
 	`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
-
-func unescapeQuoted(content string) string { return quotedEscapes.Replace(content) }
 
 // recognise remembers a value, unless hiding it everywhere would hide ordinary
 // words: those of a stock password, or of a name such as wrong_password.
@@ -53,7 +51,7 @@ func (f *finder) recognise(content string) {
 }
 
 // clues are the words of which each line with a value to remember has one, unless it has an @.
-var clues = newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"hooks.", "telegram.", "eyj", "curl"})...)
+var clues = newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl"})...)
 
 // recogniseIn returns the labelled values in text. It reads only the lines around a clue.
 func recogniseIn(text string) []string {
@@ -71,10 +69,10 @@ func recogniseIn(text string) []string {
 		if strings.IndexByte(f.text, escape) >= 0 {
 			f.text, _ = withoutColour(f.text)
 		}
-		if clue == at || at >= 0 && at < done || containsAny(text[from:done], "://", "eyJ", "Bearer ") {
+		if len(f.text) > longToken || strings.Contains(f.text, "Bearer ") {
 			f.tokens()
-			f.urlCredentials()
 		}
+		f.urlCredentials()
 		f.labelledValues()
 		f.flagValues()
 		for _, content := range f.recognised {
@@ -131,11 +129,11 @@ func (r *Recogniser) read(lines string) []string {
 		}
 	}
 	known := len(r.Values)
-	if known >= MaxRecognised || lines == "" {
+	if known >= maxRecognised || lines == "" {
 		return nil
 	}
 	for _, content := range append(recogniseIn(r.previous+lines[:lineEnd(lines, skip(lines, 0, isBlank))]), recogniseIn(lines)...) {
-		if !r.seen[content] && len(r.Values) < MaxRecognised {
+		if !r.seen[content] && len(r.Values) < maxRecognised {
 			r.seen[content], r.Values = true, append(r.Values, content)
 		}
 	}

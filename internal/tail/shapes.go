@@ -27,6 +27,10 @@ var shapeStarts = func() *wordSet {
 	return newWordSet(prefixes...)
 }()
 
+// A token says what it is wherever it stands. One that is longer than longToken
+// is remembered all the same, since a tail may cut its start off.
+const longToken = 1 << 10
+
 // tokens finds the well-known shapes, and bearer tokens outside a header.
 func (f *finder) tokens() {
 	text := f.text
@@ -38,8 +42,7 @@ func (f *finder) tokens() {
 		if shapeStarts.mayStart(trigramOf(text[i:])) {
 			if end := tokenEnd(text, i); end > i {
 				f.hide(i, end)
-				// A token says what it is wherever it stands, unless it is so long that a tail cuts its start off.
-				if end-i > 1<<10 {
+				if end-i > longToken {
 					f.recognise(text[i:end])
 				}
 				i = end - 1

@@ -2,7 +2,6 @@ package tail
 
 import (
 	"iter"
-	"slices"
 	"strings"
 )
 
@@ -25,21 +24,20 @@ func trigramOf(text string) trigram { return trigram(0).then(text[0]).then(text[
 // A wordSet finds any of its lower-case words, of three letters or more, in one pass.
 type wordSet struct {
 	words  []string
-	starts [trigrams / 8]byte
+	starts [trigrams]bool
 }
 
 func newWordSet(words ...string) *wordSet {
 	s := &wordSet{words: words}
 	for _, word := range words {
-		t := trigramOf(word)
-		s.starts[t/8] |= 1 << (t % 8)
+		s.starts[trigramOf(word)] = true
 	}
 	return s
 }
 
 var stemSet = newWordSet(stems...)
 
-func (s *wordSet) mayStart(t trigram) bool { return s.starts[t%trigrams/8]&(1<<(t%8)) != 0 }
+func (s *wordSet) mayStart(t trigram) bool { return s.starts[t%trigrams] }
 
 // in yields the offset of each of the words in text, in any case.
 func (s *wordSet) in(text string) iter.Seq[int] {
@@ -51,14 +49,26 @@ func (s *wordSet) in(text string) iter.Seq[int] {
 }
 
 func (s *wordSet) next(text string, from int) int {
-	var recent trigram
-	for i := from; i < len(text); i++ {
-		recent = recent<<5 | trigram(text[i]&31)
-		if !s.mayStart(recent) || i < from+2 {
-			continue
+	for ; ; from++ {
+		skipped := s.firstStart(text[min(from, len(text)):])
+		if skipped < 0 {
+			return -1
 		}
-		rest := text[i-2:]
-		if slices.ContainsFunc(s.words, func(word string) bool { return rest[1]&31 == word[1]&31 && hasPrefixFold(rest, word) }) {
+		from += skipped
+		for _, word := range s.words {
+			if text[from+1]&31 == word[1]&31 && hasPrefixFold(text[from:], word) {
+				return from
+			}
+		}
+	}
+}
+
+// firstStart is the loop that all output passes through, so it does nothing else.
+func (s *wordSet) firstStart(text string) int {
+	var recent uint
+	for i := range len(text) {
+		recent = recent<<5 | uint(text[i]&31)
+		if s.starts[recent%trigrams] && i >= 2 {
 			return i - 2
 		}
 	}

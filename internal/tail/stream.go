@@ -57,6 +57,9 @@ func (w *Writer) safeEnd() int {
 // WholeLines returns the length of the longest start of data that can be masked on its own.
 func WholeLines(data []byte) int {
 	end := bytes.LastIndexAny(data, "\n\r") + 1
+	if !bytes.Contains(data[:end], []byte("PRIVATE KEY")) {
+		return end
+	}
 	// A private key is known by its first line, so its lines go together.
 	open := max(0, bytes.LastIndex(data[:end], []byte("-----END")))
 	if before, rest, _ := bytes.Cut(data[open:end], []byte("-----BEGIN")); bytes.Contains(rest, []byte("PRIVATE KEY")) {
