@@ -3,6 +3,7 @@ package client
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,7 +38,8 @@ func (c Client) inSandbox() bool {
 	if session, err := unix.Getsid(0); err == nil && session == 0 {
 		return true
 	}
-	// bubblewrap may start a new session, and stays as the namespace's first process.
-	first, _ := os.ReadFile("/proc/1/cmdline")
-	return slices.Contains(strings.Split(string(first), "\x00"), "--die-with-parent")
+	// These sandboxes start a new session too, and stay as the namespace's first process.
+	cmdline, _ := os.ReadFile("/proc/1/cmdline")
+	first := strings.Split(string(cmdline), "\x00")
+	return filepath.Base(first[0]) == "codex-linux-sandbox" || (filepath.Base(first[0]) == "bwrap" && slices.Contains(first, "--die-with-parent"))
 }

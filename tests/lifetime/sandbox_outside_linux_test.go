@@ -3,6 +3,9 @@
 package lifetime
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,6 +26,16 @@ func TestNoWorkerStartsInANamespaceThatEndsWithTheCommand(t *testing.T) {
 			requireNoWorkerStartsIn(t, sandbox)
 		})
 	}
+}
+
+func TestNoWorkerStartsInCodexsSandbox(t *testing.T) {
+	t.Parallel()
+	userHome, err := os.UserHomeDir()
+	require.NoError(t, err)
+	codex := filepath.Join(cmp.Or(os.Getenv("ROUSE_TOOLS"), filepath.Join(userHome, ".cache/rouse-tools")), "bin/codex")
+	// With the network allowed, Codex sets no variable. The command calls no model.
+	requireNoWorkerStartsIn(t, codex+` sandbox -c sandbox_mode=workspace-write -c sandbox_workspace_write.network_access=true`+
+		` -c "sandbox_workspace_write.writable_roots=['${ROUSE_HOME%/*}']" --`)
 }
 
 func TestAWorkerStartsInAContainer(t *testing.T) {
