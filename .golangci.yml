@@ -36,8 +36,8 @@ linters:
     # Unchecked Close and Print; every file that must be durable checks its own.
     presets: [std-error-handling]
     rules:
-      # The ledger keeps its statements prepared until it closes.
-      - {path: internal/ledger/, linters: [sqlclosecheck], text: Rows/Stmt/NamedStmt was not closed}
+      # The store keeps its statements prepared until it closes.
+      - {path: internal/sqlstore/, linters: [sqlclosecheck], text: Rows/Stmt/NamedStmt was not closed}
 
 issues:
   max-issues-per-linter: 0

@@ -8,13 +8,11 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
-	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -30,25 +28,29 @@ type Archive interface {
 const (
 	firstPoll = 10 * time.Millisecond
 	maxPoll   = time.Second
+	// queryTimeout is how long a worker has to answer for an open workflow.
+	queryTimeout = 5 * time.Second
 	// untouchedEvents is more than a workflow has before a worker first completes a step of it.
 	untouchedEvents = 16
 )
 
-// history is the archive of a host that keeps none. It asks Temporal.
-type history struct {
-	temporal  client.Client
-	converter converter.DataConverter
+// storeArchive reads a store.
+type storeArchive struct{ store.Store }
+
+func (s storeArchive) Await(ctx context.Context, id task.ID, done func(task.Task) bool) (task.Task, error) {
+	return activities.Await(ctx, s.Store, id, done)
 }
 
-// Get needs a worker only for a workflow that has run and has not completed.
+// history is the archive of a host that keeps none. It asks Temporal.
+type history struct {
+	temporal client.Client
+	host     Host
+}
+
 func (h history) Get(ctx context.Context, id task.ID) (task.Task, error) {
-	described, err := h.temporal.DescribeWorkflowExecution(ctx, WorkflowID(id), "")
-	if isNotFound(err) {
-		return task.Task{}, fmt.Errorf("%w: %s", task.ErrNotFound, id)
-	}
-	var t task.Task
-	if err == nil {
-		err = h.read(ctx, described.GetWorkflowExecutionInfo(), &t)
+	t, err := h.get(ctx, WorkflowID(id), queryTimeout)
+	if activities.IsNotFound(err) {
+		return t, fmt.Errorf("%w: %s", task.ErrNotFound, id)
 	}
 	if err != nil {
 		return t, fmt.Errorf("read task %s: %w", id, err)
@@ -57,23 +59,34 @@ func (h history) Get(ctx context.Context, id task.ID) (task.Task, error) {
 	return t, nil
 }
 
-func (h history) read(ctx context.Context, info *workflowpb.WorkflowExecutionInfo, t *task.Task) error {
-	id, run := info.GetExecution().GetWorkflowId(), info.GetExecution().GetRunId()
-	if status := info.GetStatus(); status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED || status == enums.WORKFLOW_EXECUTION_STATUS_FAILED {
-		return h.temporal.GetWorkflow(ctx, id, run).Get(ctx, t)
+// get asks an open workflow. Where that gives no answer in time, as when its code fails
+// or no worker runs, the history shows the task as of its last step.
+func (h history) get(ctx context.Context, id string, patience time.Duration) (t task.Task, err error) {
+	described, err := h.temporal.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return t, err
 	}
+	info := described.GetWorkflowExecutionInfo()
+	run := info.GetExecution().GetRunId()
+	if status := info.GetStatus(); status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED || status == enums.WORKFLOW_EXECUTION_STATUS_FAILED {
+		err := h.temporal.GetWorkflow(ctx, id, run).Get(ctx, &t)
+		return t, err
+	}
+	untouched := false
 	if info.GetHistoryLength() < untouchedEvents {
-		if started, untouched, err := activities.Untouched(ctx, h.temporal, id, run); err != nil {
-			return err
-		} else if untouched {
-			return h.converter.FromPayloads(started.GetInput(), t)
+		if untouched, err = activities.Untouched(ctx, h.temporal, id, run); err != nil {
+			return t, err
 		}
 	}
-	answer, err := h.temporal.QueryWorkflow(ctx, id, run, workflows.QueryTask)
-	if err != nil {
-		return fmt.Errorf("query its workflow (is a worker running?): %w", err)
+	if !untouched {
+		asking, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		if answer, err := h.temporal.QueryWorkflow(asking, id, run, workflows.QueryTask); err == nil {
+			err := answer.Get(&t)
+			return t, err
+		}
 	}
-	return answer.Get(t)
+	return activities.LastRecord(ctx, h.host, h.temporal, id, run)
 }
 
 // Await polls, since only a workflow's end can be waited for. Most tasks end as
@@ -99,9 +112,4 @@ func (h history) Await(ctx context.Context, id task.ID, done func(task.Task) boo
 		case <-time.After(pause):
 		}
 	}
-}
-
-func isNotFound(err error) bool {
-	_, notFound := errors.AsType[*serviceerror.NotFound](err)
-	return notFound
 }

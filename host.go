@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
@@ -11,10 +12,14 @@ import (
 type (
 	// Host is the set of parts that a worker supplies.
 	Host = activities.Host
+	// Store keeps tasks outside Temporal. Package store states its contract.
+	Store = store.Store
 	// Runner runs a task's job.
 	Runner = activities.Runner
 	// FleetRunner is a Runner that can send jobs to other machines, and serve theirs.
 	FleetRunner = activities.FleetRunner
+	// Forgetter is a Runner that deletes a task's files when the task expires.
+	Forgetter = activities.Forgetter
 	// Function is a job written in Go.
 	Function = activities.Function
 	// Scheduler decides when a job may start.
@@ -37,13 +42,21 @@ type (
 	Judgement = activities.Judgement
 	// Applier applies a result.
 	Applier = activities.Applier
+	// ResultHolder is an Applier that can reach some exact results by itself.
+	ResultHolder = activities.ResultHolder
+	// MergingWaker is a Waker that needs only a way to send, and merges wakes given a Store.
+	MergingWaker = activities.MergingWaker
+	// WakeMessage is one message to a session.
+	WakeMessage = activities.WakeMessage
+	// WakeRules are the limits on a session's wakes.
+	WakeRules = activities.WakeRules
 	// Waker tells the session that asked.
 	Waker = activities.Waker
 	// Reporter has a model with no tools answer a brief.
 	Reporter = activities.Reporter
 	// Notifier tells the human.
 	Notifier = activities.Notifier
-	// Recorder keeps the latest revision of each task.
+	// Recorder is given each new record of a task.
 	Recorder = activities.Recorder
 )
 
@@ -52,7 +65,11 @@ const (
 	AtDispatch = activities.AtDispatch
 	AtDelivery = activities.AtDelivery
 	AtApply    = activities.AtApply
+	AtReading  = activities.AtReading
 )
+
+// ErrCannotRecheck is a Source's answer AtReading for a facet that it can no longer read.
+var ErrCannotRecheck = activities.ErrCannotRecheck
 
 // An Applier's special answers.
 var (

@@ -62,7 +62,7 @@ func (l *remoteLog) Read(p []byte) (int, error) {
 }
 
 func (l *remoteLog) fetch() error {
-	t, err := l.client.Get(l.ctx, l.id)
+	t, err := l.client.archive.Get(l.ctx, l.id)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
@@ -21,25 +22,84 @@ import (
 )
 
 // NewPlugin returns the plugin for worker.Options.Plugins. It registers
-// workflows and activities, all named "rouse.…", and changes nothing else.
+// workflows and activities, all named "rouse.…", and changes no option. Given a
+// Store, it also recovers and expires tasks for as long as the worker runs.
 func NewPlugin(host Host) (worker.Plugin, error) {
-	if host.Notifier == nil {
-		return nil, errors.New("rouse: the host has no Notifier, so no result could reach anyone")
-	}
-	if host.Runner != nil && host.Queue == "" {
+	switch {
+	case host.Notifier == nil && host.Store == nil:
+		return nil, errors.New("rouse: the host has no Notifier and no Store, so no result could reach anyone")
+	case host.Runner != nil && host.Queue == "":
 		return nil, errors.New("rouse: the host has a Runner and no Queue: name a task queue that only this machine polls, or a retry could start a job twice")
+	case host.Store != nil && host.Temporal == nil:
+		return nil, errors.New("rouse: the host has a Store and no Temporal: give it the worker's connection, on which tasks are recovered")
 	}
-	return temporal.NewSimplePlugin(temporal.SimplePluginOptions{
-		Name: "rouse",
-		RunContextBefore: func(_ context.Context, run temporal.SimplePluginRunContextBeforeOptions) error {
-			// A replayer comes here once for each history.
-			again := run.WorkflowReplayer
-			run.Registry.RegisterWorkflowWithOptions(rouseTask, workflow.RegisterOptions{Name: workflows.Name, DisableAlreadyRegisteredCheck: again})
-			run.Registry.RegisterWorkflowWithOptions(rouseLog, workflow.RegisterOptions{Name: workflows.LogName, DisableAlreadyRegisteredCheck: again})
-			run.Registry.RegisterActivityWithOptions(activities.New(host), activity.RegisterOptions{Name: activities.Prefix})
-			return nil
-		},
+	p := &plugin{host: host, queues: map[string]string{}, stops: map[string]func(){}}
+	var err error
+	p.SimplePlugin, err = temporal.NewSimplePlugin(temporal.SimplePluginOptions{
+		Name: "rouse", ConfigureWorker: p.noteQueue, RunContextBefore: p.register,
 	})
+	return p, err
+}
+
+type plugin struct {
+	*temporal.SimplePlugin
+	host Host
+
+	mu sync.Mutex
+	// queues and stops hold each worker's task queue, and what stops its upkeep.
+	queues map[string]string
+	stops  map[string]func()
+}
+
+func (p *plugin) noteQueue(_ context.Context, options worker.PluginConfigureWorkerOptions) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.queues[options.WorkerInstanceKey] = options.TaskQueue
+	return nil
+}
+
+func (p *plugin) register(_ context.Context, run temporal.SimplePluginRunContextBeforeOptions) error {
+	// A replayer comes here once for each history.
+	named := func(name string) workflow.RegisterOptions {
+		return workflow.RegisterOptions{Name: name, DisableAlreadyRegisteredCheck: run.WorkflowReplayer}
+	}
+	run.Registry.RegisterWorkflowWithOptions(rouseTask, named(workflows.Name))
+	run.Registry.RegisterWorkflowWithOptions(rouseLog, named(workflows.LogName))
+	run.Registry.RegisterWorkflowWithOptions(rouseDecision, named(workflows.DecisionName))
+	run.Registry.RegisterActivityWithOptions(activities.New(p.host), activity.RegisterOptions{Name: activities.Prefix})
+	run.Registry.RegisterActivityWithOptions(&clientSteps{p.host}, activity.RegisterOptions{Name: activities.Prefix})
+	return nil
+}
+
+// StartWorker implements worker.Plugin.
+func (p *plugin) StartWorker(ctx context.Context, options worker.PluginStartWorkerOptions, next func(context.Context, worker.PluginStartWorkerOptions) error) error {
+	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil || p.host.Store == nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	tasks := NewClient(p.host.Temporal, ClientOptions{TaskQueue: p.queues[options.WorkerInstanceKey], Host: &p.host})
+	running, cancel := context.WithCancel(context.Background())
+	var loops sync.WaitGroup
+	loops.Go(func() { tasks.recoverUntil(running) })
+	loops.Go(func() { tasks.expireUntil(running) })
+	p.stops[options.WorkerInstanceKey] = func() {
+		cancel()
+		loops.Wait()
+	}
+	return nil
+}
+
+// StopWorker implements worker.Plugin.
+func (p *plugin) StopWorker(ctx context.Context, options worker.PluginStopWorkerOptions, next func(context.Context, worker.PluginStopWorkerOptions)) {
+	p.mu.Lock()
+	stop := p.stops[options.WorkerInstanceKey]
+	delete(p.stops, options.WorkerInstanceKey)
+	p.mu.Unlock()
+	if stop != nil {
+		stop()
+	}
+	p.SimplePlugin.StopWorker(ctx, options, next)
 }
 
 // The SDK also knows a workflow by its function's bare name. Registered as they
@@ -51,6 +111,10 @@ func rouseTask(ctx workflow.Context, t input) (task.Task, error) {
 
 func rouseLog(ctx workflow.Context, request activities.LogRequest) (activities.LogPiece, error) {
 	return workflows.Log(ctx, request)
+}
+
+func rouseDecision(ctx workflow.Context, t task.Task) (task.Task, error) {
+	return workflows.Decision(ctx, t)
 }
 
 // input is a task that refuses a misspelt field, which would drop a guard

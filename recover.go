@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -19,6 +22,8 @@ const (
 	stuckAfter = 10 * time.Second
 	// stuckAttempts is how many tries at one workflow task show that it is not just slow.
 	stuckAttempts = 5
+	// maxRestarts is how often a workflow that is stuck is started again.
+	maxRestarts = 2
 )
 
 // passingCauses are the failures of a workflow task that are no fault of the workflow's.
@@ -28,11 +33,13 @@ var passingCauses = []enums.WorkflowTaskFailedCause{
 }
 
 // Recover makes sure that a task ends in its notice. A workflow that is gone or
-// stuck starts again from the last record. One that was terminated does too,
-// but only to stop the job and tell the human: nothing is applied or woken.
-// On a healthy or finished task it does nothing, and reports false.
+// stuck starts again from the last record. One that was terminated, or is stuck
+// a second time, does too, but only to stop the job and tell the human: nothing
+// is applied or woken. On a healthy or finished task it does nothing, and reports false.
+//
+// Given a Store, the plugin calls it by itself.
 func (c *Client) Recover(ctx context.Context, id task.ID) (bool, error) {
-	t, err := c.Get(ctx, id)
+	t, err := c.archive.Get(ctx, id)
 	if err != nil {
 		return false, err
 	}
@@ -41,55 +48,141 @@ func (c *Client) Recover(ctx context.Context, id task.ID) (bool, error) {
 		return false, err
 	}
 	options := c.startOptions(last.task)
-	if last.stuck {
+	switch {
+	case last.stuck && last.task.Restarts > maxRestarts:
+		return true, c.temporal.TerminateWorkflow(ctx, options.ID, "", task.ByStuck)
+	case last.stuck:
 		options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
-	} else if !last.completed {
+	case c.host.Store == nil && !last.completed:
 		// A run that has begun and completed since the look has a later record than this one.
 		options.WorkflowIDReusePolicy = enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY
 	}
-	err = c.start(ctx, options, last.task)
+	err = c.startWorkflow(ctx, options, last.task)
+	if _, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused && c.host.Store != nil {
+		unstartable := bare(last.task)
+		if unstartable.Outcome == nil {
+			unstartable.Outcome = &task.Outcome{Kind: task.NotStarted, Detail: fmt.Sprintf("Temporal refused its workflow: %.300s", errors.Unwrap(err)), EndedAt: time.Now().UTC()}
+		}
+		if _, err = c.amend(ctx, &unstartable); err == nil {
+			err = c.startWorkflow(ctx, options, unstartable)
+		}
+	}
 	if errors.Is(err, ErrAlreadyStarted) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// standing is a task's last record, and how its workflow is doing.
-type standing struct {
+// workflowState is how a task's workflow is doing, and the record that a new one should start from.
+type workflowState struct {
 	task                      task.Task
 	healthy, stuck, completed bool
 }
 
-func (c *Client) inspect(ctx context.Context, t task.Task) (standing, error) {
+func (c *Client) inspect(ctx context.Context, t task.Task) (workflowState, error) {
 	described, err := c.temporal.DescribeWorkflowExecution(ctx, workflowOf(t), "")
-	if err != nil && !isNotFound(err) {
-		return standing{}, fmt.Errorf("look up the workflow of task %s: %w", t.ID, err)
+	if err != nil && !activities.IsNotFound(err) {
+		return workflowState{}, fmt.Errorf("look up the workflow of task %s: %w", t.ID, err)
 	}
 	info := described.GetWorkflowExecutionInfo()
 	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		if !c.isStuck(ctx, described) {
-			return standing{task: t, healthy: true}, nil
+			return workflowState{task: t, healthy: true}, nil
 		}
-		return standing{task: t, stuck: true}, nil
+		t, err = c.withRestart(ctx, t, described)
+		if err != nil {
+			return workflowState{}, err
+		}
+		amended, err := c.amend(ctx, &t)
+		return workflowState{task: t, stuck: true, healthy: !amended}, err
 	}
 	// Only a record read after the workflow closed is sure to be its last.
-	if t, err = c.Get(ctx, t.ID); err != nil {
-		return standing{}, err
+	if t, err = c.archive.Get(ctx, t.ID); err != nil {
+		return workflowState{}, err
 	}
-	switch {
-	case t.State == task.Done:
-		return standing{task: t, healthy: true}, nil
-	case info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
+	switch completed := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED; {
+	case t.State == task.Done || t.Restarts > maxRestarts:
+		return workflowState{task: t, healthy: true}, nil
+	case completed && c.host.Store == nil:
 		// The recorder missed the end. The result is the better record.
 		var result task.Task
 		err := c.temporal.GetWorkflow(ctx, workflowOf(t), info.GetExecution().GetRunId()).Get(ctx, &result)
-		result.Revision = max(result.Revision, t.Revision)
-		return standing{task: result, completed: true}, err
-	case info != nil:
-		t.Interrupted = cmp.Or(t.Interrupted, task.ByTerminate)
-		t.Untold = t.Untold.Or(task.NoticeTerminated)
+		return workflowState{task: result, completed: true}, err
+	case info == nil || completed || t.Interrupted == task.ByTerminate:
+		// A completed workflow was an earlier task's with this ID, or a power cut took its last record.
+		return workflowState{task: t}, nil
 	}
-	return standing{task: t}, nil
+	t.Interrupted = cmp.Or(t.Interrupted, task.ByTerminate)
+	t.Untold = t.Untold.Or(task.NoticeTerminated)
+	amended, err := c.amend(ctx, &t)
+	return workflowState{task: t, healthy: !amended}, err
+}
+
+// withRestart counts a restart. The first may mend a fault that has passed. The
+// second keeps only what a notice needs. If even that is stuck, the task is ended here.
+func (c *Client) withRestart(ctx context.Context, t task.Task, described *workflowservice.DescribeWorkflowExecutionResponse) (task.Task, error) {
+	if c.host.Store == nil {
+		// An archive never hears of a run that fails before its first record, but that run's input has the count.
+		execution := described.GetWorkflowExecutionInfo().GetExecution()
+		last, err := activities.LastRecord(ctx, c.host, c.temporal, execution.GetWorkflowId(), execution.GetRunId())
+		if err != nil {
+			return t, err
+		}
+		t.Restarts = max(t.Restarts, last.Restarts)
+	}
+	if t.Restarts++; t.Restarts >= maxRestarts {
+		t = bare(t)
+		t.Interrupted, t.Untold = task.ByStuck, t.Untold.Or(task.NoticeTerminated)
+	}
+	if t.Restarts > maxRestarts {
+		t.Outcome = cmp.Or(t.Outcome, &task.Outcome{Kind: task.Lost, EndedAt: time.Now().UTC()})
+		t.Verdict = cmp.Or(t.Verdict, new(envelope.Classify(envelope.Delta{envelope.Doubt(task.ByStuck)})))
+		issued := task.Issued{ID: t.NextNoticeID(t.Untold), Kind: t.Untold, Sends: []task.Send{{Channel: task.Inbox, State: task.SendDelivered}}}
+		t.State, t.Untold, t.Notices = task.Done, "", append(slices.Clip(t.Notices), issued)
+	}
+	return t, nil
+}
+
+// bare keeps of a task only what it takes to stop its job and to tell the human.
+func bare(t task.Task) task.Task {
+	t.Contract = task.Contract{Kind: t.Contract.Kind, Key: t.Contract.Key}
+	t.Delivery, t.Wake, t.Report = task.Delivery{Notify: t.Delivery.Notify}, nil, nil
+	t.Envelope = envelope.Envelope{{Kind: "its state", OnChange: envelope.Advisory, Baseline: envelope.Reading{Doubt: "its workflow could not run"}}}
+	if t.Applying() {
+		t.Apply = &task.Apply{State: task.ApplyUnknown, Detail: task.ByStuck}
+	} else if t.AwaitsDecision() {
+		t.Apply = &task.Apply{State: task.ApplySkipped, Detail: task.ByStuck}
+	}
+	return t
+}
+
+// amend stores what recovery has changed in a record, since a workflow goes by
+// the store and not by its input. It reports false if someone else got there first.
+func (c *Client) amend(ctx context.Context, t *task.Task) (bool, error) {
+	if c.host.Store == nil {
+		return true, nil
+	}
+	stored, err := activities.Put(ctx, c.host, *t)
+	t.Revision++
+	return stored, err
+}
+
+// Restore copies a task into the Store from the workflow with this ID, unless
+// the store has it. It is for a host that has just been given a store, or has lost one.
+func (c *Client) Restore(ctx context.Context, workflowID string) error {
+	if c.host.Store == nil {
+		return ErrNoStore
+	}
+	t, err := c.history.get(ctx, workflowID, 0)
+	if err != nil {
+		return err
+	}
+	t = activities.FromRelease(t)
+	t.Workflow = workflowID
+	if err := c.Keep(ctx, t); !errors.Is(err, ErrAlreadyStarted) {
+		return err
+	}
+	return nil
 }
 
 // isStuck goes by the history. The pending task says little: its times are those

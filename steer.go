@@ -1,136 +1,209 @@
 package rouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
 
-// ErrNothingToDo comes with the task when a request finds nothing to change,
-// as a second accept does.
+// ErrNothingToDo comes with the task when a request finds nothing to change, as
+// a second accept does, or a dismiss that an accept has beaten.
 var ErrNothingToDo = errors.New("nothing to do")
 
 // Cancel stops the job, and any apply, wake or report not yet begun. It returns
-// once the job has ended. The notice still goes out.
+// once the job has ended. The notice still goes out. An apply that had begun runs
+// to its end, which the task then shows.
 func (c *Client) Cancel(ctx context.Context, id task.ID) (task.Task, error) {
-	t, err := c.Get(ctx, id)
+	t, err := c.archive.Get(ctx, id)
 	if err != nil {
 		return t, err
 	}
-	waking := t.Wake != nil && (t.Wake.State == task.WakePending || !t.Wake.Deadline.IsZero())
-	if t.Settled() && !waking && (t.Report == nil || t.Report.State != task.ReportPending) {
+	if t.Settled() && !t.Cancellable() {
 		return t, ErrNothingToDo
 	}
-	send := func(t task.Task) error { return c.signal(ctx, t, workflows.SignalCancel, nil) }
-	if t, err = c.insist(ctx, t, send, func(t task.Task) bool { return t.Interrupted != "" }); err != nil {
-		return t, err
-	}
-	return c.Wait(ctx, id)
+	return c.steer(ctx, t, activities.Cancel, envelope.Acceptance{})
 }
 
-// Accept applies a result that waits for a decision. It overrides the reasons
-// that the person was shown and no others; with none given, those of the last
-// notice. The task that it returns tells whether the result was applied, or is
-// held again for new reasons.
+// Accept applies a result that waits for a decision. It covers what the person
+// was last shown: the last notice, or a later MarkRead. Given reasons, it covers
+// only those. The task that it returns tells whether the result was applied, or
+// is held again because more has changed.
 func (c *Client) Accept(ctx context.Context, id task.ID, shown ...string) (task.Task, error) {
-	return c.decide(ctx, id, func(held task.Task) error {
-		if len(shown) == 0 {
-			shown = held.Apply.HeldFor
+	return c.AcceptSeen(ctx, id, envelope.Acceptance{Reasons: shown})
+}
+
+// AcceptSeen is Accept for a caller that has the very verdict that the person
+// saw, and passes its Acceptance. No reading by anyone else can then widen it.
+func (c *Client) AcceptSeen(ctx context.Context, id task.ID, seen envelope.Acceptance) (task.Task, error) {
+	held, err := c.held(ctx, id)
+	if err != nil {
+		return held, err
+	}
+	if len(seen.Changes) == 0 {
+		var shown *envelope.Verdict
+		if c.host.Store != nil {
+			if shown, err = c.host.Store.Shown(ctx, id); err != nil {
+				return held, err
+			}
 		}
-		return c.signal(ctx, held, workflows.SignalAccept, workflows.Acceptance{Reasons: shown})
-	})
+		if shown = cmp.Or(shown, held.Verdict); len(seen.Reasons) == 0 {
+			seen.Reasons = shown.Reasons
+		}
+		seen = seen.Against(*shown)
+	}
+	return c.steer(ctx, held, activities.Accept, seen)
 }
 
 // Dismiss gives up a result that waits for a decision. The result is kept.
 func (c *Client) Dismiss(ctx context.Context, id task.ID) (task.Task, error) {
-	return c.decide(ctx, id, func(held task.Task) error { return c.signal(ctx, held, workflows.SignalDismiss, nil) })
-}
-
-func (c *Client) decide(ctx context.Context, id task.ID, send func(held task.Task) error) (task.Task, error) {
-	before, err := c.Get(ctx, id)
-	if err == nil && before.Applying() {
-		before, err = c.Wait(ctx, id)
-	}
+	held, err := c.held(ctx, id)
 	if err != nil {
-		return before, err
+		return held, err
 	}
-	if !before.AwaitsDecision() {
-		return before, ErrNothingToDo
-	}
-	taken := func(t task.Task) bool { return !t.AwaitsDecision() || t.Apply.Decisions > before.Apply.Decisions }
-	if t, err := c.insist(ctx, before, send, taken); err != nil {
-		return t, err
-	}
-	return c.Wait(ctx, id)
+	return c.steer(ctx, held, activities.Dismiss, envelope.Acceptance{})
 }
 
-// resendAfter is how long a signal may go without effect before it is sent again.
-const resendAfter = 10 * time.Second
-
-// insist sends a signal until the record shows that it was taken. One is lost
-// if its workflow is terminated, deleted or reset before it has been handled.
-func (c *Client) insist(ctx context.Context, t task.Task, send func(task.Task) error, taken func(task.Task) bool) (task.Task, error) {
-	for {
-		if err := send(t); err != nil {
-			return t, err
-		}
-		patient, cancel := context.WithTimeout(ctx, resendAfter)
-		now, err := c.archive.Await(patient, t.ID, taken)
-		timedOut := patient.Err() != nil && ctx.Err() == nil
-		if cancel(); err == nil || !timedOut {
-			return now, err
-		}
+// held waits for an apply under way, which may yet leave the result waiting.
+func (c *Client) held(ctx context.Context, id task.ID) (task.Task, error) {
+	t, err := c.archive.Await(ctx, id, func(t task.Task) bool { return !t.Applying() })
+	if err == nil && !t.AwaitsDecision() {
+		err = ErrNothingToDo
 	}
+	return t, err
 }
 
 // Redeliver judges a result again and sends a new notice on every channel. A
 // wake that was not acknowledged, and a report that failed, are tried again.
 func (c *Client) Redeliver(ctx context.Context, id task.ID) (task.Task, error) {
-	before, err := c.Get(ctx, id)
+	before, err := c.archive.Get(ctx, id)
 	if err != nil {
 		return before, err
 	}
 	if before.Verdict == nil {
 		return before, task.Refuse(fmt.Errorf("task %s is still %s: its notice will come when it ends", id, before.State))
 	}
-	send := func(t task.Task) error { return c.signal(ctx, t, workflows.SignalRedeliver, nil) }
-	return c.insist(ctx, before, send, func(t task.Task) bool { return len(t.Notices) > len(before.Notices) })
+	handled, err := c.update(ctx, before, activities.Redeliver, envelope.Acceptance{})
+	if err != nil {
+		return before, err
+	}
+	return c.archive.Await(ctx, id, func(t task.Task) bool { return len(t.Notices) >= handled.Task.NewsCount() })
+}
+
+// steer makes a request, and returns the task once it has settled.
+func (c *Client) steer(ctx context.Context, t task.Task, request activities.Request, seen envelope.Acceptance) (task.Task, error) {
+	handled, err := c.update(ctx, t, request, seen)
+	if err != nil {
+		return t, err
+	}
+	if t = handled.Task; !t.Settled() {
+		t, err = c.archive.Await(ctx, t.ID, func(now task.Task) bool { return now.Revision >= handled.Task.Revision && now.Settled() })
+	}
+	if err == nil && !handled.Changed {
+		err = ErrNothingToDo
+	}
+	return t, err
+}
+
+// updatePause comes before another try at an update whose workflow ended under it.
+const updatePause = 50 * time.Millisecond
+
+// update has the task's workflow handle a request, and starts one from the last record if none is open.
+func (c *Client) update(ctx context.Context, t task.Task, request activities.Request, seen envelope.Acceptance) (handled workflows.Handled, err error) {
+	// Every try has the same ID, so a request that was recorded just before its workflow ended is not made twice.
+	options := client.UpdateWorkflowOptions{
+		UpdateID: string(task.NewID() + task.NewID()), WorkflowID: workflowOf(t), UpdateName: string(request), Args: []any{seen},
+		WaitForStage: client.WorkflowUpdateStageCompleted,
+	}
+	for {
+		handle, err := c.temporal.UpdateWorkflow(ctx, options)
+		if activities.IsNotFound(err) {
+			handle, err = c.updateWithStart(ctx, t, options)
+		}
+		if err == nil {
+			err = handle.Get(ctx, &handled)
+		}
+		if err == nil {
+			return handled, nil
+		}
+		if isWorkflowTaskFailing(err) {
+			_, _ = c.Recover(ctx, t.ID)
+		} else if !endedUnderUpdate(err) {
+			return handled, fmt.Errorf("%s task %s: %w", request, t.ID, err)
+		}
+		if !activities.Sleep(ctx, updatePause) {
+			return handled, fmt.Errorf("%s task %s: %w", request, t.ID, ctx.Err())
+		}
+	}
+}
+
+func (c *Client) updateWithStart(ctx context.Context, t task.Task, update client.UpdateWorkflowOptions) (client.WorkflowUpdateHandle, error) {
+	last, err := c.inspect(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	options := c.startOptions(last.task)
+	options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING
+	return c.temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
+		StartWorkflowOperation: c.temporal.NewWithStartWorkflowOperation(options, workflows.Name, last.task), UpdateOptions: update,
+	})
+}
+
+func isWorkflowTaskFailing(err error) bool {
+	_, notReady := errors.AsType[*serviceerror.WorkflowNotReady](err)
+	return notReady
+}
+
+// endedUnderUpdate reports whether an update failed for its workflow's end, or
+// for a passing fault. Our handlers never fail, so an application's error is the server's too.
+func endedUnderUpdate(err error) bool {
+	_, aborted := errors.AsType[*serviceerror.Aborted](err)
+	_, busy := errors.AsType[*serviceerror.ResourceExhausted](err)
+	return aborted || busy || activities.IsNotFound(err) || temporal.IsApplicationError(err)
 }
 
 // Acknowledge says that the session that asked has the result.
 func (c *Client) Acknowledge(ctx context.Context, id task.ID) error {
-	return c.prompt(ctx, id, workflows.SignalAcknowledge)
+	t, err := c.archive.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	if c.host.Store == nil {
+		_, err := c.temporal.SignalWithStartWorkflow(ctx, workflowOf(t), string(activities.Acknowledge), nil, c.startOptions(t), workflows.Name, t)
+		return err
+	}
+	if err := c.host.Store.MarkSessionHas(ctx, id); err != nil || t.SessionHas || !t.Waking() {
+		return err
+	}
+	// The mark is what counts. The signal only spares the workflow the wait for its deadline.
+	_ = c.signalIfOpen(ctx, t, activities.Acknowledge)
+	return nil
 }
 
 // Reattach has a running task look at its job again now. A host calls it after
 // a restart, to spare the task the wait for a heartbeat time-out.
 func (c *Client) Reattach(ctx context.Context, id task.ID) error {
-	return c.prompt(ctx, id, workflows.SignalReattach)
-}
-
-func (c *Client) prompt(ctx context.Context, id task.ID, name workflows.Signal) error {
-	t, err := c.Get(ctx, id)
+	t, err := c.archive.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	return c.signal(ctx, t, name, nil)
+	return c.signalIfOpen(ctx, t, activities.Reattach)
 }
 
-// signal reaches the open workflow, or starts one from the last record.
-func (c *Client) signal(ctx context.Context, t task.Task, name workflows.Signal, payload any) error {
-	err := c.temporal.SignalWorkflow(ctx, workflowOf(t), "", string(name), payload)
-	if isNotFound(err) {
-		var last standing
-		if last, err = c.inspect(ctx, t); err == nil {
-			_, err = c.temporal.SignalWithStartWorkflow(ctx, workflowOf(t), string(name), payload, c.startOptions(last.task), workflows.Name, last.task)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s task %s: %w", name, t.ID, err)
+func (c *Client) signalIfOpen(ctx context.Context, t task.Task, request activities.Request) error {
+	if err := c.temporal.SignalWorkflow(ctx, workflowOf(t), "", string(request), nil); err != nil && !activities.IsNotFound(err) {
+		return fmt.Errorf("%s task %s: %w", request, t.ID, err)
 	}
 	return nil
 }

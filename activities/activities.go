@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
@@ -18,7 +18,9 @@ const Prefix = "rouse."
 
 // The activities' names. Workflows call them by these, never by function.
 const (
+	Load      = Prefix + "Load"
 	Snapshot  = Prefix + "Snapshot"
+	Overtake  = Prefix + "Overtake"
 	AwaitTurn = Prefix + "AwaitTurn"
 	Place     = Prefix + "Place"
 	Seal      = Prefix + "Seal"
@@ -41,7 +43,11 @@ const (
 const maxDetailBytes = 400
 
 // Steps is the struct to register: each exported method is an activity.
-type Steps struct{ host Host }
+type Steps struct {
+	host Host
+	// sending lets an attempt join the send of one that was given up on.
+	sending singleflight.Group
+}
 
 // New returns the steps as this host fills them in.
 func New(host Host) *Steps { return &Steps{host: host} }
@@ -94,26 +100,12 @@ func isFinal(err error) bool {
 	return task.IsPermanent(err) || task.IsRefused(err)
 }
 
-// heartbeat keeps an activity alive until the returned function is called. The
-// first beat comes late, so a quick step costs the server no extra write.
-func heartbeat(ctx context.Context) (stop func()) {
-	timeout := activity.GetInfo(ctx).HeartbeatTimeout
-	if timeout == 0 {
-		return func() {}
+// Sleep reports whether it slept to the end.
+func Sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
 	}
-	beating, stop := context.WithCancel(ctx)
-	go func() {
-		ticker := time.NewTicker(timeout / 4)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				// A beat that the step's end cut short would be logged as an error at both ends.
-				activity.RecordHeartbeat(context.WithoutCancel(ctx))
-			case <-beating.Done():
-				return
-			}
-		}
-	}()
-	return stop
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
@@ -21,69 +21,155 @@ var (
 	ErrCutShort = errors.New("its end was not recorded")
 )
 
+// applierAttempts ends the retries of an applier that keeps failing before it writes.
+const applierAttempts = 5
+
 // Applied is what became of an apply, and the verdict that it rested on.
 type Applied struct {
-	// State is pending when the gate or the target held the result back.
+	// State is pending when the gate, the target or a cancel held the result back.
 	State   task.ApplyState  `json:"state"`
 	Detail  string           `json:"detail,omitempty"`
 	Verdict envelope.Verdict `json:"verdict"`
 }
 
-// Apply judges and applies in one step, inside the applier's lock.
+// Apply judges and applies in one step, inside the targets' locks. For a task
+// that is interrupted it applies nothing, and only finds out what an earlier attempt did.
 func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
-	defer heartbeat(ctx)()
 	if s.host.Applier == nil {
 		return Applied{State: task.ApplyFailed, Detail: "this worker has no applier", Verdict: *t.Verdict}, nil
 	}
-	verdict, held := *t.Verdict, false
-	var unwanted error
-	err := s.host.Applier.Apply(ctx, t, func(gateCtx context.Context) (judgement Judgement) {
-		for confirmed := false; !confirmed && unwanted == nil; {
-			judgement = s.host.judge(gateCtx, t, AtApply)
-			verdict = *judgement.Task.Verdict
-			if held = t.Interrupted != "" || !verdict.Permits(envelope.Acceptance{Reasons: t.Apply.Accepted}); held {
-				return judgement
-			}
-			confirmed, unwanted = stillWanted(ctx)
+	// A cancel, or the worker's stop, ends the wait for a lock or a probe. It does not cut a write in half.
+	applying, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer giveUp(nil)
+	waiting, unwanted := context.WithCancelCause(ctx)
+	defer unwanted(nil)
+	beating, stopBeating := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopBeating()
+	go beatOften(beating, unwanted)
+	attempt := applyAttempt{
+		host: s.host, task: t, verdict: *t.Verdict, unwanted: unwanted,
+		commit: context.AfterFunc(waiting, func() { giveUp(context.Cause(waiting)) }),
+	}
+
+	var err error
+	if s.host.Store == nil {
+		err = attempt.callApplier(applying, t, attempt.gate)
+	} else {
+		err = ApplyOnce(applying, s.host.Store, t, attempt.gate, attempt.callApplier)
+	}
+	scrub, state := s.host.scrubber(t.ID), stateAfter(err)
+	switch {
+	case !attempt.proceeded && ctx.Err() != nil:
+		// The worker is stopping. The next attempt learns from the claim what happened.
+		return Applied{}, ctx.Err()
+	case errors.Is(err, ErrConflict):
+		conflict := envelope.NewChange(envelope.Conflict, scrub.line(err.Error()))
+		return Applied{State: task.ApplyPending, Verdict: verdictAt(time.Now(), append(slices.Clone(attempt.verdict.Changes), conflict))}, nil
+	case attempt.refused, errors.Is(err, store.ErrNotClaimed), !attempt.proceeded && err != nil && waiting.Err() != nil:
+		return Applied{State: task.ApplyPending, Verdict: attempt.verdict}, nil
+	case state == "":
+		return Applied{}, scrub.failure(err)
+	case err != nil:
+		return Applied{State: state, Detail: scrub.line(err.Error()), Verdict: attempt.verdict}, nil
+	}
+	return Applied{State: state, Verdict: attempt.verdict}, nil
+}
+
+// stateAfter is the state that an applier's answer leaves, or "" if nothing was written.
+func stateAfter(answer error) task.ApplyState {
+	switch {
+	case answer == nil:
+		return task.ApplyApplied
+	case errors.Is(answer, ErrConflict):
+		return ""
+	case errors.Is(answer, ErrCutShort):
+		return task.ApplyUnknown
+	case isFinal(answer):
+		return task.ApplyFailed
+	}
+	return ""
+}
+
+type applyAttempt struct {
+	host Host
+	task task.Task
+	// unwanted ends the attempt, unless commit has been called. commit reports false if it has ended.
+	unwanted context.CancelCauseFunc
+	commit   func() bool
+
+	// verdict is the gate's last, and refused and proceeded say what it answered.
+	verdict            envelope.Verdict
+	refused, proceeded bool
+}
+
+func (a *applyAttempt) callApplier(ctx context.Context, t task.Task, gate Gate) error {
+	if holder, ok := a.host.Applier.(ResultHolder); !ok || !holder.HoldsResult(t) {
+		var err error
+		if t.Result, err = ExactResult(ctx, a.host, t); err != nil {
+			return err
 		}
-		judgement.Proceed = unwanted == nil
+		t.ResultInexact = false
+	}
+	if a.host.Store != nil {
+		ctx = context.WithValue(ctx, claimsKeptKey{}, true)
+	}
+	err := a.host.Applier.Apply(ctx, t, func(ctx context.Context) Judgement {
+		judgement := gate(ctx)
+		judgement.Task.Result, judgement.Task.ResultInexact = t.Result, t.ResultInexact
 		return judgement
 	})
-	scrub := s.host.scrubber(t.ID)
-	switch {
-	case unwanted != nil:
-		return Applied{}, unwanted
-	case ctx.Err() != nil && (held || err != nil):
-		// The worker is stopping. The next attempt learns from the applier what happened.
-		return Applied{}, ctx.Err()
-	case held:
-		return Applied{State: task.ApplyPending, Verdict: verdict}, nil
-	case err == nil:
-		return Applied{State: task.ApplyApplied, Verdict: verdict}, nil
-	case errors.Is(err, ErrConflict):
-		reasons := append(slices.Clone(verdict.Reasons), scrub.line(err.Error()))
-		return Applied{State: task.ApplyPending, Verdict: envelope.Verdict{Class: envelope.Advisory, Reasons: reasons}}, nil
-	case errors.Is(err, ErrCutShort):
-		return Applied{State: task.ApplyUnknown, Detail: scrub.line(err.Error()), Verdict: verdict}, nil
-	default:
-		return Applied{State: task.ApplyFailed, Detail: scrub.line(err.Error()), Verdict: verdict}, nil
+	if err != nil && ctx.Err() == nil && activity.GetInfo(ctx).Attempt >= applierAttempts {
+		return task.Permanent(err)
 	}
+	return err
 }
 
 // confirmTimeout bounds the gap that the question to Temporal opens between the gate and the apply.
 const confirmTimeout = time.Second
 
-// stillWanted asks Temporal whether this attempt may go on. The workflow may
-// have been terminated or reset during a wait for the lock or a slow probe, and
-// the ordinary heartbeat would tell seconds later. With no answer in time it
-// reports neither, and the gate must run again.
-func stillWanted(ctx context.Context) (confirmed bool, unwanted error) {
-	asking, cancel := context.WithTimeout(ctx, confirmTimeout)
-	defer cancel()
-	err := activity.GetClient(ctx).RecordActivityHeartbeat(asking, activity.GetInfo(ctx).TaskToken)
-	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone || err == nil {
-		return err == nil, err
+// gate judges the task, and then asks Temporal whether the apply is still
+// wanted. The task may have been cancelled, terminated or reset during a slow
+// probe, and the next heartbeat would tell too late. With no answer in time,
+// the verdict has gone stale, and the gate runs again.
+func (a *applyAttempt) gate(ctx context.Context) Judgement {
+	a.refused = true
+	for a.task.Interrupted == "" && ctx.Err() == nil {
+		judgement := a.host.judge(ctx, a.task, AtApply)
+		if ctx.Err() != nil {
+			break
+		}
+		if a.verdict = *judgement.Task.Verdict; !permits(a.verdict, *a.task.Apply) {
+			return judgement
+		}
+		asking, cancel := context.WithTimeout(ctx, confirmTimeout)
+		err := beatNow(asking)
+		if err == nil && (a.proceeded || a.commit()) {
+			cancel()
+			a.refused, a.proceeded, judgement.Proceed = false, true, true
+			return judgement
+		}
+		if isUnwanted(err) {
+			a.unwanted(err)
+			cancel()
+			break
+		}
+		<-asking.Done()
+		cancel()
 	}
-	<-asking.Done()
-	return false, ctx.Err()
+	return Judgement{Task: a.task}
+}
+
+// permits lets a second accept cover a probe whose output has moved again.
+// Otherwise a result that rests on a clock or a counter could never be accepted.
+func permits(verdict envelope.Verdict, apply task.Apply) bool {
+	seen := apply.Seen
+	if seen.Changes == nil {
+		seen.Reasons = apply.Accepted
+	}
+	for _, change := range verdict.Changes {
+		if change.Kind == envelope.Probe && apply.Decisions > 0 && slices.Contains(apply.Accepted, change.Reason) {
+			seen.Changes = append(slices.Clip(seen.Changes), change.ID)
+		}
+	}
+	return verdict.Permits(seen)
 }

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
@@ -23,8 +22,6 @@ import (
 const (
 	// maxFunctionOutput is how much of the end of a function's output is held for its tail.
 	maxFunctionOutput = 1 << 20
-	// maxBeatPause is how soon a function hears of a cancel.
-	maxBeatPause = 2 * time.Second
 )
 
 // Function is a job written in Go. The end of what it writes to output becomes
@@ -70,25 +67,8 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		outcome.Kind = task.Failed
 		fmt.Fprintf(output, "\n%v", err)
 	}
-	return summarizeCall(outcome, cmp.Or(strings.TrimLeft(output.String(), "\n"), result), result, scrub), nil
-}
-
-// beatOften sends heartbeats past the SDK, which holds each back for four fifths
-// of the time-out. A short stall would then lose a job that is never repeated,
-// and a cancel would come late.
-func beatOften(ctx context.Context, stopJob context.CancelCauseFunc) {
-	info := activity.GetInfo(ctx)
-	for beats := time.Tick(min(info.HeartbeatTimeout/5, maxBeatPause)); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-beats:
-		}
-		err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, info.TaskToken)
-		if _, givenUp := errors.AsType[*serviceerror.NotFound](err); givenUp || temporal.IsCanceledError(err) {
-			stopJob(err)
-		}
-	}
+	shown := cmp.Or(strings.TrimLeft(output.String(), "\n"), result)
+	return s.summarizeCall(ctx, t, Exit{Outcome: outcome, Logs: []Log{TextLog(shown)}, Result: result}), nil
 }
 
 var errTimedOut = errors.New("the task's time-out has passed")
@@ -97,30 +77,34 @@ var errTimedOut = errors.New("the task's time-out has passed")
 const WorkerStopped = "The worker that ran it stopped."
 
 // summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
-func summarizeCall(outcome task.Outcome, output, result string, scrub scrubber) Executed {
-	if !task.FitsInResult(result) {
-		outcome.Detail = strings.TrimSpace(outcome.Detail + " " + task.ResultNotKept)
+func (s *Steps) summarizeCall(ctx context.Context, t task.Task, exit Exit) Executed {
+	done := summarize(exit, s.host.scrubber(t.ID))
+	if kept := s.host.keepResult(ctx, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
+		done.Outcome.Detail = strings.TrimSpace(done.Outcome.Detail + " " + task.ResultNotKept)
 	}
-	return summarize(Exit{Outcome: outcome, Logs: []Log{TextLog(output)}, Result: result}, scrub)
+	return done
 }
 
 // Returned is how an activity or a child workflow ended, not yet masked.
 type Returned struct {
 	Outcome task.Outcome    `json:"outcome"`
 	Value   json.RawMessage `json:"value,omitempty"`
-	Failure string          `json:"failure,omitempty"`
+	// NotJSON is set in place of Value for a value that cannot be read.
+	NotJSON bool   `json:"not_json,omitempty"`
+	Failure string `json:"failure,omitempty"`
 }
 
 // Summarize makes a tail and a result of what an activity or a child workflow
 // returned: a string as it is, anything else as JSON.
-func (s *Steps) Summarize(_ context.Context, t task.Task, returned Returned) (Executed, error) {
+func (s *Steps) Summarize(ctx context.Context, t task.Task, returned Returned) (Executed, error) {
 	var result, shown string
 	if len(returned.Value) > 0 && json.Unmarshal(returned.Value, &result) != nil {
 		var indented bytes.Buffer
 		_ = json.Indent(&indented, returned.Value, "", "  ")
 		result, shown = string(returned.Value), indented.String()
 	}
-	return summarizeCall(returned.Outcome, cmp.Or(returned.Failure, shown, result), result, s.host.scrubber(t.ID)), nil
+	exit := Exit{Outcome: returned.Outcome, Logs: []Log{TextLog(cmp.Or(returned.Failure, shown, result))}, Result: result, ResultLeftOut: returned.NotJSON}
+	return s.summarizeCall(ctx, t, exit), nil
 }
 
 // TextLog returns a log that is held in memory.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/history/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 )
@@ -16,24 +15,18 @@ const Withdraw = Prefix + "Withdraw"
 // start after its notice, and reports whether it did. Temporal has no time-out for this.
 func (*Steps) Withdraw(ctx context.Context, workflowID string) (bool, error) {
 	connection := activity.GetClient(ctx)
-	if _, untouched, err := Untouched(ctx, connection, workflowID, ""); !untouched {
+	if untouched, err := Untouched(ctx, connection, workflowID, ""); !untouched {
 		return false, err
 	}
 	return true, connection.TerminateWorkflow(ctx, workflowID, "", "no worker took it in time")
 }
 
-// Untouched reports whether no worker has yet run any of a workflow's code to
-// the end of a step. It also returns the event that started the workflow.
-func Untouched(ctx context.Context, connection client.Client, workflowID, runID string) (*history.WorkflowExecutionStartedEventAttributes, bool, error) {
-	var started *history.WorkflowExecutionStartedEventAttributes
+// Untouched reports whether no worker has yet run any of a workflow's code to the end of a step.
+func Untouched(ctx context.Context, connection client.Client, workflowID, runID string) (bool, error) {
 	for events := connection.GetWorkflowHistory(ctx, workflowID, runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
-		event, err := events.Next()
-		if err != nil || event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
-			return started, false, err
-		}
-		if started == nil {
-			started = event.GetWorkflowExecutionStartedEventAttributes()
+		if event, err := events.Next(); err != nil || event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+			return false, err
 		}
 	}
-	return started, true, nil
+	return true, nil
 }

@@ -1,17 +1,10 @@
 package activities
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"strings"
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/rouse/rouse/internal/cause"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -21,19 +14,17 @@ const maxRunnerAttempts = 10
 
 // Executed is how the job ended, masked and small.
 type Executed struct {
-	Outcome task.Outcome `json:"outcome"`
-	Stalled bool         `json:"stalled,omitempty"`
-	Tail    string       `json:"tail,omitempty"`
-	Result  string       `json:"result,omitempty"`
+	Outcome       task.Outcome `json:"outcome"`
+	Tail          string       `json:"tail,omitempty"`
+	Result        string       `json:"result,omitempty"`
+	ResultInexact bool         `json:"result_inexact,omitempty"`
+	// Event is set, in place of all the rest, for news of a job that goes on.
+	Event *task.Event `json:"event,omitempty"`
 }
 
-// AwaitTurn returns when the job may start.
-func (s *Steps) AwaitTurn(ctx context.Context, t task.Task) error {
-	if s.host.Scheduler == nil {
-		return nil
-	}
-	defer heartbeat(ctx)()
-	return s.host.scrubber(t.ID).failure(s.host.Scheduler.AwaitTurn(ctx, t))
+// CopyTo gives a task its job's end.
+func (e Executed) CopyTo(t *task.Task) {
+	t.Outcome, t.Tail, t.Result, t.ResultInexact = &e.Outcome, e.Tail, e.Result, e.ResultInexact
 }
 
 // Execute starts the job or reattaches to it, and returns when it has ended.
@@ -45,8 +36,12 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 	scrub := s.host.scrubber(t.JobID())
 	exit, err := s.host.Runner.Run(ctx, t)
 	switch {
+	case err == nil && (exit.Stalled || exit.Event != nil):
+		return summarizeEvent(exit, scrub), nil
 	case err == nil:
-		return summarize(exit, scrub), nil
+		done := summarize(exit, scrub)
+		s.host.keepResult(ctx, t, exit, &done)
+		return done, nil
 	case ctx.Err() != nil:
 		return Executed{}, ctx.Err()
 	case activity.GetInfo(ctx).Attempt >= maxRunnerAttempts:
@@ -64,8 +59,18 @@ func (s *Steps) Stop(ctx context.Context, t task.Task) error {
 	return s.host.scrubber(t.JobID()).failure(s.host.Runner.Stop(ctx, t))
 }
 
+func summarizeEvent(exit Exit, scrub scrubber) Executed {
+	event := task.Event{Kind: task.NoticeStalled}
+	if exit.Event != nil {
+		event = *exit.Event
+	}
+	// The lines are shown as they are, with no search for a failure.
+	event.Lines = readLogs(exit.Logs, task.Succeeded, scrub).Tail
+	return Executed{Event: &event}
+}
+
 func summarize(exit Exit, scrub scrubber) Executed {
-	done := Executed{Outcome: exit.Outcome, Stalled: exit.Stalled}
+	done := Executed{Outcome: exit.Outcome}
 	done.Outcome.Detail = scrub.line(exit.Outcome.Detail)
 	found := readLogs(exit.Logs, exit.Outcome.Kind, scrub)
 	done.Tail, done.Outcome.Cause = found.Tail, ""
@@ -76,58 +81,4 @@ func summarize(exit Exit, scrub scrubber) Executed {
 		done.Result = scrub().Mask(exit.Result)
 	}
 	return done
-}
-
-// minRoom is kept for a log, however short it is.
-const minRoom = 1 << 10
-
-// readLogs shares one tail's room between the logs. A later log is nearer to the job's end, so its cause comes first.
-func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber) (all cause.Found) {
-	var parts []string
-	room := tail.MaxBytes
-	for i, log := range logs {
-		// Each later log is sure of an even share, or of as much as it can use.
-		kept := 0
-		for _, later := range logs[i+1:] {
-			kept += int(min(int64(room/(len(logs)-i)), max(later.Size+int64(len(later.Heading)), minRoom)))
-		}
-		found := readLog(log, outcome, room-kept, scrub)
-		if found.Tail != "" {
-			parts, room = append(parts, found.Tail), room-len(found.Tail)-1
-		}
-		all.Line = cmp.Or(found.Line, all.Line)
-	}
-	all.Tail = strings.Join(parts, "\n")
-	return all
-}
-
-// readLog returns the plain tail of a job that has succeeded, and searches the log of any other for failures.
-func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber) (found cause.Found) {
-	if closer, ok := log.Content.(io.Closer); ok {
-		defer closer.Close()
-	}
-	var heading string
-	if log.Heading != "" {
-		heading = "[" + tail.Start(scrub.line(log.Heading), room/4) + "]\n"
-	}
-	room -= len(heading)
-	var err error
-	if outcome == task.Succeeded {
-		found.Tail, err = tail.Read(log.Content, log.Size, scrub())
-		found.Tail = tail.End(found.Tail, room)
-	} else {
-		found, err = cause.Find(log.Content, log.Size, scrub(), room)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		note := fmt.Sprintf("[the output could not be read: %s]\n", scrub.line(err.Error()))
-		found.Tail = note + tail.End(found.Tail, room-len(note))
-	}
-	found.Tail = strings.TrimSuffix(heading+found.Tail, "\n")
-	return found
-}
-
-// failedByItself reports whether the output can say why the job ended. An error
-// that it printed is not why it was cancelled, timed out or killed from outside.
-func failedByItself(outcome task.Outcome) bool {
-	return outcome.Kind == task.Failed || outcome.Kind == task.Killed && (outcome.Signal == "SIGABRT" || outcome.Signal == "SIGSEGV")
 }

@@ -21,6 +21,7 @@ const unguarded = "nothing shows whether it still fits: there is no workspace, a
 // Rehashed is what changed, and how much of NoticeBudget it took to find out.
 type Rehashed struct {
 	Delta envelope.Delta `json:"changes,omitempty"`
+	Began time.Time      `json:"began"`
 	Spent time.Duration  `json:"spent"`
 }
 
@@ -30,25 +31,37 @@ func (s *Steps) Rehash(ctx context.Context, t task.Task) (Rehashed, error) {
 	ctx, cancel := context.WithTimeout(ctx, NoticeBudget)
 	defer cancel()
 	delta, _ := s.host.rehash(ctx, t, AtDelivery)
-	return Rehashed{Delta: delta, Spent: time.Since(began)}, nil
+	return Rehashed{Delta: delta, Began: began.UTC(), Spent: time.Since(began)}, nil
 }
 
 // Classify gives the verdict on what Rehash found.
 func (s *Steps) Classify(ctx context.Context, t task.Task, rehashed Rehashed) (envelope.Verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, NoticeBudget-rehashed.Spent)
 	defer cancel()
-	return envelope.Classify(s.host.rule(ctx, t, rehashed.Delta)), nil
+	return verdictAt(rehashed.Began, s.host.rule(ctx, t, rehashed.Delta)), nil
+}
+
+func verdictAt(checked time.Time, delta envelope.Delta) envelope.Verdict {
+	verdict := envelope.Classify(delta)
+	verdict.AsOf = checked.UTC()
+	return verdict
 }
 
 func (h Host) rehash(ctx context.Context, t task.Task, moment Moment) (envelope.Delta, []envelope.Reading) {
+	return h.compare(t, h.read(ctx, t, t.Envelope, moment, time.Time{}))
+}
+
+func (h Host) compare(t task.Task, answers []answer) (envelope.Delta, []envelope.Reading) {
 	scrub := h.scrubber(t.ID)
 	readings := make([]envelope.Reading, len(t.Envelope))
-	for i, answer := range h.read(ctx, t, t.Envelope, moment) {
+	for i, answer := range answers {
 		readings[i] = answer.scrubbed(t.Envelope[i], scrub)
 	}
 	delta := envelope.Compare(t.Envelope, readings)
 	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
-		delta = append(delta, envelope.Doubt(unguarded))
+		change := envelope.Doubt(unguarded)
+		change.Code = envelope.Unguarded
+		delta = append(delta, change)
 	}
 	return delta, readings
 }
@@ -83,8 +96,9 @@ func (h Host) rule(ctx context.Context, t task.Task, delta envelope.Delta) envel
 func (h Host) judge(ctx context.Context, t task.Task, moment Moment) Judgement {
 	ctx, cancel := context.WithTimeout(ctx, gateBudget)
 	defer cancel()
+	began := time.Now()
 	delta, readings := h.rehash(ctx, t, moment)
 	delta = h.rule(ctx, t, delta)
-	t.Verdict = new(envelope.Classify(delta))
+	t.Verdict = new(verdictAt(began, delta))
 	return Judgement{Task: t, Delta: delta, Readings: readings}
 }

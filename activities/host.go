@@ -5,9 +5,16 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"io"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
@@ -16,12 +23,22 @@ import (
 //
 // An error is tried again with backoff, unless it is marked with task.Permanent.
 type Host struct {
-	// Notifier tells the human. It is the only part that is required.
+	// Notifier tells the human. It is required, unless there is a Store.
 	Notifier Notifier
-	// KeepsReceipts says that Notifier sends a notice to a channel only once: a
-	// send outlives its ctx, and a later call joins it or finds it done. A task's
-	// last notice then goes out without a round trip to the server.
-	KeepsReceipts bool
+	// Store keeps tasks outside Temporal. With one, the plugin supplies the inbox,
+	// session keys, Contract.Key, Spec.After, targets, apply claims, exact results,
+	// merged wakes, recovery and expiry.
+	Store store.Store
+	// Temporal is the worker's connection, on which the plugin starts again a
+	// workflow that is gone or stuck. Required with a Store.
+	Temporal client.Client
+	// DataConverter is the connection's, if that is not Temporal's default. It
+	// reads a task from its workflow's history, where there is no Store.
+	DataConverter converter.DataConverter
+	// Retention says how long the Store keeps a task that has been read. Default: 30 days.
+	Retention func() time.Duration
+	// Logger hears of what recovery and expiry do. Default: slog's.
+	Logger *slog.Logger
 	// Runner runs commands. Without one, a command ends as not started.
 	Runner Runner
 	// Queue is a task queue that only this machine polls, with this plugin. A
@@ -30,13 +47,15 @@ type Host struct {
 	Queue string
 	// Functions are the jobs written in Go, by name.
 	Functions map[string]Function
-	// Scheduler holds a job until its turn. Without one, Spec.After is refused.
+	// Scheduler holds a job until its turn. With neither it nor a Store, Spec.After is refused.
 	Scheduler Scheduler
-	// Admit may complete or refuse the spec of a task that was started with no
-	// baseline, as by another SDK. Only the ID has been checked yet. Optional.
+	// Admit may complete or refuse the spec of a task that the Store does not
+	// have. With no Store that is every start of a workflow, the one for an accept
+	// too, since anyone may write its input. Only the ID has been checked yet. Optional.
 	Admit func(ctx context.Context, t task.Task) (task.Spec, error)
 	// Sources read the facets. A task that declares a kind with no source is
-	// refused; an implied facet with no source is left out.
+	// refused; an implied facet with no source is left out. A Store serves the
+	// keys, sessions and Contract.Key that have no source here, and all targets.
 	Sources map[envelope.Kind]Source
 	// Classifier may overrule advisory changes. Default: they stand.
 	Classifier Classifier
@@ -46,7 +65,7 @@ type Host struct {
 	// those fail, and a notice says so.
 	Waker    Waker
 	Reporter Reporter
-	// Recorder keeps a copy of each task outside Temporal. Optional.
+	// Recorder hears of each new record of a task. Optional.
 	Recorder Recorder
 	// Secrets lists the values to mask in a task's text, beside the well-known
 	// shapes that are always masked. Optional.
@@ -62,6 +81,11 @@ type Runner interface {
 	Stop(ctx context.Context, t task.Task) error
 }
 
+// Forgetter is a Runner that keeps files of a task, and deletes them when the task expires from the Store.
+type Forgetter interface {
+	Forget(id task.ID) error
+}
+
 // Scheduler decides when a job may start.
 type Scheduler interface {
 	// AwaitTurn returns when the task's job may start. A permanent error ends it as not started.
@@ -74,9 +98,13 @@ type Exit struct {
 	// Stalled, in place of an outcome, says that the job has been silent for
 	// Spec.Stall. Run is then called again, with Task.Stalled set.
 	Stalled bool
+	// Event, in the same way, is any news of a job that goes on. Logs are its lines.
+	Event *task.Event
 	// Logs hold the output. The tail shows the end of each, in order.
 	Logs   []Log
 	Result string
+	// ResultLeftOut says that the job has a result, and that it is too large for Result.
+	ResultLeftOut bool
 }
 
 // Log is one stream of a job's output.
@@ -86,6 +114,9 @@ type Log struct {
 	// Content is closed after reading, if it is an io.Closer.
 	Content io.ReaderAt
 	Size    int64
+	// Searched says that Host.Secrets already lists the labelled values in this log.
+	// Any other log is read whole for them, so that they stay masked in its tail.
+	Searched bool
 }
 
 // Moment says why a facet is being read.
@@ -96,17 +127,24 @@ const (
 	AtDispatch Moment = iota // the baseline
 	AtDelivery               // before a notice or a wake; speed matters
 	AtApply                  // inside the applier's lock; trust no cache
+	AtReading                // someone is reading a result that was delivered before
 )
+
+// ErrCannotRecheck is a source's answer AtReading for a facet that it can no
+// longer read as it did. The verdict then says when that facet was last checked.
+var ErrCannotRecheck = errors.New("it cannot be checked again")
 
 // Query asks for one facet of one task.
 type Query struct {
 	Task   task.Task
 	Facet  envelope.Facet
 	Moment Moment
+	// Since is when the reading began, AtReading. What was found out after it may serve several tasks.
+	Since time.Time
 }
 
-// Source reads one kind of facet. An error gives advisory; at dispatch,
-// task.Refuse refuses the task and task.ErrAbsent leaves the facet out.
+// Source reads one kind of facet. An error is tried twice more, and then gives
+// advisory. At dispatch, task.Refuse refuses the task and task.ErrAbsent leaves the facet out.
 type Source interface {
 	Read(ctx context.Context, q Query) (envelope.Reading, error)
 }
@@ -150,16 +188,25 @@ func (j Judgement) Reading(kind envelope.Kind, name string) envelope.Reading {
 
 // Applier applies a result.
 type Applier interface {
-	// Apply takes its lock or opens its transaction, and then:
-	//   - if an earlier call for this task got past the gate, repeats that call's
-	//     answer, or gives ErrCutShort if there was none;
-	//   - calls gate, and returns nil at once unless the answer is to proceed;
-	//   - applies, giving ErrConflict if the target refused and is unchanged.
-	// Any other error is a failed apply, and is not tried again.
+	// Apply calls gate, and returns nil at once unless the answer is to proceed.
+	// It then writes t.Result, which is exact. Its errors are:
+	//   - ErrConflict, if the target refused and is unchanged;
+	//   - ErrCutShort, if it does not know whether it wrote;
+	//   - one marked with task.Permanent, for a failure that may have written;
+	//   - any other, if nothing was written. It is called up to five times in all.
+	// With a Store, the plugin holds the targets' locks, and lets a task past the
+	// gate once. With none, Apply takes its own lock, and answers a call for a task
+	// that it has applied before as it did then.
 	Apply(ctx context.Context, t task.Task, gate Gate) error
 }
 
-// Waker tells the session that asked.
+// ResultHolder is an Applier that can reach some results by itself, such as
+// those in a file on its machine. It is called for them even if t.Result is not exact.
+type ResultHolder interface {
+	HoldsResult(t task.Task) bool
+}
+
+// Waker tells the session that asked. MergingWaker is one that needs only a way to send.
 type Waker interface {
 	// Wake calls gate just before it sends, and sends only if the answer is to
 	// proceed. WakeText words the message. It reports sent, acknowledged or skipped.
@@ -174,12 +221,13 @@ type Reporter interface {
 // Notifier tells the human.
 type Notifier interface {
 	// Channels names the channels that should hear of this task. Each is tried
-	// on its own. One named task.Inbox must be quick and harmless to repeat.
+	// on its own. One named task.Inbox must be quick and harmless to repeat. With
+	// a Store, the inbox is the store's, and Notify is not called for it.
 	Channels(ctx context.Context, t task.Task) ([]string, error)
 	Notify(ctx context.Context, channel string, notice task.Notice) error
 }
 
-// Recorder keeps the latest revision of each task. It must be quick, and must
+// Recorder is given each new record of a task. It must be quick, and must
 // ignore a revision older than the one it has.
 type Recorder interface {
 	Record(ctx context.Context, t task.Task) error

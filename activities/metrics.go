@@ -12,8 +12,7 @@ import (
 
 // The metrics, which go to the handler of the host's Temporal client. None is
 // labelled with anything that a user or a job chose, but a channel's name.
-// Deliveries are counted by their steps, since the workflow task that learns of
-// one often runs twice: an acknowledgement overtakes it.
+// Steps do the counting, since a workflow task may run twice.
 const (
 	MetricOutcomes    = "rouse_outcomes"     // counter, by outcome
 	MetricVerdicts    = "rouse_verdicts"     // counter of first verdicts, by class
@@ -31,8 +30,14 @@ func measureDelivery(ctx context.Context, d Delivery) {
 	}
 }
 
+func countVerdict(ctx context.Context, t task.Task) {
+	metrics := activity.GetMetricsHandler(ctx)
+	metrics.WithTags(map[string]string{"outcome": string(t.Outcome.Kind)}).Counter(MetricOutcomes).Inc(1)
+	metrics.WithTags(map[string]string{"class": string(t.Verdict.Class)}).Counter(MetricVerdicts).Inc(1)
+}
+
 func timeSinceEnd(ctx context.Context, t task.Task, name string, tags map[string]string) {
-	if ended := t.Outcome.EndedAt; !ended.IsZero() {
-		activity.GetMetricsHandler(ctx).WithTags(tags).Timer(name).Record(max(0, time.Since(ended)))
+	if t.Outcome != nil && !t.Outcome.EndedAt.IsZero() {
+		activity.GetMetricsHandler(ctx).WithTags(tags).Timer(name).Record(max(0, time.Since(t.Outcome.EndedAt)))
 	}
 }

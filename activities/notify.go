@@ -2,21 +2,11 @@ package activities
 
 import (
 	"context"
-	"errors"
-	"time"
+	"slices"
 
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
-
-// headStart is how long a send may hold its workflow before an ordinary activity takes it over.
-const headStart = 500 * time.Millisecond
-
-// Audience is the channels that should hear of a task.
-type Audience struct {
-	Channels []string `json:"channels"`
-	// KeepsReceipts is the host's.
-	KeepsReceipts bool `json:"keeps_receipts,omitempty"`
-}
 
 // Delivery is one notice on its way to one channel.
 type Delivery struct {
@@ -24,35 +14,69 @@ type Delivery struct {
 	ID      string          `json:"id"`
 	Kind    task.NoticeKind `json:"kind"`
 	// HasTail is set when an earlier notice brought the tail to this channel.
-	HasTail bool `json:"has_tail,omitempty"`
-	// Brief is set for a try that waits only a moment for the send to end.
-	Brief bool      `json:"brief,omitempty"`
-	Task  task.Task `json:"task"`
+	HasTail bool      `json:"has_tail,omitempty"`
+	Task    task.Task `json:"task"`
 }
 
-// Channels names the channels that should hear of the task now.
-func (s *Steps) Channels(ctx context.Context, t task.Task) (Audience, error) {
-	names, err := s.host.Notifier.Channels(ctx, t)
-	return Audience{Channels: names, KeepsReceipts: s.host.KeepsReceipts}, s.host.scrubber(t.ID).failure(err)
+// Channels lists the sends that a notice of the task needs now.
+func (s *Steps) Channels(ctx context.Context, t task.Task) ([]task.Send, error) {
+	var names []string
+	if s.host.Notifier != nil {
+		var err error
+		if names, err = s.host.Notifier.Channels(ctx, t); err != nil {
+			return nil, s.host.scrubber(t.ID).failure(err)
+		}
+	}
+	sends := []task.Send{}
+	if s.host.Store != nil {
+		// The record that lists a notice is what puts it in the store's inbox.
+		sends = append(sends, task.Send{Channel: task.Inbox, State: task.SendDelivered})
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(sends, func(send task.Send) bool { return send.Channel == name }) {
+			sends = append(sends, task.Send{Channel: name, State: task.SendPending})
+		}
+	}
+	return sends, nil
 }
 
-// Notify sends one notice to one channel. Only a brief try can leave it under way.
-func (s *Steps) Notify(ctx context.Context, d Delivery) (task.SendState, error) {
+// Notify sends one notice to one channel.
+func (s *Steps) Notify(ctx context.Context, d Delivery) error {
 	defer heartbeat(ctx)()
-	if d.Brief {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, headStart)
-		defer cancel()
-	}
 	scrub := s.host.scrubber(d.Task.ID)
-	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: conceal(d.Task, scrub)}
-	switch err := s.host.Notifier.Notify(ctx, d.Channel, notice); {
-	case err == nil:
-		measureDelivery(ctx, d)
-		return task.SendDelivered, nil
-	case d.Brief && errors.Is(err, ctx.Err()):
-		return task.SendPending, nil
-	default:
-		return "", scrub.failure(err)
+	if s.host.Store == nil {
+		return scrub.failure(s.send(ctx, d, scrub))
 	}
+	// A send is seen through once it has begun, so that its receipt is written.
+	sent := s.sending.DoChan(d.ID+" "+d.Channel, func() (any, error) {
+		return inTime(context.Background(), func() (any, error) { return nil, s.sendOnce(context.WithoutCancel(ctx), d, scrub) })()
+	})
+	select {
+	case result := <-sent:
+		return scrub.failure(result.Err)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// sendOnce ignores the store's errors: a notice may be sent twice, but not held back.
+func (s *Steps) sendOnce(ctx context.Context, d Delivery, scrub scrubber) error {
+	receipt := store.Receipt{Task: d.Task.ID, Notice: d.ID, Channel: d.Channel}
+	if delivered, _ := s.host.Store.HasReceipt(ctx, receipt); delivered {
+		return nil
+	}
+	err := s.send(ctx, d, scrub)
+	if err == nil {
+		_ = s.host.Store.AddReceipt(ctx, receipt)
+	}
+	return err
+}
+
+func (s *Steps) send(ctx context.Context, d Delivery, scrub scrubber) error {
+	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: conceal(d.Task, scrub)}
+	err := s.host.Notifier.Notify(ctx, d.Channel, notice)
+	if err == nil {
+		measureDelivery(ctx, d)
+	}
+	return err
 }

@@ -25,11 +25,11 @@ type answer struct {
 }
 
 // read asks for all facets at once, and returns when ctx ends at the latest.
-func (h Host) read(ctx context.Context, t task.Task, facets envelope.Envelope, moment Moment) []answer {
+func (h Host) read(ctx context.Context, t task.Task, facets envelope.Envelope, moment Moment, since time.Time) []answer {
 	pending := make([]func() (envelope.Reading, error), len(facets))
 	for i, facet := range facets {
 		pending[i] = inTime(ctx, func() (envelope.Reading, error) {
-			return h.readOne(ctx, Query{Task: t, Facet: facet, Moment: moment})
+			return h.readWithRetries(ctx, Query{Task: t, Facet: facet, Moment: moment, Since: since})
 		})
 	}
 	answers := make([]answer, len(facets))
@@ -39,13 +39,27 @@ func (h Host) read(ctx context.Context, t task.Task, facets envelope.Envelope, m
 	return answers
 }
 
+// readPauses come before each further try at a source. They are short, since a notice is waiting.
+var readPauses = []time.Duration{20 * time.Millisecond, 200 * time.Millisecond}
+
+func (h Host) readWithRetries(ctx context.Context, q Query) (envelope.Reading, error) {
+	reading, err := h.readOne(ctx, q)
+	for _, pause := range readPauses {
+		if err == nil || isFinal(err) || errors.Is(err, task.ErrAbsent) || errors.Is(err, ErrCannotRecheck) || !Sleep(ctx, pause) {
+			break
+		}
+		reading, err = h.readOne(ctx, q)
+	}
+	return reading, err
+}
+
 func (h Host) readOne(ctx context.Context, q Query) (envelope.Reading, error) {
 	if q.Facet.Kind == envelope.Age {
 		// CreatedAt has no monotonic part, so time spent asleep counts.
 		return envelope.Holds(q.Moment == AtDispatch || time.Since(q.Task.CreatedAt) <= q.Task.Contract.MaxAge.Std()), nil
 	}
-	source, ok := h.Sources[q.Facet.Kind]
-	if !ok {
+	source := h.source(q.Facet.Kind)
+	if source == nil {
 		return envelope.Reading{}, task.ErrAbsent
 	}
 	return source.Read(ctx, q)

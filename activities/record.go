@@ -1,53 +1,112 @@
 package activities
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
+	"time"
 
+	"go.temporal.io/sdk/activity"
+
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
-// Lineage says what a workflow knows of its task's records.
-type Lineage struct {
-	// Revision is that of the last record that it made or started from.
-	Revision int `json:"revision"`
-	// Reset is set in a run that an operator has reset to an earlier point.
-	Reset bool `json:"reset,omitempty"`
-	// FirstVerdict is set when the task to record has only just been judged.
+// Recording is a task's next record. Its revision is that of the record that it was made from.
+type Recording struct {
+	Task task.Task `json:"task"`
+	// FirstVerdict and NewNotice say what is new in it, for the metrics.
 	FirstVerdict bool `json:"first_verdict,omitempty"`
+	NewNotice    bool `json:"new_notice,omitempty"`
 }
 
-// Correction is a record that a workflow must take up, since people may have
-// seen it. Exactly one field is set.
-type Correction struct {
-	// Resume is where a run that was reset goes on from.
-	Resume *task.Task `json:"resume,omitempty"`
-	// Told is what a lost attempt at this workflow task announced: a result
-	// that it held back, or one that it delivered.
-	Told *task.Task `json:"told,omitempty"`
+// Recorded is the answer to a Recording.
+type Recorded struct {
+	// Outdated is set if nothing was stored, since the store has a later record.
+	// Temporal can take a workflow back, but not what people were told, so the store's record wins.
+	Outdated bool `json:"outdated,omitempty"`
+	// SessionHas is the store's mark, for a task whose wake waits for an answer.
+	SessionHas bool `json:"session_has,omitempty"`
 }
 
-// archive is a Recorder that can give its latest record back.
-type archive interface {
-	Get(ctx context.Context, id task.ID) (task.Task, error)
-}
-
-// Record hands the task to the host's recorder, unless that would undo what a
-// later record says. Temporal can take a workflow back; it cannot take back what people were told.
-func (s *Steps) Record(ctx context.Context, t task.Task, lineage Lineage) (*Correction, error) {
-	if s.host.Recorder == nil {
-		return nil, nil
+// Record stores a task's next record, and hands it to the host's recorder.
+func (s *Steps) Record(ctx context.Context, r Recording) (recorded Recorded, err error) {
+	defer heartbeat(ctx)()
+	t := r.Task
+	t.Run = activity.GetInfo(ctx).WorkflowExecution.RunID
+	stored, err := Put(ctx, s.host, t)
+	if err != nil || !stored {
+		return Recorded{Outdated: err == nil}, s.host.scrubber(t.ID).failure(err)
 	}
-	if records, ok := s.host.Recorder.(archive); ok && (lineage.Reset || lineage.FirstVerdict || t.Applying()) {
-		known, err := records.Get(ctx, t.ID)
-		switch ahead := err == nil && known.Revision > lineage.Revision; {
-		case lineage.Reset && ahead:
-			return &Correction{Resume: &known}, nil
-		case lineage.Reset:
-			return &Correction{Resume: &t}, nil
-		case ahead && t.Applying() && t.Apply.Accepted == nil && known.AwaitsDecision(),
-			ahead && lineage.FirstVerdict && known.State == task.Done:
-			return &Correction{Told: &known}, nil
+	if r.FirstVerdict {
+		countVerdict(ctx, t)
+	}
+	if s.host.Store == nil {
+		return recorded, nil
+	}
+	if r.NewNotice {
+		measureDelivery(ctx, Delivery{Channel: task.Inbox, ID: t.Notices[len(t.Notices)-1].ID, Task: t})
+	}
+	if t.Wake != nil && t.Wake.State == task.WakeSent {
+		known, _ := s.host.Store.Get(ctx, t.ID)
+		recorded.SessionHas = known.SessionHas
+	}
+	return recorded, nil
+}
+
+// Put makes t the record after the one whose revision it has. It reports false if the store has a later one.
+func Put(ctx context.Context, h Host, t task.Task) (stored bool, err error) {
+	t.Revision++
+	if h.Store != nil {
+		if stored, err := h.Store.Put(ctx, t, t.Revision-1); !stored {
+			return false, err
 		}
 	}
-	return nil, s.host.scrubber(t.ID).failure(s.host.Recorder.Record(ctx, t))
+	h.tellRecorder(ctx, t)
+	return true, nil
+}
+
+// tellRecorder only logs a failure, since a recorder must not hold back a notice.
+func (h Host) tellRecorder(ctx context.Context, t task.Task) {
+	if h.Recorder == nil {
+		return
+	}
+	if err := h.Recorder.Record(ctx, t); err != nil {
+		Logger(h).Warn("the recorder failed", "task", t.ID, "error", h.scrubber(t.ID).line(err.Error()))
+	}
+}
+
+// Logger returns the host's logger.
+func Logger(h Host) *slog.Logger { return cmp.Or(h.Logger, slog.Default()) }
+
+// storePatience is long enough for a database to restart.
+const storePatience = time.Minute
+
+// untilStored repeats a write that notes something that has already happened.
+// Temporal's retry cannot serve here, since it would repeat the whole step.
+func untilStored(ctx context.Context, write func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
+	defer cancel()
+	for {
+		err := write(ctx)
+		if err == nil || !Sleep(ctx, time.Second) {
+			return err
+		}
+	}
+}
+
+// Await returns the first record of a task for which done holds.
+func Await(ctx context.Context, s store.Store, id task.ID, done func(task.Task) bool) (task.Task, error) {
+	changed, stop := s.Watch(id)
+	defer stop()
+	for {
+		if t, err := s.Get(ctx, id); err != nil || done(t) {
+			return t, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return task.Task{}, ctx.Err()
+		}
+	}
 }

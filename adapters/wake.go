@@ -3,7 +3,6 @@ package adapters
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/rouse/rouse"
@@ -20,13 +19,13 @@ import (
 // The program should hand the wake over and end. At its time-out it is killed,
 // and not run again, since the agent may have acted.
 func WakeCommand(c Command, show string) (rouse.Waker, error) {
-	return waker{show: show, timeout: c.timeout(sendTimeout), send: func(ctx context.Context, wake agents.Wake) (task.WakeState, error) {
+	return newWaker(show, c.timeout(sendTimeout), func(ctx context.Context, wake agents.Wake) (task.WakeState, error) {
 		state, err := agents.SendByCommand(ctx, c.program(), wake)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return task.WakeSent, nil
 		}
 		return state, err
-	}}, c.check()
+	}), c.check()
 }
 
 // WakeWebhook returns a waker that posts what WakeCommand's program gets, signed
@@ -34,34 +33,24 @@ func WakeCommand(c Command, show string) (rouse.Waker, error) {
 // "acknowledged" that the agent has it.
 func WakeWebhook(address, secret, show string) (rouse.Waker, error) {
 	webhook := notify.Webhook{URL: address, Secret: secret}
-	return waker{show: show, timeout: sendTimeout, send: func(ctx context.Context, wake agents.Wake) (task.WakeState, error) {
+	return newWaker(show, sendTimeout, func(ctx context.Context, wake agents.Wake) (task.WakeState, error) {
 		state, err := agents.SendByWebhook(ctx, webhook, wake)
 		if errors.Is(err, request.ErrUnanswered) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			return task.WakeSent, nil
 		}
 		return state, err
-	}}, webhook.Check()
+	}), webhook.Check()
 }
 
-type waker struct {
-	show    string
-	timeout time.Duration
-	send    func(context.Context, agents.Wake) (task.WakeState, error)
-}
-
-func (w waker) Wake(ctx context.Context, t task.Task, gate rouse.Gate) (task.Wake, error) {
-	judgement := gate(ctx)
-	if !judgement.Proceed {
-		return task.Wake{State: task.WakeSkipped}, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, w.timeout)
-	defer cancel()
-	state, err := w.send(ctx, agents.Wake{
-		// A retry has as many notices before it, and a redelivery has more.
-		ID:      fmt.Sprintf("%s-wake-%d", t.ID, len(t.Notices)),
-		Session: t.Session,
-		Text:    rouse.WakeText(w.show, judgement),
-		Tasks:   []task.Task{rouse.Conceal(rouse.Host{}, judgement.Task)},
-	})
-	return task.Wake{State: state}, err
+func newWaker(show string, timeout time.Duration, send func(context.Context, agents.Wake) (task.WakeState, error)) rouse.Waker {
+	return &rouse.MergingWaker{Send: func(ctx context.Context, m rouse.WakeMessage) (task.Wake, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		wake := agents.Wake{ID: m.ID, Session: m.Session, Text: rouse.WakeText(show, m.Judged...)}
+		for _, t := range m.Tasks() {
+			wake.Tasks = append(wake.Tasks, rouse.Conceal(rouse.Host{}, t))
+		}
+		state, err := send(ctx, wake)
+		return task.Wake{State: state}, err
+	}}
 }

@@ -3,12 +3,13 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/task"
@@ -31,87 +32,52 @@ type ApplyInput struct {
 	Task   task.Task `json:"task"`
 }
 
-// applyRecord is how an apply ended, kept for a step that is repeated.
-type applyRecord struct {
-	Failure string `json:"failure,omitempty"`
-	Unknown bool   `json:"unknown,omitempty"`
+// HoldsResult implements rouse.ResultHolder.
+func (m *Machine) HoldsResult(t task.Task) bool {
+	return t.ID.Validate() == nil && m.home.Task(t.ID).Has(home.ResultFile)
 }
 
-// Apply implements rouse.Applier.
+// Apply implements rouse.Applier. For a host with no store, it keeps the locks and the claim in files.
 func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
 	job, err := m.load(t)
 	if err != nil {
 		return err
 	}
-	unlock, err := m.lockTargets(ctx, t)
-	if err != nil {
-		return err
+	// A claim in a file may be from before the host had a store.
+	if activities.ClaimsKept(ctx) && !job.dir.Has(home.ApplyClaim) {
+		return job.apply(ctx, t, gate)
 	}
-	defer unlock()
-	if job.dir.Has(home.ApplyClaim) {
-		return m.earlierAnswer(job.dir, t)
+	return activities.ApplyOnce(ctx, fileClaims{m.home}, t, gate, job.apply)
+}
+
+func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
+	if t.Result != "" && !j.dir.Has(home.ResultFile) {
+		// The job ran elsewhere, and the plugin has passed on its exact result.
+		if err := renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(t.Result), home.FileMode, renameio.WithTempDir(j.dir.Path())); err != nil {
+			return err
+		}
 	}
 	// `cat "$ROUSE_RESULT" > file` would empty the file before it failed.
-	if strings.Contains(job.spec.Delivery.Apply, "ROUSE_RESULT") && !job.dir.Has(home.ResultFile) {
-		return errors.New("it was not run, as it needs $ROUSE_RESULT and the job wrote no such file: have the job write its result there")
+	if strings.Contains(j.spec.Delivery.Apply, "ROUSE_RESULT") && !j.dir.Has(home.ResultFile) {
+		return task.Permanent(errors.New("it was not run, as it needs $ROUSE_RESULT and the job wrote no such file: have the job write its result there"))
 	}
 	judgement := gate(ctx)
 	if !judgement.Proceed {
 		return nil
 	}
-	if won, err := job.dir.Claim(home.ApplyClaim); err != nil || !won {
-		return errors.Join(errors.New("the apply could not be claimed, so it did not run"), err)
-	}
-	if err = m.noteTurn(t, began); err == nil {
-		// A worker that is stopping must not cut an apply in half.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), applyTimeout)
-		defer cancel()
-		err = job.apply(ctx, inputOf(judgement))
-	}
-	m.conclude(job.dir, t, err)
-	return err
-}
-
-func (j job) apply(ctx context.Context, input ApplyInput) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), applyTimeout)
+	defer cancel()
 	if j.spec.Delivery.AppliesOverHTTP() {
-		return j.applyOverHTTP(ctx, input)
+		return j.applyOverHTTP(ctx, inputOf(judgement))
 	}
-	return j.applyByCommand(ctx, input)
-}
-
-// conclude records the end. Where it cannot, the claim alone remains, and a
-// repeated step reports the apply as unknown.
-func (m *Machine) conclude(dir home.TaskDir, t task.Task, answer error) {
-	if errors.Is(answer, rouse.ErrConflict) {
-		if m.noteTurn(t, undone) == nil {
-			_ = os.Remove(dir.Path(home.ApplyClaim))
-		}
-		return
-	}
-	record := applyRecord{Unknown: errors.Is(answer, rouse.ErrCutShort)}
-	if answer != nil {
-		record.Failure = answer.Error()
-	}
-	_ = m.noteTurn(t, ended)
-	_ = home.Publish(dir, home.ApplyFile, record)
-}
-
-func (m *Machine) earlierAnswer(dir home.TaskDir, t task.Task) error {
-	record, err := home.Read[applyRecord](dir, home.ApplyFile)
-	switch {
-	case err != nil:
-		m.conclude(dir, t, rouse.ErrCutShort)
-		return fmt.Errorf("the worker stopped while it ran, and %w", rouse.ErrCutShort)
-	case record.Unknown:
-		return rouse.ErrCutShort
-	case record.Failure != "":
-		return errors.New(record.Failure)
-	}
-	return nil
+	return j.applyByCommand(ctx, inputOf(judgement))
 }
 
 func inputOf(j rouse.Judgement) ApplyInput {
 	input := ApplyInput{ID: j.Task.ID, Accepted: j.Task.Apply.Accepted != nil, Keys: map[string]string{}, Task: j.Task}
+	if !task.FitsInResult(input.Task.Result) {
+		input.Task.Result = ""
+	}
 	for i, facet := range j.Task.Envelope {
 		switch reading := j.Readings[i]; {
 		case facet.Kind == envelope.Probe:

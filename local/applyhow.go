@@ -14,6 +14,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -21,8 +22,6 @@ const (
 	conflictWord = "conflict"
 	// maxKeyEnvBytes keeps the keys well under the kernel's limit on an environment.
 	maxKeyEnvBytes = 8 << 10
-	// maxPostedResultBytes is the limit on a result sent over HTTP.
-	maxPostedResultBytes = 16 << 20
 )
 
 func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
@@ -36,7 +35,7 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 			env = env.With(keyVariable(key), value)
 		}
 	}
-	out, err := program.Command{Argv: env.Pipefail(j.spec.Delivery.Apply), Dir: j.spec.Dir, Env: env, Stdin: append(stdin, '\n')}.Run(ctx)
+	out, err := program.Command{Argv: j.asCaller(env.Pipefail(j.spec.Delivery.Apply)), Dir: j.spec.Dir, Env: env, Stdin: append(stdin, '\n')}.Run(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort)
 	}
@@ -44,7 +43,15 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 	if word == conflictWord {
 		return conflict(why)
 	}
-	return err
+	return mayHaveWritten(err)
+}
+
+// mayHaveWritten keeps a failure from being tried again.
+func mayHaveWritten(err error) error {
+	if err == nil {
+		return nil
+	}
+	return task.Permanent(err)
 }
 
 func conflict(why string) error {
@@ -65,12 +72,12 @@ func keyVariable(key string) string {
 }
 
 func (j job) applyOverHTTP(ctx context.Context, input ApplyInput) error {
-	result, err := readResult(j.dir, maxPostedResultBytes)
+	result, err := readResult(j.dir, task.MaxExactResultBytes)
 	if err == nil && !utf8.Valid(result) {
 		err = errors.New("the result is not UTF-8 text")
 	}
 	if err != nil {
-		return fmt.Errorf("%w: apply it with a command, which gets the file", err)
+		return task.Permanent(fmt.Errorf("%w: apply it with a command, which gets the file", err))
 	}
 	input.Result = string(result)
 	body, err := json.Marshal(input)
@@ -84,9 +91,10 @@ func (j job) applyOverHTTP(ctx context.Context, input ApplyInput) error {
 	case errors.Is(err, request.ErrUnanswered):
 		return fmt.Errorf("%w, and %w", err, rouse.ErrCutShort)
 	case err != nil:
+		// The request never left, so it may be tried again.
 		return err
 	case reply.Status == http.StatusConflict || reply.Status == http.StatusPreconditionFailed:
 		return conflict(string(bytes.TrimSpace(reply.Body)))
 	}
-	return reply.Failure()
+	return mayHaveWritten(reply.Failure())
 }

@@ -58,7 +58,7 @@ func (m *Machine) Key() ([]byte, error) {
 
 // Seal implements rouse.FleetRunner.
 func (m *Machine) Seal(_ context.Context, t task.Task) ([]byte, error) {
-	if t.Log == "" {
+	if t.Origin != task.FromStarter {
 		return nil, nil
 	}
 	job, err := m.load(t)

@@ -38,7 +38,7 @@ func sealedFor(t *testing.T, runner *Machine, argv []string, env ...string) task
 	require.NoError(t, os.Rename(sender.home.Staged(ticket).Path(), sender.home.Task(spec.ID).Path()))
 	key, err := runner.Key()
 	require.NoError(t, err)
-	sent := task.Task{Spec: spec, Log: "log", Placement: &task.Placement{Job: "t1.there", Key: key}}
+	sent := task.Task{Spec: spec, Origin: task.FromStarter, Placement: &task.Placement{Job: "t1.there", Key: key}}
 	sent.Argv = []string{"echo", "[masked]"}
 	sent.Placement.Sealed, err = sender.Seal(t.Context(), sent)
 	require.NoError(t, err)
@@ -102,20 +102,4 @@ func TestALogInPiecesIsWholeAndMasked(t *testing.T) {
 	require.NoError(t, err)
 	_, err = steps.ReadLog(t.Context(), activities.LogRequest{Job: own.dir.ID()})
 	require.ErrorContains(t, err, "not a job of the fleet")
-}
-
-func TestACallsResultIsAppliedWholeOrNotAtAll(t *testing.T) {
-	m := fleetMachine(t, t.TempDir(), anySpec)
-	called := task.Task{
-		Spec:    task.Spec{ID: "t1", Call: &task.Call{Activity: "job"}},
-		Outcome: &task.Outcome{Kind: task.Succeeded, Detail: task.ResultNotKept}, Apply: &task.Apply{State: task.ApplyPending},
-	}
-	require.ErrorContains(t, m.Apply(t.Context(), called, nil), "nothing to apply")
-
-	called.Outcome.Detail, called.Result = "", "42"
-	j, err := m.load(called)
-	require.NoError(t, err)
-	result, err := os.ReadFile(j.dir.Path(home.ResultFile))
-	require.NoError(t, err)
-	require.Equal(t, "42", string(result))
 }

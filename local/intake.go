@@ -72,7 +72,7 @@ func (m *Machine) takeIn(t task.Task) (home.Request, error) {
 				env = env.With(name, shipped.Env.Get(name))
 			}
 		}
-	case t.Log != "":
+	case t.Origin == task.FromStarter:
 		return home.Request{}, task.Refuse(fmt.Errorf("its directory %s is gone", dir))
 	}
 	if t.JobID() != t.ID {

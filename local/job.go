@@ -3,9 +3,6 @@ package local
 import (
 	"errors"
 	"os"
-	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
@@ -29,24 +26,7 @@ func (m *Machine) load(t task.Task) (job, error) {
 		// The gate and the apply stay at home, wherever the job runs.
 		t.Placement = &task.Placement{Queue: t.Placement.Queue}
 	}
-	j, err := m.loadJob(t)
-	if err == nil && t.Outcome != nil && t.Applying() && (t.On != "" || t.Call != nil) {
-		err = j.takeResult(t)
-	}
-	return j, err
-}
-
-// takeResult puts the result of a job that ran elsewhere where its apply looks for it.
-func (j job) takeResult(t task.Task) error {
-	switch {
-	case strings.Contains(t.Outcome.Detail, task.ResultNotKept):
-		return errors.New("its result was not kept, so there is nothing to apply")
-	case strings.Contains(t.Result, "[masked]"):
-		return errors.New("its result came here with a secret masked, so it is not what the job made: have the job store it, and the apply fetch it")
-	case t.Result == "" || j.dir.Has(home.ResultFile):
-		return nil
-	}
-	return renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(t.Result), home.FileMode, renameio.WithTempDir(j.dir.Path()))
+	return m.loadJob(t)
 }
 
 // loadJob is load for the runner, which may know the job by another ID.
@@ -62,7 +42,7 @@ func (m *Machine) loadJob(t task.Task) (job, error) {
 	if err != nil {
 		return job{}, err
 	}
-	if t.Log == "" && t.JobID() == t.ID {
+	if t.Origin != task.FromStarter && t.JobID() == t.ID {
 		if err := own(dir, request, t); err != nil {
 			return job{}, err
 		}

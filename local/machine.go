@@ -59,10 +59,8 @@ func Open(options Options) (*Machine, error) {
 	if err := m.home.Ensure(); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{home.Tasks, home.Targets} {
-		if err := os.MkdirAll(m.home.Path(name), home.DirMode); err != nil {
-			return nil, err
-		}
+	if err := os.MkdirAll(m.home.Path(home.Tasks), home.DirMode); err != nil {
+		return nil, err
 	}
 	// On a full disk, callers go by what the last worker said.
 	_ = supervisor.Announce(m.home)
@@ -79,9 +77,9 @@ func (m *Machine) Close() error { return m.workspace.Close() }
 func (m *Machine) Sources() map[envelope.Kind]rouse.Source {
 	return map[envelope.Kind]rouse.Source{
 		envelope.Workspace: rouse.SourceFunc(m.readWorkspace),
-		envelope.Branch:    rouse.SourceFunc(m.readBranch),
-		envelope.Probe:     rouse.SourceFunc(m.readProbe),
-		envelope.Condition: rouse.SourceFunc(m.readCondition),
+		envelope.Branch:    m.withCaller(m.readBranch),
+		envelope.Probe:     m.withCaller(m.readProbe),
+		envelope.Condition: m.withCaller(m.readCondition),
 		envelope.Target:    rouse.SourceFunc(m.readTarget),
 	}
 }

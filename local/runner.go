@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -17,7 +16,7 @@ import (
 // Run implements rouse.Runner.
 func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	job, err := m.loadJob(t)
-	if task.IsRefused(err) && (t.Log == "" || t.On != "") {
+	if task.IsRefused(err) && (t.Origin != task.FromStarter || t.On != "") {
 		return rouse.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, nil
 	}
 	if err != nil {
@@ -28,6 +27,7 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	if job.spec.Stall > 0 && !t.Stalled {
 		go job.awaitSilence(attached, func() { detach(errStalled) })
 	}
+	job.watchForSecrets(attached)
 	sifting := sift(job.dir)
 	defer sifting.stop()
 	record, err := m.launcher.Run(attached, job.dir)
@@ -41,15 +41,13 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	if t.Dir != "" && job.spec.Dir == job.dir.Path(home.WorkDir) {
 		record.Outcome.Detail = strings.TrimSpace(record.Outcome.Detail + " It ran in an empty directory, as its runner has no " + t.Dir + ".")
 	}
-	result, err := readResult(job.dir, task.MaxResultBytes)
-	travels := err == nil && task.FitsInResult(string(result))
-	if !travels && t.On != "" && t.Delivery.Apply != "" && record.Outcome.Kind == task.Succeeded {
-		// The apply runs at home, where it would find no result at all.
-		record.Outcome.Kind = task.Failed
-		record.Outcome.Detail = strings.TrimSpace(fmt.Sprintf("%s Its result is not text of up to %d KiB, and cannot come home to be applied: store it, and have the apply fetch it.",
-			record.Outcome.Detail, task.MaxResultBytes>>10))
+	limit := int64(task.MaxExactResultBytes)
+	if t.AtHome() {
+		// Its apply reads the file here, so a large result need not be copied to the store.
+		limit = task.MaxResultBytes
 	}
-	return rouse.Exit{Outcome: record.Outcome, Logs: sifting.handOver(job.logs(record)), Result: string(result)}, nil
+	result, err := readResult(job.dir, limit)
+	return rouse.Exit{Outcome: record.Outcome, Logs: sifting.handOver(job.logs(record)), Result: string(result), ResultLeftOut: err != nil}, nil
 }
 
 // Stop implements rouse.Runner.

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/cmdline"
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/workspace"
 	"github.com/rouse/rouse/task"
@@ -31,6 +33,13 @@ func (j job) scope() workspace.Scope {
 func (m *Machine) readWorkspace(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
+	}
+	if q.Moment == rouse.AtReading {
+		reading, err := m.workspace.Rehash(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since})
+		if errors.Is(err, fs.ErrNotExist) && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
+			err = rouse.ErrCannotRecheck
+		}
+		return reading, err
 	}
 	job, err := m.load(q.Task)
 	if err != nil {
@@ -72,6 +81,17 @@ func (m *Machine) readBranch(ctx context.Context, q rouse.Query) (envelope.Readi
 	return workspace.Branch(ctx, job.spec.Dir, job.env)
 }
 
+// withCaller is for a facet that is read in the caller's environment. Once that has
+// been deleted, the same command might give another answer for the same state.
+func (m *Machine) withCaller(read rouse.SourceFunc) rouse.Source {
+	return rouse.SourceFunc(func(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+		if q.Moment == rouse.AtReading && q.Task.Origin == task.FromStarter && !m.home.Task(q.Task.ID).Has(home.CallerFile) {
+			return envelope.Reading{}, rouse.ErrCannotRecheck
+		}
+		return read(ctx, q)
+	})
+}
+
 // runFacet runs the shell line behind a probe or a condition.
 func (m *Machine) runFacet(ctx context.Context, q rouse.Query, lines func(task.Contract) []string) (program.Output, error) {
 	job, err := m.load(q.Task)
@@ -94,7 +114,7 @@ func (m *Machine) readProbe(ctx context.Context, q rouse.Query) (envelope.Readin
 	if len(out.Stdout) > task.MaxValueBytes {
 		return envelope.Reading{}, fmt.Errorf("it printed over %d bytes: pipe it through a checksum", task.MaxValueBytes)
 	}
-	// No label: a reason that quoted a moving value could never be accepted.
+	// No label: a probe's output may be long, or secret.
 	value := strings.TrimSuffix(string(out.Stdout), "\n")
 	return envelope.Reading{Digest: envelope.SumValue(value), Value: value}, nil
 }

@@ -19,10 +19,22 @@ type Filter struct {
 	Outcome OutcomeKind    `json:"outcome,omitempty"`
 	Verdict envelope.Class `json:"verdict,omitempty"`
 	Session SessionID      `json:"session,omitempty"`
+	Owner   Owner          `json:"owner,omitempty"`
+	// Unseen picks the results that the session that asked does not have yet.
+	Unseen bool `json:"unseen,omitempty"`
+	// Failed picks the tasks whose job did not succeed, or whose apply failed or
+	// is unknown. A job that was cancelled has not failed.
+	Failed bool `json:"failed,omitempty"`
+	// Dir picks the tasks that run in this directory, or below it.
+	Dir string `json:"dir,omitempty"`
+	// Text picks the tasks whose ID, title or directory holds this, in any letter case.
+	Text string `json:"text,omitempty"`
 	// Since picks the tasks created within this time.
 	Since Duration `json:"since,omitempty"`
 	// Before picks the tasks dispatched before this one, to go on where a limit cut a list.
 	Before ID `json:"before,omitempty"`
+	// Shown says that a person is about to read the list, so that an accept covers the verdicts in it.
+	Shown bool `json:"shown,omitempty"`
 	// Limit keeps only the newest. Zero means no limit.
 	Limit int `json:"limit,omitempty"`
 }
@@ -37,6 +49,9 @@ func (f Filter) Validate() error {
 		if err != nil {
 			return Refuse(err)
 		}
+	}
+	if len(f.Dir)+len(f.Text) > MaxTextBytes {
+		return Refuse(fmt.Errorf("the directory and the text to search for are over %d bytes: shorten them", MaxTextBytes))
 	}
 	if f.Limit < 0 {
 		return Refuse(fmt.Errorf("the limit is %d: give a count, or 0 for all", f.Limit))

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"time"
 )
@@ -71,7 +72,13 @@ type Spec struct {
 	// Env names the caller's variables that go with a command to another machine.
 	Env []string `json:"env,omitempty"`
 	// TailFile is a log that the job writes by itself; the tail is read from it.
-	TailFile string   `json:"tail_file,omitempty"`
+	TailFile string `json:"tail_file,omitempty"`
+	// Owner is whose task it is, in a product with many users.
+	Owner Owner `json:"owner,omitempty"`
+	// Meta is the caller's own small data. Rouse keeps it, and never reads it.
+	Meta json.RawMessage `json:"meta,omitempty"`
+	// Replace cancels the older jobs that Contract.Key overtakes, before this one starts.
+	Replace  bool     `json:"replace,omitempty"`
 	Contract Contract `json:"contract,omitzero"`
 	Delivery Delivery `json:"delivery,omitzero"`
 }
@@ -92,3 +99,9 @@ type Delivery struct {
 	// Target names what Apply writes to. See Task.Targets for the default.
 	Target string `json:"target,omitempty"`
 }
+
+// Owner names one user of a product.
+type Owner string
+
+// RunsHere reports whether the job is a command for the machine that took the task in.
+func (s Spec) RunsHere() bool { return s.On == "" && s.Call == nil }

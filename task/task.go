@@ -10,6 +10,7 @@ import (
 // input and its result. Parts that do not apply yet are nil.
 type Task struct {
 	Spec
+	Origin Origin `json:"origin,omitempty"`
 	// Log is the file that holds the job's whole output, unmasked.
 	Log     string   `json:"log,omitempty"`
 	State   State    `json:"state"`
@@ -17,17 +18,21 @@ type Task struct {
 	// Tail is the end of the output as a terminal would show it, with secrets masked.
 	Tail string `json:"tail,omitempty"`
 	// Result is what the job wrote to ROUSE_RESULT, if it is small text.
-	Result  string            `json:"result,omitempty"`
-	Verdict *envelope.Verdict `json:"verdict,omitempty"`
-	Apply   *Apply            `json:"apply,omitempty"`
-	Wake    *Wake             `json:"wake,omitempty"`
-	Report  *Report           `json:"report,omitempty"`
+	Result string `json:"result,omitempty"`
+	// ResultInexact is set when Result was masked, or left out for its size. It is then never applied.
+	ResultInexact bool              `json:"result_inexact,omitempty"`
+	Verdict       *envelope.Verdict `json:"verdict,omitempty"`
+	Apply         *Apply            `json:"apply,omitempty"`
+	Wake          *Wake             `json:"wake,omitempty"`
+	Report        *Report           `json:"report,omitempty"`
 	// Notices lists the notices issued so far, with their delivery on each channel.
 	Notices []Issued `json:"notices,omitempty"`
 	// Waits is set when the job has to wait its turn.
 	Waits bool `json:"waits,omitempty"`
 	// Stalled is set once a notice has said that the job went quiet.
-	Stalled   bool       `json:"stalled,omitempty"`
+	Stalled bool `json:"stalled,omitempty"`
+	// Events lists the news of the job from before its end.
+	Events    []Event    `json:"events,omitempty"`
 	Placement *Placement `json:"placement,omitempty"`
 	// Untold is the kind of the next notice, while there is news for one.
 	Untold NoticeKind `json:"untold,omitempty"`
@@ -38,9 +43,47 @@ type Task struct {
 	CreatedAt   time.Time         `json:"created_at,omitzero"`
 	// Workflow is the ID of the task's workflow.
 	Workflow string `json:"workflow_id,omitempty"`
+	// Queue is the task queue of that workflow. It is empty for a task from
+	// starter, which belongs to whichever worker has its state directory.
+	Queue string `json:"queue,omitempty"`
 	// Revision grows with each record, so that an old one never replaces a newer one.
 	Revision int `json:"revision,omitempty"`
+	// Run is the run of the workflow that made this record, and CallRun the one that started the job, if that is a Call.
+	Run     string `json:"run_id,omitempty"`
+	CallRun string `json:"call_run_id,omitempty"`
+	// LastRequest is the last request to steer the task that changed it, so that a repeat changes nothing.
+	LastRequest string `json:"last_request,omitempty"`
+	// Restarts counts the times that its workflow was stuck and was started again.
+	Restarts int `json:"restarts,omitempty"`
+	// KeepsLog is set for a task of release 0.1, whose log stays until the result is read.
+	KeepsLog bool `json:"keeps_log,omitempty"`
+
+	// Unread and SessionHas are read marks, which a store adds to a task that it returns.
+	// SessionHas says that the session that asked has the result.
+	Unread     bool `json:"unread,omitempty"`
+	SessionHas bool `json:"session_has,omitempty"`
 }
+
+// Origin says where a task came from.
+type Origin string
+
+// The origins.
+const (
+	// FromStarter is a task that its owner staged in a state directory. Its true
+	// commands are there, and those in the task are masked.
+	FromStarter Origin = "starter"
+	// FromHost is a task that a Go host prepared with its own client.
+	FromHost Origin = "host"
+	// FromTemporal is a task whose workflow someone else started.
+	FromTemporal Origin = "temporal"
+)
+
+// AtHome reports whether the job runs in the state directory that it was staged in, where its result then is.
+func (t Task) AtHome() bool { return t.Origin == FromStarter && t.RunsHere() }
+
+// Is reports whether two records are of the same task. An ID alone cannot tell,
+// since it may be used again once its first task has expired.
+func (t Task) Is(other Task) bool { return t.ID == other.ID && t.CreatedAt.Equal(other.CreatedAt) }
 
 // State is a task's place in its life.
 type State string
@@ -59,6 +102,37 @@ func (t Task) Settled() bool {
 	return t.Verdict != nil && !t.Applying()
 }
 
+// Failed reports whether the job did not succeed, or its apply failed or is
+// unknown. A job that was cancelled has not failed, nor has one whose exit code is not known.
+func (t Task) Failed() bool {
+	if t.Outcome == nil || t.Outcome.Kind == Cancelled || t.Outcome.Kind == Ended {
+		return false
+	}
+	return t.Outcome.Kind != Succeeded || (t.ApplyRan() && t.Apply.State != ApplyApplied)
+}
+
+// Waking reports whether the result's wake has yet to be sent, or to be answered.
+// A sent wake loses its deadline once the human has been told.
+func (t Task) Waking() bool {
+	return t.Wake != nil && (t.Wake.State == WakePending || !t.Wake.Deadline.IsZero())
+}
+
+// Cancellable reports whether the job, an apply, a wake or a report is still to come or under way.
+func (t Task) Cancellable() bool {
+	return t.Interrupted == "" && (!t.Settled() || t.Waking() || (t.Report != nil && t.Report.State == ReportPending))
+}
+
+// Overtakes reports whether the task's dispatch may overtake older tasks.
+func (t Task) Overtakes() bool { return t.Contract.Key != "" }
+
+// VerdictTime is when the verdict was true. One of release 0.1 has no time of its own, and is as of the job's end.
+func (t Task) VerdictTime() time.Time {
+	if t.Verdict.AsOf.IsZero() && t.Outcome != nil {
+		return t.Outcome.EndedAt
+	}
+	return t.Verdict.AsOf
+}
+
 // Applying reports whether the apply is due or under way.
 func (t Task) Applying() bool {
 	return t.Apply != nil && t.Apply.State == ApplyPending && !t.AwaitsDecision()
@@ -67,7 +141,7 @@ func (t Task) Applying() bool {
 // ApplyRan reports whether the applier has touched the target. From then on the
 // verdict stands, since the gate would see the task's own writes as changes.
 func (t Task) ApplyRan() bool {
-	return t.Apply != nil && (t.Apply.State == ApplyApplied || t.Apply.State == ApplyFailed || t.Apply.State == ApplyUnknown)
+	return t.Apply != nil && t.Apply.State.Ran()
 }
 
 // AwaitsDecision reports whether the result waits for accept or dismiss.
@@ -97,9 +171,14 @@ type Apply struct {
 	HeldFor []string `json:"held_for,omitempty"`
 	// Accepted lists the reasons that a person has overridden.
 	Accepted []string `json:"accepted,omitzero"`
+	// Seen is exactly what that person had seen.
+	Seen envelope.Acceptance `json:"seen,omitzero"`
 	// Decisions counts the accepts and dismissals handled so far.
 	Decisions int `json:"decisions,omitempty"`
 }
+
+// Ran reports whether the applier has touched the target.
+func (s ApplyState) Ran() bool { return s == ApplyApplied || s == ApplyFailed || s == ApplyUnknown }
 
 // WakeState says how far a wake got.
 type WakeState string
@@ -139,8 +218,9 @@ type Report struct {
 	Detail string      `json:"detail,omitempty"`
 }
 
-// The usual values of Task.Interrupted.
+// The values of Task.Interrupted.
 const (
 	ByCancel    = "it was cancelled"
 	ByTerminate = "its workflow was terminated"
+	ByStuck     = "its workflow kept failing"
 )

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rouse/rouse/envelope"
 )
@@ -50,6 +51,9 @@ func (t Task) Status() []string {
 		for _, reason := range t.Verdict.Reasons {
 			add("- %s", reason)
 		}
+	}
+	if t.Verdict != nil && len(t.Verdict.NotRechecked) > 0 {
+		add("As of %s: %s could not be checked again since then.", t.VerdictTime().Local().Format(time.DateTime), strings.Join(t.Verdict.NotRechecked, ", "))
 	}
 	lines = append(lines, t.leftOutLines()...)
 	if t.Apply != nil {
@@ -121,14 +125,14 @@ var applyLead = map[ApplyState]string{
 
 func (t Task) applyLine() string {
 	if t.AwaitsDecision() {
-		return "Not applied yet." + cmp.Or(t.hint(" Decide with: starter accept %[1]s, or starter dismiss %[1]s"), " It waits to be accepted or dismissed.")
+		return strings.TrimSpace("Not applied yet. "+t.Apply.Detail) + cmp.Or(t.hint(" Decide with: starter accept %[1]s, or starter dismiss %[1]s"), " It waits to be accepted or dismissed.")
 	}
 	return withDetail(applyLead[t.Apply.State], t.Apply.Detail)
 }
 
 // hint names a command for the task, if starter dispatched it. Another host's users have no such command.
 func (t Task) hint(format string) string {
-	if t.Log == "" {
+	if t.Origin != FromStarter {
 		return ""
 	}
 	return fmt.Sprintf(format, t.ID)

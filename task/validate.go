@@ -1,6 +1,7 @@
 package task
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -12,19 +13,24 @@ import (
 
 // Limits on input, all far above real use.
 const (
+	MaxPatternBytes = 4 << 10
 	MaxIDBytes      = 64
 	MaxNameBytes    = 256      // a session, key, kind, channel or target
 	MaxTextBytes    = 16 << 10 // a title, reason, path, glob or shell line
-	MaxPatternBytes = 4 << 10
 	MaxArgvBytes    = 1 << 20
 	MaxListItems    = 64       // in each list of a contract
 	MaxValueBytes   = 1 << 20  // a session value, or a probe's output
-	MaxResultBytes  = 16 << 10 // a larger result stays in its file
+	MaxResultBytes  = 16 << 10 // a larger result stays in its file, or in the store
+	MaxMetaBytes    = 4 << 10
+	// MaxExactResultBytes is the limit on a result that a store keeps.
+	MaxExactResultBytes = 16 << 20
+	// MaxEncodedBytes is the limit on a whole task as JSON, which every step's input holds.
+	MaxEncodedBytes = 512 << 10
 )
 
 // Validate refuses a spec that is incomplete, contradictory or over a limit.
 func (s Spec) Validate() error {
-	err := errors.Join(s.ID.Validate(), s.validateJob(), s.Contract.Validate(), s.validateDelivery())
+	err := errors.Join(s.ID.Validate(), s.validateJob(), s.Contract.Validate(), s.validateDelivery(), s.validateLabels())
 	if err != nil {
 		return Refuse(err)
 	}
@@ -63,6 +69,28 @@ func (s Spec) validateJob() error {
 	}
 	return errors.Join(checkSize("the title", s.Title), checkSize("--why", s.Why), checkSize("the directory", s.Dir), checkSize("--tail-file", s.TailFile),
 		checkOptionalName("queue", s.On), checkList("env", s.Env, ValidateName))
+}
+
+func (s Spec) validateLabels() error {
+	switch {
+	case len(s.Meta) > MaxMetaBytes || (s.Meta != nil && !json.Valid(s.Meta)):
+		return fmt.Errorf("meta must be JSON of up to %d bytes: keep larger data yourself, under the task's ID", MaxMetaBytes)
+	case s.Replace && s.Contract.Key == "" && s.Contract.Kind == "":
+		return errors.New("--replace cancels the older job with the same key: add --key, or drop it")
+	}
+	return checkOptionalName("owner", string(s.Owner))
+}
+
+// ValidateSize refuses a task that Temporal could not carry.
+func (t Task) ValidateSize() error {
+	encoded, err := json.Marshal(t)
+	if err == nil && len(encoded) > MaxEncodedBytes {
+		err = fmt.Errorf("the task is %d bytes as JSON, over the limit of %d: put its long commands and conditions in scripts", len(encoded), MaxEncodedBytes)
+	}
+	if err != nil {
+		return Refuse(err)
+	}
+	return nil
 }
 
 func (s Spec) validateDelivery() error {

@@ -29,18 +29,22 @@ var withdrawStep = step{name: activities.Withdraw, attempts: 10, period: forever
 // command it cannot be reattached to, so a workflow that starts again from a
 // record gives it up rather than run it twice.
 func (r *run) call(ctx workflow.Context) {
+	// A record that this very run made may be that of a workflow task that was lost before the job began.
+	begun := r.callStarted || (r.task.State == task.Running && r.task.CallRun != r.id)
 	switch {
-	case r.interrupted():
+	case r.task.Interrupted != "":
 		r.end(ctx, task.Cancelled, "")
-		return
-	case r.task.State == task.Running:
+	case begun:
 		r.end(ctx, task.Lost, "Its workflow was lost while it ran. It was not started again.")
+	default:
+		r.giveUpIfReset(ctx)
+	}
+	if r.task.Outcome != nil {
 		return
 	}
-	if r.giveUpIfReset(ctx); r.task.Outcome != nil {
-		return
-	}
-	r.markRunning(ctx)
+	r.task.State, r.task.CallRun, r.changed = task.Running, r.id, true
+	r.mustRecord(ctx)
+	r.callStarted = true
 	started := workflow.Now(ctx).UTC()
 	r.awaitCall(ctx)
 	if outcome := *r.task.Outcome; outcome.StartedAt.IsZero() && outcome.Kind != task.NotStarted {
@@ -57,24 +61,23 @@ func (r *run) awaitCall(ctx workflow.Context) {
 	if deaf {
 		timeout = cmp.Or(timeout, defaultActivityTimeout)
 	}
-	deadline := workflow.Now(ctx).Add(cmp.Or(timeout.Std(), forever))
 	future := r.startCall(running)
-	over := func() bool { return future.IsReady() || r.cancelDue() }
+	timedOut := timer(running, timeout.Std())
+	over := func() bool { return future.IsReady() || r.task.Interrupted != "" || timedOut() }
 	if patience := r.patience().Std(); call.Workflow != "" && (timeout == 0 || patience < timeout.Std()) {
-		if ended, _ := workflow.AwaitWithTimeout(running, patience, over); !ended && r.withdrawChild(ctx) {
+		impatient := timer(running, patience)
+		if r.await(ctx, func() bool { return over() || impatient() }); !over() && r.withdrawChild(ctx) {
 			r.end(ctx, task.NotStarted, r.noWorker(ctx))
 			return
 		}
 	}
-	if left := deadline.Sub(workflow.Now(ctx)); left > 0 {
-		_, _ = workflow.AwaitWithTimeout(running, left, over)
-	}
+	r.await(ctx, over)
 	if future.IsReady() {
 		r.collect(ctx, future)
 		return
 	}
 	kind := task.TimedOut
-	if r.interrupted() {
+	if r.task.Interrupted != "" {
 		kind = task.Cancelled
 	}
 	stop()
@@ -90,12 +93,20 @@ func (r *run) awaitCall(ctx workflow.Context) {
 	r.end(ctx, kind, "")
 }
 
-// childID holds the task's ID, since a workflow's own ID may be used again for another task.
-func (r *run) childID() string {
-	if r.task.Workflow == IDPrefix+string(r.task.ID) {
-		return r.task.Workflow + "/job"
+// timer returns a function that reports whether the time is up. With no duration, it never is.
+func timer(ctx workflow.Context, duration time.Duration) func() bool {
+	if duration == 0 {
+		return func() bool { return false }
 	}
-	return r.task.Workflow + "/" + string(r.task.ID)
+	return workflow.NewTimer(ctx, duration).IsReady
+}
+
+func (r *run) childID() string { return ChildID(r.task) }
+
+// ChildID is the ID of the child workflow that is a task's job. It holds the time
+// of dispatch, since the task's own ID may be used again for another task.
+func ChildID(t task.Task) string {
+	return fmt.Sprintf("%s/job/%d", t.Workflow, t.CreatedAt.UnixMilli())
 }
 
 func (r *run) withdrawChild(ctx workflow.Context) (withdrawn bool) {
@@ -140,22 +151,21 @@ func (r *run) collect(ctx workflow.Context, future workflow.Future) {
 	var executed activities.Executed
 	err := future.Get(ctx, nil)
 	if err == nil && r.task.Call.Function != "" && future.Get(ctx, &executed) == nil {
-		r.take(executed)
+		executed.CopyTo(&r.task)
 		return
 	}
 	returned := activities.Returned{Outcome: r.outcomeOfCall(ctx, err)}
 	if returned.Outcome.Kind == task.Failed {
 		returned.Failure = cause(err)
 	}
-	if err == nil && future.Get(ctx, &returned.Value) != nil {
-		returned.Outcome.Detail = task.ResultNotKept
-	}
+	returned.NotJSON = err == nil && future.Get(ctx, &returned.Value) != nil
 	returned.Outcome.EndedAt = workflow.Now(ctx).UTC()
 	if err := local(ctx, activities.Summarize, r.task, returned).Get(ctx, &executed); err != nil {
 		r.end(ctx, returned.Outcome.Kind, "Its result could not be read: "+cause(err))
+		r.task.ResultInexact = true
 		return
 	}
-	r.take(executed)
+	executed.CopyTo(&r.task)
 }
 
 func (r *run) outcomeOfCall(ctx workflow.Context, err error) task.Outcome {

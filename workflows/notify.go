@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,96 +14,89 @@ import (
 
 // news notes something for the next notice.
 func (r *run) news(kind task.NoticeKind) {
-	r.task.Untold = r.task.Untold.Or(kind)
-	r.unrecorded = true
+	r.task.Untold, r.changed = r.task.Untold.Or(kind), true
 }
 
-// newsDue lets other news wait for a report, so that one notice closes the
-// task. Nothing waits for a wake, which may take minutes to be answered.
-func (r *run) newsDue() bool { return r.task.Untold != "" && r.stopReport == nil }
+// notify issues a notice if there is news, and returns once its sends have begun.
+// Other news waits for a report, so that one notice closes the task. Nothing
+// waits for a wake, which may take minutes to be answered.
+func (r *run) notify(ctx workflow.Context) {
+	reportFollows := r.task.Report != nil && r.task.Report.State == task.ReportPending
+	if r.task.Untold == task.NoticeResult || (r.task.Untold != "" && !reportFollows) {
+		r.issue(ctx, "")
+	}
+}
 
-// tell issues a notice. It returns once the sends have begun.
-func (r *run) tell(ctx workflow.Context) {
-	index := len(r.task.Notices)
-	issued := task.Issued{ID: fmt.Sprintf("%s-%s-%d", r.task.ID, r.task.Untold, index+1), Kind: r.task.Untold}
-	r.task.Notices = append(slices.Clip(r.task.Notices), issued)
+// announceEvent tells the human, and has the session woken, of a job that goes on.
+func (r *run) announceEvent(ctx workflow.Context, event task.Event) {
+	r.task.Events, r.task.Tail = append(slices.Clip(r.task.Events), event), event.Lines
+	r.task.Stalled = r.task.Stalled || event.Kind == task.NoticeStalled
+	var wake task.WakeState
+	if r.task.Delivery.Wake && !event.JobEnded {
+		wake = task.WakePending
+	}
+	r.news(event.Kind)
+	r.issue(ctx, wake)
+}
+
+func (r *run) issue(ctx workflow.Context, wake task.WakeState) {
+	kind, index := r.task.Untold, len(r.task.Notices)
+	r.task.Notices = append(slices.Clip(r.task.Notices), task.Issued{ID: r.task.NextNoticeID(kind), Kind: kind, Wake: wake})
 	r.task.Untold = ""
+	var sends []task.Send
+	if labelledLocal(ctx, r.task.Headline(), activities.Channels, r.task).Get(ctx, &sends) == nil {
+		r.setSends(index, sends)
+	}
+	r.changed = true
 	r.record(ctx)
 	r.send(ctx, index)
 }
 
 // send starts a notice on each channel that does not have it yet.
 func (r *run) send(ctx workflow.Context, index int) {
-	var audience activities.Audience
-	if r.task.Notices[index].Sends == nil {
-		var sends []task.Send
-		audience = r.audience(ctx)
-		for _, channel := range audience.Channels {
-			sends = append(sends, task.Send{Channel: channel, State: task.SendPending})
-		}
-		r.setSends(index, sends)
+	t := r.task
+	if t.Notices[index].Sends == nil {
+		r.inBackground(ctx, func(ctx workflow.Context) {
+			var sends []task.Send
+			untilDone(ctx, activities.Channels, &sends, t)
+			r.setSends(index, sends)
+			r.send(ctx, index)
+		})
 	}
-	t, quick := r.task, audience.KeepsReceipts && r.nothingFollows()
 	for _, send := range t.Notices[index].Sends {
 		if send.State == task.SendPending {
-			r.spawn(ctx, func(ctx workflow.Context) { r.deliver(ctx, t, index, send.Channel, quick) })
+			r.inBackground(ctx, func(ctx workflow.Context) { r.deliver(ctx, t, index, send.Channel) })
 		}
 	}
-}
-
-// nothingFollows reports whether a notice may go out from inside the workflow
-// task. That would hold up any other step, and tells of a verdict before the
-// history has it, which is safe only if no apply rests on that verdict.
-func (r *run) nothingFollows() bool {
-	return r.task.Verdict != nil && r.task.Delivery.Apply == "" && !r.wakeDue() && !r.reportDue()
-}
-
-func (r *run) audience(ctx workflow.Context) (audience activities.Audience) {
-	if local(ctx, activities.Channels, r.task).Get(ctx, &audience) == nil {
-		return audience
-	}
-	for channelsStep.start(ctx, "", r.task).Get(ctx, &audience) != nil {
-		// Even a final error is no reason to tell nobody.
-		_ = workflow.Sleep(ctx, time.Hour)
-	}
-	return audience
 }
 
 // deliver brings one notice to one channel, after the notices before it.
-func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel string, quick bool) {
-	await(ctx, func() bool { return !r.anyEarlier(index, channel, task.SendPending) })
+func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel string) {
+	if workflow.Await(ctx, func() bool { return !r.anyEarlier(index, channel, task.SendPending) }) != nil {
+		return
+	}
 	issued := t.Notices[index]
+	ownTail := issued.Kind == task.NoticeResult || t.Outcome == nil
 	delivery := activities.Delivery{
 		Channel: channel, ID: issued.ID, Kind: issued.Kind, Task: t,
-		HasTail: issued.Kind != task.NoticeResult && r.anyEarlier(index, channel, task.SendDelivered),
+		HasTail: !ownTail && r.anyEarlier(index, channel, task.SendDelivered),
 	}
-	err := firstTry(ctx, delivery, quick)
-	// The first try stands alone so that its failure shows while the retries go on.
+	// The first try stands alone so that its failure shows while Temporal's retries go on.
+	err := firstNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
 	if delay, again := retryDelay(err); again {
 		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendPending, Error: cause(err)})
 		_ = workflow.Sleep(ctx, delay)
 		err = retryNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
+	}
+	if _, again := retryDelay(err); again {
+		// The time may have run out while the machine was off.
+		err = firstNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
 	}
 	if err != nil {
 		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendFailed, Error: cause(err)})
 		return
 	}
 	r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendDelivered})
-}
-
-func firstTry(ctx workflow.Context, delivery activities.Delivery, quick bool) error {
-	if delivery.Channel == task.Inbox {
-		return labelledLocal(ctx, delivery.Task.Headline(), activities.Notify, delivery).Get(ctx, nil)
-	}
-	if quick {
-		var state task.SendState
-		brief := delivery
-		brief.Brief = true
-		if err := labelledLocal(ctx, brief.Channel, activities.Notify, brief).Get(ctx, &state); err != nil || state == task.SendDelivered {
-			return err
-		}
-	}
-	return firstNotifyStep.start(ctx, delivery.Channel, delivery).Get(ctx, nil)
 }
 
 func retryDelay(err error) (delay time.Duration, again bool) {
@@ -121,18 +113,20 @@ func (r *run) anyEarlier(index int, channel string, state task.SendState) bool {
 }
 
 func (r *run) setSend(ctx workflow.Context, index int, send task.Send) {
-	if send.State != task.SendDelivered {
-		count(ctx, activities.MetricNotices, map[string]string{"channel": send.Channel, "state": string(send.State)})
+	if send.State != task.SendDelivered && ctx.Err() == nil {
+		tags := map[string]string{"channel": send.Channel, "state": string(send.State)}
+		workflow.GetMetricsHandler(ctx).WithTags(tags).Counter(activities.MetricNotices).Inc(1)
 	}
 	sends := slices.Clone(r.task.Notices[index].Sends)
 	sends[slices.IndexFunc(sends, func(old task.Send) bool { return old.Channel == send.Channel })] = send
 	r.setSends(index, sends)
-	// A record for the inbox alone would stand between the job's end and the other channels.
-	othersToGo := slices.ContainsFunc(sends, func(other task.Send) bool { return other.State == task.SendPending })
-	r.unrecorded = r.unrecorded || send.Channel != task.Inbox || send.State != task.SendDelivered || !othersToGo
 }
 
 func (r *run) setSends(index int, sends []task.Send) {
-	r.task.Notices = slices.Clone(r.task.Notices)
-	r.task.Notices[index].Sends = sends
+	r.changeNotice(index, func(notice *task.Issued) { notice.Sends = append([]task.Send{}, sends...) })
+}
+
+func (r *run) changeNotice(index int, change func(*task.Issued)) {
+	r.task.Notices, r.changed = slices.Clone(r.task.Notices), true
+	change(&r.task.Notices[index])
 }

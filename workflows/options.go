@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -49,6 +48,18 @@ func labelledLocal(ctx workflow.Context, summary, name string, args ...any) work
 	}), name, args...)
 }
 
+// untilDone runs a step that is usually quick, and that nothing can go on without.
+// If it fails as a local activity, the server tries it for as long as it takes.
+func untilDone(ctx workflow.Context, name string, result any, args ...any) {
+	err := local(ctx, name, args...).Get(ctx, result)
+	for patient := (step{name: name, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}); err != nil && ctx.Err() == nil; {
+		if err = patient.start(ctx, "", args...).Get(ctx, result); err != nil {
+			// Even a final error is no reason to tell nobody.
+			_ = workflow.Sleep(ctx, time.Hour)
+		}
+	}
+}
+
 // step says how an ordinary activity is tried. The server does the retrying, so
 // a long outage adds nothing to the history.
 type step struct {
@@ -58,21 +69,22 @@ type step struct {
 	period     time.Duration
 	maxBackoff time.Duration
 	heartbeat  time.Duration
+	// awaitsCancel is set for a step whose answer is needed even after a cancel.
+	awaitsCancel bool
 	// queue is another worker's, and patience how long it may go unpolled.
 	queue    string
 	patience task.Duration
 }
 
 var (
-	snapshotStep    = step{name: activities.Snapshot, attempts: 5, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
+	snapshotStep    = step{name: activities.Snapshot, attempts: 10, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	turnStep        = step{name: activities.AwaitTurn, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
 	placeStep       = step{name: activities.Place, attempts: 10, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
 	executeStep     = step{name: activities.Execute, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
 	stopStep        = step{name: activities.Stop, period: 10 * time.Minute, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
-	applyStep       = step{name: activities.Apply, attempts: 20, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
+	applyStep       = step{name: activities.Apply, attempts: 30, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat, awaitsCancel: true}
 	wakeStep        = step{name: activities.Wake, attempts: wakeAttempts, period: wakeRetryPeriod, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
 	reportStep      = step{name: activities.Report, attempts: reportAttempts, period: forever, maxBackoff: 30 * time.Second, heartbeat: reportHeartbeat}
-	channelsStep    = step{name: activities.Channels, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	firstNotifyStep = step{name: activities.Notify, attempts: 1, period: forever, heartbeat: stepHeartbeat}
 	retryNotifyStep = step{name: activities.Notify, period: NoticeRetryPeriod, maxBackoff: time.Minute, heartbeat: stepHeartbeat}
 )
@@ -85,15 +97,10 @@ func (s step) start(ctx workflow.Context, summary string, args ...any) workflow.
 		TaskQueue:              s.queue,
 		ScheduleToStartTimeout: s.patience.Std(),
 		HeartbeatTimeout:       s.heartbeat,
+		WaitForCancellation:    s.awaitsCancel,
 		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: s.maxBackoff, MaximumAttempts: s.attempts},
 	}
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), s.name, args...)
-}
-
-// nobodyCame reports whether a step failed because no worker polled its queue.
-func nobodyCame(err error) bool {
-	timeout, ok := errors.AsType[*temporal.TimeoutError](err)
-	return ok && timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START
 }
 
 // cause gives a step's failure in words, without Temporal's wrapping.

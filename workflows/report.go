@@ -12,25 +12,25 @@ func (r *run) planReport() {
 		return
 	}
 	r.task.Report = &task.Report{State: task.ReportPending}
-	if reason := r.barred(); reason != "" {
+	if reason := r.whyNothingFollows(); reason != "" {
 		r.task.Report = &task.Report{State: task.ReportSkipped, Detail: reason}
 	}
 }
 
-func (r *run) reportDue() bool {
-	return r.stopReport == nil && r.task.Report != nil && r.task.Report.State == task.ReportPending
-}
-
+// startReport has the result put in plain words, in the background.
 func (r *run) startReport(ctx workflow.Context) {
+	if r.stopReport != nil || r.task.Report == nil || r.task.Report.State != task.ReportPending {
+		return
+	}
 	ctx, r.stopReport = workflow.WithCancel(ctx)
-	r.spawn(ctx, func(ctx workflow.Context) {
+	r.inBackground(ctx, func(ctx workflow.Context) {
 		r.task.Report = r.report(ctx)
-		r.stopReport, r.unrecorded = nil, true
+		r.stopReport, r.changed, r.stepsDue = nil, true, true
 	})
 }
 
 func (r *run) report(ctx workflow.Context) *task.Report {
-	if reason := r.barred(); reason != "" {
+	if reason := r.whyNothingFollows(); reason != "" {
 		return &task.Report{State: task.ReportSkipped, Detail: reason}
 	}
 	var text string

@@ -2,8 +2,6 @@
 package workflows
 
 import (
-	"cmp"
-
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
@@ -13,143 +11,124 @@ import (
 // Name is the workflow's registered name.
 const Name = activities.Prefix + "Task"
 
-// run is one execution of the workflow. Coroutines share task, and local
-// activities read it from other goroutines, so its parts are replaced, never
-// changed in place.
-type run struct {
-	task task.Task
-	// judged is set once a record has had a verdict.
-	judged bool
-	// root is cancelled when Temporal cancels the workflow. No step runs on it.
-	root    workflow.Context
-	signals signals
-	// firstRevision is the revision that the run started from.
-	firstRevision int
-	// resume is set once a run that was reset has to give way to a new one.
-	resume *task.Task
-	// unrecorded is set while task has changes that the recorder has not seen.
-	unrecorded bool
-	// background counts the coroutines that the workflow must outlast.
-	background int
-	// stopWake and stopReport are set while those steps run.
-	stopWake, stopReport workflow.CancelFunc
-	acknowledged         bool
+// steps takes a task as far as it can go by itself. Each step does nothing if
+// the record shows that it is not due. That is why an accept, a redelivery and
+// a recovery need no path of their own: they change the record, and come here again.
+func (r *run) steps(ctx workflow.Context) {
+	r.snapshot(ctx)
+	r.execute(ctx)
+	r.classify(ctx, r.rehash(ctx))
+	r.notify(ctx)
+	r.apply(ctx)
+	r.startWake(ctx)
+	r.startReport(ctx)
+	r.notify(ctx)
 }
 
-// Task runs a task from wherever its record stands to done. It skips the steps
-// already recorded, so accept, redeliver and recovery all start it again.
+// Task runs a task from wherever its record stands, until nothing more will happen without a person.
 func Task(root workflow.Context, t task.Task) (task.Task, error) {
-	// A cancelled workflow still owes its notice.
+	t = identified(root, t)
+	if begunByRelease(root, t) {
+		return task.Task{}, handOver(root, t)
+	}
+	// A cancelled workflow still owes its notice, so no step runs on the root context.
 	ctx, _ := workflow.NewDisconnectedContext(root)
-	r := &run{task: t, judged: t.Verdict != nil, firstRevision: t.Revision, root: root, signals: listen(ctx)}
+	e := &execution{root: root}
+	r := &run{execution: e, task: t}
 	if err := workflow.SetQueryHandler(ctx, QueryTask, func() (task.Task, error) { return r.task, nil }); err != nil {
 		return t, err
 	}
-	r.task.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
-	finished := false
-	workflow.Go(ctx, func(ctx workflow.Context) {
-		r.proceed(ctx)
-		finished = true
-	})
-	await(ctx, func() bool { return finished || r.resume != nil })
-	if r.resume != nil {
-		// A new run also sheds the old signals, which a reset delivers again.
-		r.noteCancel()
-		r.resume.Interrupted = cmp.Or(r.resume.Interrupted, r.task.Interrupted)
-		return task.Task{}, workflow.NewContinueAsNewError(ctx, Name, *r.resume)
+	if err := e.listen(ctx); err != nil {
+		return t, err
 	}
-	return r.task, nil
-}
-
-func (r *run) proceed(ctx workflow.Context) {
-	for i := range r.task.Notices {
-		r.send(ctx, i)
-	}
-	if r.task.Outcome == nil {
-		r.snapshot(ctx)
-	}
-	if r.task.Outcome == nil {
-		r.execute(ctx)
-	}
-	r.task.State = task.Delivering
-	if r.task.Verdict == nil {
-		r.announce(ctx)
-	}
-	for r.advance(ctx) {
+	for {
+		running, abandon := workflow.WithCancel(ctx)
+		workflow.Go(running, r.toTheEnd)
+		_ = workflow.Await(ctx, func() bool { return r.done || r.outdated })
+		if r.done {
+			// An update's answer is lost if the workflow ends before its handler does.
+			_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) || r.hasRequest() })
+			if !r.hasRequest() {
+				return r.task, nil
+			}
+		}
+		abandon()
+		r = &run{execution: e, task: r.task}
 	}
 }
 
-// advance takes the next step after the first notice, and reports whether there may be more.
-func (r *run) advance(ctx workflow.Context) bool {
-	r.noteCancel()
-	switch t := r.task; {
-	case t.Applying():
-		r.apply(ctx)
-	case t.AwaitsDecision() && t.Interrupted != "":
-		r.task.Apply = new(r.heldOrDropped(*t.Apply))
-		r.unrecorded = true
-	case r.wakeDue():
-		r.startWake(ctx)
-	case r.reportDue():
-		r.startReport(ctx)
-	case r.newsDue():
-		r.tell(ctx)
-	case r.signals.waiting():
-		r.task.State = task.Delivering
-		r.steer(ctx)
-	case r.background == 0 && t.State != task.Done:
-		r.task.State = task.Done
-		r.record(ctx)
-	case r.unrecorded:
-		r.record(ctx)
-	case r.background == 0:
-		return false
-	default:
-		await(ctx, func() bool { return r.background == 0 || r.unrecorded || r.signals.waiting() || r.cancelDue() })
-	}
-	return true
+// execution is what lasts for as long as Temporal's run of the workflow.
+type execution struct {
+	// root is cancelled when Temporal cancels the workflow.
+	root     workflow.Context
+	requests requests
+	// admitted is set once the task is known, and hasStore if the host has a store.
+	admitted, hasStore bool
+	// callStarted is set once a job that is a call has begun, and remembered once a Decision has.
+	callStarted, remembered bool
 }
 
-// spawn runs a step beside the others, so that a slow one delays none of them.
-func (r *run) spawn(ctx workflow.Context, step func(workflow.Context)) {
+// run is one go at a task, from one record. If the store turns out to have a
+// later one, the run is abandoned, and a new one goes on from that.
+//
+// Coroutines share task, and local activities read it from other goroutines,
+// so its parts are replaced, never changed in place.
+type run struct {
+	*execution
+	task task.Task
+	// id is that of Temporal's run. It is empty until the record has been loaded.
+	id string
+	// recorded is the task as of its last record. changed is set while a record
+	// is due, and behind if the last one failed.
+	recorded        task.Task
+	changed, behind bool
+	// stepsDue is set when something has happened that may make a step due.
+	stepsDue bool
+	// background counts the sends, wakes and reports that are under way.
+	background int
+	// stopWake, stopReport and stopApply are set while those steps run.
+	stopWake, stopReport, stopApply workflow.CancelFunc
+	// reattach and acknowledged are set by the requests of those names.
+	reattach, acknowledged bool
+	// done or outdated says how the run ended.
+	done, outdated bool
+}
+
+func (r *run) toTheEnd(ctx workflow.Context) {
+	for r.stepsDue = true; r.stepsDue; {
+		r.stepsDue = false
+		r.steps(ctx)
+		r.await(ctx, func() bool { return r.stepsDue || (r.background == 0 && !r.hasRequest()) })
+		if !r.stepsDue {
+			r.changed = r.changed || r.task.State != task.Done
+			r.task.State = task.Done
+			r.mustRecord(ctx)
+			r.stepsDue = r.hasRequest()
+		}
+	}
+	r.done = true
+}
+
+// await blocks the steps until a condition holds. Meanwhile it handles requests, and records what changes.
+func (r *run) await(ctx workflow.Context, condition func() bool) {
+	for {
+		r.handleRequests(ctx)
+		if condition() {
+			return
+		}
+		if r.changed {
+			r.record(ctx)
+		} else {
+			_ = workflow.Await(ctx, func() bool { return condition() || r.changed || r.hasRequest() })
+		}
+	}
+}
+
+// inBackground runs a step beside the others, so that a slow one delays none of them.
+func (r *run) inBackground(ctx workflow.Context, step func(workflow.Context)) {
 	r.background++
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		step(ctx)
 		r.background--
 	})
 }
-
-// revisionsPerEvent leaves room for all the records of one workflow task.
-const revisionsPerEvent = 8
-
-// record publishes the task. A recorder that fails must not hold back the
-// notice; the next record, or the host's recovery, makes up for it.
-func (r *run) record(ctx workflow.Context) {
-	info := workflow.GetInfo(ctx)
-	// Only the step may act on Reset: its answer is in the history, and the run's ID is not.
-	lineage := activities.Lineage{Revision: r.task.Revision, Reset: isReset(info), FirstVerdict: !r.judged && r.task.Verdict != nil}
-	// A workflow task that a signal overtakes runs again, after its records were
-	// made. The history is longer by then, so the second try's records win.
-	r.task.Revision = max(r.task.Revision+1, r.firstRevision+revisionsPerEvent*info.GetCurrentHistoryLength())
-	r.unrecorded = false
-	workflow.SetCurrentDetails(ctx, details(r.task))
-	if lineage.FirstVerdict {
-		r.judged = true
-		r.countVerdict(ctx)
-	}
-	var correction activities.Correction
-	switch err := local(ctx, activities.Record, r.task, lineage).Get(ctx, &correction); {
-	case err != nil:
-		workflow.GetLogger(ctx).Warn("the task was not recorded", "task", r.task.ID, "error", err)
-	case correction.Resume != nil:
-		r.resume = correction.Resume
-		await(ctx, func() bool { return false })
-	case correction.Told != nil:
-		r.task.Verdict, r.task.Apply = correction.Told.Verdict, correction.Told.Apply
-		r.task.Revision = max(r.task.Revision, correction.Told.Revision)
-		r.record(ctx)
-	}
-}
-
-// await blocks until done, or until ctx is cancelled.
-func await(ctx workflow.Context, done func() bool) { _ = workflow.Await(ctx, done) }

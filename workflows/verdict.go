@@ -10,44 +10,89 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// announce judges the result, plans what follows, and sends the tail.
-func (r *run) announce(ctx workflow.Context) {
-	if !r.task.ApplyRan() {
-		r.task.Verdict = new(r.judge(ctx))
+// rehash reads the envelope again for a result that has no verdict yet.
+func (r *run) rehash(ctx workflow.Context) *activities.Rehashed {
+	if r.task.Verdict != nil {
+		return nil
 	}
-	r.noteCancel()
+	return new(r.findChanges(ctx))
+}
+
+// classify gives the result its verdict, and plans what follows from that.
+func (r *run) classify(ctx workflow.Context, rehashed *activities.Rehashed) {
+	if rehashed == nil {
+		return
+	}
+	verdict := r.verdictOn(ctx, *rehashed)
+	// A cancel that came meanwhile must be in the plans.
+	r.handleRequests(ctx)
+	r.task.State, r.task.Verdict = task.Delivering, &verdict
+	r.planDelivery()
+}
+
+func (r *run) planDelivery() {
 	r.planApply()
 	r.planWake()
 	r.planReport()
 	r.news(task.NoticeResult)
-	r.tell(ctx)
 }
 
-// judge never fails: what it cannot find out is a reason for advisory.
-func (r *run) judge(ctx workflow.Context) envelope.Verdict {
-	var rehashed activities.Rehashed
-	var verdict envelope.Verdict
-	err := local(ctx, activities.Rehash, r.task).Get(ctx, &rehashed)
-	if err == nil {
-		err = local(ctx, activities.Classify, r.task, rehashed).Get(ctx, &verdict)
+// findChanges never fails: what it cannot find out is a reason for advisory.
+func (r *run) findChanges(ctx workflow.Context) (rehashed activities.Rehashed) {
+	if err := local(ctx, activities.Rehash, r.task).Get(ctx, &rehashed); err != nil {
+		return activities.Rehashed{Delta: envelope.Delta{gateFailure(err)}, Began: workflow.Now(ctx).UTC()}
 	}
-	if err != nil {
-		return envelope.Classify(append(rehashed.Delta, envelope.Doubt("the gate failed: "+cause(err))))
+	return rehashed
+}
+
+// verdictOn needs a step only if there is something that a kind's classifier may rule on.
+func (r *run) verdictOn(ctx workflow.Context, rehashed activities.Rehashed) (verdict envelope.Verdict) {
+	changes := rehashed.Delta
+	if len(changes.Debatable()) > 0 {
+		err := local(ctx, activities.Classify, r.task, rehashed).Get(ctx, &verdict)
+		if err == nil {
+			return verdict
+		}
+		changes = append(changes, gateFailure(err))
 	}
+	verdict = envelope.Classify(changes)
+	verdict.AsOf = rehashed.Began
 	return verdict
 }
 
-// revise takes a later verdict, and makes it news if it differs.
-func (r *run) revise(verdict envelope.Verdict) {
-	if !verdict.Equal(*r.task.Verdict) {
-		r.task.Verdict = &verdict
-		r.news(task.NoticeVerdict)
+func gateFailure(err error) envelope.Change { return envelope.Doubt("the gate failed: " + cause(err)) }
+
+// redeliver judges the result again, and has it announced again.
+func (r *run) redeliver(ctx workflow.Context) bool {
+	if r.task.Verdict == nil {
+		return false
 	}
+	// An apply that has run, or is about to, gives the verdict that stands.
+	if !r.task.ApplyRan() && !r.task.Applying() {
+		r.task.Verdict = new(r.verdictOn(ctx, r.findChanges(ctx)))
+	}
+	r.planDelivery()
+	return true
 }
 
-// barred says why nothing may follow the notice, if that is so.
-func (r *run) barred() string {
-	if r.task.Verdict.Class == envelope.Discard {
+// dropIfOvertaken takes a held result that is now a discard off the waiting list.
+// Whoever asked has either just read that, or has just overtaken it, so no notice follows.
+func (r *run) dropIfOvertaken(ctx workflow.Context) bool {
+	if !r.task.AwaitsDecision() {
+		return false
+	}
+	verdict := r.verdictOn(ctx, r.findChanges(ctx))
+	if verdict.Class != envelope.Discard || !r.task.AwaitsDecision() {
+		return false
+	}
+	r.task.Verdict = &verdict
+	r.refitHeldApply()
+	return true
+}
+
+// whyNothingFollows says why no apply, wake or report may follow the notice, if that is so.
+func (r *run) whyNothingFollows() string {
+	if r.task.Verdict != nil && r.task.Verdict.Class == envelope.Discard {
 		return cmp.Or(r.task.Interrupted, activities.WasOvertaken)
 	}
 	return r.task.Interrupted

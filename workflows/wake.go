@@ -2,10 +2,12 @@ package workflows
 
 import (
 	"slices"
+	"time"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -15,37 +17,64 @@ func (r *run) planWake() {
 		return
 	}
 	r.task.Wake = &task.Wake{State: task.WakePending}
-	if reason := r.barred(); reason != "" {
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: reason}
-	} else if slices.Contains(r.task.Verdict.Reasons, activities.WasCleared) {
+	if why := r.whyNothingFollows(); why != "" {
+		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: why}
+	} else if change, cleared := r.task.Verdict.Changes.Find(envelope.Cleared); cleared {
 		// The step would find the same, but the first notice must not promise a wake.
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: activities.WasCleared}
+		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: change.Reason}
 	}
 }
 
-// wakeDue reports whether the wake has yet to be sent, or to be answered. A
-// sent wake loses its deadline once the human has been told.
-func (r *run) wakeDue() bool {
-	wake := r.task.Wake
-	return r.stopWake == nil && wake != nil && (wake.State == task.WakePending || !wake.Deadline.IsZero())
+// startWake tells the session in the background: of the result, or else of any news of the running job.
+func (r *run) startWake(ctx workflow.Context) {
+	_, eventDue := r.task.DueWake()
+	switch {
+	case r.stopWake != nil:
+	case r.task.Outcome == nil && eventDue:
+		r.runWake(ctx, r.wakeForEvents)
+	case r.task.Waking():
+		r.runWake(ctx, r.wakeForResult)
+	}
 }
 
-func (r *run) startWake(ctx workflow.Context) {
+func (r *run) runWake(ctx workflow.Context, wake func(workflow.Context)) {
+	// Wakes are merged from the store's records.
+	r.mustRecord(ctx)
 	ctx, r.stopWake = workflow.WithCancel(ctx)
-	r.spawn(ctx, func(ctx workflow.Context) {
-		if r.task.Wake.State == task.WakePending {
-			r.sendWake(ctx)
+	r.inBackground(ctx, wake)
+}
+
+// wakeForEvents tells nobody of a failure: the human has the notice, and the result will have a wake of its own.
+func (r *run) wakeForEvents(ctx workflow.Context) {
+	for notice, due := r.task.DueWake(); due && r.task.Outcome == nil; notice, due = r.task.DueWake() {
+		woken := activities.Woken{Wake: task.Wake{State: task.WakeFailed}}
+		if wakeStep.start(ctx, string(r.task.Session), r.task).Get(ctx, &woken) != nil && ctx.Err() != nil {
+			woken.Wake.State = task.WakeSkipped
 		}
-		if r.task.Wake.State == task.WakeSent {
-			r.awaitAcknowledgement(ctx)
-		}
-		r.stopWake, r.unrecorded = nil, true
-	})
+		index := slices.IndexFunc(r.task.Notices, func(issued task.Issued) bool { return issued.ID == notice.ID })
+		r.changeNotice(index, func(issued *task.Issued) { issued.Wake = woken.Wake.State })
+		// The next wake is taken from the store's record, which must show this one as over.
+		_ = workflow.Await(ctx, func() bool { return r.recorded.Notices[index].Wake != task.WakePending })
+	}
+	if r.task.Outcome == nil {
+		r.stopWake = nil
+	}
+}
+
+func (r *run) wakeForResult(ctx workflow.Context) {
+	if r.task.Wake.State == task.WakePending {
+		r.sendWake(ctx)
+		r.changed, r.stepsDue = true, true
+	}
+	if r.task.Wake.State == task.WakeSent {
+		r.awaitAcknowledgement(ctx)
+	}
+	r.stopWake, r.changed, r.stepsDue = nil, true, true
 }
 
 func (r *run) sendWake(ctx workflow.Context) {
-	if reason := r.barred(); reason != "" {
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: reason}
+	if why := r.whyNothingFollows(); why != "" {
+		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: why}
 		return
 	}
 	var woken activities.Woken
@@ -53,13 +82,7 @@ func (r *run) sendWake(ctx workflow.Context) {
 	switch {
 	case err == nil:
 		r.task.Wake = &woken.Wake
-		// An accept that came meanwhile has judged the task more recently.
-		if !r.task.Applying() && !r.task.ApplyRan() {
-			r.revise(woken.Verdict)
-			if r.task.AwaitsDecision() {
-				r.task.Apply = new(r.heldOrDropped(*r.task.Apply))
-			}
-		}
+		r.takeVerdictOfWake(woken.Verdict)
 	case r.acknowledged:
 		r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
 	case ctx.Err() != nil:
@@ -70,10 +93,28 @@ func (r *run) sendWake(ctx workflow.Context) {
 	}
 }
 
+// takeVerdictOfWake keeps a verdict that reads the same, since an accept covers
+// what the person was told. One from before an accept or a discard is out of date.
+func (r *run) takeVerdictOfWake(verdict *envelope.Verdict) {
+	if verdict == nil || verdict.Equal(*r.task.Verdict) || r.task.Applying() || r.task.ApplyRan() || verdict.AsOf.Before(r.task.Verdict.AsOf) {
+		return
+	}
+	r.task.Verdict = verdict
+	r.refitHeldApply()
+	r.news(task.NoticeVerdict)
+}
+
+// markPatience is how long the last look at the store may take.
+const markPatience = 5 * time.Second
+
 func (r *run) awaitAcknowledgement(ctx workflow.Context) {
-	r.unrecorded = true
 	if left := r.task.Wake.Deadline.Sub(workflow.Now(ctx)); left > 0 && !r.acknowledged && r.task.Interrupted == "" {
 		_, _ = workflow.AwaitWithTimeout(ctx, left, func() bool { return r.acknowledged })
+	}
+	if revision := r.task.Revision; !r.acknowledged && r.task.Interrupted == "" {
+		// The signal only ends the wait early. The store's mark decides, and a record brings it back.
+		r.changed = true
+		_, _ = workflow.AwaitWithTimeout(ctx, markPatience, func() bool { return r.task.Revision > revision })
 	}
 	switch {
 	case r.acknowledged:
@@ -87,9 +128,12 @@ func (r *run) awaitAcknowledgement(ctx workflow.Context) {
 }
 
 // acknowledge notes that the session has the result, however late.
-func (r *run) acknowledge() {
-	r.acknowledged = true
-	if wake := r.task.Wake; r.stopWake == nil && wake != nil && wake.State != task.WakeSkipped {
-		r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
+func (r *run) acknowledge() bool {
+	wake := r.task.Wake
+	r.acknowledged = wake != nil
+	if wake == nil || r.stopWake != nil || wake.State == task.WakeSkipped || wake.State == task.WakeAcknowledged {
+		return false
 	}
+	r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
+	return true
 }

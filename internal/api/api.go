@@ -5,6 +5,7 @@ package api
 import (
 	"time"
 
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -119,8 +120,10 @@ type LogsRequest struct {
 // AcceptRequest accepts a waiting result.
 type AcceptRequest struct {
 	TaskRequest
-	// Reasons are those that the person was shown. Default: those of the last notice.
-	Reasons []string `json:"reasons,omitempty"`
+	// Changes are the IDs of the verdict's changes that the person was shown, and
+	// Reasons their words. Default: all that the last notice or reading showed.
+	Changes []envelope.ChangeID `json:"changes,omitempty"`
+	Reasons []string            `json:"reasons,omitempty"`
 }
 
 // Steered is a task after a request to steer it.

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) inbox() *cobra.Command {
-	filter := task.Filter{Inbox: true}
+	filter := task.Filter{Inbox: true, Shown: true}
 	var readAll bool
 	command := &cobra.Command{
 		Use:   "inbox",

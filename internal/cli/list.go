@@ -67,6 +67,10 @@ func (a *app) printTable(tasks []task.Task) {
 		if t.Verdict != nil {
 			verdict = string(t.Verdict.Class)
 		}
+		if t.Verdict != nil && !t.ApplyRan() {
+			// A row is history. `show` checks the verdict again.
+			verdict += " " + age(t.VerdictTime()) + " ago"
+		}
 		if t.AwaitsDecision() {
 			verdict += ", waiting"
 		} else if t.Apply != nil && t.Apply.State == task.ApplyApplied {

@@ -47,7 +47,10 @@ Nothing is applied, woken or reported, but the notice still goes out.`,
 		offer: task.Filter{Open: true},
 		call:  api.Cancel.Call,
 		after: func(s api.Steered) (string, exitCode) {
-			if s.Unchanged || s.Outcome.Kind != task.Cancelled {
+			switch {
+			case s.ApplyRan():
+				return "Too late: its apply had already begun.", exitNo
+			case s.Unchanged || s.Outcome.Kind != task.Cancelled:
 				return "The job had already ended.", exitOK
 			}
 			return "", exitOK
@@ -115,6 +118,8 @@ func (a *app) dismiss() *cobra.Command {
 			switch {
 			case s.Verdict == nil:
 				return "Nothing to dismiss: the job has not ended. To stop it, use cancel.", exitNo
+			case s.ApplyRan() && s.Apply.Accepted != nil:
+				return "Not dismissed: it had already been accepted. It is marked as read.", exitNo
 			case s.Unchanged:
 				return "Marked as read. There was nothing to decide: " + whyNoDecision(s.Task) + ".", exitOK
 			}

@@ -1,5 +1,5 @@
 // Package daemon is the worker's own part: it fills in the plugin's host from
-// the home and the config, serves the API, and sweeps.
+// the home and the config, and serves the API.
 package daemon
 
 import (
@@ -13,21 +13,24 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/renameio/v2"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/install"
-	"github.com/rouse/rouse/internal/ledger"
+	"github.com/rouse/rouse/internal/keyed"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/session"
-	"github.com/rouse/rouse/internal/supervisor"
 	"github.com/rouse/rouse/internal/wake"
 	"github.com/rouse/rouse/local"
+	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 )
 
@@ -54,31 +57,35 @@ type Options struct {
 // Daemon is one home's worker.
 type Daemon struct {
 	Options
-	// build is the worker binary as it was at the start.
-	build      string
 	identity   string
 	started    time.Time
 	configPath string
 
 	configs  *config.Store
-	ledger   *ledger.Ledger
-	records  *records
+	ledger   *sqlite.Store
+	open     *openTasks
 	sessions session.Store
 	machine  *local.Machine
 	runner   *runner
-	turns    *turns
+	slots    *slots
 	notifier *notifier
-	courier  *wake.Courier
+	sender   *wake.Sender
 	guard    *guard
 	host     rouse.Host
 	tasks    *rouse.Client
 
-	// perTask lets one request at a time admit or steer a task.
-	perTask keyedMutex[task.ID]
+	// dispatching lets one request at a time use an ID.
+	dispatching keyed.Mutex[task.ID]
 	// readers counts, for each task, the calls of its own session that wait for it.
-	readers tally[task.ID]
+	readers keyed.Tally[task.ID]
 	// starting holds a token for each workflow that is being started.
 	starting chan struct{}
+	// finished takes the tasks whose environment is to be deleted.
+	finished chan task.ID
+	// inherited are the tasks that were open when this worker started.
+	inherited []task.Task
+	// damaged is set once a call has found the ledger damaged.
+	damaged atomic.Bool
 	// stop ends Serve.
 	stop context.CancelFunc
 	// background is the work that must end before the stores close.
@@ -87,7 +94,7 @@ type Daemon struct {
 
 // Open opens the home's stores. The caller holds the home's lock.
 func Open(ctx context.Context, options Options) (*Daemon, error) {
-	d := &Daemon{Options: options, build: options.Install.Build(), started: time.Now().UTC(), sessions: session.Store{Home: options.Home}}
+	d := &Daemon{Options: options, started: time.Now().UTC(), sessions: session.Store{Home: options.Home}}
 	d.Env = install.WorkerEnv(options.Env)
 	d.configs = config.NewStore(d.Home.Path(home.Configs), checkConfig)
 	var err error
@@ -98,40 +105,49 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 	if d.identity, err = identify(d.Home); err != nil {
 		return nil, err
 	}
-	if d.ledger, err = ledger.Open(ctx, d.Home.Path(home.Ledger)); err != nil {
-		return nil, err
-	}
-	d.guard = newGuard(d.Install, d.Env, d.Logger)
-	if d.records, err = newRecords(d.ledger, d.guard.need); err != nil {
-		return nil, errors.Join(err, d.ledger.Close())
-	}
 	d.machine, err = local.Open(local.Options{Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env, Allow: d.allow})
 	if err != nil {
-		return nil, errors.Join(err, d.ledger.Close())
+		return nil, err
+	}
+	ledgerIsNew, err := d.openLedger(ctx)
+	if err != nil {
+		return nil, errors.Join(err, d.machine.Close())
 	}
 	d.wire()
-	for _, t := range d.records.open() {
+	if ledgerIsNew {
+		d.restoreLedger(ctx)
+	}
+	if d.inherited, err = d.ledger.List(ctx, task.Filter{Open: true}); err == nil {
+		err = d.machine.MoveTargetsTo(ctx, d.ledger)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	for _, t := range d.inherited {
+		d.open.put(t)
 		d.machine.Resume(t)
 	}
 	return d, nil
 }
 
 func (d *Daemon) wire() {
-	d.runner = &runner{Machine: d.machine}
-	d.notifier = &notifier{ledger: d.ledger, records: d.records, setting: d.setting}
-	d.starting = make(chan struct{}, startsAtOnce)
-	d.turns = newTurns(d.records, func(id task.ID) int { return d.configOf(id).Parallel })
-	d.records.onEnd = func(id task.ID) {
-		d.turns.poke()
-		supervisor.Dismiss(d.Home.Task(id))
+	d.guard = newGuard(d.Install, d.Env, d.Logger)
+	d.open = &openTasks{onChange: d.guard.need, tasks: map[task.ID]task.Task{}}
+	d.starting, d.finished = make(chan struct{}, startsAtOnce), make(chan task.ID)
+	d.runner = &runner{Machine: d.machine, forgetWorkflow: d.forgetWorkflow}
+	d.notifier = &notifier{setting: d.setting}
+	d.slots = newSlots(d.open, func(id task.ID) int { return d.configOf(id).Parallel })
+	d.sender = &wake.Sender{
+		Sessions: d.sessions, Route: d.routeOf,
+		Acknowledged: func(id task.SessionID) { d.collectAcknowledgements(context.Background(), id) },
 	}
-	d.courier = wake.New(d.sessions, sessionTasks{d})
 	d.host = rouse.Host{
-		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.turns, Admit: d.vetForHome,
-		Sources: d.sources(), Classifier: classifier{d}, Applier: applier{d},
-		Waker: d.courier, Reporter: reporter{d}, Notifier: d.notifier, KeepsReceipts: true, Recorder: d.records, Secrets: d.secrets,
+		Store: d.ledger, Temporal: d.Temporal, Retention: d.retention, Logger: d.Logger, Recorder: d,
+		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.slots, Admit: d.vet, Secrets: d.secrets,
+		Sources: d.sources(), Classifier: classifier{d}, Applier: d.machine, Reporter: reporter{d}, Notifier: d.notifier,
+		Waker: &rouse.MergingWaker{Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.readers.Held},
 	}
-	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host, Archive: d.records})
+	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})
 }
 
 // Host returns the parts for the plugin.
@@ -150,11 +166,28 @@ func (d *Daemon) workflowID(id task.ID) string {
 	return rouse.WorkflowID(id) + "@" + d.identity
 }
 
+// forgetWorkflow spares the embedded server's files the history of a task that has expired.
+func (d *Daemon) forgetWorkflow(id task.ID) {
+	if d.Address != Embedded {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), temporalTimeout)
+	defer cancel()
+	// If this fails, the namespace's own retention deletes it.
+	_, _ = d.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{
+		Namespace: d.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: d.workflowID(id)},
+	})
+}
+
 // Close closes the stores. It stops no job.
 func (d *Daemon) Close() error {
 	d.background.Wait()
 	d.guard.dismiss()
-	return errors.Join(d.machine.Close(), d.ledger.Close())
+	err := errors.Join(d.machine.Close(), d.ledger.Close())
+	if d.damaged.Load() {
+		return d.setLedgerAside()
+	}
+	return err
 }
 
 // identify returns the name of the home, which stays the same if the host's changes.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
@@ -29,13 +30,13 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 	if err := errors.Join(r.Ticket.Validate(), r.ID.Validate()); err != nil {
 		return api.Dispatched{}, task.Refuse(err)
 	}
-	unlock, err := d.perTask.lock(ctx, r.ID)
+	unlock, err := d.dispatching.Lock(ctx, r.ID)
 	if err != nil {
 		return api.Dispatched{}, err
 	}
 	defer unlock()
 	staged, dir := d.Home.Staged(r.Ticket), d.Home.Task(r.ID)
-	if known, err := d.records.Get(ctx, r.ID); err == nil {
+	if known, err := d.ledger.Get(ctx, r.ID); err == nil {
 		return d.dispatchedBefore(ctx, known, staged)
 	} else if !errors.Is(err, task.ErrNotFound) {
 		return api.Dispatched{}, err
@@ -48,7 +49,7 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 		return api.Dispatched{}, errors.Join(err, d.machine.Forget(r.ID))
 	}
 	if r.Waiting {
-		time.AfterFunc(waitGrace, d.readers.hold(t.ID))
+		time.AfterFunc(waitGrace, d.readers.Hold(t.ID))
 	}
 	reply := d.promise(ctx, t)
 	if !d.start(t) {
@@ -62,6 +63,10 @@ func (d *Daemon) dispatchedBefore(ctx context.Context, known task.Task, staged h
 	again, err := staged.Request()
 	if first, _ := d.Home.Task(known.ID).Request(); err == nil && digestOf(again.Spec) != first.Asked {
 		return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request (%s): choose another --id", known.ID, known.Title))
+	}
+	known, err = d.tasks.Get(ctx, known.ID)
+	if err != nil {
+		return api.Dispatched{}, err
 	}
 	reply := d.promise(ctx, known)
 	reply.Existing = true
@@ -98,7 +103,7 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 	if request.Spec.ID != dir.ID() {
 		return task.Task{}, task.Refuse(errors.New("the staged request has another ID"))
 	}
-	if err := errors.Join(d.Home.CheckSpace(), d.complete(&request)); err != nil {
+	if err := errors.Join(d.Home.CheckSpace(), d.complete(ctx, &request)); err != nil {
 		return task.Task{}, task.Refuse(err)
 	}
 	if err := dir.WriteRequest(request); err != nil {
@@ -109,6 +114,9 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 		return task.Task{}, err
 	}
 	t, err := d.tasks.Prepare(ctx, spec)
+	if errors.Is(err, activities.ErrKeyUnset) {
+		err = fmt.Errorf("%w (starter session set SESSION KEY=VALUE)", err)
+	}
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -117,16 +125,16 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 		return task.Task{}, ctx.Err()
 	}
 	t = rouse.Conceal(d.host, t)
-	t.Log, t.Workflow = dir.Path(home.LogFile), d.workflowID(t.ID)
+	t.Origin, t.Log, t.Workflow, t.Queue = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID), ""
 	if t.On == "" {
 		t.Placement = &task.Placement{Queue: d.TaskQueue()}
 		t.Waits = t.Waits || (d.configOf(t.ID).Parallel > 0 && t.Adopted == nil)
 	}
-	return t, d.records.Record(ctx, t)
+	return t, d.tasks.Keep(ctx, t)
 }
 
 // complete lays the request over its kind, and checks it against the config.
-func (d *Daemon) complete(request *home.Request) error {
+func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 	request.Config = cmp.Or(request.Config, d.configPath)
 	settings, err := d.configs.Load(request.Config)
 	if err != nil {
@@ -137,24 +145,15 @@ func (d *Daemon) complete(request *home.Request) error {
 	}
 	request.LogCap = int64(settings.LogCap)
 	spec := &request.Spec
-	if *spec, err = withKind(settings, *spec); err != nil {
+	if *spec, err = settings.ChooseKind(*spec); err != nil {
 		return err
 	}
 	for i, prefix := range spec.After {
-		if spec.After[i], err = d.ledger.Resolve(string(prefix)); err != nil {
+		if spec.After[i], err = d.resolve(ctx, string(prefix)); err != nil {
 			return fmt.Errorf("--after: %w", err)
 		}
 	}
 	return errors.Join(checkChannels(settings, spec.Delivery.Notify), spec.Validate())
-}
-
-func withKind(settings config.Config, spec task.Spec) (task.Spec, error) {
-	if spec.Contract.Kind == "" {
-		return spec, nil
-	}
-	kind, err := settings.Contract(spec.Contract.Kind, spec.Dir)
-	spec.Contract = spec.Contract.Over(kind)
-	return spec, err
 }
 
 func checkChannels(settings config.Config, picked []string) error {

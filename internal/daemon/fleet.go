@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -34,15 +33,8 @@ func (d *Daemon) PoolHost() rouse.Host {
 	})
 	return rouse.Host{
 		Runner: d.runner, Queue: d.TaskQueue(), Sources: sources, Classifier: d.host.Classifier, Reporter: d.host.Reporter,
-		Notifier: withoutInbox{d.notifier}, Secrets: d.secrets, Admit: d.vet,
+		Notifier: d.notifier, Secrets: d.secrets, Admit: d.vet,
 	}
-}
-
-type withoutInbox struct{ *notifier }
-
-func (n withoutInbox) Channels(ctx context.Context, t task.Task) ([]string, error) {
-	names, err := n.notifier.Channels(ctx, t)
-	return slices.DeleteFunc(names, func(name string) bool { return name == task.Inbox }), err
 }
 
 // allow holds a task that came through Temporal to the worker's own config.
@@ -53,7 +45,7 @@ func (d *Daemon) allow(spec task.Spec) error {
 // vet completes a task that came through Temporal, as dispatch does one from the socket.
 func (d *Daemon) vet(_ context.Context, t task.Task) (task.Spec, error) {
 	settings := d.configs.LastGood(d.configPath)
-	spec, err := withKind(settings, t.Spec)
+	spec, err := settings.WithKind(t.Spec)
 	// A job that goes elsewhere is its runner's to allow, but an apply runs here.
 	if err == nil && (spec.On == "" || spec.Delivery.Apply != "") {
 		err = settings.Allows(spec)
@@ -62,16 +54,6 @@ func (d *Daemon) vet(_ context.Context, t task.Task) (task.Spec, error) {
 		return spec, task.Refuse(err)
 	}
 	return spec, nil
-}
-
-// vetForHome also keeps such a task from passing for one that the home already has.
-// Only a workflow that was reset while its task is open may come here twice.
-func (d *Daemon) vetForHome(ctx context.Context, t task.Task) (task.Spec, error) {
-	known, err := d.records.Get(ctx, t.ID)
-	if err == nil && (known.State == task.Done || known.Workflow != t.Workflow || !slices.Equal(known.Argv, t.Argv) || !reflect.DeepEqual(known.Call, t.Call)) {
-		return t.Spec, fmt.Errorf("%w: %s", rouse.ErrIDTaken, t.ID)
-	}
-	return d.vet(ctx, t)
 }
 
 // pollerLookup bounds a question that only adds a remark.

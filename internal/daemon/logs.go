@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/match"
@@ -24,6 +25,8 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 		return nil, err
 	}
 	switch {
+	case t.State == task.Done && t.RunsHere() && t.Origin == task.FromStarter && !d.Home.Task(t.ID).Has(home.RequestFile):
+		return nil, task.Refuse(fmt.Errorf("the log of task %s has expired: `starter show %[1]s` has its end, and `retention` says how long logs are kept", t.ID))
 	case r.Match != "":
 		return d.matchingLines(ctx, t, r)
 	case r.Tail:
@@ -52,7 +55,7 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			if over {
 				return masked.Flush()
 			}
-			if !sleep(ctx, followPoll) {
+			if !activities.Sleep(ctx, followPoll) {
 				return ctx.Err()
 			}
 		}
@@ -60,7 +63,7 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 }
 
 func (d *Daemon) jobIsOver(id task.ID) bool {
-	t, open := d.records.ifOpen(id)
+	t, open := d.open.get(id)
 	return !open || t.Outcome != nil
 }
 

@@ -7,22 +7,14 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/ledger"
 	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/task"
 )
 
-// notifier sends notices to the inbox and to the channels of the config as it is now.
+// notifier sends notices to the channels of the config as it is now.
 type notifier struct {
-	ledger  *ledger.Ledger
-	records *records
 	setting func(task.ID) setting
-
-	// sending lets an attempt take over the send of one that was given up on.
-	sending singleflight.Group
 
 	mu      sync.Mutex
 	paced   map[screen]*notify.Paced
@@ -37,7 +29,7 @@ type screen struct {
 
 // Channels implements rouse.Notifier.
 func (n *notifier) Channels(ctx context.Context, t task.Task) ([]string, error) {
-	names := []string{task.Inbox}
+	var names []string
 	for _, channel := range channelsFor(ctx, n.setting(t.ID), t.Delivery.Notify) {
 		if channel.When == config.Always || wentWrong(t) {
 			names = append(names, channel.Name)
@@ -73,35 +65,13 @@ func wentWrong(t task.Task) bool {
 
 // Notify implements rouse.Notifier.
 func (n *notifier) Notify(ctx context.Context, name string, notice task.Notice) error {
-	if name == task.Inbox {
-		return n.putInInbox(ctx, notice.Task)
-	}
-	receipt := ledger.Receipt{Task: notice.Task.ID, Notice: notice.ID, Channel: name}
-	// A send is seen through once it has begun, so that its receipt is written.
-	sent := n.sending.DoChan(notice.ID+" "+name, func() (any, error) { return nil, n.sendOnce(context.WithoutCancel(ctx), receipt, notice) })
-	select {
-	case result := <-sent:
-		return result.Err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (n *notifier) sendOnce(ctx context.Context, receipt ledger.Receipt, notice task.Notice) error {
-	if delivered, _ := n.ledger.HasReceipt(receipt); delivered {
-		return nil
-	}
 	setting := n.setting(notice.Task.ID)
-	channel, ok := setting.config.Channel(receipt.Channel)
+	channel, ok := setting.config.Channel(name)
 	if !ok {
 		return task.Permanent(fmt.Errorf("the channel is no longer in %s", setting.config.Path))
 	}
 	err := n.send(ctx, channel, setting, notice)
 	n.track(channel, notice.Task.ID, setting, err)
-	if err == nil {
-		// Without its receipt the notice may be sent twice, which is allowed.
-		_ = n.ledger.AddReceipt(receipt)
-	}
 	return err
 }
 
@@ -130,15 +100,6 @@ func (n *notifier) shared(key screen, fresh *notify.Paced) *notify.Paced {
 		n.paced[key] = fresh
 	}
 	return n.paced[key]
-}
-
-func (n *notifier) putInInbox(ctx context.Context, t task.Task) error {
-	if known, ok := n.records.ifOpen(t.ID); !ok || known.Revision < t.Revision {
-		if err := n.records.Record(ctx, t); err != nil {
-			return err
-		}
-	}
-	return n.ledger.PutInInbox(t)
 }
 
 func open(channel config.Channel, s setting) notify.Channel {

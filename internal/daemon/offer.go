@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/session"
@@ -21,13 +22,13 @@ const (
 
 // sessionMoved acts on what a hook has noted, and words the results to offer.
 func (d *Daemon) sessionMoved(ctx context.Context, r api.MovedRequest) (api.Text, error) {
-	d.courier.Reconcile(r.Session)
-	defer d.courier.Poke(r.Session)
+	d.collectAcknowledgements(ctx, r.Session)
 	if !r.Offer {
 		return api.Text{}, nil
 	}
-	unseen, err := d.ledger.Unseen(r.Session)
-	unseen = slices.DeleteFunc(unseen, func(t task.Task) bool { return !t.Settled() || d.readers.held(t.ID) })
+	unseen, err := d.ledger.List(ctx, task.Filter{Session: r.Session, Unseen: true})
+	slices.Reverse(unseen)
+	unseen = slices.DeleteFunc(unseen, func(t task.Task) bool { return !t.Settled() || d.readers.Held(t.ID) })
 	if len(unseen) == 0 {
 		return api.Text{}, err
 	}
@@ -37,22 +38,23 @@ func (d *Daemon) sessionMoved(ctx context.Context, r api.MovedRequest) (api.Text
 		return api.Text{}, ctx.Err()
 	}
 	var offered []rouse.Judgement
-	offer := session.NewWake()
+	var tasks []task.Task
 	for _, j := range judged {
 		switch i := slices.IndexFunc(j.Delta, func(c envelope.Change) bool { return c.Kind == envelope.Conversation }); {
 		case i < 0:
-			offered, offer.Rounds[j.Task.ID] = append(offered, j), 0
+			offered, tasks = append(offered, j), append(tasks, j.Task)
 		// It belongs to an earlier conversation, and stays in the inbox. One in doubt waits for the next prompt.
 		case !j.Delta[i].Doubt:
-			err = d.ledger.MarkSessionHas(j.Task.ID)
+			err = d.ledger.MarkSessionHas(ctx, j.Task.ID)
 		}
 	}
 	if len(offered) == 0 {
 		return api.Text{}, err
 	}
+	offer := session.Expect(activities.NewMarker(), tasks)
 	// The session has them only once the hook says so: it may have given up by now.
 	_, err = d.sessions.Update(r.Session, func(s *session.State) { s.Offer = offer })
-	return api.Text{Text: offer.Mark(sessionTasks{d}.Route(offered[0].Task).Text(offered))}, err
+	return api.Text{Text: offer.Mark(d.routeOf(tasks[0]).Text(offered))}, err
 }
 
 func (d *Daemon) judgeAll(ctx context.Context, tasks []task.Task) []rouse.Judgement {
@@ -74,17 +76,17 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 	go func() {
 		defer cancel()
 		for {
-			open := d.records.open()
+			open := d.open.all()
 			i := slices.IndexFunc(open, func(t task.Task) bool { return t.Session == r.Session && wakeToCome(t) })
 			if i < 0 {
 				return
 			}
-			if _, err := d.records.Await(waiting, open[i].ID, func(t task.Task) bool { return !wakeToCome(t) }); err != nil {
+			if _, err := activities.Await(waiting, d.ledger, open[i].ID, func(t task.Task) bool { return !wakeToCome(t) }); err != nil {
 				return
 			}
 		}
 	}()
-	if text := d.courier.Relay(waiting, r.Session); text != "" {
+	if text := d.sender.Relay(waiting, r.Session); text != "" {
 		return api.Text{Text: text}, nil
 	}
 	return api.Text{}, ctx.Err()

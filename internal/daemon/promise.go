@@ -53,7 +53,7 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 			tell("A report follows, from %s.", who)
 		}
 	}
-	reply.Remarks = slices.Concat(reply.Remarks, d.warnings(t, setting), d.fleetRemarks(ctx, t))
+	reply.Remarks = slices.Concat(reply.Remarks, config.AboutKind(t.Spec), d.warnings(t, setting), d.fleetRemarks(ctx, t))
 	return reply
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 func (d *Daemon) routes(serving context.Context) http.Handler {
-	r := router{mux: http.NewServeMux(), serving: serving}
+	r := router{mux: http.NewServeMux(), serving: serving, failed: d.noteFailure}
 	handle(r, api.Status, d.status)
 	handle(r, api.Stop, func(ctx context.Context, none api.None) (api.StatusReply, error) {
 		defer d.stop()
@@ -20,13 +20,15 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	})
 	handle(r, api.Dispatch, d.dispatch)
 	handle(r, api.Get, d.get)
-	handle(r, api.List, d.list)
+	handle(r, api.List, d.tasks.List)
 	stream(r, api.Logs, d.logs)
 	handle(r, api.Cancel, d.cancel)
 	handle(r, api.Accept, d.accept)
 	handle(r, api.Dismiss, d.dismiss)
 	handle(r, api.Redeliver, d.redeliver)
-	handle(r, api.ReadAll, func(context.Context, api.None) (api.None, error) { return api.None{}, d.ledger.MarkAllRead() })
+	handle(r, api.ReadAll, func(ctx context.Context, _ api.None) (api.None, error) {
+		return api.None{}, d.tasks.MarkAllRead(ctx, "")
+	})
 	handle(r, api.Ended, d.ended)
 	handle(r, api.Session, d.changeSession)
 	handle(r, api.Moved, d.sessionMoved)
@@ -40,20 +42,10 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	return r.mux
 }
 
-// sameBuild turns away a starter that came with another worker, so that it replaces this one.
-func (d *Daemon) sameBuild(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if build := r.Header.Get(api.BuildHeader); build != "" && build != d.build {
-			reply(w, http.StatusConflict, &api.Error{Code: api.OtherBuild, Message: "the running worker is of another build"})
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-}
-
 type router struct {
 	mux     *http.ServeMux
 	serving context.Context
+	failed  func(error)
 }
 
 func handle[Request, Reply any](r router, endpoint api.Endpoint[Request, Reply], do func(context.Context, Request) (Reply, error)) {
@@ -78,6 +70,7 @@ func route[Request, Reply, Answer any](r router, endpoint api.Endpoint[Request, 
 		var answer Answer
 		if err == nil {
 			answer, err = do(call.Context(), request)
+			r.failed(err)
 		}
 		switch {
 		case err == nil:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/internal/keyed"
 	"github.com/rouse/rouse/local"
 	"github.com/rouse/rouse/task"
 )
@@ -15,12 +16,19 @@ const handOver = 5 * time.Second
 // runner is the machine's runner, and knows which jobs this process is watching.
 type runner struct {
 	*local.Machine
-	attached tally[task.ID]
+	attached       keyed.Tally[task.ID]
+	forgetWorkflow func(task.ID)
+}
+
+// Forget implements rouse.Forgetter.
+func (r *runner) Forget(id task.ID) error {
+	r.forgetWorkflow(id)
+	return r.Machine.Forget(id)
 }
 
 // Run implements rouse.Runner.
 func (r *runner) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
-	release := r.attached.hold(t.ID)
+	release := r.attached.Hold(t.ID)
 	exit, err := r.Machine.Run(ctx, t)
 	if err != nil {
 		release()
@@ -28,7 +36,7 @@ func (r *runner) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	}
 	time.AfterFunc(handOver, func() {
 		release()
-		if t.JobID() != t.ID && !exit.Stalled {
+		if t.JobID() != t.ID && !exit.Stalled && exit.Event == nil {
 			// No record here will say when a fleet's task is done, and nothing more of it runs here.
 			_ = r.Retire(t.JobID())
 		}

@@ -18,7 +18,7 @@ const drainTimeout = 2 * time.Second
 
 var errStopping = &api.Error{Code: api.Stopping, Message: "the worker is stopping"}
 
-// Serve answers on the home's socket and sweeps, until ctx ends or a caller asks it to stop.
+// Serve answers on the home's socket, until ctx ends or a caller asks it to stop.
 // Each request passes through front first.
 func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handler) error {
 	ctx, d.stop = context.WithCancel(ctx)
@@ -34,9 +34,9 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
-	d.background.Go(func() { d.sweep(ctx) })
+	d.background.Go(func() { d.takeOver(ctx, d.inherited) })
 	d.background.Go(func() { d.tidy(ctx) })
-	d.background.Go(func() { d.turns.run(ctx) })
+	d.background.Go(func() { d.slots.run(ctx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	d.Logger.Info("serving", "home", d.Home, "temporal", d.Address, "task_queue", d.TaskQueue())
@@ -48,7 +48,7 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	_ = server.Shutdown(draining)
-	d.tieLooseEnds()
+	d.awaitSafeStop()
 	return server.Close()
 }
 

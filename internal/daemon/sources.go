@@ -3,9 +3,9 @@ package daemon
 import (
 	"context"
 	"path"
-	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/config"
@@ -13,26 +13,22 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// sources adds the facets that live in sessions and in the ledger to the machine's.
+// sources adds to the machine's and the ledger's facets what the config and the sessions' hooks have to say.
 func (d *Daemon) sources() map[envelope.Kind]rouse.Source {
 	sources := d.machine.Sources()
 	sources[envelope.Key] = d.keepingValues(rouse.SourceFunc(d.readKey))
 	sources[envelope.Probe] = d.keepingValues(sources[envelope.Probe])
-	sources[envelope.Latest] = rouse.SourceFunc(d.readLatest)
-	sources[envelope.Conversation] = rouse.SourceFunc(d.readConversation)
-	sources[envelope.Prompt] = rouse.SourceFunc(d.readPrompt)
+	sources[envelope.Conversation] = rouse.SourceFunc(d.readSession)
+	sources[envelope.Prompt] = rouse.SourceFunc(d.readSession)
 	return sources
 }
 
 func (d *Daemon) readKey(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
-	var value string
-	var set bool
-	var err error
-	if source, ok := sourceOf(d.setting(q.Task.ID).config, q.Task.Session); ok {
-		value, set, err = request.Key(ctx, source.URL, source.Headers, q.Task.Session, q.Facet.Name)
-	} else {
-		value, set, err = d.ledger.Key(q.Task.Session, q.Facet.Name)
+	source, ok := sourceOf(d.configOf(q.Task.ID), q.Task.Session)
+	if !ok {
+		return activities.StoreSource(d.ledger, envelope.Key).Read(ctx, q)
 	}
+	value, set, err := request.Key(ctx, source.URL, source.Headers, q.Task.Session, q.Facet.Name)
 	if !set {
 		return envelope.Reading{Digest: envelope.Unset}, err
 	}
@@ -48,31 +44,16 @@ func sourceOf(c config.Config, session task.SessionID) (config.Source, bool) {
 	return config.Source{}, false
 }
 
-func (d *Daemon) readLatest(_ context.Context, q rouse.Query) (envelope.Reading, error) {
-	successor, err := d.ledger.Successor(q.Task)
-	if successor == "" {
-		return envelope.Of(string(q.Task.ID)), err
+func (d *Daemon) readSession(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+	if err := d.collectTimes(ctx, q.Task.Session); err != nil {
+		return envelope.Reading{}, err
 	}
-	return envelope.Of(string(successor)), err
-}
-
-func (d *Daemon) readConversation(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
-	state, err := d.sessions.Get(q.Task.Session)
-	// With no hooks installed, only the agent itself can tell of a /clear.
-	if q.Moment != rouse.AtDispatch && state.Agent.Agent == agents.Claude && state.Agent.Status(ctx, d.setting(q.Task.ID).env) == agents.Replaced {
-		return envelope.Reading{Digest: "replaced"}, err
+	if q.Facet.Kind == envelope.Conversation && q.Moment != rouse.AtDispatch {
+		// With no hooks installed, only the agent itself can tell of a /clear.
+		state, _ := d.sessions.Get(q.Task.Session)
+		if state.Agent.Agent == agents.Claude && state.Agent.Status(ctx, d.setting(q.Task.ID).env) == agents.Replaced {
+			return envelope.Reading{Digest: "replaced"}, nil
+		}
 	}
-	return moment(state.Cleared), err
-}
-
-func (d *Daemon) readPrompt(_ context.Context, q rouse.Query) (envelope.Reading, error) {
-	state, err := d.sessions.Get(q.Task.Session)
-	return moment(state.Prompted), err
-}
-
-func moment(at time.Time) envelope.Reading {
-	if at.IsZero() {
-		return envelope.Reading{Digest: "never"}
-	}
-	return envelope.Reading{Digest: envelope.Digest(at.UTC().Format(time.RFC3339Nano))}
+	return activities.StoreSource(d.ledger, q.Facet.Kind).Read(ctx, q)
 }

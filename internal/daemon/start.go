@@ -2,12 +2,9 @@ package daemon
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"time"
 
-	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/supervisor"
 	"github.com/rouse/rouse/task"
 )
 
@@ -16,25 +13,26 @@ const (
 	startsAtOnce = 4
 	// clusterAnswer is how long `run` waits to hear that a cluster has the task.
 	clusterAnswer = 3 * time.Second
-
-	// A stop waits this long for the next of its loose ends to be tied, and looks this often.
-	stopPatience = 2 * time.Second
-	stopPoll     = 5 * time.Millisecond
+	// temporalTimeout bounds a call to Temporal that nobody waits for.
+	temporalTimeout = 10 * time.Second
 )
 
-// start begins the workflow of a task that the ledger has, and reports false
-// if a cluster does not answer. The sweep makes up for a start that fails, so
-// nobody waits for the embedded server, which is up for as long as we are.
+// start begins the workflow of a task that the ledger has, and reports false if
+// a cluster does not answer. The plugin's recovery makes up for a start that
+// fails, so nobody waits for the embedded server, which is up for as long as we are.
 func (d *Daemon) start(t task.Task) bool {
 	started := make(chan bool, 1)
 	go func() {
 		d.starting <- struct{}{}
 		defer func() { <-d.starting }()
-		ctx, cancel := context.WithTimeout(context.Background(), signalTimeout)
+		if now, open := d.open.get(t.ID); !open || now.Revision > 0 {
+			started <- true
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), temporalTimeout)
 		defer cancel()
-		err := d.tasks.Start(ctx, t)
-		ok := err == nil || errors.Is(err, rouse.ErrAlreadyStarted)
-		if started <- ok; !ok {
+		err := d.tasks.StartKept(ctx, t)
+		if started <- err == nil; err != nil {
 			d.Logger.Warn("a workflow did not start", "task", t.ID, "error", err)
 		}
 	}()
@@ -49,29 +47,24 @@ func (d *Daemon) start(t task.Task) bool {
 	}
 }
 
-// tieLooseEnds holds a stop while tasks are at a point where no supervisor would
-// bring a worker back: before the launch, or between the exit and the notice.
-func (d *Daemon) tieLooseEnds() {
-	fewest, since := -1, time.Now()
-	for time.Since(since) < stopPatience {
-		loose := len(slices.DeleteFunc(d.records.open(), func(t task.Task) bool { return !d.isLoose(t) }))
-		if loose == 0 {
-			return
+// takeOver picks up, once, from the worker before this one. Temporal would do
+// the same by itself, but only after a heartbeat time-out.
+func (d *Daemon) takeOver(ctx context.Context, inherited []task.Task) {
+	for _, t := range inherited {
+		if t.Waking() {
+			d.collectAcknowledgements(ctx, t.Session)
 		}
-		if fewest < 0 || loose < fewest {
-			fewest, since = loose, time.Now()
+		waitsItsTurn := t.State == task.Queued && t.Waits
+		hasEnded := t.State == task.Running && t.RunsHere() && !supervisor.Watched(d.Home.Task(t.ID)) && !d.runner.attached.Held(t.ID)
+		// A run of release 0.1 hands over to a new one at its next workflow task. That would lose a call that is under way.
+		released := t.Run == "" && t.Revision > 0 && (t.Call == nil || t.Outcome != nil)
+		if !waitsItsTurn && !hasEnded && !released {
+			continue
 		}
-		time.Sleep(stopPoll)
+		signalling, cancel := context.WithTimeout(ctx, temporalTimeout)
+		if err := d.tasks.Reattach(signalling, t.ID); err != nil && ctx.Err() == nil {
+			d.Logger.Warn("a task was not reattached", "task", t.ID, "error", err)
+		}
+		cancel()
 	}
-}
-
-func (d *Daemon) isLoose(t task.Task) bool {
-	if t.Outcome != nil {
-		return slices.ContainsFunc(t.Notices, func(notice task.Issued) bool {
-			return notice.Sends == nil || slices.ContainsFunc(notice.Sends, func(send task.Send) bool { return send.State == task.SendPending && send.Error == "" })
-		})
-	}
-	dir := d.Home.Task(t.ID)
-	waitsItsTurn := t.Waits && t.State == task.Queued
-	return t.On == "" && t.Call == nil && !waitsItsTurn && (!dir.Has(home.LaunchClaim) || dir.Has(home.ExitFile))
 }

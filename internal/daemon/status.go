@@ -17,7 +17,7 @@ type Load struct{ Jobs, Delivering, Undelivered int }
 // Load returns the home's load as it is now.
 func (d *Daemon) Load() Load {
 	var load Load
-	for _, t := range d.records.open() {
+	for _, t := range d.open.all() {
 		if t.Outcome == nil {
 			load.Jobs++
 		} else {
@@ -32,16 +32,16 @@ func (d *Daemon) Load() Load {
 	return load
 }
 
-func (d *Daemon) status(context.Context, api.None) (api.StatusReply, error) {
+func (d *Daemon) status(ctx context.Context, _ api.None) (api.StatusReply, error) {
 	status := api.StatusReply{
 		Running: true, PID: os.Getpid(), Home: string(d.Home), Version: install.Version(), Started: d.started,
 		Temporal: d.Address, Namespace: d.Namespace, TaskQueue: d.TaskQueue(), Problems: d.notifier.problems(),
 	}
 	load := d.Load()
 	status.Jobs, status.Delivering = load.Jobs, load.Delivering
-	inbox, inboxErr := d.ledger.InboxCount()
+	inbox, inboxErr := d.tasks.Count(ctx, task.Filter{Inbox: true})
 	status.Inbox = inbox
-	for _, err := range []error{d.configs.Fault(d.configPath), inboxErr, d.Home.CheckSpace()} {
+	for _, err := range []error{d.configs.Fault(d.configPath), inboxErr, d.ledgerProblem(), d.Home.CheckSpace()} {
 		if err != nil {
 			status.Problems = append(status.Problems, err.Error())
 		}
@@ -49,10 +49,10 @@ func (d *Daemon) status(context.Context, api.None) (api.StatusReply, error) {
 	return status, nil
 }
 
-func (d *Daemon) stats(_ context.Context, r api.StatsRequest) (task.Stats, error) {
+func (d *Daemon) stats(ctx context.Context, r api.StatsRequest) (task.Stats, error) {
 	var since time.Time
 	if r.Since > 0 {
 		since = time.Now().Add(-r.Since.Std())
 	}
-	return d.ledger.Stats(since)
+	return d.ledger.Stats(ctx, since)
 }

@@ -3,21 +3,36 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
 
-func (d *Daemon) find(ctx context.Context, prefix string) (task.Task, error) {
-	if t, ok := d.records.ifOpen(task.ID(prefix)); ok {
-		return t, nil
+// resolve returns the ID that is, or alone starts with, prefix.
+func (d *Daemon) resolve(ctx context.Context, prefix string) (task.ID, error) {
+	const shown = 2
+	ids, err := d.ledger.IDs(ctx, prefix, shown)
+	switch {
+	case err != nil:
+		return "", err
+	case len(ids) == 0 || prefix == "":
+		return "", fmt.Errorf("%w: %.80q; `starter list` shows the tasks", task.ErrNotFound, prefix)
+	case len(ids) > 1 && string(ids[0]) != prefix:
+		return "", task.Refuse(fmt.Errorf("%q fits more than one task, such as %s and %s: give more of the ID", prefix, ids[0], ids[1]))
 	}
-	id, err := d.ledger.Resolve(prefix)
+	return ids[0], nil
+}
+
+// find returns a task as it was last recorded.
+func (d *Daemon) find(ctx context.Context, prefix string) (task.Task, error) {
+	id, err := d.resolve(ctx, prefix)
 	if err != nil {
 		return task.Task{}, err
 	}
-	return d.records.Get(ctx, id)
+	return d.ledger.Get(ctx, id)
 }
 
 func (d *Daemon) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
@@ -25,62 +40,40 @@ func (d *Daemon) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
 	if err != nil {
 		return t, err
 	}
+	if r.Reader != "" && r.Reader == t.Session && (r.Wait || !r.Peek) {
+		// Its own session is about to have it, so no wake should race this reply.
+		defer d.readers.Hold(t.ID)()
+	}
+	read := d.tasks.Get
 	if r.Wait {
-		defer d.reading(t, r.Reader)()
-		if t, err = d.tasks.Wait(ctx, t.ID); err != nil {
-			return t, err
-		}
+		read = d.tasks.Wait
 	}
-	if !r.Peek {
-		d.markRead(t, r.Reader)
+	if t, err = read(ctx, t.ID); err == nil && !r.Peek {
+		d.markRead(ctx, t, r.Reader)
 	}
-	return t, nil
-}
-
-// reading holds back a task's wake while its own session waits for it.
-func (d *Daemon) reading(t task.Task, reader task.SessionID) (done func()) {
-	if reader == "" || reader != t.Session {
-		return func() {}
-	}
-	release := d.readers.hold(t.ID)
-	return func() {
-		release()
-		d.courier.Poke(t.Session)
-	}
+	return t, err
 }
 
 // markRead takes a result out of the inbox. Only its own session's read cancels its wake.
-func (d *Daemon) markRead(t task.Task, reader task.SessionID) {
-	if t.NewsCount() == 0 {
-		return
-	}
-	if err := d.ledger.MarkRead(t); err != nil {
-		d.Logger.Warn("a read mark was not stored", "task", t.ID, "error", err)
+func (d *Daemon) markRead(ctx context.Context, t task.Task, reader task.SessionID) {
+	var err error
+	if t.NewsCount() > 0 {
+		err = d.tasks.MarkRead(ctx, t)
 	}
 	if reader != "" && reader == t.Session && t.Settled() {
-		d.sessionHas(t.ID)
+		err = errors.Join(err, d.tasks.Acknowledge(ctx, t.ID))
+	}
+	if err != nil {
+		d.Logger.Warn("a read mark was not stored", "task", t.ID, "error", err)
 	}
 }
 
-func (d *Daemon) list(_ context.Context, filter task.Filter) ([]task.Task, error) {
-	if err := filter.Validate(); err != nil {
-		return nil, err
-	}
-	return d.ledger.List(filter)
-}
-
-// steer runs one request at a time on a task, so that a second accept sees the first one's effect.
 func (d *Daemon) steer(ctx context.Context, r api.TaskRequest, act func(context.Context, task.ID) (task.Task, error)) (api.Steered, error) {
-	t, err := d.find(ctx, r.ID)
+	id, err := d.resolve(ctx, r.ID)
 	if err != nil {
 		return api.Steered{}, err
 	}
-	unlock, err := d.perTask.lock(ctx, t.ID)
-	if err != nil {
-		return api.Steered{}, err
-	}
-	defer unlock()
-	t, err = act(ctx, t.ID)
+	t, err := act(ctx, id)
 	if errors.Is(err, rouse.ErrNothingToDo) {
 		return api.Steered{Task: t, Unchanged: true}, nil
 	}
@@ -91,7 +84,7 @@ func (d *Daemon) steer(ctx context.Context, r api.TaskRequest, act func(context.
 func (d *Daemon) steerAndRead(ctx context.Context, r api.TaskRequest, act func(context.Context, task.ID) (task.Task, error)) (api.Steered, error) {
 	steered, err := d.steer(ctx, r, act)
 	if err == nil {
-		d.markRead(steered.Task, r.Reader)
+		d.markRead(ctx, steered.Task, r.Reader)
 	}
 	return steered, err
 }
@@ -106,7 +99,7 @@ func (d *Daemon) dismiss(ctx context.Context, r api.TaskRequest) (api.Steered, e
 
 func (d *Daemon) accept(ctx context.Context, r api.AcceptRequest) (api.Steered, error) {
 	return d.steerAndRead(ctx, r.TaskRequest, func(ctx context.Context, id task.ID) (task.Task, error) {
-		return d.tasks.Accept(ctx, id, r.Reasons...)
+		return d.tasks.AcceptSeen(ctx, id, envelope.Acceptance{Reasons: r.Reasons, Changes: r.Changes})
 	})
 }
 
@@ -117,8 +110,8 @@ func (d *Daemon) redeliver(ctx context.Context, r api.TaskRequest) (api.Steered,
 // ended hears from a supervisor. If this process is not the one that was
 // watching the job, the workflow need not wait to find that out.
 func (d *Daemon) ended(ctx context.Context, r api.TaskRequest) (api.None, error) {
-	t, open := d.records.ifOpen(task.ID(r.ID))
-	if !open || t.Outcome != nil || d.runner.attached.held(t.ID) {
+	t, open := d.open.get(task.ID(r.ID))
+	if !open || t.Outcome != nil || d.runner.attached.Held(t.ID) {
 		return api.None{}, nil
 	}
 	return api.None{}, d.tasks.Reattach(ctx, t.ID)

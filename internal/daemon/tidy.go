@@ -12,37 +12,30 @@ import (
 )
 
 const (
-	// retirePause gathers the tasks of a burst, and keeps out of their way.
+	// retirePause keeps the deletion of an environment out of the way of the next notices.
 	retirePause = 100 * time.Millisecond
-	expireEvery = time.Hour
-	expireBatch = 500
+	tidyEvery   = time.Hour
 	// abandonedAfter is far longer than any dispatch takes.
 	abandonedAfter = time.Hour
-	homeCheckEvery = 5 * time.Second
+	spaceCheck     = 5 * time.Second
 )
 
-// tidy deletes what is no longer needed, and stops a worker whose home has been deleted.
+// tidy deletes the home's files that are no longer needed. The plugin expires the ledger's tasks.
 func (d *Daemon) tidy(ctx context.Context) {
-	expiry, homeCheck := time.NewTimer(0), time.NewTicker(homeCheckEvery)
-	defer expiry.Stop()
-	defer homeCheck.Stop()
+	files, space := time.NewTimer(0), time.NewTicker(spaceCheck)
+	defer files.Stop()
+	defer space.Stop()
 	for {
 		var err error
 		select {
 		case <-ctx.Done():
 			return
-		case <-d.records.finished:
-			if sleep(ctx, retirePause) {
-				err = d.retire(ctx)
-			}
-		case <-expiry.C:
-			retention := d.configs.LastGood(d.configPath).Retention.Std()
-			err = errors.Join(d.retire(ctx), d.expire(ctx, time.Now().Add(-retention)))
-			expiry.Reset(max(time.Second, min(expireEvery, retention)))
-		case <-homeCheck.C:
-			if !d.Home.Exists() {
-				d.stop()
-			}
+		case id := <-d.finished:
+			err = d.retire(ctx, id)
+		case <-files.C:
+			err = d.tidyFiles(ctx, time.Now().Add(-d.retention()))
+			files.Reset(max(time.Second, min(tidyEvery, d.retention())))
+		case <-space.C:
 			switch load := d.Load(); {
 			case load.Delivering > 0:
 				d.Home.MakeRoom()
@@ -50,90 +43,82 @@ func (d *Daemon) tidy(ctx context.Context) {
 				d.Home.KeepReserve()
 			}
 		}
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			d.Logger.Warn("tidying failed", "error", err)
 		}
 	}
 }
 
-// retire deletes the saved environment of each task that can run nothing more.
-func (d *Daemon) retire(ctx context.Context) error {
-	ids, err := d.ledger.Unretired()
-	return errors.Join(err, d.eachIdle(ctx, ids, func(id task.ID) error {
-		if err := d.machine.Retire(id); err != nil {
-			return err
-		}
-		return d.ledger.MarkRetired(id)
-	}))
+func (d *Daemon) retention() time.Duration { return d.configs.LastGood(d.configPath).Retention.Std() }
+
+// retireSoon may be lost with the worker. The next one's first tidyFiles makes up for that.
+func (d *Daemon) retireSoon(id task.ID) {
+	time.AfterFunc(retirePause, func() { d.finished <- id })
 }
 
-// expire deletes tasks and sessions that nobody has needed since cutoff.
-func (d *Daemon) expire(ctx context.Context, cutoff time.Time) error {
-	for more := true; more && ctx.Err() == nil; {
-		ids, err := d.ledger.Expired(cutoff, expireBatch)
-		err = errors.Join(err, d.eachIdle(ctx, ids, func(id task.ID) error {
-			// The directory goes first: without its row, it would be kept for ever.
-			if err := d.machine.Forget(id); err != nil {
-				return err
-			}
-			return d.ledger.Delete(id)
-		}))
-		if err != nil {
-			return err
-		}
-		more = len(ids) == expireBatch
+// retire deletes the saved environment of a task that can run nothing more, unless it has started again.
+func (d *Daemon) retire(ctx context.Context, id task.ID) error {
+	unlock, err := d.dispatching.Lock(ctx, id)
+	if err != nil {
+		return err
 	}
+	defer unlock()
+	if _, open := d.open.get(id); open {
+		return nil
+	}
+	return d.machine.Retire(id)
+}
+
+func (d *Daemon) tidyFiles(ctx context.Context, cutoff time.Time) error {
 	staged, _ := os.ReadDir(d.Home.Path(home.Incoming))
 	for _, entry := range staged {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
 			_ = os.RemoveAll(d.Home.Path(home.Incoming, entry.Name()))
 		}
 	}
-	if err := d.expireGuests(cutoff); err != nil {
-		return err
-	}
-	inUse, err := d.ledger.Sessions()
-	if err == nil {
-		d.sessions.Prune(cutoff, inUse)
-	}
-	return err
-}
-
-// expireGuests tidies the directories that the ledger has no task for: those of
-// jobs that ran here for a fleet, and of dispatches that a crash cut short.
-func (d *Daemon) expireGuests(cutoff time.Time) error {
 	entries, err := os.ReadDir(d.Home.Path(home.Tasks))
 	for _, entry := range entries {
-		dir := d.Home.Task(task.ID(entry.Name()))
-		info, statErr := entry.Info()
-		if statErr != nil || time.Since(info.ModTime()) < abandonedAfter {
-			continue
-		}
-		remove := d.machine.Forget
-		if info.ModTime().After(cutoff) {
-			if remove = d.machine.Retire; !dir.Has(home.CallerFile) {
-				continue
-			}
-		}
-		if _, lookErr := d.ledger.Get(dir.ID()); errors.Is(lookErr, task.ErrNotFound) && !supervisor.Watched(dir) {
-			err = errors.Join(err, remove(dir.ID()))
+		if info, statErr := entry.Info(); statErr == nil && ctx.Err() == nil {
+			err = errors.Join(err, d.tidyTask(ctx, d.Home.Task(task.ID(entry.Name())), info.ModTime(), cutoff))
 		}
 	}
-	return err
+	return errors.Join(err, d.sessions.Prune(cutoff, func() ([]task.SessionID, error) { return d.sessionsInUse(ctx) }))
 }
 
-// eachIdle calls do for each task that is still done when its turn comes.
-func (d *Daemon) eachIdle(ctx context.Context, ids []task.ID, do func(task.ID) error) error {
-	var all []error
-	for _, id := range ids {
-		unlock, err := d.perTask.lock(ctx, id)
-		if err != nil || ctx.Err() != nil {
-			break
-		}
-		if _, open := d.records.ifOpen(id); !open {
-			all = append(all, do(id))
-		}
-		unlock()
+func (d *Daemon) tidyTask(ctx context.Context, dir home.TaskDir, changed, cutoff time.Time) error {
+	old := changed.Before(cutoff)
+	if !old && !dir.Has(home.CallerFile) {
+		return nil
 	}
-	return errors.Join(all...)
+	switch t, err := d.ledger.Get(ctx, dir.ID()); {
+	// It is a job that ran here for a fleet, or a dispatch that a crash cut short.
+	case errors.Is(err, task.ErrNotFound):
+		if time.Since(changed) < abandonedAfter || supervisor.Watched(dir) {
+			return nil
+		}
+	case err != nil || t.State != task.Done || t.AwaitsDecision():
+		return err
+	default:
+		// A result that was pushed may be read only on a phone, and so stay unread here for good. Its record and its tail stay.
+		old = old && t.Unread && t.Pushed() && !t.KeepsLog
+	}
+	if old {
+		return d.machine.Forget(dir.ID())
+	}
+	if !dir.Has(home.CallerFile) {
+		return nil
+	}
+	return d.retire(ctx, dir.ID())
+}
+
+// sessionsInUse lists the sessions that may yet be woken, or be offered a result.
+func (d *Daemon) sessionsInUse(ctx context.Context) ([]task.SessionID, error) {
+	inbox, err := d.ledger.List(ctx, task.Filter{Inbox: true})
+	var sessions []task.SessionID
+	for _, t := range append(inbox, d.open.all()...) {
+		if t.State != task.Done || t.AwaitsDecision() || !t.Pushed() {
+			sessions = append(sessions, t.Session)
+		}
+	}
+	return sessions, err
 }

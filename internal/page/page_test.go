@@ -18,25 +18,25 @@ import (
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/ledger"
+	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 )
 
 // archive answers, from a real ledger, the calls that draw a page.
 type archive struct {
 	t *testing.T
-	*ledger.Ledger
+	*sqlite.Store
 }
 
 func newArchive(t *testing.T) archive {
 	t.Helper()
-	l, err := ledger.Open(t.Context(), filepath.Join(t.TempDir(), "ledger"))
+	l, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger"))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = l.Close() })
 	return archive{t, l}
 }
 
-func (a archive) Do(_ context.Context, path string, body []byte) (io.ReadCloser, error) {
+func (a archive) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
 	var request struct {
 		task.Filter
 		ID task.ID
@@ -44,9 +44,9 @@ func (a archive) Do(_ context.Context, path string, body []byte) (io.ReadCloser,
 	require.NoError(a.t, json.Unmarshal(body, &request))
 	switch path {
 	case api.List.Path:
-		return answer(a.List(request.Filter))
+		return answer(a.List(ctx, request.Filter))
 	case api.Get.Path:
-		return answer(a.Get(request.ID))
+		return answer(a.Get(ctx, request.ID))
 	default:
 		return answer(api.None{}, nil)
 	}
@@ -65,9 +65,8 @@ func (a archive) addUnread(id string, change func(*task.Task)) {
 	if change != nil {
 		change(&t)
 	}
-	_, err := a.Record(t)
+	_, err := a.Put(a.t.Context(), t, 0)
 	require.NoError(a.t, err)
-	require.NoError(a.t, a.PutInInbox(t))
 }
 
 func (a archive) get(path string) string {

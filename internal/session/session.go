@@ -1,10 +1,11 @@
-// Package session keeps what hooks and wakes have noted of each session. It is
-// one small file a session, not a table in the ledger, because a hook must be
-// able to note a prompt or a /clear while the worker is down.
+// Package session is the file through which a session's hooks and the worker
+// talk. A hook must be able to note a prompt or a /clear while the worker is down,
+// so it writes here, and the worker moves those facts to its store. Only how the
+// agent is reached, which is this machine's business, stays in the file.
 package session
 
 import (
-	"crypto/rand"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,17 +16,18 @@ import (
 // Format is the version of a session's file.
 const Format = 1
 
-// wakeMemory is how long a wake is remembered, for a late acknowledgement.
-const wakeMemory = 24 * time.Hour
+// messageMemory is how long a message is looked out for.
+const messageMemory = 24 * time.Hour
 
-// State is what is known of one session. Its times are only compared with
-// their own earlier values, so a clock that jumps misleads nobody.
+// State is the content of one session's file.
 type State struct {
 	Format int `json:"format"`
-	// Cleared is when the conversation was last cleared or replaced.
-	Cleared time.Time `json:"cleared,omitzero"`
-	// Prompted is when the human last prompted.
+	// Cleared and Prompted are when the conversation was cleared or replaced, and
+	// when the human prompted. The worker takes them out.
+	Cleared  time.Time `json:"cleared,omitzero"`
 	Prompted time.Time `json:"prompted,omitzero"`
+	// Hooked is set once a hook has told of a prompt, so that Busy can be believed.
+	Hooked bool `json:"hooked,omitempty"`
 	// Busy is set from a prompt to the end of its turn.
 	Busy bool `json:"busy,omitempty"`
 	// Closed is set from the session's end until it starts again.
@@ -34,33 +36,57 @@ type State struct {
 	Dispatched bool          `json:"dispatched,omitempty"`
 	Agent      agents.Caller `json:"agent,omitzero"`
 	// Dir is where the agent works, which need not be where its jobs run.
-	Dir   string `json:"dir,omitempty"`
-	Wakes []Wake `json:"wakes,omitempty"`
-	// Offer is the last list of results given to a prompt hook. It is
-	// acknowledged once the hook has passed it on.
-	Offer Wake `json:"offer,omitzero"`
-	// BudgetTold is when the human was last told that the budget is spent.
-	BudgetTold time.Time `json:"budget_told,omitzero"`
+	Dir string `json:"dir,omitempty"`
+	// Wakes are the messages whose markers a prompt hook looks out for.
+	Wakes []Message `json:"wakes,omitempty"`
+	// Offer is the last list of results given to a prompt hook. It has arrived once the hook has passed it on.
+	Offer Message `json:"offer,omitzero"`
 }
 
-// Wake is one message to the session.
-type Wake struct {
-	// Marker is random, and stands in the message.
+// Message is a wake or an offer on its way to the session.
+type Message struct {
+	// Marker is random, and stands in the text.
 	Marker string `json:"marker"`
-	// Rounds names each task in it, with the number of its delivery.
-	Rounds map[task.ID]int `json:"rounds"`
-	At     time.Time       `json:"at"`
-	// State is pending from just before the send until it is known how that went.
+	// Results has a key for each task whose result the message brings.
+	Results map[task.ID]int `json:"rounds"`
+	At      time.Time       `json:"at"`
+	// State is acknowledged once the message has arrived.
 	State task.WakeState `json:"state"`
 }
 
-// NewWake returns a pending wake for no task yet.
-func NewWake() Wake {
-	return Wake{Marker: "rouse-" + strings.ToLower(rand.Text()), Rounds: map[task.ID]int{}, At: time.Now(), State: task.WakePending}
+// Expect returns the message with this marker, about these tasks.
+func Expect(marker string, tasks []task.Task) Message {
+	m := Message{Marker: marker, Results: map[task.ID]int{}, At: time.Now(), State: task.WakePending}
+	for _, t := range tasks {
+		if t.Outcome != nil {
+			m.Results[t.ID] = 1
+		}
+	}
+	return m
 }
 
-// Mark adds the marker to the wake's text.
-func (w Wake) Mark(text string) string { return text + " [" + w.Marker + "]" }
+// Mark adds the marker to the message's text.
+func (m Message) Mark(text string) string { return text + " [" + m.Marker + "]" }
+
+// Expect has the prompt hook look out for a wake.
+func (s *State) Expect(wake Message) {
+	if !slices.ContainsFunc(s.Wakes, func(m Message) bool { return m.Marker == wake.Marker }) {
+		s.Wakes = append(s.Wakes, wake)
+	}
+}
+
+// Arrived lists the messages that have reached the agent.
+func (s State) Arrived() []Message {
+	return slices.DeleteFunc(append(slices.Clone(s.Wakes), s.Offer), func(m Message) bool { return m.State != task.WakeAcknowledged })
+}
+
+// Forget drops a message whose arrival the worker has stored.
+func (s *State) Forget(arrived Message) {
+	s.Wakes = slices.DeleteFunc(s.Wakes, func(m Message) bool { return m.Marker == arrived.Marker })
+	if s.Offer.Marker == arrived.Marker {
+		s.Offer = Message{}
+	}
+}
 
 // Reach updates how the session is reached. An event that does not know the
 // permission mode leaves the known one.
@@ -81,8 +107,8 @@ func (s *State) Follow(event agents.Event, now time.Time) (byHuman bool) {
 	switch {
 	case event.Kind == agents.Prompt:
 		s.Busy = true
-		if byHuman = !s.acknowledge(event.Prompt) && !event.Automatic; byHuman {
-			s.Prompted = now
+		if byHuman = !s.Saw(event.Prompt) && !event.Automatic; byHuman {
+			s.Prompted, s.Hooked = now, true
 		}
 	case event.Replaced() || (event.Kind == agents.Start && event.Source == "clear"):
 		s.Cleared, s.Busy = now, false
@@ -93,9 +119,9 @@ func (s *State) Follow(event agents.Event, now time.Time) (byHuman bool) {
 	return byHuman
 }
 
-// acknowledge marks the wakes whose markers a prompt holds, and reports whether
+// Saw marks the wakes whose markers a prompt holds, and reports whether
 // there were any. A marker counts once, so a person who quotes it is still a person.
-func (s *State) acknowledge(prompt string) bool {
+func (s *State) Saw(prompt string) bool {
 	found := false
 	for i, wake := range s.Wakes {
 		if wake.State != task.WakeAcknowledged && strings.Contains(prompt, wake.Marker) {

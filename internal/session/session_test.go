@@ -1,6 +1,7 @@
 package session
 
 import (
+	"crypto/rand"
 	"os"
 	"sync"
 	"testing"
@@ -21,7 +22,7 @@ func TestFollow(t *testing.T) {
 		event agents.Event
 		want  State
 	}{
-		"a human's prompt":    {agents.Event{Kind: agents.Prompt, Dir: "/project/sub"}, State{Busy: true, Prompted: now}},
+		"a human's prompt":    {agents.Event{Kind: agents.Prompt, Dir: "/project/sub"}, State{Busy: true, Prompted: now, Hooked: true}},
 		"an automatic prompt": {agents.Event{Kind: agents.Prompt, Automatic: true}, State{Busy: true}},
 		"a turn's end":        {agents.Event{Kind: agents.TurnEnd}, State{}},
 		"a compaction":        {agents.Event{Kind: agents.Start, Source: "compact", Dir: "/project/sub"}, State{Busy: true}},
@@ -38,7 +39,7 @@ func TestFollow(t *testing.T) {
 }
 
 func TestAnOfferIsAcknowledgedOnlyByItsOwnText(t *testing.T) {
-	earlier, state := NewWake(), State{Offer: NewWake()}
+	earlier, state := Expect(rand.Text(), nil), State{Offer: Expect(rand.Text(), nil)}
 	state.Offered(earlier.Mark("text"))
 	assert.Equal(t, task.WakePending, state.Offer.State)
 	state.Offered(state.Offer.Mark("text"))
@@ -51,7 +52,7 @@ func TestUpdatesAtOnceAreAllKept(t *testing.T) {
 	var group sync.WaitGroup
 	for range writers {
 		group.Go(func() {
-			_, err := store.Update(id, func(s *State) { s.Wakes = append(s.Wakes, NewWake()) })
+			_, err := store.Update(id, func(s *State) { s.Wakes = append(s.Wakes, Expect(rand.Text(), nil)) })
 			assert.NoError(t, err)
 		})
 	}
@@ -85,7 +86,7 @@ func TestPruneKeepsSessionsInUse(t *testing.T) {
 		_, err := store.Update(id, func(s *State) { s.Dispatched = true })
 		require.NoError(t, err)
 	}
-	store.Prune(time.Now().Add(time.Hour), []task.SessionID{"used"})
+	require.NoError(t, store.Prune(time.Now().Add(time.Hour), func() ([]task.SessionID, error) { return []task.SessionID{"used"}, nil }))
 	for id, kept := range map[task.SessionID]bool{"used": true, "idle": false} {
 		state, err := store.Get(id)
 		require.NoError(t, err)

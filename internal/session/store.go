@@ -64,7 +64,7 @@ func (s Store) Update(id task.SessionID, change func(*State)) (State, error) {
 	}
 	change(&state)
 	state.Format = Format
-	state.Wakes = slices.DeleteFunc(state.Wakes, func(w Wake) bool { return time.Since(w.At) > wakeMemory })
+	state.Wakes = slices.DeleteFunc(state.Wakes, func(m Message) bool { return time.Since(m.At) > messageMemory })
 	data, err := json.Marshal(state)
 	if err != nil {
 		return state, err
@@ -81,19 +81,31 @@ func (s Store) AgentLock(id task.SessionID) (*os.File, error) {
 	return os.OpenFile(s.path(id, ".agent"), os.O_CREATE|os.O_RDWR, home.FileMode)
 }
 
-// Prune deletes the sessions that nothing has touched since cutoff, except these.
-func (s Store) Prune(cutoff time.Time, except []task.SessionID) {
-	kept := map[string]bool{}
-	for _, id := range except {
-		kept[s.path(id, "")] = true
-	}
+// Prune deletes the sessions that nothing has touched since cutoff, except those
+// in use. It asks for them only if there is something to delete.
+func (s Store) Prune(cutoff time.Time, inUse func() ([]task.SessionID, error)) error {
+	idle := map[string]bool{}
 	entries, _ := os.ReadDir(s.Home.Path(home.Sessions))
 	for _, entry := range entries {
 		name, isState := strings.CutSuffix(s.Home.Path(home.Sessions, entry.Name()), ".json")
-		if info, err := entry.Info(); isState && !kept[name] && err == nil && info.ModTime().Before(cutoff) {
-			for _, suffix := range []string{".json", ".new", ".lock", ".agent"} {
-				_ = os.Remove(name + suffix)
-			}
+		if info, err := entry.Info(); isState && err == nil && info.ModTime().Before(cutoff) {
+			idle[name] = true
 		}
 	}
+	if len(idle) == 0 {
+		return nil
+	}
+	kept, err := inUse()
+	if err != nil {
+		return err
+	}
+	for _, id := range kept {
+		delete(idle, s.path(id, ""))
+	}
+	for name := range idle {
+		for _, suffix := range []string{".json", ".new", ".lock", ".agent"} {
+			_ = os.Remove(name + suffix)
+		}
+	}
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 // send tries the agent's own route, and the configured one for an agent that
 // has none. late is told how an agent ended that outlasted the send.
-func (c *Courier) send(r Route, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
+func (s *Sender) send(r Route, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), r.Config.Timeout.Std())
 	defer cancel()
 	own := r.own()
@@ -22,20 +22,20 @@ func (c *Courier) send(r Route, wake agents.Wake, late func(task.WakeState)) (ta
 	case own.Live:
 		err := r.Agent.Send(ctx, r.Env, wake.Text)
 		if errors.Is(err, agents.ErrClosed) && allMayResume(wake) {
-			return c.resume(ctx, r, wake, late)
+			return s.resume(ctx, r, wake, late)
 		}
-		if err == nil || (errors.Is(err, agents.ErrNeedsRelay) && c.handToRelay(wake.Session, wake.Text)) {
+		if err == nil || (errors.Is(err, agents.ErrNeedsRelay) && s.handToRelay(wake.Session, wake.Text)) {
 			return task.WakeSent, nil
 		}
 		return task.WakeFailed, err
 	case r.Config.Command != nil:
-		return c.attend(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
+		return s.sendAndWait(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
 			return agents.SendByCommand(ctx, program.Command{Argv: r.Config.Command, Dir: r.commandDir(), Env: r.Env, Inherit: []*os.File{lock}}, wake)
 		})
 	case r.Config.Webhook != "":
-		return c.post(ctx, r.Config, wake, late)
-	case allMayResume(wake) && c.isClosed(ctx, r, wake.Session):
-		return c.resume(ctx, r, wake, late)
+		return s.post(ctx, r.Config, wake, late)
+	case allMayResume(wake) && s.isClosed(ctx, r, wake.Session):
+		return s.resume(ctx, r, wake, late)
 	}
 	return task.WakeFailed, task.Permanent(errors.New(own.Text))
 }
@@ -47,21 +47,21 @@ func allMayResume(wake agents.Wake) bool {
 }
 
 // isClosed trusts the agent's own word, and its end hook where it gives none.
-func (c *Courier) isClosed(ctx context.Context, r Route, id task.SessionID) bool {
+func (s *Sender) isClosed(ctx context.Context, r Route, id task.SessionID) bool {
 	if r.Agent.Agent == "" {
 		return false
 	}
 	status := r.Agent.Status(ctx, r.Env)
-	state, _ := c.sessions.Get(id)
+	state, _ := s.Sessions.Get(id)
 	return status == agents.Closed || (status == agents.Unknown && state.Closed)
 }
 
-func (c *Courier) resume(ctx context.Context, r Route, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
+func (s *Sender) resume(ctx context.Context, r Route, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
 	command, err := r.Agent.Resume(ctx, r.Env, program.ExistingDir(r.SessionDir, r.Dir, r.Env.Get("HOME")), wake.Text)
 	if err != nil {
 		return task.WakeFailed, task.Permanent(err)
 	}
-	return c.attend(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
+	return s.sendAndWait(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
 		command.Inherit = []*os.File{lock}
 		if _, err := command.Run(ctx); err != nil {
 			// It may have acted before it failed, so it does not run twice.

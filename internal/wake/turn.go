@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -14,28 +16,33 @@ const (
 	statusTimeout = 5 * time.Second
 )
 
-// sessionIsFree holds wakes back during a turn. The agent would only queue
-// them, and here they merge, stay fresh, and can still be cancelled by a read.
-func (c *Courier) sessionIsFree(ready []*parcel) bool {
-	oldest, newest := ready[0], ready[len(ready)-1]
-	id, route := oldest.task.Session, c.tasks.Route(newest.task)
-	if c.agentIsRunning(id) {
-		return time.Since(oldest.since) > maxAgentRun
+// Activity holds wakes back during a turn. The agent would only queue them, and
+// here they merge, stay fresh, and can still be cancelled by a read.
+func (s *Sender) Activity(ctx context.Context, t task.Task, waited time.Duration) activities.SessionActivity {
+	switch {
+	case waited > maxAgentRun:
+	case s.agentIsRunning(t.Session):
+		return activities.SessionAnswering
+	case s.inTurn(ctx, t, waited):
+		return activities.SessionBusy
 	}
-	status := agents.Unknown
+	return activities.SessionIdle
+}
+
+func (s *Sender) inTurn(ctx context.Context, t task.Task, waited time.Duration) bool {
+	route, status := s.Route(t), agents.Unknown
 	if route.own().Live {
-		ctx, cancel := context.WithTimeout(context.Background(), statusTimeout)
+		ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 		defer cancel()
 		status = route.Agent.Status(ctx, route.Env)
 	}
-	state, _ := c.sessions.Get(id)
+	state, _ := s.Sessions.Get(t.Session)
 	switch {
 	case status == agents.Busy:
 		// An agent may call itself busy for its background work, after its hook has said that the turn is over.
-		turnIsOver := !state.Busy && !state.Prompted.IsZero()
-		return turnIsOver || time.Since(oldest.since) > maxAgentRun
+		return state.Busy || !state.Hooked
 	case status == agents.Closed || status == agents.Replaced || (status == agents.Open && route.Agent.Agent == agents.Claude):
-		return true
+		return false
 	}
-	return !state.Busy || time.Since(oldest.since) > hookBusyLimit
+	return state.Busy && waited < hookBusyLimit
 }

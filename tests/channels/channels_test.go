@@ -155,7 +155,7 @@ func deadChannel(t *testing.T, shared *rig.Home) {
 		var notice task.Notice
 		require.NoError(t, verifier.Verify([]byte(attempt.body), attempt.header))
 		require.NoError(t, json.Unmarshal([]byte(attempt.body), &notice))
-		require.Equal(t, string(id)+"-result-1", notice.ID)
+		require.Regexp(t, "^"+string(id)+"-result-1-", notice.ID)
 		require.Equal(t, notice.ID, attempt.header.Get("webhook-id"))
 	}
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/ledger"
+	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -108,10 +108,10 @@ func (w *world) awaitResult(j *job) delivery {
 // recorded reads the ledger itself, since asking starter would start a worker.
 func (w *world) recorded(filter task.Filter) []task.Task {
 	w.T.Helper()
-	book, err := ledger.Open(context.Background(), w.home().Path(home.Ledger))
+	book, err := sqlite.Open(context.Background(), w.home().Path(home.Ledger))
 	require.NoError(w.T, err)
 	defer book.Close()
-	tasks, err := book.List(filter)
+	tasks, err := book.List(context.Background(), filter)
 	require.NoError(w.T, err)
 	return tasks
 }

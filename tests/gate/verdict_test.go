@@ -121,10 +121,10 @@ func TestStats(t *testing.T) {
 	u.Done(u.Run("--kind", "Experiment", "--", "false"))
 	u.accept(u.held("true").ID)
 	u.Must("dismiss", string(u.held("true").ID))
-	u.held("true")
 	overtaken := u.start("true", "--requires", "goal")
 	u.set("goal=wait")
 	overtaken.finish()
+	u.held("true")
 	defer u.start("true").finish()
 
 	stats := rig.JSON[task.Stats](u.Home, "stats")

@@ -44,7 +44,7 @@ func TestCommands(t *testing.T) {
 			for _, key := range []string{"id", "title", "argv", "dir", "log", "state", "outcome", "tail"} {
 				require.Contains(t, ended, key)
 			}
-			require.JSONEq(t, `{"class": "applicable", "reasons": []}`, string(ended["verdict"]))
+			require.Regexp(t, `^\{\s*"class": ?"applicable",\s*"reasons": ?\[\],\s*"as_of": ?"[^"]+"\s*\}$`, string(ended["verdict"]))
 		},
 		"a result is unread until it is shown": func(t *testing.T, h *rig.Home) {
 			id := h.Done(h.Run("--", "true")).ID
@@ -66,7 +66,7 @@ func TestCommands(t *testing.T) {
 			require.EqualValues(t, "Build", rig.JSON[task.Task](h, "show", "Build").ID)
 			ambiguous := h.Starter("show", "Build-")
 			require.Equal(t, 64, ambiguous.Code)
-			require.Contains(t, ambiguous.Stderr, "Build-a1, Build-b1")
+			require.Contains(t, ambiguous.Stderr, "Build-a1 and Build-b1")
 			require.Equal(t, 66, h.Starter("wait", "Bz").Code)
 			require.Contains(t, h.Must("__complete", "show", "").Stdout, "Build-a1\t")
 		},
@@ -96,7 +96,9 @@ func TestCommands(t *testing.T) {
 			failed := h.Done(h.Run("--session", "lister", "--", "false"))
 			require.Len(t, rig.JSON[[]task.Task](h, "list", "--session", "lister"), 2)
 			for _, filter := range [][]string{{"--outcome", "failed"}, {"-n", "1"}} {
-				require.Equal(t, []task.Task{failed}, rig.JSON[[]task.Task](h, append([]string{"list", "--session", "lister"}, filter...)...))
+				listed := rig.JSON[[]task.Task](h, append([]string{"list", "--session", "lister"}, filter...)...)
+				require.Len(t, listed, 1)
+				require.Equal(t, failed.ID, listed[0].ID)
 			}
 			require.Equal(t, "[]\n", h.Must("list", "--json", "--session", "lister", "--state", "running").Stdout)
 		},

@@ -152,7 +152,7 @@ func TestWorkerThatCannotStartSaysWhy(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
 	require.NoError(t, os.MkdirAll(h.State, 0o700))
-	h.Write(filepath.Join(h.State, "ledger.db"), strings.Repeat("not a database\n", 100))
+	require.NoError(t, os.Mkdir(filepath.Join(h.State, "ledger.db"), 0o700))
 	result := h.Starter("run", "--", "true")
 	require.Equal(t, 69, result.Code)
 	require.Empty(t, result.Stdout)

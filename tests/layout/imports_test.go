@@ -13,7 +13,7 @@ import (
 const module = "github.com/rouse/rouse"
 
 // shared are the leaves that any internal package may use.
-var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit", "internal/cmdline", "internal/cause"}
+var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit", "internal/cmdline", "internal/cause", "internal/keyed"}
 
 var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
 
@@ -21,12 +21,18 @@ var frontEnd = append([]string{"internal/api", "internal/client", "internal/agen
 var mayImport = map[string][]string{
 	"envelope":   {},
 	"task":       {"envelope"},
-	"activities": {"task", "envelope", "internal/tail", "internal/cause"},
+	"activities": {"store", "task", "envelope", "internal/tail", "internal/cause"},
 	"workflows":  {"activities", "task", "envelope"},
-	".":          {"workflows", "activities", "task", "envelope"},
-	"local":      append([]string{".", "internal/supervisor", "internal/workspace", "internal/dotenv"}, shared...),
+	".":          {"workflows", "activities", "store", "task", "envelope"},
+	"local":      append([]string{".", "activities", "store", "internal/supervisor", "internal/workspace", "internal/dotenv"}, shared...),
 	"adapters":   append([]string{".", "internal/notify", "internal/agents"}, shared...),
 
+	"store":             {"task", "envelope"},
+	"store/storetest":   {"store", "task", "envelope"},
+	"store/sqlite":      {"internal/sqlstore", "envelope"},
+	"internal/sqlstore": {"store", "task", "envelope", "internal/keyed"},
+
+	"internal/keyed":    {},
 	"internal/yamlfile": {},
 	"internal/tail":     {},
 	"internal/dotenv":   {},
@@ -46,13 +52,12 @@ var mayImport = map[string][]string{
 	"internal/agents":       shared,
 	"internal/agents/setup": append([]string{"internal/agents"}, shared...),
 	"internal/session":      append([]string{"internal/agents"}, shared...),
-	"internal/ledger":       shared,
 	"internal/config":       shared,
 	"internal/embedded":     shared,
 	"internal/metrics":      shared,
 	"internal/web":          shared,
 
-	"internal/api":    {"task"},
+	"internal/api":    {"task", "envelope"},
 	"internal/client": frontEnd,
 	"internal/hook":   frontEnd,
 	"internal/mcp":    frontEnd,
@@ -61,9 +66,9 @@ var mayImport = map[string][]string{
 	"internal/doctor": frontEnd,
 	"internal/cli":    append([]string{"internal/hook", "internal/mcp", "internal/eval", "internal/doctor", "internal/supervisor"}, frontEnd...),
 
-	"internal/wake": append([]string{".", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
+	"internal/wake": append([]string{".", "activities", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
 	"internal/daemon": append([]string{
-		".", "local", "internal/api", "internal/agents", "internal/config", "internal/ledger", "internal/notify",
+		".", "local", "internal/api", "internal/agents", "internal/config", "activities", "store", "store/sqlite", "internal/notify",
 		"internal/session", "internal/match", "internal/supervisor", "internal/wake",
 	}, shared...),
 }

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/sdk/activity"
-
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
@@ -22,7 +20,7 @@ type parts struct{ jobs, started sync.Map }
 
 func (p *parts) host() rouse.Host {
 	return rouse.Host{
-		Runner: p, Scheduler: p, Applier: p, Waker: p, Reporter: p, Notifier: p, KeepsReceipts: true,
+		Runner: p, Scheduler: p, Applier: p, Waker: p, Reporter: p, Notifier: p,
 		Sources: map[envelope.Kind]rouse.Source{envelope.Key: p}, Functions: map[string]rouse.Function{"job": p.function},
 	}
 }
@@ -114,11 +112,7 @@ func (*parts) Channels(context.Context, task.Task) ([]string, error) {
 	return []string{task.Inbox, "phone"}, nil
 }
 
-func (p *parts) Notify(ctx context.Context, channel string, notice task.Notice) error {
-	if notice.Task.ID == "channel-slow" && channel != task.Inbox && activity.GetInfo(ctx).IsLocalActivity {
-		<-ctx.Done()
-		return ctx.Err()
-	}
+func (p *parts) Notify(_ context.Context, channel string, notice task.Notice) error {
 	if notice.Task.ID != "channel-failing" || channel == task.Inbox {
 		return nil
 	}

@@ -29,7 +29,7 @@ import (
 	"github.com/rouse/rouse/workflows"
 )
 
-var update = flag.Bool("update", false, "replace the histories in testdata")
+var update = flag.Bool("update", false, "replace the histories in testdata/current")
 
 func TestMain(m *testing.M) {
 	// Without its cache the worker has no sticky queue, which is named after the host.
@@ -100,7 +100,6 @@ func TestRecord(t *testing.T) {
 		"stall":              {spec: task.Spec{Stall: brief}, proof: "stall-stalled-1"},
 		"queued":             {spec: task.Spec{After: []task.ID{"plain"}}, proof: activities.AwaitTurn},
 		"channel-failing":    {proof: "the service is down"},
-		"channel-slow":       {proof: `"\"pending\""`},
 		"function":           {spec: task.Spec{Call: &task.Call{Function: "job"}}, proof: activities.Call},
 		"function-cancelled": {spec: task.Spec{Call: &task.Call{Function: "job"}}, steer: cancel, proof: "cancelled:"},
 		"activity":           {spec: task.Spec{Call: &task.Call{Activity: "job"}, On: away.Queue}, proof: "succeeded:"},
@@ -143,8 +142,8 @@ func TestRecord(t *testing.T) {
 
 	require.Len(t, paths, len(all)+1)
 	if replayAll(t, dir); *update && !t.Failed() {
-		require.NoError(t, os.RemoveAll("testdata"))
-		require.NoError(t, os.CopyFS("testdata", os.DirFS(dir)))
+		require.NoError(t, os.RemoveAll(current))
+		require.NoError(t, os.CopyFS(current, os.DirFS(dir)))
 	}
 }
 

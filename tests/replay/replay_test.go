@@ -33,8 +33,14 @@ import (
 // A history is as `temporal workflow show --output json` prints it, and a tenth of that size.
 const suffix = ".json.gz"
 
+// current has the histories that today's code must replay. Those of release 0.1 are read, not replayed.
+const (
+	current  = "testdata/current"
+	released = "testdata/0.1"
+)
+
 var paths = strings.Fields(`plain advisory discard report report-failed wake-acknowledged wake-failed wake-unanswered
-	apply accept dismiss redeliver cancel stall queued channel-failing channel-slow function function-cancelled activity activity-timed-out
+	apply accept dismiss redeliver cancel stall queued channel-failing function function-cancelled activity activity-timed-out
 	workflow workflow-unserved on on-unserved on-unreached log refused recovered`)
 
 func load(t *testing.T, dir, name string) *history.History {
@@ -75,7 +81,7 @@ func replayAll(t *testing.T, dir string) {
 	}
 }
 
-func TestReplay(t *testing.T) { replayAll(t, "testdata") }
+func TestReplay(t *testing.T) { replayAll(t, current) }
 
 func TestReplayCatchesAChangedWorkflow(t *testing.T) {
 	changed := worker.NewWorkflowReplayer()
@@ -84,6 +90,6 @@ func TestReplayCatchesAChangedWorkflow(t *testing.T) {
 		return workflows.Task(ctx, t)
 	}, workflow.RegisterOptions{Name: workflows.Name})
 	for _, name := range []string{"plain", "accept", "function"} {
-		require.ErrorContains(t, replay(changed, load(t, "testdata", name)), "TMPRL1100", name)
+		require.ErrorContains(t, replay(changed, load(t, current, name)), "TMPRL1100", name)
 	}
 }

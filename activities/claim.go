@@ -1,0 +1,93 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rouse/rouse/store"
+	"github.com/rouse/rouse/task"
+)
+
+type claimsKeptKey struct{}
+
+// ClaimsKept reports, to an Applier, whether the plugin holds the targets' locks and claims the apply.
+func ClaimsKept(ctx context.Context) bool { return ctx.Value(claimsKeptKey{}) != nil }
+
+// ApplyOnce calls apply inside the locks of the task's targets, with a gate
+// that makes the claim. If the apply was claimed before, it repeats that apply's answer.
+func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate, apply func(context.Context, task.Task, Gate) error) error {
+	if t.Interrupted != "" {
+		// Nothing will be written, so there is no need to wait behind another task's apply.
+		if claim, err := claims.Claim(ctx, t); err != nil || claim.State == "" {
+			return cmp.Or(err, store.ErrNotClaimed)
+		}
+	}
+	// Targets come sorted, so two tasks cannot deadlock.
+	for _, name := range t.Targets() {
+		unlock, err := claims.Lock(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	if claim, err := claims.Claim(ctx, t); err != nil {
+		return err
+	} else if claim.State != "" {
+		return earlierAnswer(ctx, claims, t, claim)
+	}
+
+	var claimed bool
+	var notClaimed error
+	answer := apply(ctx, t, func(ctx context.Context) (judgement Judgement) {
+		// The targets are read before the gate, so that the claim fails if one moves under a lock that was lost.
+		targets, err := readTargets(ctx, claims, t)
+		if judgement = gate(ctx); judgement.Proceed && !claimed {
+			if notClaimed = err; err == nil {
+				notClaimed = claims.BeginApply(ctx, t, targets)
+			}
+			claimed = notClaimed == nil
+			judgement.Proceed = claimed
+		}
+		return judgement
+	})
+	if !claimed {
+		return cmp.Or(notClaimed, answer)
+	}
+	end := store.Claim{State: stateAfter(answer)}
+	if end.State != "" && answer != nil {
+		end.Detail = answer.Error()
+	}
+	// Where the end cannot be noted the claim remains, and a repeated step reports the apply as unknown.
+	_ = untilStored(ctx, func(ctx context.Context) error { return claims.EndApply(ctx, t, end) })
+	return answer
+}
+
+func readTargets(ctx context.Context, claims store.Claims, t task.Task) ([]store.Target, error) {
+	var targets []store.Target
+	for _, name := range t.Targets() {
+		target, err := claims.Target(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+func earlierAnswer(ctx context.Context, claims store.Claims, t task.Task, claim store.Claim) error {
+	switch claim.State {
+	case task.ApplyApplied:
+		return nil
+	case task.ApplyFailed:
+		return task.Permanent(errors.New(claim.Detail))
+	case task.ApplyPending:
+		if err := claims.EndApply(ctx, t, store.Claim{State: task.ApplyUnknown}); err != nil {
+			return err
+		}
+		return fmt.Errorf("the worker stopped while it ran, and %w", ErrCutShort)
+	default:
+		return ErrCutShort
+	}
+}

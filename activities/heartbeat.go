@@ -1,0 +1,70 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+)
+
+// maxBeatPause is how soon a step that beats often hears of a cancel.
+const maxBeatPause = 2 * time.Second
+
+// heartbeat keeps an activity alive until the returned function is called. The
+// first beat comes late, so a quick step costs the server no extra write.
+func heartbeat(ctx context.Context) (stop func()) {
+	timeout := activity.GetInfo(ctx).HeartbeatTimeout
+	if timeout == 0 {
+		return func() {}
+	}
+	beating, stop := context.WithCancel(ctx)
+	go func() {
+		ticker := time.NewTicker(timeout / 4)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				// A beat that the step's end cut short would be logged as an error at both ends.
+				activity.RecordHeartbeat(context.WithoutCancel(ctx))
+			case <-beating.Done():
+				return
+			}
+		}
+	}()
+	return stop
+}
+
+// Heartbeat is heartbeat, for a step outside this package.
+func Heartbeat(ctx context.Context) (stop func()) { return heartbeat(ctx) }
+
+// beatOften sends heartbeats past the SDK, which holds each back for four fifths
+// of the time-out. A short stall would then lose a job that is never repeated,
+// and a cancel would come late.
+func beatOften(ctx context.Context, unwanted context.CancelCauseFunc) {
+	for beats := time.Tick(min(activity.GetInfo(ctx).HeartbeatTimeout/5, maxBeatPause)); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-beats:
+		}
+		if err := beatNow(ctx); isUnwanted(err) {
+			unwanted(err)
+		}
+	}
+}
+
+func beatNow(ctx context.Context) error {
+	return activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken)
+}
+
+// isUnwanted reports whether a heartbeat's answer says that the step was cancelled, or given up on.
+func isUnwanted(err error) bool { return IsNotFound(err) || temporal.IsCanceledError(err) }
+
+// IsNotFound reports whether Temporal has no such workflow or activity.
+func IsNotFound(err error) bool {
+	_, notFound := errors.AsType[*serviceerror.NotFound](err)
+	return notFound
+}

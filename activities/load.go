@@ -1,0 +1,121 @@
+package activities
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/rouse/rouse/task"
+)
+
+// Loading asks which record a run should go on from.
+type Loading struct {
+	// Task is the workflow's input, or the record that the run has now.
+	Task task.Task `json:"task"`
+	// Reset is set in a run that an operator has taken back to an earlier point.
+	Reset bool `json:"reset,omitempty"`
+	// Released is set in a run that takes over from Task.Run, which release 0.1 began.
+	Released bool `json:"released,omitempty"`
+}
+
+// Loaded is the answer to a Loading.
+type Loaded struct {
+	// Known is false for a task that has yet to be vetted by Snapshot.
+	Known bool `json:"known,omitempty"`
+	// Record is the one to go on from, if that is not the one asked about.
+	Record *task.Task `json:"record,omitempty"`
+	// Run is this run's ID. Workflow code cannot use its own, which a reset changes on replay.
+	Run      string `json:"run"`
+	HasStore bool   `json:"has_store,omitempty"`
+	// Rewound is set if a reset has brought back requests that an earlier run has handled.
+	Rewound bool `json:"rewound,omitempty"`
+}
+
+// Load finds a task's latest record. A workflow's input may be old, or made up.
+func (s *Steps) Load(ctx context.Context, l Loading) (Loaded, error) {
+	defer heartbeat(ctx)()
+	loaded := Loaded{Run: activity.GetInfo(ctx).WorkflowExecution.RunID, HasStore: s.host.Store != nil}
+	t, known, err := s.latestRecord(ctx, l)
+	if t.Unread, t.SessionHas = false, false; !sameJSON(t, l.Task) {
+		loaded.Record = &t
+	}
+	loaded.Known, loaded.Rewound = known, l.Reset && s.host.Store != nil && t.Run != loaded.Run
+	return loaded, s.host.scrubber(t.ID).failure(err)
+}
+
+func (s *Steps) latestRecord(ctx context.Context, l Loading) (t task.Task, known bool, err error) {
+	t = l.Task
+	if s.host.Store != nil {
+		stored, err := s.host.Store.Get(ctx, t.ID)
+		if err != nil && !errors.Is(err, task.ErrNotFound) {
+			return t, false, err
+		}
+		// The input of a task from another SDK has no time of dispatch to compare.
+		sameTask := stored.Is(t) || (t.CreatedAt.IsZero() && (l.Reset || l.Released || stored.Revision == 0 || stored.Run == activity.GetInfo(ctx).WorkflowExecution.RunID))
+		if known = err == nil && stored.Workflow == t.Workflow && sameTask; known {
+			t = stored
+		}
+	}
+	switch {
+	case l.Released:
+		return s.takeOver(ctx, l.Task, t, known)
+	case s.host.Store != nil:
+		return t, known, nil
+	}
+	if t.Delivery.Apply != "" && !t.CreatedAt.IsZero() {
+		var decided task.Task
+		if err := activity.GetClient(ctx).GetWorkflow(ctx, DecisionID(t), "").Get(ctx, &decided); err == nil {
+			t.Outcome, t.Verdict, t.Apply, t.Interrupted = decided.Outcome, decided.Verdict, decided.Apply, decided.Interrupted
+		} else if !IsNotFound(err) {
+			return t, false, err
+		}
+	}
+	return distrusted(t), s.host.Admit == nil && !t.CreatedAt.IsZero() && t.Origin == task.FromHost, nil
+}
+
+// takeOver finds out from its history how far a run of release 0.1 got. The
+// store's record, where there is one, lacks only what a call returned since.
+func (s *Steps) takeOver(ctx context.Context, input, stored task.Task, known bool) (task.Task, bool, error) {
+	if known && (stored.Call == nil || stored.Outcome != nil) {
+		return stored, true, nil
+	}
+	last, err := LastRecord(ctx, s.host, activity.GetClient(ctx), input.Workflow, input.Run)
+	if errors.Is(err, ErrUnreadable) {
+		last, err = stored, nil
+		last.Interrupted = task.ByStuck
+	}
+	last = FromRelease(last)
+	last.ID, last.Workflow = input.ID, input.Workflow
+	if known {
+		last.Revision, last.KeepsLog = stored.Revision, stored.KeepsLog
+	}
+	// The old run vetted it, if it got as far as a baseline.
+	return last, !last.CreatedAt.IsZero(), err
+}
+
+// DecisionID names the workflow that remembers what became of a task's result, for a host with no store.
+func DecisionID(t task.Task) string {
+	return fmt.Sprintf("%s/decision/%d", t.Workflow, t.CreatedAt.UnixMilli())
+}
+
+// distrusted drops from a workflow's input what only a store can vouch for, and what makes no sense.
+func distrusted(t task.Task) task.Task {
+	if t = FromRelease(t); t.Origin != task.FromHost || t.CreatedAt.IsZero() {
+		t.Origin = task.FromTemporal
+	}
+	t.Log = ""
+	if t.Outcome == nil || t.Verdict == nil {
+		t.Verdict, t.Apply, t.Wake, t.Report = nil, nil, nil, nil
+	}
+	return t
+}
+
+func sameJSON[T any](a, b T) bool {
+	first, err := json.Marshal(a)
+	second, _ := json.Marshal(b)
+	return err == nil && bytes.Equal(first, second)
+}

@@ -1,0 +1,72 @@
+package activities
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rouse/rouse/internal/cause"
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+// minRoom is kept for a log, however short it is.
+const minRoom = 1 << 10
+
+// readLogs shares one tail's room between the logs. A later log is nearer to the job's end, so its cause comes first.
+func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber) (all cause.Found) {
+	var parts []string
+	room := tail.MaxBytes
+	for i, log := range logs {
+		// Each later log is sure of an even share, or of as much as it can use.
+		kept := 0
+		for _, later := range logs[i+1:] {
+			kept += int(min(int64(room/(len(logs)-i)), max(later.Size+int64(len(later.Heading)), minRoom)))
+		}
+		found := readLog(log, outcome, room-kept, scrub)
+		if found.Tail != "" {
+			parts, room = append(parts, found.Tail), room-len(found.Tail)-1
+		}
+		all.Line = cmp.Or(found.Line, all.Line)
+	}
+	all.Tail = strings.Join(parts, "\n")
+	return all
+}
+
+// readLog returns the plain tail of a job that has succeeded, and searches the log of any other for failures.
+func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber) (found cause.Found) {
+	if closer, ok := log.Content.(io.Closer); ok {
+		defer closer.Close()
+	}
+	var heading string
+	if log.Heading != "" {
+		heading = "[" + tail.Start(scrub.line(log.Heading), room/4) + "]\n"
+	}
+	room -= len(heading)
+	masker := scrub()
+	if !log.Searched {
+		// If this fails, so does the read that follows, which reports it.
+		masker, _ = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size))
+	}
+	var err error
+	if outcome == task.Succeeded {
+		found.Tail, err = tail.Read(log.Content, log.Size, masker)
+		found.Tail = tail.End(found.Tail, room)
+	} else {
+		found, err = cause.Find(log.Content, log.Size, masker, room)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		note := fmt.Sprintf("[the output could not be read: %s]\n", scrub.line(err.Error()))
+		found.Tail = note + tail.End(found.Tail, room-len(note))
+	}
+	found.Tail = strings.TrimSuffix(heading+found.Tail, "\n")
+	return found
+}
+
+// failedByItself reports whether the output can say why the job ended. An error
+// that it printed is not why it was cancelled, timed out or killed from outside.
+func failedByItself(outcome task.Outcome) bool {
+	return outcome.Kind == task.Failed || outcome.Kind == task.Killed && (outcome.Signal == "SIGABRT" || outcome.Signal == "SIGSEGV")
+}

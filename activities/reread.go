@@ -1,0 +1,89 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/task"
+)
+
+// ReadingBudget is how long a reader waits for a fresh verdict.
+const ReadingBudget = 5 * time.Second
+
+// Reread returns the task with its verdict as of a reading that began at since.
+// It stores and sends nothing.
+func Reread(ctx context.Context, h Host, t task.Task, since time.Time) task.Task {
+	if verdictIsFinal(t) || t.Verdict.AsOf.After(since) {
+		return t
+	}
+	ctx, cancel := context.WithTimeout(ctx, ReadingBudget)
+	defer cancel()
+	recorded := changesOf(*t.Verdict)
+	answers := h.read(ctx, t, t.Envelope, AtReading, since)
+	var notRechecked []string
+	var standing envelope.Delta
+	for i, facet := range t.Envelope {
+		if err := answers[i].err; errors.Is(err, ErrCannotRecheck) || errors.Is(err, errTooSlow) || errors.Is(err, task.ErrAbsent) {
+			answers[i] = answer{reading: facet.Baseline}
+			notRechecked = append(notRechecked, facet.String())
+			standing = append(standing, only(recorded, func(c envelope.Change) bool { return c.Kind == facet.Kind && c.Name == facet.Name })...)
+		}
+	}
+	if notRechecked != nil && t.Verdict.Changes == nil {
+		standing = recorded
+	}
+	delta, _ := h.compare(t, answers)
+	delta = append(delta, standing...)
+	if slices.Equal(facetChangeIDs(delta), facetChangeIDs(t.Verdict.Changes)) && t.Verdict.Changes != nil {
+		// Nothing is new, so a classifier need not be asked again.
+		delta = recorded
+	} else {
+		delta = append(h.rule(ctx, t, delta), only(recorded, func(c envelope.Change) bool { return c.Code == envelope.Conflict })...)
+	}
+	verdict := verdictAt(since, delta)
+	if verdict.NotRechecked = notRechecked; notRechecked != nil {
+		verdict.AsOf = t.VerdictTime()
+	}
+	t.Verdict = &verdict
+	if t.AwaitsDecision() && verdict.Class == envelope.Advisory {
+		apply := *t.Apply
+		apply.HeldFor = verdict.Reasons
+		t.Apply = &apply
+	}
+	return t
+}
+
+// verdictIsFinal also holds while there is no verdict, or an apply is about to give one.
+func verdictIsFinal(t task.Task) bool {
+	if !t.Settled() || t.ApplyRan() {
+		return true
+	}
+	_, replaced := t.Verdict.Changes.Find(envelope.Replaced)
+	return replaced || (t.Verdict.Class == envelope.Discard && t.Apply != nil)
+}
+
+// changesOf also serves a verdict of release 0.1, which has only words.
+func changesOf(v envelope.Verdict) envelope.Delta {
+	if v.Changes != nil {
+		return v.Changes
+	}
+	return envelope.Delta{}.Ruled(v)
+}
+
+func only(delta envelope.Delta, wanted func(envelope.Change) bool) envelope.Delta {
+	return slices.DeleteFunc(slices.Clone(delta), func(c envelope.Change) bool { return !wanted(c) })
+}
+
+func facetChangeIDs(delta envelope.Delta) []envelope.ChangeID {
+	var ids []envelope.ChangeID
+	for _, change := range delta {
+		if change.Kind != "" {
+			ids = append(ids, change.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}

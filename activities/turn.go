@@ -1,0 +1,40 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rouse/rouse/task"
+)
+
+// AwaitTurn returns when the job may start: the tasks that it comes after have succeeded, and the host's scheduler agrees.
+func (s *Steps) AwaitTurn(ctx context.Context, t task.Task) error {
+	defer heartbeat(ctx)()
+	var err error
+	if s.host.Store != nil {
+		// All are watched at once, so that any failure ends the wait.
+		group, waiting := errgroup.WithContext(ctx)
+		for _, id := range t.After {
+			group.Go(func() error { return s.awaitSuccess(waiting, id) })
+		}
+		err = group.Wait()
+	}
+	if err == nil && s.host.Scheduler != nil {
+		err = s.host.Scheduler.AwaitTurn(ctx, t)
+	}
+	return s.host.scrubber(t.ID).failure(err)
+}
+
+func (s *Steps) awaitSuccess(ctx context.Context, id task.ID) error {
+	before, err := Await(ctx, s.host.Store, id, task.Task.Settled)
+	switch {
+	case errors.Is(err, task.ErrNotFound):
+		return task.Permanent(fmt.Errorf("it was to run after task %s, which is not known", id))
+	case err == nil && before.Outcome.Kind != task.Succeeded:
+		return task.Permanent(fmt.Errorf("it was to run after task %s, which did not succeed: %s", id, before.Outcome))
+	}
+	return err
+}

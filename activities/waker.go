@@ -1,0 +1,126 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/task"
+)
+
+// DefaultWakeBudget is how many messages a session may get in an hour.
+const DefaultWakeBudget = 60
+
+// MergingWaker is a Waker that needs only a way to send. With a Store, a session
+// gets one message at a time, for all its tasks that are due, and within a
+// budget. With none, each task gets a message of its own.
+type MergingWaker struct {
+	// Send hands a message to its session. It reports sent, acknowledged, or skipped with the reason. Required.
+	Send func(ctx context.Context, m WakeMessage) (task.Wake, error)
+	// Rules gives the limits for a task's session. Optional.
+	Rules func(t task.Task) WakeRules
+	// Activity says what a task's session is doing. waited is how long its wake has been held. Default: it is idle.
+	Activity func(ctx context.Context, t task.Task, waited time.Duration) SessionActivity
+	// BeingRead holds back the wake of a task that its session is waiting on right now. Optional.
+	BeingRead func(id task.ID) bool
+}
+
+// WakeRules are the limits on a session's wakes. A zero field has its default.
+type WakeRules struct {
+	// Budget is the most messages in an hour. It stops an agent that starts a job on every wake.
+	Budget int
+	// Deadline is how long a sent message may go unacknowledged before the human is told.
+	Deadline time.Duration
+}
+
+// SessionActivity is what a session is doing. Its wakes wait unless it is idle.
+type SessionActivity int
+
+// What a session can be doing.
+const (
+	SessionIdle SessionActivity = iota
+	SessionBusy
+	// SessionAnswering is busy with an earlier message, which shows that the message arrived.
+	SessionAnswering
+)
+
+// WakeMessage is one message to a session.
+type WakeMessage struct {
+	// ID and Marker stay the same on a retry, unless more tasks have joined the message.
+	ID string
+	// Marker is a random word. Put it in the text, and a prompt that holds it shows that the message arrived.
+	Marker  string
+	Session task.SessionID
+	// Judged are the tasks, failures first. One with no outcome is still running. WakeText words them.
+	Judged []Judgement
+}
+
+// Tasks returns the message's tasks.
+func (m WakeMessage) Tasks() []task.Task {
+	var tasks []task.Task
+	for _, j := range m.Judged {
+		tasks = append(tasks, j.Task)
+	}
+	return tasks
+}
+
+// NewMarker returns a word that nobody could guess.
+func NewMarker() string { return "rouse-" + strings.ToLower(rand.Text()) }
+
+func newMessage(judged []Judgement) WakeMessage {
+	var notices []string
+	for _, j := range judged {
+		notice, _ := j.Task.DueWake()
+		notices = append(notices, string(j.Task.ID)+" "+notice.ID)
+	}
+	slices.Sort(notices)
+	slices.SortStableFunc(judged, func(a, b Judgement) int { return task.FailuresFirst(a.Task, b.Task) })
+	const idLength = 20
+	id := envelope.Sum([]byte(strings.Join(notices, "\n")))[:idLength]
+	return WakeMessage{ID: "wake-" + string(id), Marker: NewMarker(), Session: judged[0].Task.Session, Judged: judged}
+}
+
+// Wake implements Waker, for a host with no Store.
+func (w *MergingWaker) Wake(ctx context.Context, t task.Task, gate Gate) (task.Wake, error) {
+	judgement := gate(ctx)
+	if !judgement.Proceed {
+		return task.Wake{State: task.WakeSkipped}, nil
+	}
+	wake, err := w.Send(ctx, newMessage([]Judgement{judgement}))
+	return w.withDeadline(t, wake), err
+}
+
+func (w *MergingWaker) rules(t task.Task) (rules WakeRules) {
+	if w.Rules != nil {
+		rules = w.Rules(t)
+	}
+	return WakeRules{Budget: cmp.Or(rules.Budget, DefaultWakeBudget), Deadline: cmp.Or(rules.Deadline, DefaultWakeDeadline)}
+}
+
+func (w *MergingWaker) withDeadline(t task.Task, wake task.Wake) task.Wake {
+	if wake.State == task.WakeSent && wake.Deadline.IsZero() {
+		wake.Deadline = time.Now().UTC().Add(w.rules(t).Deadline)
+	}
+	return wake
+}
+
+// FailOnly is Send's answer for a message that cannot go because of some of its
+// tasks. err is theirs, and the others go again at once.
+func FailOnly(err error, fails func(task.Task) bool) error { return &partialError{err, fails} }
+
+type partialError struct {
+	error
+	fails func(task.Task) bool
+}
+
+func (e *partialError) Unwrap() error { return e.error }
+
+func failsFor(err error, t task.Task) bool {
+	partial, ok := errors.AsType[*partialError](err)
+	return !ok || partial.fails(t)
+}

@@ -1,0 +1,137 @@
+package rouse
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/task"
+)
+
+// ErrNoStore is the answer of a method that needs ClientOptions.Host to have a Store.
+var ErrNoStore = errors.New("this client has no store: give ClientOptions.Host one")
+
+// Get returns a task as it stands, or task.ErrNotFound. Given a host, the
+// verdict is as of now. It sends nothing, and leaves the result unread.
+func (c *Client) Get(ctx context.Context, id task.ID) (task.Task, error) {
+	began := time.Now()
+	t, err := c.archive.Get(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	return c.reread(ctx, t, began), nil
+}
+
+// Wait is Get once the result and the verdict are in, and any apply has been
+// made or held. A report or a wake may still follow. With no Store, it waits on
+// a workflow that was terminated until someone calls [Client.Recover].
+func (c *Client) Wait(ctx context.Context, id task.ID) (task.Task, error) {
+	began := time.Now()
+	t, err := c.archive.Await(ctx, id, task.Task.Settled)
+	if err != nil {
+		return t, err
+	}
+	return c.reread(ctx, t, began), nil
+}
+
+// reread gives the task its verdict as of now. A held result that has been overtaken stops waiting.
+func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.Task {
+	if c.options.Host == nil {
+		return t
+	}
+	t = activities.Reread(ctx, c.host, t, began)
+	if t.AwaitsDecision() && t.Verdict.Class == envelope.Discard {
+		// A reader does not wait for a worker that is away. The next reading asks again.
+		asking, cancel := context.WithTimeout(ctx, activities.ReadingBudget)
+		defer cancel()
+		_, _ = c.update(asking, t, activities.Recheck, envelope.Acceptance{})
+		t.Apply = &task.Apply{State: task.ApplySkipped, Detail: activities.WasOvertaken, Decisions: t.Apply.Decisions}
+	}
+	return t
+}
+
+// rereadsAtOnce keeps a long inbox from starting all its probes together.
+const rereadsAtOnce = 16
+
+// List returns the tasks that pass a filter, newest first. The inbox and the
+// waiting list have their verdicts as of now. Any other list is history, and
+// each verdict says when it was true. It needs a Store.
+func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, error) {
+	if err := c.checkFilter(filter); err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	tasks, err := c.host.Store.List(ctx, filter)
+	if err != nil || !(filter.Inbox || filter.Waiting) {
+		return tasks, err
+	}
+	// One budget serves the whole list. What is not checked within it says when it last was.
+	ctx, cancel := context.WithTimeout(ctx, 2*activities.ReadingBudget)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(rereadsAtOnce)
+	for i := range tasks {
+		group.Go(func() error {
+			tasks[i] = c.reread(ctx, tasks[i], began)
+			if filter.Shown && tasks[i].AwaitsDecision() {
+				return c.host.Store.MarkShown(context.WithoutCancel(ctx), tasks[i])
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(tasks, func(t task.Task) bool { return !t.AwaitsDecision() && (filter.Waiting || !t.Unread) }), err
+}
+
+// Count returns how many tasks pass a filter, such as those in one owner's inbox. It needs a Store.
+func (c *Client) Count(ctx context.Context, filter task.Filter) (int, error) {
+	if err := c.checkFilter(filter); err != nil {
+		return 0, err
+	}
+	return c.host.Store.Count(ctx, filter)
+}
+
+func (c *Client) checkFilter(filter task.Filter) error {
+	if c.host.Store == nil {
+		return ErrNoStore
+	}
+	return filter.Validate()
+}
+
+// MarkRead notes that a person has seen a task as it stands in t. A notice that
+// came since leaves it unread. A later Accept covers the verdict in t. It needs a Store.
+func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
+	if c.host.Store == nil {
+		return ErrNoStore
+	}
+	if t.AwaitsDecision() {
+		if err := c.host.Store.MarkShown(ctx, t); err != nil {
+			return err
+		}
+	}
+	return c.host.Store.MarkRead(ctx, t)
+}
+
+// MarkAllRead empties one owner's inbox, or everybody's for "", of all but the
+// results that wait for a decision. It needs a Store.
+func (c *Client) MarkAllRead(ctx context.Context, owner task.Owner) error {
+	if c.host.Store == nil {
+		return ErrNoStore
+	}
+	return c.host.Store.MarkAllRead(ctx, owner)
+}
+
+// Result returns what a task's job gave, whole and not masked. One that holds a
+// secret, or is over 16 KiB, needs a Store.
+func (c *Client) Result(ctx context.Context, id task.ID) (string, error) {
+	t, err := c.archive.Get(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	return activities.ExactResult(ctx, c.host, t)
+}

@@ -1,0 +1,98 @@
+package workflows
+
+import (
+	"errors"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/task"
+)
+
+// IDPrefix goes before a task's ID to make its workflow's.
+const IDPrefix = "rouse-"
+
+// identified gives a workflow's input its IDs.
+func identified(ctx workflow.Context, t task.Task) task.Task {
+	t.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
+	if t.ID == "" {
+		// Any other workflow ID may be used again, and then stands for a new task.
+		named, ours := strings.CutPrefix(t.Workflow, IDPrefix)
+		if t.ID = task.ID(named); !ours || t.ID.Validate() != nil {
+			t.ID = idOfRun(ctx)
+		}
+	}
+	return t
+}
+
+func idOfRun(ctx workflow.Context) task.ID { return task.ID(workflow.GetInfo(ctx).OriginalRunID) }
+
+// snapshot finds the task's latest record, which holds its baseline. A task
+// that has none yet is vetted, and gets its baseline now.
+func (r *run) snapshot(ctx workflow.Context) {
+	if r.id != "" {
+		return
+	}
+	info := workflow.GetInfo(ctx)
+	released := !r.admitted && tookOver(info, r.task)
+	var loaded activities.Loaded
+	untilDone(ctx, activities.Load, &loaded, activities.Loading{Task: r.task, Reset: isReset(info), Released: released})
+	if loaded.Record != nil {
+		r.task = *loaded.Record
+	}
+	switch {
+	case loaded.Known, r.admitted && !loaded.HasStore:
+	case r.admitted:
+		// The task has expired, and its ID belongs to another. Nothing of it may go on.
+		r.dropRequests()
+		r.done = true
+		abandoned(ctx)
+	default:
+		r.admit(ctx)
+	}
+	if loaded.Rewound {
+		r.dropRequests(activities.Cancel)
+	}
+	r.id, r.recorded, r.changed = loaded.Run, r.task, released
+	r.admitted, r.hasStore = true, loaded.HasStore
+	for i := range r.task.Notices {
+		r.send(ctx, i)
+	}
+	if r.hasStore && r.task.State == task.Queued && r.task.Overtakes() {
+		untilDone(ctx, activities.Overtake, nil, r.task)
+	}
+}
+
+// admit ends a task that cannot work, or is not allowed, in a notice that says why.
+func (r *run) admit(ctx workflow.Context) {
+	var admitted task.Task
+	err := snapshotStep.start(ctx, "", r.task).Get(ctx, &admitted)
+	if err == nil {
+		r.task = admitted
+		return
+	}
+	info := workflow.GetInfo(ctx)
+	id, kind := r.task.ID, task.NotStarted
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); (ok && failure.Type() == activities.IDTaken) || id.Validate() != nil {
+		id = idOfRun(ctx)
+	} else if r.task.Revision > 0 {
+		kind = task.Lost
+	}
+	r.task = task.Task{
+		Spec: task.Spec{ID: id, Title: string(id)}, Origin: task.FromTemporal,
+		Workflow: r.task.Workflow, Queue: info.TaskQueueName, CreatedAt: info.WorkflowStartTime.UTC(),
+	}
+	r.end(ctx, kind, cause(err))
+}
+
+func isReset(info *workflow.Info) bool {
+	return info.OriginalRunID != "" && info.OriginalRunID != info.WorkflowExecution.RunID
+}
+
+// wasReset puts its answer in the history, since a later reset would change it.
+func wasReset(ctx workflow.Context) (reset bool) {
+	_ = workflow.SideEffect(ctx, func(ctx workflow.Context) any { return isReset(workflow.GetInfo(ctx)) }).Get(&reset)
+	return reset
+}
