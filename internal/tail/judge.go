@@ -21,7 +21,7 @@ func (l label) accepts(v value, text string) bool {
 	}
 	plain := !namesTheSecret(l.name)
 	if l.tie == beside || plain {
-		return isSurelyGenerated(content) && (v.quoted || !isCode(content)) ||
+		return l.looksThePart(v, content) ||
 			!plain && isMadeUp(content) && (l.name[0] == '-' || v.quoted || len(content) >= 12 && !isWords(content))
 	}
 	switch {
@@ -36,10 +36,23 @@ func (l label) accepts(v value, text string) bool {
 	case v.quoted && isLookUp(text[:v.from]):
 		return false
 	case v.quoted:
-		// A token is also what a parser reads.
-		return l.level == password || len(content) >= pieceLen && !strings.Contains(content, " ") && !hasAnySuffix(strings.ToLower(l.name), "token", "pass")
+		return l.level == password || len(content) >= pieceLen && !strings.Contains(content, " ") && l.grantsAccess()
 	}
 	return l.level == password && l.isSettingLine(v, text) || l.isLogField(v, text)
+}
+
+// looksThePart accepts a value that would be taken for a secret even if it only stood near its label.
+func (l label) looksThePart(v value, content string) bool {
+	if isSurelyGenerated(content) {
+		return v.quoted || !isCode(content)
+	}
+	return v.quoted && len(content) >= 12 && every(content, isVisible) && isGenerated(content) && !isFormat(content) && namesTheSecret(l.name) && l.grantsAccess()
+}
+
+// grantsAccess is false for a token that may be a parser's, and a pass that may be a compiler's.
+func (l label) grantsAccess() bool {
+	name := strings.ToLower(l.name)
+	return l.level == password || !hasAnySuffix(name, "token", "pass") || containsAny(name, "access", "auth", "api", "refresh", "session", "bearer", "secret", "private")
 }
 
 // isKey tells a key from the hashes, UUIDs and other identifiers that are also called one.

@@ -41,7 +41,7 @@ func (f *finder) valueNearby(l label) int {
 func (f *finder) hideIfGenerated(l label, v value) int {
 	const shortest = 10
 	content := f.text[v.from:v.to]
-	if len(content) < shortest || !l.level.covers(content) || !isSurelyGenerated(content) || !v.quoted && isCode(content) || isPlaceInFile(content) {
+	if len(content) < shortest || !l.level.covers(content) || !l.looksThePart(v, content) || isPlaceInFile(content) {
 		return v.passedOver()
 	}
 	return f.hideLabelled(l, v)

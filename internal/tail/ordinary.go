@@ -118,7 +118,10 @@ func isPath(value string) bool {
 	if !every(value, func(b byte) bool { return isWord(b) || b >= utf8.RuneSelf || strings.IndexByte("/.~@+ ", b) >= 0 }) {
 		return false
 	}
-	return hasAnyPrefix(value, "./", "../", "~/", "/Users/", "/Volumes/", "/Library/", "/home/", "/root/", "/tmp/", "/var/", "/run/", "/etc/") ||
+	if name, ok := strings.CutPrefix(strings.TrimLeft(value, ".~"), "/"); ok && value[0] != '/' {
+		return strings.ContainsAny(name, "/.") || !isGenerated(name)
+	}
+	return hasAnyPrefix(value, "/Users/", "/Volumes/", "/Library/", "/home/", "/root/", "/tmp/", "/var/", "/run/", "/etc/") ||
 		hasAnySuffix(value, ".pem", ".key", ".json", ".p12", ".pub", ".crt", ".txt", ".yaml", ".yml") ||
 		strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !isGenerated(value)
 }

@@ -171,7 +171,7 @@ func onlyCloses(rest string) bool {
 func isNextField(rest string) bool {
 	from := skip(rest, 0, func(b byte) bool { return isCloser(b) || isSpace(b) || strings.IndexByte(`&\{`, b) >= 0 })
 	end := skip(rest, from, func(b byte) bool { return isWord(b) || b == '.' })
-	if rest[:from] == ";" && strings.HasPrefix(rest[end:], " ") && every(rest[from:end], isLetter) {
+	if rest[:from] == ";" && strings.HasPrefix(rest[end:], " ") && every(rest[from:end], isLetter) && end+1 < len(rest) && (isUpper(rest[end+1]) || hasPrefixFold(rest[from:], "user ")) {
 		end = skip(rest, end+1, isLetter)
 	}
 	name, quote := rest[from:end], quoteAt(rest, end)
@@ -180,6 +180,9 @@ func isNextField(rest string) bool {
 	}
 	if quote != "" && strings.HasSuffix(rest[:from], quote) && strings.Contains(rest[:from], ",") {
 		return true
+	}
+	if end+1 == len(rest) || strings.Contains(rest[:from], "&") && from > 1 {
+		return false
 	}
 	// A short name turns up inside generated values, so what follows has to bear it out.
 	return len(name) >= 6 && !isGenerated(name) || isSpace(rest[from-1]) && (len(name) >= 4 && surprise(name) < 5.5 || name == "id" || name == "ip") ||
@@ -190,9 +193,10 @@ func isNextField(rest string) bool {
 func readsOn(rest string) bool {
 	const sample, maxSurprise = 20, 5.3
 	rest = strings.TrimLeft(rest, " \t")
-	if rest == "" || rest == "|" || isPlaceInFile(strings.TrimPrefix(rest, "(")) || hasAnyPrefix(rest, "&& ", "|| ", "| ", "# ", "// ", "HTTP/") {
+	if rest == "" || rest == "|" || isPlaceInFile(strings.TrimPrefix(rest, "(")) || hasAnyPrefix(rest, "&& ", "|| ", "| ", "// ", "HTTP/") {
 		return true
 	}
+	rest = strings.TrimPrefix(rest, "# ")
 	word, _, _ := strings.Cut(rest[:min(len(rest), sample)], " ")
 	return surprise(rest[:min(len(rest), sample)]) <= maxSurprise && (len(word) < 4 || oddity(word) < 8)
 }
