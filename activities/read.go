@@ -62,7 +62,11 @@ func (h Host) readOne(ctx context.Context, q Query) (envelope.Reading, error) {
 	if source == nil {
 		return envelope.Reading{}, task.ErrAbsent
 	}
-	return source.Read(ctx, q)
+	reading, err := source.Read(ctx, q)
+	if err != nil {
+		return reading, err
+	}
+	return h.withRerun(ctx, source, q, reading), nil
 }
 
 // inTime starts a host's function, and returns a function that awaits it. Code

@@ -70,7 +70,7 @@ func advice(j Judgement) string {
 	if len(changes) == 0 {
 		changes = []string{"things changed after it was started"}
 	}
-	return fmt.Sprintf("Verdict: advisory (%s). Recheck or rerun before relying on it, then carry on.", strings.Join(changes, "; "))
+	return fmt.Sprintf("Verdict: advisory (%s). Rerun it only if the job depends on that, then carry on.", strings.Join(changes, "; "))
 }
 
 func applyNote(t task.Task) string {

@@ -71,7 +71,7 @@ func (f Facet) compare(now Reading) Delta {
 		for _, change := range f.changes(now) {
 			change.Before, change.After = f.Baseline.Digest, now.Digest
 			// Throwing a result away takes certainty.
-			if f.OnChange == Discard && doubt == "" {
+			if (f.OnChange == Discard || change.Code == Rerun) && doubt == "" {
 				change.Class = Discard
 			}
 			delta = append(delta, change)

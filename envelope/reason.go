@@ -35,6 +35,9 @@ const (
 	MoreFiles ReasonCode = "more_files"
 )
 
+// Rerun says that a later task, the subject, runs the same command on newer files. It gives Discard.
+const Rerun ReasonCode = "rerun"
+
 // The codes of notes. The subject lists files in words, and Count says how many they are.
 const (
 	FilesLeftOut ReasonCode = "files_left_out" // they changed, and the contract ignores them
@@ -72,6 +75,8 @@ var fileWords = map[ReasonCode]string{
 // String words the difference.
 func (d Difference) String() string {
 	switch {
+	case d.Code == Rerun:
+		return fmt.Sprintf("task %s ran the same command on newer files", d.Subject)
 	case d.Code == MoreFiles:
 		return fmt.Sprintf("and %d more files changed", d.Count)
 	case d.Code == DirectoryChanged && d.Subject == "./":

@@ -76,7 +76,7 @@ func (m *Machine) Close() error { return m.workspace.Close() }
 // Sources returns the sources of the facets that live on this machine.
 func (m *Machine) Sources() map[envelope.Kind]rouse.Source {
 	return map[envelope.Kind]rouse.Source{
-		envelope.Workspace: rouse.SourceFunc(m.readWorkspace),
+		envelope.Workspace: workspaceSource{m},
 		envelope.Branch:    m.withCaller(m.readBranch),
 		envelope.Probe:     m.withCaller(m.readProbe),
 		envelope.Condition: m.withCaller(m.readCondition),

@@ -30,7 +30,19 @@ func (j job) scope() workspace.Scope {
 	}
 }
 
-func (m *Machine) readWorkspace(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+// workspaceSource is a rouse.Source that can also compare two tasks' baselines.
+type workspaceSource struct{ *Machine }
+
+func (m workspaceSource) ChangedBetween(ctx context.Context, q rouse.Query, later task.ID) (bool, error) {
+	// With other input, as in `python3 -`, the same command is another job.
+	first, _ := m.home.Task(q.Task.ID).Input()
+	if second, _ := m.home.Task(later).Input(); !bytes.Equal(first, second) {
+		return false, nil
+	}
+	return m.workspace.ChangedBetween(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since}, later)
+}
+
+func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
 	}

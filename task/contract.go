@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -174,11 +173,7 @@ func (t Task) leftOutLines() []string {
 	return t.Verdict.Notes()
 }
 
-// RerunKey is the same for the runs of one command in one directory and session.
-// It is empty for a task that has no session or no command of its own.
-func (s Spec) RerunKey() envelope.Digest {
-	if s.Session == "" || len(s.Argv) == 0 || s.Adopted != nil {
-		return ""
-	}
-	return envelope.Sum(fmt.Appendf(nil, "%q %q %q %t %q", s.Session, s.Dir, s.On, s.Shell, s.Argv))
+// IsRerunOf reports whether two tasks run the same command in the same place, for the same session.
+func (s Spec) IsRerunOf(older Spec) bool {
+	return s.Session == older.Session && s.Owner == older.Owner && s.Dir == older.Dir && s.On == older.On && s.Shell == older.Shell && slices.Equal(s.Argv, older.Argv)
 }

@@ -80,12 +80,6 @@ func (c Config) overKind(spec task.Spec) (task.Spec, Kind, error) {
 	return spec, kind, err
 }
 
-// Contract returns the contract of a kind.
-func (c Config) Contract(name, dir string) (task.Contract, error) {
-	kind, err := c.kind(name, dir)
-	return kind.Contract, err
-}
-
 // kind returns the user's kind of this name, else that of the repository around
 // dir, else a built-in one.
 func (c Config) kind(given, dir string) (Kind, error) {

@@ -186,7 +186,7 @@ func advisory(a agent) {
 	_, latch := a.held()
 	a.Write("src/auth.go", "two")
 	latch.Open()
-	assert.Contains(a.T, a.wake(1).Text, "Verdict: advisory (src/auth.go changed). Recheck or rerun before relying on it")
+	assert.Contains(a.T, a.wake(1).Text, "Verdict: advisory (src/auth.go changed). Rerun it only if the job depends on that")
 }
 
 func discard(a agent) {
