@@ -22,6 +22,8 @@ func (j job) logs(record supervisor.Exit) []rouse.Log {
 	var logs []rouse.Log
 	log, err := openLog(j.dir.Path(home.LogFile))
 	if log.Size = min(log.Size, record.LogSize); err == nil {
+		// Secrets has its labelled values.
+		log.Searched = true
 		logs = append(logs, log.Log)
 	}
 	if len(record.Unlogged) > 0 {

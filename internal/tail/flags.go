@@ -125,5 +125,5 @@ func (f *finder) flagValue(flag string, from, to int) {
 // isFlag tells the next flag from a generated value that starts with a dash.
 func isFlag(arg string) bool {
 	name, _, _ := strings.Cut(arg, "=")
-	return strings.HasPrefix(arg, "-") && (len(arg) < pieceLen || every(name, isWord) && !isGenerated(strings.TrimLeft(name, "-")))
+	return strings.HasPrefix(arg, "-") && (len(arg) < pieceLen || every(name, isWord) && some(name, isLetter) && !isGenerated(strings.TrimLeft(name, "-")))
 }

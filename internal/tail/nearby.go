@@ -8,7 +8,7 @@ import "strings"
 func (f *finder) valueNearby(l label) int {
 	const maxGap = 32
 	text := f.text
-	if l.level < secret || !namesTheSecret(l.name) {
+	if l.tie == assigned || l.level < secret || !namesTheSecret(l.name) {
 		return 0
 	}
 	l.tie = beside

@@ -80,6 +80,7 @@ usage: login --password <password> [--token TOKEN]
 at Object.<anonymous> (file:///app/node_modules/@scope/pkg/index.js:12:5)
 GET http://localhost:3000/users/me@example.com 404
 panic: token: main.go:12
+docker create -e "MYSQL_ALLOW_EMPTY_PASSWORD=yes" -e "MYSQL_DATABASE=pandas" -e CI=true
 echo "GH_TOKEN=***" >> "$GITHUB_ENV"
 Please enter a password (must be at least 5 characters)
 Cache not found for input keys: runtime-node_modules-v6-X64-Linux-8f3a9c0d1e2b4f5a6c7d8e9f

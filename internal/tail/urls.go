@@ -75,7 +75,7 @@ func passwordEnd(user, rest string) int {
 	port := skip(content, 0, isDigit)
 	isPort := port > 0 && port <= 5 && strings.IndexByte("/ \t\"'\\,):", content[port]) >= 0
 	if isPort && (strings.Contains(user, ".") || user == "localhost" || len(content) < pieceLen || !isGenerated(content[port:])) || len(user) == 1 && isUpper(user[0]) ||
-		strings.Contains(content, "://") || strings.Contains(content, " ") && !isGenerated(content) {
+		strings.Contains(content, "://") && !isSurelyGenerated(content) || strings.Contains(content, " ") && !isGenerated(content) {
 		return -1
 	}
 	return end

@@ -97,13 +97,14 @@ func (l label) quotedValue(text string, from int, quote string) value {
 	line, last, escapeEnd := restOfLine(text, from), -1, 0
 	for i := range occurrences(line, quote) {
 		after := line[i+len(quote):]
+		backslashed := (i-skipBack(line, i, func(b byte) bool { return b == '\\' }))%2 == 1
 		// The shell writes a quote inside quotes as '\'' or '"'"', and SQL and YAML double it.
 		for _, rest := range []string{`\''`, `"'"'`, quote} {
-			if i >= escapeEnd && strings.HasPrefix(after, rest) {
+			if i >= escapeEnd && !backslashed && strings.HasPrefix(after, rest) {
 				escapeEnd = i + len(quote) + len(rest)
 			}
 		}
-		escaped := i < escapeEnd || (i-skipBack(line, i, func(b byte) bool { return b == '\\' }))%2 == 1
+		escaped := backslashed || i < escapeEnd
 		if !escaped && (isNextField(after) || len(after) <= maxClosers && (after == "" || !isAlnum(after[0])) && !strings.Contains(after, quote) || onlyCloses(after) || hasAnyPrefix(after, ", ", " -", " + ", " % ", " >> ", " > ") || !isAlnum(after[0]) && readsOn(after)) {
 			return value{from: from, to: from + i, quoted: true}
 		}
