@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/rouse/rouse/internal/program"
@@ -19,6 +18,7 @@ const (
 	Start      EventKind = "start"
 	Prompt     EventKind = "prompt"
 	BeforeTool EventKind = "before_tool"
+	AfterTool  EventKind = "after_tool"
 	TurnEnd    EventKind = "turn_end"
 	End        EventKind = "end"
 	Other      EventKind = "other"
@@ -40,22 +40,33 @@ type Event struct {
 	Automatic bool
 	// Mode is the permission mode. Not every event has it.
 	Mode string
+	// Subagent is set if the event comes from a subagent. Session is then its parent's.
+	Subagent string
+	// Tool is the call that a BeforeTool or AfterTool event is about.
+	Tool ToolCall
 
 	name string
-	// shell holds the arguments of a call to Gemini CLI's shell tool.
-	shell map[string]any
+}
+
+// ToolCall is one call of an agent's tool. Its input and response have a shape for each tool.
+type ToolCall struct {
+	Name  string          `json:"tool_name"`
+	ID    string          `json:"tool_use_id"`
+	Input json.RawMessage `json:"tool_input"`
+	// Response is empty before the call, and after one that failed.
+	Response json.RawMessage `json:"tool_response"`
 }
 
 // ParseEvent reads a hook's stdin. Our plugins send the shape that Claude Code does.
 func ParseEvent(agent Name, input []byte) (Event, error) {
 	var in struct {
-		Name                        string         `json:"hook_event_name"`
+		Event                       string         `json:"hook_event_name"`
 		Session                     task.SessionID `json:"session_id"`
 		Cwd, Source, Reason, Prompt string
 		Automatic                   bool
-		Mode                        string          `json:"permission_mode"`
-		Tool                        string          `json:"tool_name"`
-		ToolInput                   json.RawMessage `json:"tool_input"`
+		Mode                        string `json:"permission_mode"`
+		Subagent                    string `json:"agent_id"`
+		ToolCall
 	}
 	if err := json.Unmarshal(input, &in); err != nil {
 		return Event{}, fmt.Errorf("the hook's input is not an event in JSON: %w", err)
@@ -64,12 +75,8 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 		return Event{}, errors.New("the hook's input has no session_id")
 	}
 	e := Event{
-		Agent: agent, Kind: kindOf(in.Name), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
-		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, name: in.Name,
-	}
-	if in.Tool == "run_shell_command" {
-		// Arguments of another shape are left alone.
-		_ = json.Unmarshal(in.ToolInput, &e.shell)
+		Agent: agent, Kind: kindOf(in.Event), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
+		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, Subagent: in.Subagent, Tool: in.ToolCall, name: in.Event,
 	}
 	return e, nil
 }
@@ -80,8 +87,10 @@ func kindOf(name string) EventKind {
 		return Start
 	case "UserPromptSubmit", "BeforeAgent":
 		return Prompt
-	case "BeforeTool":
+	case "PreToolUse", "BeforeTool":
 		return BeforeTool
+	case "PostToolUse", "PostToolUseFailure", "AfterTool":
+		return AfterTool
 	case "Stop", "AfterAgent":
 		return TurnEnd
 	case "SessionEnd":
@@ -116,7 +125,7 @@ func (e Event) Caller(env program.Env) Caller {
 }
 
 // Reply is what the hook prints, which may be nothing; call it for every event.
-// Context reaches the model from Start and Prompt events only.
+// Context reaches the model from Start, Prompt and AfterTool events only.
 func (e Event) Reply(context string) []byte {
 	type output struct {
 		Name      string         `json:"hookEventName"`
@@ -124,13 +133,18 @@ func (e Event) Reply(context string) []byte {
 		ToolInput map[string]any `json:"tool_input,omitempty"`
 	}
 	out := output{Name: e.name}
-	switch command, _ := e.shell["command"].(string); {
-	case context != "" && (e.Kind == Start || e.Kind == Prompt):
+	var shell map[string]any
+	if e.Kind == BeforeTool && e.Tool.Name == "run_shell_command" {
+		// Arguments of another shape are left alone.
+		_ = json.Unmarshal(e.Tool.Input, &shell)
+	}
+	switch command, _ := shell["command"].(string); {
+	case context != "" && (e.Kind == Start || e.Kind == Prompt || e.Kind == AfterTool):
 		out.Context = context
 	// Other commands stay as they are, so that the user's rules still match them.
-	case e.Kind == BeforeTool && strings.Contains(command, "starter"):
+	case strings.Contains(command, "starter"):
 		// The reply replaces the arguments, so it repeats the others.
-		out.ToolInput = maps.Clone(e.shell)
+		out.ToolInput = shell
 		out.ToolInput["command"] = "export " + geminiSession + "=" + program.Quote(string(e.Session)) + "; " + command
 	default:
 		return nil

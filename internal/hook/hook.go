@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/rouse/rouse/internal/agents"
@@ -42,9 +43,27 @@ func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader,
 		return err
 	case c.Wait:
 		return relay(ctx, worker, event)
-	case event.Kind == agents.BeforeTool || event.Kind == agents.Other:
-		_, err := stdout.Write(event.Reply(""))
+	}
+	observed, observeErr := observe(ctx, worker, event)
+	return errors.Join(observeErr, answer(ctx, worker, event, observed, stdout))
+}
+
+// answer notes the event, and prints what the agent is to hear of it, after what was observed.
+func answer(ctx context.Context, worker client.Client, event agents.Event, observed string, stdout io.Writer) error {
+	offer, err := noteAndAsk(ctx, worker, event)
+	if _, writeErr := stdout.Write(event.Reply(strings.TrimSpace(observed + "\n" + offer))); writeErr != nil || offer == "" {
+		return errors.Join(err, writeErr)
+	}
+	if _, err := note(worker, event.Session, func(s *session.State) { s.Offered(offer) }); err != nil {
 		return err
+	}
+	_, err = tell(ctx, worker, api.MovedRequest{Session: event.Session})
+	return err
+}
+
+func noteAndAsk(ctx context.Context, worker client.Client, event agents.Event) (offer string, err error) {
+	if event.Kind == agents.BeforeTool || event.Kind == agents.AfterTool || event.Kind == agents.Other {
+		return "", nil
 	}
 	byHuman := false
 	state, err := note(worker, event.Session, func(s *session.State) {
@@ -54,21 +73,10 @@ func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader,
 		byHuman = s.Follow(event, time.Now().UTC())
 	})
 	if err != nil || !state.Dispatched {
-		return err
+		return "", err
 	}
 	// A wake's own turn is offered nothing: what is pending will have its own wake.
-	offer, err := tell(ctx, worker, api.MovedRequest{Session: event.Session, Offer: byHuman})
-	if offer == "" {
-		return err
-	}
-	if _, err := stdout.Write(event.Reply(offer)); err != nil {
-		return err
-	}
-	if _, err := note(worker, event.Session, func(s *session.State) { s.Offered(offer) }); err != nil {
-		return err
-	}
-	_, err = tell(ctx, worker, api.MovedRequest{Session: event.Session})
-	return err
+	return tell(ctx, worker, api.MovedRequest{Session: event.Session, Offer: byHuman})
 }
 
 // inTime leaves a step that blocks behind. The process is about to end.

@@ -31,6 +31,14 @@ type world struct {
 
 func setUp(tb testing.TB, agent agents.Name) world {
 	tb.Helper()
+	w := install(tb, agent)
+	w.Run("starter", "setup", string(agent))
+	return w
+}
+
+// install is a user who has the agent and Rouse's programs, and has not yet run `starter setup`.
+func install(tb testing.TB, agent agents.Name) world {
+	tb.Helper()
 	// Made first, so that the worker is stopped after the agent, whose hooks could start it.
 	user := rig.New(tb)
 	w := world{Rig: agentrig.New(tb, agent), t: tb, user: user}
@@ -42,7 +50,6 @@ func setUp(tb testing.TB, agent agents.Name) world {
 	require.NoError(tb, os.Symlink(filepath.Join(installed, "starter"), filepath.Join(w.Bin, "starter")))
 	w.Env = w.Env.With("ROUSE_HOME", user.State).With("ROUSE_CONFIG", user.Config)
 	user.Env, user.Work = w.Env, w.Dir
-	w.Run("starter", "setup", string(agent))
 	w.Model.Script(readsResults)
 	return w
 }

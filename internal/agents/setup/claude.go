@@ -11,6 +11,7 @@ func (o Options) claude() recipe {
 	settings := agents.Claude.ConfigFile(o.Env)
 	r := recipe{edits: []edit{
 		o.hooksEdit(agents.Claude, settings, hook{event: "SessionStart"}, hook{event: "UserPromptSubmit"},
+			hook{event: "PreToolUse", matcher: "Bash|mcp__rouse__.*"}, hook{event: "PostToolUse"}, hook{event: "PostToolUseFailure"},
 			hook{event: "Stop"}, hook{event: "Stop", wait: true}, hook{event: "SessionEnd"}),
 		o.mcpEdit(filepath.Join(cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), o.Env.Get("HOME")), ".claude.json")),
 	}}
