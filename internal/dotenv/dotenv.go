@@ -108,7 +108,7 @@ func parse(text string) []string {
 	}
 	lines := strings.Split(text, "\n")
 	// The library stops at a bad line and keeps only a name's last value, so it gets one entry at a time.
-	for i := 0; i < len(lines); i++ {
+	for i := range lines {
 		// A value that was commented out may still be valid, and `cat` prints it.
 		line := strings.TrimLeft(lines[i], "# \t")
 		name, value, isEntry := strings.Cut(line, "=")

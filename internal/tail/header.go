@@ -38,7 +38,9 @@ func (f *finder) header(l label, start int) int {
 	case "bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm":
 		from = skip(text, end, isSpace)
 		to := l.bareEnd(text, from)
-		if credentials := text[from:to]; from > end && (l.tie != beside || quote != "") && !isSetting(credentials) && !isMessage(credentials) && quoteAt(text, from) == "" || from > end && len(credentials) >= pieceLen && isGenerated(credentials) {
+		credentials := text[from:to]
+		stated := (l.tie != beside || quote != "") && !isSetting(credentials) && !isMessage(credentials) && quoteAt(text, from) == ""
+		if from > end && (stated || len(credentials) >= pieceLen && isGenerated(credentials)) {
 			f.hideValue(from, to)
 			return to
 		}

@@ -41,11 +41,12 @@ func (f *finder) element(l label) int {
 func nextElement(text string, nameEnd int) (v value, ok bool) {
 	const maxTags, maxTagLen = 2, 24
 	at := nameEnd + len(quoteAt(text, nameEnd))
-	if strings.HasPrefix(text[at:], ">") && at > nameEnd {
+	switch {
+	case strings.HasPrefix(text[at:], ">") && at > nameEnd:
 		at++
-	} else if !strings.HasPrefix(text[at:], "</") {
+	case !strings.HasPrefix(text[at:], "</"):
 		return value{}, false
-	} else {
+	default:
 		for range maxTags {
 			at = skip(text, at, isBlank)
 			end := strings.IndexByte(text[at:min(len(text), at+maxTagLen)], '>')

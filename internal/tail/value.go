@@ -57,13 +57,21 @@ func unwrap(text string, start int) int {
 	wrapping := text[at:end]
 	if strings.HasPrefix(wrapping, "string(") || wrapping == "" && at > start {
 		end = skip(text, end, isSpace)
-	} else if !hasAnySuffix(wrapping, "(", "{", "[") && (len(wrapping) != 1 || !strings.Contains("bfruLN$@", wrapping)) || len(wrapping) > 2 && isGenerated(wrapping) && !hasAnyPrefix(wrapping, "[]", "Some(") {
+	} else if !isWrapping(wrapping) {
 		return at
 	}
 	if quoteAt(text, end) == "" {
 		return at
 	}
 	return end
+}
+
+// isWrapping accepts a string's prefix, such as b, and the start of a call or a list.
+func isWrapping(text string) bool {
+	if len(text) == 1 && strings.IndexByte("bfruLN$@", text[0]) >= 0 {
+		return true
+	}
+	return hasAnySuffix(text, "(", "{", "[") && (len(text) <= 2 || !isGenerated(text) || hasAnyPrefix(text, "[]", "Some("))
 }
 
 // restOfLine returns the line from text[at] on, or its first maxValueLen bytes.
