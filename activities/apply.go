@@ -45,7 +45,7 @@ func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
 	defer unwanted(nil)
 	beating, stopBeating := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopBeating()
-	go beatOften(beating, unwanted)
+	go s.host.beatOften(beating, unwanted)
 	attempt := applyAttempt{
 		host: s.host, task: t, verdict: *t.Verdict, unwanted: unwanted,
 		commit: context.AfterFunc(waiting, func() { giveUp(context.Cause(waiting)) }),
@@ -142,7 +142,7 @@ func (a *applyAttempt) gate(ctx context.Context) Judgement {
 			return judgement
 		}
 		asking, cancel := context.WithTimeout(ctx, confirmTimeout)
-		err := beatNow(asking)
+		err := a.host.beatNow(asking)
 		if err == nil && (a.proceeded || a.commit()) {
 			cancel()
 			a.refused, a.proceeded, judgement.Proceed = false, true, true

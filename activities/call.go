@@ -40,7 +40,7 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	defer stopBeating()
 	ctx, stopJob := context.WithCancelCause(ctx)
 	defer stopJob(nil)
-	go beatOften(beating, stopJob)
+	go s.host.beatOften(beating, stopJob)
 	if t.Timeout > 0 {
 		// The workflow's own timer would reach the function only with a heartbeat.
 		var cancel context.CancelFunc

@@ -1,12 +1,14 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 )
 
@@ -43,21 +45,21 @@ func Heartbeat(ctx context.Context) (stop func()) { return heartbeat(ctx) }
 // beatOften sends heartbeats past the SDK, which holds each back for four fifths
 // of the time-out. A short stall would then lose a job that is never repeated,
 // and a cancel would come late.
-func beatOften(ctx context.Context, unwanted context.CancelCauseFunc) {
+func (h Host) beatOften(ctx context.Context, unwanted context.CancelCauseFunc) {
 	for beats := time.Tick(min(activity.GetInfo(ctx).HeartbeatTimeout/5, maxBeatPause)); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-beats:
 		}
-		if err := beatNow(ctx); isUnwanted(err) {
+		if err := h.beatNow(ctx); isUnwanted(err) {
 			unwanted(err)
 		}
 	}
 }
 
-func beatNow(ctx context.Context) error {
-	return activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken)
+func (h Host) beatNow(ctx context.Context) error {
+	return cmp.Or[client.Client](h.Temporal, activity.GetClient(ctx)).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken)
 }
 
 // isUnwanted reports whether a heartbeat's answer says that the step was cancelled, or given up on.
