@@ -3,6 +3,8 @@ package docs
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -127,7 +129,7 @@ func TestJSONExamplesFitTheirTypes(t *testing.T) {
 	decodes[agents.Wake](t, blocks(read(t, "docs/waking.md"), "json")[0])
 }
 
-// go test compiles and runs the examples of that file.
+// go test compiles and runs these files.
 func TestGoSnippetsComeFromTheExamples(t *testing.T) {
 	unindented := func(code string) string { return strings.ReplaceAll(code, "\t", "") }
 	var snippets []string
@@ -135,7 +137,13 @@ func TestGoSnippetsComeFromTheExamples(t *testing.T) {
 		snippets = append(snippets, blocks(read(t, page), "go")...)
 	}
 	require.NotEmpty(t, snippets)
+	code := read(t, "tests/plugin/example_test.go")
+	examples, err := fs.Glob(os.DirFS(rig.Root()), "examples/*/*.go")
+	require.NoError(t, err)
+	for _, file := range examples {
+		code += read(t, file)
+	}
 	for _, snippet := range snippets {
-		assert.Contains(t, unindented(read(t, "example_test.go")), unindented(snippet))
+		assert.True(t, strings.Contains(unindented(code), unindented(snippet)), snippet)
 	}
 }
