@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"io"
 	"math"
 	"os"
 	"time"
@@ -11,6 +12,25 @@ import (
 	"github.com/rouse/rouse/internal/supervisor"
 	"github.com/rouse/rouse/task"
 )
+
+// eventsDue lists the events that the task has not been told of. After a match, a stall is no news.
+func eventsDue(t task.Task) []supervisor.EventKind {
+	if _, matched := t.Event(task.NoticeMatched); matched {
+		return nil
+	}
+	if t.Stalled {
+		return []supervisor.EventKind{supervisor.Matched}
+	}
+	return []supervisor.EventKind{supervisor.Matched, supervisor.Stalled}
+}
+
+func (j job) exitFor(event supervisor.Event, record supervisor.Exit) rouse.Exit {
+	news := task.Event{Kind: task.NoticeMatched, Quiet: event.Quiet, Prompt: event.Prompt, JobEnded: record.Outcome.Kind != ""}
+	if event.Kind == supervisor.Stalled {
+		news.Kind = task.NoticeStalled
+	}
+	return rouse.Exit{Event: &news, Logs: j.logsAt(event)}
+}
 
 // AwaitLine waits for the first line of a job's output that a pattern matches,
 // also an earlier one, and returns the output up to a few lines after it. It
@@ -51,21 +71,31 @@ func (j job) logsAt(event supervisor.Event) []rouse.Log {
 	if event.Kind == supervisor.Stalled {
 		return j.logsSoFar()
 	}
-	path, end, kept := j.spec.TailPath(), event.Match.End, true
-	if !event.InTailFile {
-		path = j.dir.Path(home.LogFile)
-		end, kept = j.dir.PlaceInLog(end)
+	end, kept := j.dir.PlaceInLog(event.Match.End)
+	// With no start time, this is the job's output alone.
+	logs := j.logs(supervisor.Exit{LogSize: end})
+	if event.InTailFile {
+		closeLogs(logs)
+		logs, end, kept = nil, event.Match.End, true
+		if log, err := openLog(j.spec.TailPath()); err == nil {
+			log.Size = min(log.Size, end)
+			logs = append(logs, log.Log)
+		}
 	}
-	log, err := openLog(path)
-	if err == nil && kept && end <= log.Size {
-		log.Size = end
-		return []rouse.Log{log.Log}
-	}
-	if err == nil {
-		_ = log.file.Close()
+	if kept && len(logs) > 0 && logs[0].Size == end {
+		return logs
 	}
 	// The lines around it are gone, to the log's cap or a full disk.
+	closeLogs(logs)
 	return []rouse.Log{rouse.TextLog(event.Match.Line + "\n")}
+}
+
+func closeLogs(logs []rouse.Log) {
+	for _, log := range logs {
+		if file, ok := log.Content.(io.Closer); ok {
+			_ = file.Close()
+		}
+	}
 }
 
 func (j job) launchedAt() time.Time {

@@ -2,8 +2,6 @@ package local
 
 import (
 	"context"
-	"errors"
-	"math"
 	"strings"
 	"time"
 
@@ -22,20 +20,17 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	if err != nil {
 		return rouse.Exit{}, task.Permanent(err)
 	}
-	attached, detach := context.WithCancelCause(ctx)
-	defer detach(nil)
-	if job.spec.Stall > 0 && !t.Stalled {
-		go job.awaitSilence(attached, func() { detach(errStalled) })
-	}
+	attached, detach := context.WithCancel(ctx)
+	defer detach()
 	job.watchForSecrets(attached)
 	sifting := sift(job.dir)
 	defer sifting.stop()
-	record, err := m.launcher.Run(attached, job.dir)
-	if err != nil && errors.Is(context.Cause(attached), errStalled) {
-		return rouse.Exit{Stalled: true, Logs: job.logs(supervisor.Exit{LogSize: math.MaxInt64, Outcome: task.Outcome{StartedAt: job.launchedAt()}})}, nil
-	}
+	record, event, err := m.launcher.RunUntil(attached, job.dir, eventsDue(t)...)
 	if err != nil {
 		return rouse.Exit{}, err
+	}
+	if event != nil {
+		return job.exitFor(*event, record), nil
 	}
 	m.workspace.JobEnded(t.ID, record.Outcome.EndedAt)
 	if t.Dir != "" && job.spec.Dir == job.dir.Path(home.WorkDir) {

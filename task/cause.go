@@ -1,10 +1,17 @@
 package task
 
-// WithCause adds a failure's cause to a first line. The cause is the job's own
-// text, so it comes after the verdict, and is kept out of Headline, which models read unfenced.
+// WithCause adds a failure's cause to a first line, or the line that a running job
+// has matched. That is the job's own text, so it comes after the verdict, and is
+// kept out of Headline, which models read unfenced.
 func (t Task) WithCause(line string) string {
-	if t.Outcome == nil || t.Outcome.Cause == "" {
+	var cause string
+	if t.Outcome != nil {
+		cause = t.Outcome.Cause
+	} else {
+		cause = t.matchedLine()
+	}
+	if cause == "" {
 		return line
 	}
-	return line + " — " + t.Outcome.Cause
+	return line + " — " + cause
 }

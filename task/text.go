@@ -37,8 +37,8 @@ func (t Task) Status() []string {
 	if t.Outcome != nil {
 		lines = t.endingLines()
 	}
-	if t.Stalled && t.Outcome == nil {
-		add("It went quiet for %s, and may be stuck.%s", t.Stall, t.hint(" To stop it: starter cancel %s"))
+	if line := t.eventLine(); line != "" {
+		add("%s", line)
 	}
 	if t.State == Queued && len(t.After) > 0 {
 		add("It starts after: %s", strings.Trim(fmt.Sprint(t.After), "[]"))
@@ -194,6 +194,9 @@ func (t Task) Account() string {
 	}
 	if t.Result != "" {
 		lines = append(lines, Fence("result", strings.TrimSuffix(t.Result, "\n")))
+	}
+	if match := t.matchToShow(); match != "" {
+		lines = append(lines, Fence("match", match))
 	}
 	footer := "task " + string(t.ID)
 	switch {

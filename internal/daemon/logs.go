@@ -102,7 +102,12 @@ func (d *Daemon) tailSoFar(t task.Task) func(io.Writer) error {
 // writeEnds writes the masked end of each log, and closes it.
 func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (failures error) {
 	for _, log := range logs {
-		end, err := tail.Read(log.Content, log.Size, tail.NewMasker(d.secrets(id)))
+		masker := tail.NewMasker(d.secrets(id))
+		if !log.Searched {
+			// If this fails, so does the read that follows.
+			masker, _ = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size))
+		}
+		end, err := tail.Read(log.Content, log.Size, masker)
 		if err == nil && log.Size > 0 {
 			_, err = fmt.Fprintln(w, end)
 		}

@@ -37,7 +37,8 @@ func launcher(t *testing.T) Launcher {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	return Launcher{Argv: []string{self, "supervise"}, Env: []string{}}
+	// Built with the race detector, a supervisor would sleep for a second at its exit.
+	return Launcher{Argv: []string{self, "supervise"}, Env: []string{"GORACE=atexit_sleep_ms=0"}}
 }
 
 func emptyDir(t *testing.T) home.TaskDir {

@@ -62,8 +62,8 @@ func TestAJobRunsAsInItsCallersShell(t *testing.T) {
 		// applies is set where the worker can give an apply all of it too.
 		applies bool
 	}{
-		"a plain worker":                {plain, []inShell{plain, mild, harsh}, false},
-		"a worker with soft limits":     {inShell{mild.settings, mild.wrappers + " " + signals.wrappers}, []inShell{plain, mild}, false},
+		"a plain worker":                {plain, []inShell{plain, mild, harsh}, true},
+		"a worker with soft limits":     {inShell{mild.settings, mild.wrappers + " " + signals.wrappers}, []inShell{plain, mild}, true},
 		"a worker with hard limits":     {harsh, []inShell{plain, mild, harsh}, false},
 		"a worker with another context": {odd, []inShell{plain}, false},
 	} {
