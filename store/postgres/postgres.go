@@ -1,0 +1,82 @@
+// Package postgres is a rouse.Store in PostgreSQL, which any number of replicas can share.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/rouse/rouse/internal/sqlstore"
+)
+
+const (
+	// DefaultSchema holds Rouse's tables, unless the URL names another with rouse_schema.
+	DefaultSchema = "rouse"
+	// answerTimeout is how long the store waits for a connection, and for the calls that no context bounds.
+	answerTimeout = 10 * time.Second
+)
+
+// The keepalives make the server drop, within about 25 seconds, the locks and
+// the transactions of a machine that has vanished. Compiling a query to machine
+// code takes longer than any of these queries.
+const sessionSettings = `SET default_transaction_isolation = 'read committed'; SET jit = off;
+	SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000;
+	SET search_path = `
+
+// Store implements rouse.Store. Close it when the workers that use it have stopped.
+type Store struct {
+	*sqlstore.Store
+	// schema is quoted for use in SQL.
+	schema string
+	locks  *advisoryLocks
+}
+
+// Open connects to a database, and creates or migrates Rouse's schema in it.
+// Several replicas may do so at once.
+//
+// The URL is any that pgx takes. Its pool_max_conns bounds the connections for
+// queries, and its rouse_schema names the schema.
+func Open(ctx context.Context, url string) (*Store, error) {
+	pool, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's message quotes the URL, and cannot always find the password in a broken one.
+		return nil, errors.New("open the store: its URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded")
+	}
+	config := pool.ConnConfig
+	schema := pgx.Identifier{cmp.Or(config.RuntimeParams["rouse_schema"], DefaultSchema)}.Sanitize()
+	delete(config.RuntimeParams, "rouse_schema")
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, answerTimeout)
+	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return conn.Exec(ctx, sessionSettings+schema).Close()
+	}
+
+	db := stdlib.OpenDB(*config)
+	db.SetMaxOpenConns(int(pool.MaxConns))
+	db.SetMaxIdleConns(int(pool.MaxConns))
+	if err := migrate(ctx, db, schema); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in the database %s on %s: %w", config.Database, config.Host, err), db.Close())
+	}
+	s := &Store{schema: schema, locks: &advisoryLocks{config: config, schema: schema}}
+	s.Store = sqlstore.New(sqlstore.Database{
+		// Every write waits for the disk. Temporal does not restart with this database, so it would repeat none that was lost.
+		Read: db, Durable: db, Relaxed: db,
+		UseIndex: func(string) string { return "" },
+		Lock:     s.locks.lock,
+		// Autovacuum does this.
+		Reclaim: func(context.Context) error { return nil },
+	})
+	return s, nil
+}
+
+// Close closes the connections, which frees any lock that is still held.
+func (s *Store) Close() error {
+	s.locks.close()
+	return s.Store.Close()
+}
