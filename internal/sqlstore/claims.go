@@ -13,7 +13,7 @@ import (
 func (s *Store) Target(ctx context.Context, name string) (store.Target, error) {
 	target, err := first(collect(ctx, s, func(rows *sql.Rows, t *store.Target) error {
 		return rows.Scan(&t.Version, &t.Writer, &t.WrittenAt, &t.Writing)
-	}, "SELECT version, writer, written_at, writing FROM targets WHERE name = $1", asText(name)))
+	}, "SELECT version, writer, written_at, writing FROM targets WHERE name = $1", asName(name)))
 	target.Name = name
 	return target, err
 }
@@ -43,7 +43,7 @@ func beginApply(t task.Task, targets []store.Target) []change {
 			ON CONFLICT (name) DO UPDATE SET version = targets.version + 1, writing = excluded.writing, updated_at = excluded.updated_at,
 				writer = CASE targets.writing WHEN '' THEN targets.writer ELSE targets.writing END,
 				written_at = CASE targets.writing WHEN '' THEN targets.written_at ELSE targets.version END
-			WHERE targets.version = $5`, asText(target.Name), firstVersion(), t.ID, now(), target.Version).mustChangeARow(store.ErrNotClaimed))
+			WHERE targets.version = $5`, asName(target.Name), firstVersion(), t.ID, now(), target.Version).mustChangeARow(store.ErrNotClaimed))
 	}
 	return changes
 }
@@ -58,14 +58,14 @@ func endApply(t task.Task, end store.Claim) []change {
 		end.State, asText(end.Detail), t.ID, t.CreatedAt.UnixMilli())}
 	for _, name := range t.Targets() {
 		if end == (store.Claim{}) {
-			changes = append(changes, do("UPDATE targets SET version = version + 1, writing = '' WHERE name = $1 AND writing = $2", asText(name), t.ID))
+			changes = append(changes, do("UPDATE targets SET version = version + 1, writing = '' WHERE name = $1 AND writing = $2", asName(name), t.ID))
 			continue
 		}
 		changes = append(changes, do(`
 			INSERT INTO targets (name, version, writer, written_at, writing, updated_at) VALUES ($1, $2, $3, $2, '', $4)
 			ON CONFLICT (name) DO UPDATE SET version = targets.version + 1, written_at = targets.version + 1, writer = excluded.writer,
 				writing = CASE targets.writing WHEN excluded.writer THEN '' ELSE targets.writing END, updated_at = excluded.updated_at`,
-			asText(name), firstVersion(), t.ID, now()))
+			asName(name), firstVersion(), t.ID, now()))
 	}
 	return changes
 }

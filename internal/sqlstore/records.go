@@ -86,7 +86,7 @@ func columnsOf(t task.Task) []any {
 		apply = *t.Apply
 	}
 	return []any{
-		t.ID, t.Revision, t.CreatedAt.UnixMilli(), now(), t.Session, asText(t.Scope()), t.Contract.Key, t.Contract.Kind, t.Owner, t.Queue,
+		t.ID, t.Revision, t.CreatedAt.UnixMilli(), now(), t.Session, asName(t.Scope()), t.Contract.Key, t.Contract.Kind, t.Owner, t.Queue,
 		asText(t.Dir), strings.ToLower(asText(string(t.ID) + " " + t.Title + " " + t.Dir)),
 		t.State, outcome, class, apply.State, t.AwaitsDecision(), t.Applying() && t.Interrupted == "", apply.Decisions > 0, t.Failed(),
 		len(t.Notices), t.Wake != nil && t.Wake.State == task.WakeAcknowledged,
@@ -95,6 +95,17 @@ func columnsOf(t task.Task) []any {
 
 // asText makes a path, which may be any bytes, into text that every database takes.
 func asText(path string) string { return strings.ReplaceAll(string([]rune(path)), "\x00", "") }
+
+// maxNameBytes leaves room for a key and an owner in the 2,704 bytes of a PostgreSQL index entry.
+const maxNameBytes = 2000
+
+// asName is asText for a path that goes into an index, and is only compared for equality.
+func asName(path string) string {
+	if text := asText(path); len(text) <= maxNameBytes {
+		return text
+	}
+	return string(envelope.Sum([]byte(path)))
+}
 
 func scanTask(rows *sql.Rows, t *task.Task) error {
 	var body sql.RawBytes
@@ -136,13 +147,13 @@ const sameKey = "SELECT id FROM tasks WHERE key != '' AND scope = $1 AND key = $
 // Successor implements store.Records.
 func (s *Store) Successor(ctx context.Context, t task.Task) (task.ID, error) {
 	return first(column[task.ID](ctx, s, sameKey+"seq > (SELECT seq FROM tasks WHERE id = $3) ORDER BY seq LIMIT 1",
-		asText(t.Scope()), t.Contract.Key, t.ID, t.Owner))
+		asName(t.Scope()), t.Contract.Key, t.ID, t.Owner))
 }
 
 // Predecessors implements store.Records.
 func (s *Store) Predecessors(ctx context.Context, t task.Task) ([]task.ID, error) {
 	return column[task.ID](ctx, s, sameKey+"(waiting OR state != 'done') AND seq < (SELECT seq FROM tasks WHERE id = $3) ORDER BY seq",
-		asText(t.Scope()), t.Contract.Key, t.ID, t.Owner)
+		asName(t.Scope()), t.Contract.Key, t.ID, t.Owner)
 }
 
 // PutResult implements store.Results.

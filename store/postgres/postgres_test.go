@@ -4,6 +4,7 @@ package postgres_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"sync"
 	"testing"
@@ -153,4 +154,21 @@ func TestAStoreOutlivesARestart(t *testing.T) {
 	defer cancel()
 	_, err = other.Lock(impatient, "new")
 	require.Error(t, err, "letting go of a lost lock frees no other")
+}
+
+func TestADirectoryMayBeLongerThanAnIndexEntry(t *testing.T) {
+	s, ctx := open(t, postgrestest.Start(t).NewDatabase(t)), t.Context()
+	older := newTask("older")
+	older.Contract.Key, older.Delivery.Apply = "key", "apply"
+	for len(older.Dir) < task.MaxTextBytes/2 {
+		older.Dir += "/" + rand.Text()
+	}
+	newer := older
+	newer.ID = "newer"
+	require.NoError(t, s.Add(ctx, older))
+	require.NoError(t, s.Add(ctx, newer))
+	require.NoError(t, s.EndApply(ctx, older, store.Claim{State: task.ApplyApplied}))
+	successor, err := s.Successor(ctx, older)
+	require.NoError(t, err)
+	require.Equal(t, newer.ID, successor)
 }

@@ -63,8 +63,7 @@ CREATE INDEX tasks_unseen      ON tasks (session, seq) WHERE session != '' AND N
 CREATE INDEX tasks_session     ON tasks (session, seq) WHERE session != '';
 CREATE INDEX tasks_owner       ON tasks (owner, seq) WHERE owner != '';
 CREATE INDEX tasks_owner_inbox ON tasks (owner, seq) WHERE owner != '' AND (noticed > read OR waiting);
--- A scope can be a path that is too long for an index entry, so the index has its start.
-CREATE INDEX tasks_key         ON tasks (key, owner, left(scope, 256), seq) WHERE key != '';
+CREATE INDEX tasks_key         ON tasks (scope, key, owner, seq) WHERE key != '';
 CREATE INDEX tasks_outcome     ON tasks (outcome, seq);
 CREATE INDEX tasks_class       ON tasks (class, seq);
 CREATE INDEX tasks_created     ON tasks (created_at);
