@@ -112,11 +112,13 @@ func (o *output) endsWithin(wait time.Duration) bool {
 // idle, or has taken what was on its way and then a whole pipe's worth.
 func (o *output) catchUp() {
 	for enough := o.taken.Load() + 3*widePipe; o.taken.Load() < enough && (o.storing.Load() || pending(o.pipe)); {
-		time.Sleep(time.Millisecond)
+		if o.endsWithin(time.Millisecond) {
+			return
+		}
 	}
 }
 
-// pending reports whether a pipe holds something to read.
+// pending reports whether a pipe holds something to read, or has ended.
 func pending(pipe *os.File) (readable bool) {
 	if conn, err := pipe.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) {
