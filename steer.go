@@ -30,7 +30,7 @@ func (c *Client) Cancel(ctx context.Context, id task.ID) (task.Task, error) {
 	if err != nil {
 		return t, err
 	}
-	if t.Settled() && !t.Cancellable() {
+	if t.Settled() && !t.Cancellable() && !t.AwaitsDecision() {
 		return t, ErrNothingToDo
 	}
 	return c.steer(ctx, t, activities.Cancel, envelope.Acceptance{})

@@ -85,6 +85,9 @@ func (h Host) vet(ctx context.Context, t task.Task) (task.Task, error) {
 
 // Add puts a new task in the host's store.
 func Add(ctx context.Context, h Host, t task.Task) error {
+	if err := t.ValidateSize(); err != nil {
+		return err
+	}
 	if err := h.Store.Add(ctx, t); err != nil {
 		return err
 	}

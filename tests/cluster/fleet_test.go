@@ -73,7 +73,7 @@ func (f fleet) gateAtHome(t *testing.T, h *rig.Home) {
 
 	ended := h.Notice(id, task.NoticeResult).Task
 	require.Contains(t, ended.Tail, f.gpu.State)
-	require.Equal(t, envelope.Verdict{Class: envelope.Advisory, Reasons: []string{"model.py changed"}}, *ended.Verdict)
+	require.True(t, ended.Verdict.Equal(envelope.Verdict{Class: envelope.Advisory, Reasons: []string{"model.py changed"}}), ended.Verdict)
 	require.Equal(t, task.WakeAcknowledged, h.Done(id).Wake.State)
 	require.Contains(t, rig.Recorded[struct{ Text string }](h, "wakes")[0].Text, "model.py changed")
 	require.Contains(t, h.Must("inbox").Stdout, string(id))
@@ -135,8 +135,9 @@ func applyAtHome(t *testing.T, h *rig.Home) {
 	require.False(t, h.Exists("settings"))
 
 	large := apply("rows", "$(seq 100000)")
-	require.Equal(t, task.ApplySkipped, large.Apply.State)
-	require.Contains(t, large.Account(), "cannot come home")
+	require.Equal(t, task.ApplyFailed, large.Apply.State)
+	require.Contains(t, large.Account(), "did not reach the store")
+	require.False(t, h.Exists("rows"))
 }
 
 func logsAndCancel(t *testing.T, h *rig.Home) {

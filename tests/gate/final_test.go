@@ -17,25 +17,23 @@ func TestACancelBeatsAnApplyThatWaits(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, rig.New(t))
 	u.set("doc=a")
-	lock, probe := u.Latch(), u.Latch()
-	holder := u.Run("--depends", "doc", "--target", "x", "--apply", lock.Wait(), "--", "true")
-	lock.Reached()
-	behindLock := u.Run("--depends", "doc", "--target", "x", "--apply", "touch applied", "--", "true")
-	// The probe is read at dispatch, before the notice, and before the apply.
-	slow := u.Run("--probe", `echo >>reads; test "$(wc -l <reads)" -lt 3 || { `+probe.Wait()+`; }`, "--target", "y", "--apply", "touch applied", "--", "true")
+	probe := u.Latch()
+	// The probe is read at dispatch, before the notice, and inside the target's lock.
+	slow := u.Run("--probe", `echo >>reads; test "$(wc -l <reads)" -lt 3 || { `+probe.Wait()+`; }`, "--target", "x", "--apply", "touch applied", "--", "true")
 	probe.Reached()
+	behindLock := u.Run("--depends", "doc", "--target", "x", "--apply", "touch applied", "--", "true")
 	u.Notice(behindLock, task.NoticeResult)
 
-	for _, id := range []task.ID{behindLock, slow} {
+	for _, id := range []task.ID{behindLock, slow, u.held("touch applied").ID} {
 		require.Equal(t, task.ApplySkipped, rig.JSON[task.Task](u.Home, "cancel", string(id)).Apply.State)
 	}
-	lock.Open()
 	probe.Open()
-	for _, id := range []task.ID{holder, behindLock, slow} {
-		u.Done(id)
-	}
+	u.Done(behindLock)
+	u.Done(slow)
 	require.False(t, u.Exists("applied"))
-	require.Equal(t, 1, u.Starter("cancel", string(holder)).Code, "it is too late for that one")
+
+	applied := u.Done(u.Run("--depends", "doc", "--apply", "true", "--", "true"))
+	require.Equal(t, 1, u.Starter("cancel", string(applied.ID)).Code, "it is too late for that one")
 }
 
 func TestADismissThatAnAcceptHasBeatenFails(t *testing.T) {
