@@ -61,16 +61,30 @@ func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
 	if strings.Contains(j.spec.Delivery.Apply, "ROUSE_RESULT") && !j.dir.Has(home.ResultFile) {
 		return task.Permanent(errors.New("it was not run, as it needs $ROUSE_RESULT and the job wrote no such file: have the job write its result there"))
 	}
+	if j.spec.Delivery.AppliesOverHTTP() {
+		return pastGate(ctx, gate, j.applyOverHTTP)
+	}
+	return pastGate(ctx, gate, j.applyByCommand)
+}
+
+// ApplyOverHTTP posts t.Result to the address in t.Delivery.Apply, and uses no
+// state directory. It is an applier's Apply for a host that has a store and has vetted that address.
+func ApplyOverHTTP(ctx context.Context, t task.Task, gate rouse.Gate) error {
+	return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error {
+		input.Result = t.Result
+		return post(ctx, t.Delivery.Apply, input)
+	})
+}
+
+// pastGate writes if the gate says to proceed. From then on no cancel cuts the write short.
+func pastGate(ctx context.Context, gate rouse.Gate, write func(context.Context, ApplyInput) error) error {
 	judgement := gate(ctx)
 	if !judgement.Proceed {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), applyTimeout)
 	defer cancel()
-	if j.spec.Delivery.AppliesOverHTTP() {
-		return j.applyOverHTTP(ctx, inputOf(judgement))
-	}
-	return j.applyByCommand(ctx, inputOf(judgement))
+	return write(ctx, inputOf(judgement))
 }
 
 func inputOf(j rouse.Judgement) ApplyInput {

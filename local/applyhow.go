@@ -73,20 +73,24 @@ func keyVariable(key string) string {
 
 func (j job) applyOverHTTP(ctx context.Context, input ApplyInput) error {
 	result, err := readResult(j.dir, task.MaxExactResultBytes)
-	if err == nil && !utf8.Valid(result) {
-		err = errors.New("the result is not UTF-8 text")
-	}
 	if err != nil {
 		return task.Permanent(fmt.Errorf("%w: apply it with a command, which gets the file", err))
 	}
 	input.Result = string(result)
+	return post(ctx, j.spec.Delivery.Apply, input)
+}
+
+func post(ctx context.Context, address string, input ApplyInput) error {
+	if !utf8.ValidString(input.Result) {
+		return task.Permanent(errors.New("the result is not UTF-8 text: apply it with a command, which gets the file"))
+	}
 	body, err := json.Marshal(input)
 	if err != nil {
 		return err
 	}
 	// No Idempotency-Key: with one, net/http would send the request again by itself.
 	header := http.Header{"Content-Type": {"application/json"}, "Rouse-Task": {string(input.ID)}}
-	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: j.spec.Delivery.Apply, Header: header, Body: body})
+	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: header, Body: body})
 	switch {
 	case errors.Is(err, request.ErrUnanswered):
 		return fmt.Errorf("%w, and %w", err, rouse.ErrCutShort)

@@ -48,19 +48,17 @@ func serve(ctx context.Context, dir home.Home, succession *succession, logger *s
 		return err
 	}
 	defer own.Stop()
-	stopListening, err := listen(os.Getenv("ROUSE_LISTEN"), monitoring)
+
+	var shared sync.WaitGroup
+	defer shared.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopListening, err := listen(os.Getenv("ROUSE_LISTEN"), d.Replica().Handler(ctx, monitoring))
 	if err != nil {
 		return err
 	}
 	defer stopListening()
-
-	var pools sync.WaitGroup
-	defer pools.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	go freeMemoryWhenQuiet(ctx)
-	if temporal.address != daemon.Embedded {
-		pools.Go(func() { servePools(ctx, temporal.client, d, logger) })
-	}
+	shared.Go(func() { serveShared(ctx, temporal.client, d.Replica(), &succession.applies) })
 	return d.Serve(ctx, succession.front)
 }

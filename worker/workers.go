@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -12,7 +10,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/daemon"
+	"github.com/rouse/rouse/internal/service"
 )
 
 const (
@@ -21,8 +19,6 @@ const (
 	maxActivities = 100_000
 	// stopTimeout lets a notice that is on its way arrive.
 	stopTimeout = 500 * time.Millisecond
-	// poolCheck is how soon an edit to fleet.queues takes effect.
-	poolCheck = 2 * time.Second
 )
 
 // startWorker adds the plugin to a Temporal worker, as any host would.
@@ -43,30 +39,13 @@ func startWorker(connection client.Client, queue string, host rouse.Host, interc
 	return w, nil
 }
 
-// servePools keeps one worker on each shared queue that the config names, until ctx ends.
-func servePools(ctx context.Context, connection client.Client, d *daemon.Daemon, logger *slog.Logger) {
-	serving := map[string]worker.Worker{}
-	for ctx.Err() == nil || len(serving) > 0 {
-		wanted := d.Pools()
-		for queue, w := range serving {
-			if ctx.Err() != nil || !slices.Contains(wanted, queue) {
-				w.Stop()
-				delete(serving, queue)
-			}
+// serveShared keeps a worker on each shared queue, until ctx ends.
+func serveShared(ctx context.Context, connection client.Client, replica *service.Replica, applies *applies) {
+	replica.Serve(ctx, func(queue string, host rouse.Host) (func(), error) {
+		w, err := startWorker(connection, queue, host, applies)
+		if err != nil {
+			return nil, err
 		}
-		for _, queue := range wanted {
-			if serving[queue] != nil || ctx.Err() != nil {
-				continue
-			}
-			if w, err := startWorker(connection, queue, d.PoolHost()); err != nil {
-				logger.Error("a fleet queue is not served", "error", err)
-			} else {
-				serving[queue] = w
-			}
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(poolCheck):
-		}
-	}
+		return w.Stop, nil
+	})
 }

@@ -1,5 +1,5 @@
-// Package api is the wire contract of the worker's owner-only socket: each call
-// is a POST with one JSON object in, and one JSON value out.
+// Package api is the wire contract of the worker's socket and ROUSE_LISTEN: each
+// call is a POST with one JSON object in, and one JSON value out.
 package api
 
 import (
@@ -86,12 +86,14 @@ type Dispatched struct {
 	Remarks  []string `json:"remarks,omitempty"`
 }
 
-// TaskRequest names a task, by its ID or a unique prefix.
+// TaskRequest names a task, by its ID. On the socket, a unique prefix will do.
 type TaskRequest struct {
 	ID string `json:"id"`
 	// Reader is the caller's session. If it is the one that asked, a result that
 	// the reply carries counts as delivered, and its wake is cancelled.
 	Reader task.SessionID `json:"reader,omitempty"`
+	// Owner, if given, must be the task's. Any other task is not found.
+	Owner task.Owner `json:"owner,omitempty"`
 }
 
 // GetRequest asks for a task.

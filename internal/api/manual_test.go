@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,7 +79,7 @@ func repliesFitTheirSchemas(t *testing.T, h *rig.Home) {
 		}
 	}
 	for path := range doc.Paths {
-		if path != api.Stop.Path {
+		if path != api.Stop.Path && !slices.Contains(api.OnNetworkOnly, path) {
 			call(path)
 		}
 	}

@@ -29,11 +29,13 @@ type Code string
 
 // The codes.
 const (
-	Refused    Code = "refused"     // the request is at fault
-	NotFound   Code = "not_found"   // no task has that ID
-	OtherBuild Code = "other_build" // the worker is not the one beside the caller
-	Stopping   Code = "stopping"    // the worker is shutting down
-	Failed     Code = "failed"      // anything else
+	Refused      Code = "refused"      // the request is at fault
+	NotFound     Code = "not_found"    // no task has that ID
+	OtherBuild   Code = "other_build"  // the worker is not the one beside the caller
+	Stopping     Code = "stopping"     // the worker is shutting down
+	Unauthorized Code = "unauthorized" // a call over the network has no good token
+	Unavailable  Code = "unavailable"  // the shared store is not open
+	Failed       Code = "failed"       // anything else
 )
 
 // Error is the body of every reply that is not 200.
@@ -66,7 +68,9 @@ func (c Code) HTTPStatus() int {
 		return http.StatusNotFound
 	case OtherBuild:
 		return http.StatusConflict
-	case Stopping:
+	case Unauthorized:
+		return http.StatusUnauthorized
+	case Stopping, Unavailable:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusInternalServerError

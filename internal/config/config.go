@@ -24,6 +24,9 @@ type Config struct {
 	Kinds   map[string]Kind `json:"kinds"`
 	Sources []Source        `json:"sources"`
 	Fleet   Fleet           `json:"fleet"`
+	// Store is the PostgreSQL database in which replicas keep the tasks of Fleet.Queues.
+	Store string     `json:"store"`
+	API   NetworkAPI `json:"api"`
 	// Parallel is the most jobs that run at once; the rest are queued. Default: no limit.
 	Parallel int `json:"parallel"`
 	// LogCap is the most that one job's log holds.
@@ -166,7 +169,7 @@ func (c Config) Channel(name string) (Channel, bool) {
 
 // Secrets lists the values of the file that must appear in no output.
 func (c Config) Secrets() []string {
-	secrets := []string{c.Wake.Webhook, c.Wake.Secret}
+	secrets := append(c.serviceSecrets(), c.Wake.Webhook, c.Wake.Secret)
 	for _, channel := range c.Notify {
 		secrets = append(secrets, channel.URL, channel.Webhook, channel.Secret)
 		// A topic or a token may be printed alone. Shorter parts would mask ordinary words.

@@ -59,7 +59,7 @@ func (c Config) validate() error {
 	if c.Retention <= 0 {
 		all = append(all, errors.New("retention must be above zero"))
 	}
-	return errors.Join(append(all, at("fleet", c.Fleet.validate()), at("report", c.Report.validate()), at("wake", c.Wake.validate()))...)
+	return errors.Join(append(all, c.validateService(), at("fleet", c.Fleet.validate()), at("report", c.Report.validate()), at("wake", c.Wake.validate()))...)
 }
 
 func at(place string, err error) error {

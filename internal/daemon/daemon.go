@@ -27,6 +27,7 @@ import (
 	"github.com/rouse/rouse/internal/install"
 	"github.com/rouse/rouse/internal/keyed"
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/service"
 	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/internal/wake"
 	"github.com/rouse/rouse/local"
@@ -73,6 +74,8 @@ type Daemon struct {
 	guard    *guard
 	host     rouse.Host
 	tasks    *rouse.Client
+	calls    *service.Calls
+	replica  *service.Replica
 
 	// dispatching lets one request at a time use an ID.
 	dispatching keyed.Mutex[task.ID]
@@ -148,6 +151,7 @@ func (d *Daemon) wire() {
 		Waker: &rouse.MergingWaker{Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.readers.Held},
 	}
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})
+	d.wireService()
 }
 
 // Host returns the parts for the plugin.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/rouse/rouse"
@@ -16,7 +15,6 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/task"
@@ -149,24 +147,11 @@ func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 		return err
 	}
 	for i, prefix := range spec.After {
-		if spec.After[i], err = d.resolve(ctx, string(prefix)); err != nil {
+		if spec.After[i], err = d.calls.Resolve(ctx, string(prefix)); err != nil {
 			return fmt.Errorf("--after: %w", err)
 		}
 	}
-	return errors.Join(checkChannels(settings, spec.Delivery.Notify), spec.Validate())
-}
-
-func checkChannels(settings config.Config, picked []string) error {
-	names := []string{task.Inbox}
-	for _, channel := range settings.Notify {
-		names = append(names, channel.Name)
-	}
-	for _, name := range picked {
-		if _, ok := settings.Channel(name); !ok && name != task.Inbox {
-			return fmt.Errorf("there is no channel %q in %s: use one of %s", name, settings.Path, strings.Join(names, ", "))
-		}
-	}
-	return nil
+	return errors.Join(settings.CheckChannels(spec.Delivery.Notify), spec.Validate())
 }
 
 // willWake notes how the task's session is reached, and decides whether it is woken.

@@ -2,38 +2,38 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/service"
 	"github.com/rouse/rouse/task"
 )
 
-// Pools lists the shared task queues that the worker's config has it serve now.
-func (d *Daemon) Pools() []string {
-	if d.Address == Embedded {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(d.configs.LastGood(d.configPath).Fleet.Queues), func(queue string) bool { return queue == d.TaskQueue() })
-}
+// Replica returns the worker's part in shared queues, and its API for the network.
+func (d *Daemon) Replica() *service.Replica { return d.replica }
 
-// PoolHost returns the parts for a shared queue. Any replica may take any step
-// of a task there, so it leaves out all that lives in one home: the ledger, the
-// inbox, the workspace, wakes and applies. Only the command is pinned to a machine.
-func (d *Daemon) PoolHost() rouse.Host {
-	sources := maps.Clone(d.host.Sources)
-	maps.DeleteFunc(sources, func(kind envelope.Kind, _ rouse.Source) bool {
-		return kind != envelope.Probe && kind != envelope.Condition
-	})
-	return rouse.Host{
-		Runner: d.runner, Queue: d.TaskQueue(), Sources: sources, Classifier: d.host.Classifier, Reporter: d.host.Reporter,
-		Notifier: d.notifier, Secrets: d.secrets, Admit: d.vet,
+func (d *Daemon) wireService() {
+	settings := func() config.Config { return d.configs.LastGood(d.configPath) }
+	d.calls = &service.Calls{
+		Tasks: d.tasks, Host: d.host, Config: settings, Logger: d.Logger, Readers: &d.readers, BeforeSession: d.collectTimes,
+		Route: func(t *task.Task) { t.Workflow = d.workflowID(t.ID) },
+		Promise: func(ctx context.Context, t task.Task) api.Dispatched {
+			reply := d.promise(ctx, t)
+			if len(settings().Fleet.Queues) > 0 {
+				reply.Remarks = append(reply.Remarks, "Only this worker knows the task, as its config has no store. Replicas need one.")
+			}
+			return reply
+		},
+	}
+	d.replica = &service.Replica{
+		Home: d.calls, Config: settings, OnCluster: d.Address != Embedded, Runner: struct{ rouse.FleetRunner }{d.runner},
+		// A shared task may have the ID of one of the home's, whose caller's config must not serve it.
+		Notifier: &notifier{setting: func(task.ID) setting { return setting{config: settings(), env: d.Env} }},
 	}
 }
 
@@ -44,16 +44,7 @@ func (d *Daemon) allow(spec task.Spec) error {
 
 // vet completes a task that came through Temporal, as dispatch does one from the socket.
 func (d *Daemon) vet(_ context.Context, t task.Task) (task.Spec, error) {
-	settings := d.configs.LastGood(d.configPath)
-	spec, err := settings.WithKind(t.Spec)
-	// A job that goes elsewhere is its runner's to allow, but an apply runs here.
-	if err == nil && (spec.On == "" || spec.Delivery.Apply != "") {
-		err = settings.Allows(spec)
-	}
-	if err = errors.Join(err, settings.AllowsWake(spec.Delivery), checkChannels(settings, spec.Delivery.Notify)); err != nil {
-		return spec, task.Refuse(err)
-	}
-	return spec, nil
+	return service.Admit(d.configs.LastGood(d.configPath), t, config.Config.AllowsWake)
 }
 
 // pollerLookup bounds a question that only adds a remark.

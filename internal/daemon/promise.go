@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/service"
 	"github.com/rouse/rouse/task"
 )
 
@@ -74,15 +74,7 @@ func (d *Daemon) wakePromise(t task.Task, s setting, agent agents.Caller) string
 
 // warnings tells now what would otherwise surprise at the end.
 func (d *Daemon) warnings(t task.Task, s setting) []string {
-	var warnings []string
-	for _, facet := range t.Envelope {
-		if facet.Baseline.Doubt != "" {
-			warnings = append(warnings, fmt.Sprintf("The verdict will be %s: could not check %s: %s", envelope.Advisory, facet, facet.Baseline.Doubt))
-		}
-	}
-	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
-		warnings = append(warnings, "The result will wait for `starter accept`: with no workspace and no declared facet, nothing can show that it still fits.")
-	}
+	warnings := service.Warnings(t)
 	if limit := s.config.Parallel; t.Waits && limit > 0 && d.Load().Jobs > limit {
 		warnings = append(warnings, fmt.Sprintf("It is queued: at most %d jobs run at once.", limit))
 	}

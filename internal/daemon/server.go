@@ -9,14 +9,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
 )
 
 // drainTimeout is how long a stop waits for replies that are being written.
 const drainTimeout = 2 * time.Second
-
-var errStopping = &api.Error{Code: api.Stopping, Message: "the worker is stopping"}
 
 // Serve answers on the home's socket, until ctx ends or a caller asks it to stop.
 // Each request passes through front first.

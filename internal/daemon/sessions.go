@@ -3,41 +3,12 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
-
-func (d *Daemon) changeSession(ctx context.Context, r api.SessionRequest) (api.SessionReply, error) {
-	if err := task.ValidateName("session", string(r.Session)); err != nil {
-		return api.SessionReply{}, task.Refuse(err)
-	}
-	if _, elsewhere := sourceOf(d.configs.LastGood(d.configPath), r.Session); elsewhere && len(r.Set) > 0 {
-		return api.SessionReply{}, task.Refuse(fmt.Errorf(
-			"the keys of session %s come from an HTTP source in %s, so these would never be read: narrow its `sessions`", r.Session, d.configPath))
-	}
-	change := store.SessionChange{Set: r.Set, Unset: r.Unset}
-	if r.Clear {
-		change.Cleared = time.Now()
-	}
-	if r.Prompt {
-		change.Prompted = time.Now()
-	}
-	err := d.collectTimes(ctx, r.Session)
-	if err == nil && (r.Clear || r.Prompt || len(r.Set)+len(r.Unset) > 0) {
-		err = d.tasks.ChangeSession(ctx, r.Session, change)
-	}
-	if err != nil {
-		return api.SessionReply{}, err
-	}
-	times, timesErr := d.ledger.Session(ctx, r.Session)
-	keys, err := d.ledger.Keys(ctx, r.Session)
-	return api.SessionReply{Session: r.Session, Keys: keys, Cleared: times.Cleared, Prompted: times.Prompted}, errors.Join(err, timesErr)
-}
 
 // collectTimes moves a prompt or a /clear that a hook has noted from the session's file to the ledger.
 func (d *Daemon) collectTimes(ctx context.Context, id task.SessionID) error {

@@ -41,7 +41,7 @@ func (d *Daemon) status(ctx context.Context, _ api.None) (api.StatusReply, error
 	status.Jobs, status.Delivering = load.Jobs, load.Delivering
 	inbox, inboxErr := d.tasks.Count(ctx, task.Filter{Inbox: true})
 	status.Inbox = inbox
-	for _, err := range []error{d.configs.Fault(d.configPath), inboxErr, d.ledgerProblem(), d.Home.CheckSpace()} {
+	for _, err := range []error{d.configs.Fault(d.configPath), d.replica.Fault(), inboxErr, d.ledgerProblem(), d.Home.CheckSpace()} {
 		if err != nil {
 			status.Problems = append(status.Problems, err.Error())
 		}

@@ -27,10 +27,12 @@ var mayImport = map[string][]string{
 	"local":      append([]string{".", "activities", "store", "internal/supervisor", "internal/workspace", "internal/dotenv"}, shared...),
 	"adapters":   append([]string{".", "internal/notify", "internal/agents"}, shared...),
 
-	"store":             {"task", "envelope"},
-	"store/storetest":   {"store", "task", "envelope"},
-	"store/sqlite":      {"internal/sqlstore", "envelope"},
-	"internal/sqlstore": {"store", "task", "envelope", "internal/keyed"},
+	"store":                       {"task", "envelope"},
+	"store/storetest":             {"store", "task", "envelope"},
+	"store/postgres":              {"internal/sqlstore", "internal/keyed", "store", "task"},
+	"store/postgres/postgrestest": {},
+	"store/sqlite":                {"internal/sqlstore", "envelope"},
+	"internal/sqlstore":           {"store", "task", "envelope", "internal/keyed"},
 
 	"internal/keyed":    {},
 	"internal/yamlfile": {},
@@ -67,14 +69,17 @@ var mayImport = map[string][]string{
 	"internal/cli":    append([]string{"internal/hook", "internal/mcp", "internal/eval", "internal/doctor", "internal/supervisor"}, frontEnd...),
 
 	"internal/wake": append([]string{".", "activities", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
+	"internal/service": append([]string{
+		".", "local", "activities", "store", "store/postgres", "internal/api", "internal/agents", "internal/config", "internal/notify",
+	}, shared...),
 	"internal/daemon": append([]string{
 		".", "local", "internal/api", "internal/agents", "internal/config", "activities", "store", "store/sqlite", "internal/notify",
-		"internal/session", "internal/match", "internal/supervisor", "internal/wake",
+		"internal/session", "internal/match", "internal/supervisor", "internal/wake", "internal/service",
 	}, shared...),
 }
 
 // mayLinkTemporal lists the only packages that may depend on any Temporal code.
-var mayLinkTemporal = []string{"activities", "workflows", ".", "local", "adapters", "internal/wake", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
+var mayLinkTemporal = []string{"activities", "workflows", ".", "local", "adapters", "internal/wake", "internal/service", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
 
 type pkg struct{ imports, deps []string }
 

@@ -1,0 +1,46 @@
+package api
+
+import "github.com/rouse/rouse/task"
+
+// The endpoints for a product's back end.
+var (
+	Run       = Endpoint[RunRequest, Dispatched]{"/v1/run", "Start a task, if fleet.allow and fleet.addresses let it run"}
+	Result    = Endpoint[TaskRequest, ResultReply]{"/v1/result", "Return what a job gave, whole and not masked"}
+	Count     = Endpoint[task.Filter, Counted]{"/v1/count", "Count tasks, such as those in one owner's inbox"}
+	ReadOwned = Endpoint[OwnerRequest, None]{"/v1/read-owned", "Mark one owner's results as read"}
+)
+
+// OnNetwork lists the paths that ROUSE_LISTEN serves to a caller with a token, and OnNetworkOnly those that the socket does not serve.
+var (
+	OnNetworkOnly = []string{Run.Path, Result.Path}
+	OnNetwork     = append([]string{Get.Path, List.Path, Count.Path, Cancel.Path, Accept.Path, Dismiss.Path, ReadOwned.Path, Session.Path}, OnNetworkOnly...)
+)
+
+// PrefixHeader, with any value, lets a call over the network name a task by the start of its ID.
+const PrefixHeader = "Rouse-Prefixes"
+
+// A list over the network has DefaultPage tasks unless its limit says otherwise, and never over MaxPage.
+const (
+	DefaultPage = 100
+	MaxPage     = 1000
+)
+
+// RunRequest asks for a task. A repeat with the same ID and spec starts nothing new.
+type RunRequest struct {
+	Spec task.Spec `json:"spec"`
+}
+
+// ResultReply is a job's result.
+type ResultReply struct {
+	Result string `json:"result"`
+}
+
+// Counted is how many tasks pass a filter.
+type Counted struct {
+	Count int `json:"count"`
+}
+
+// OwnerRequest names one user of a product.
+type OwnerRequest struct {
+	Owner task.Owner `json:"owner"`
+}

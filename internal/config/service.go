@@ -1,0 +1,76 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	// minToken keeps a token from being guessed.
+	minToken    = 32
+	minPassword = 10
+)
+
+// NetworkAPI says who may call the API on ROUSE_LISTEN.
+type NetworkAPI struct {
+	// Tokens all have the same rights. There are several so that one can replace another.
+	Tokens []string `json:"tokens"`
+}
+
+// validateService keeps the values out of its errors, since they are secrets.
+func (c Config) validateService() error {
+	var all []error
+	for i, token := range c.API.Tokens {
+		if len(token) < minToken || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+			all = append(all, fmt.Errorf("api.tokens[%d] must be at least %d ASCII characters with no space: `openssl rand -hex 32` makes one", i, minToken))
+		}
+	}
+	switch address, err := url.Parse(c.Store); {
+	case c.Store == "":
+	case err != nil || (address.Scheme != "postgres" && address.Scheme != "postgresql"):
+		all = append(all, errors.New("store must be like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded"))
+	case len(c.Fleet.Queues) == 0:
+		all = append(all, errors.New("store holds the tasks of shared queues: name one in fleet.queues, or drop store"))
+	}
+	return errors.Join(all...)
+}
+
+func (c Config) serviceSecrets() []string {
+	secrets := slices.Clone(c.API.Tokens)
+	if address, err := url.Parse(c.Store); err == nil {
+		password, _ := address.User.Password()
+		secrets = append(secrets, password, address.Query().Get("password"))
+	}
+	// A password such as "postgres" would mask an ordinary word. Within its URL it is masked by its shape.
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minPassword })
+}
+
+// SourceOf returns the application that keeps a session's keys, if one does.
+func (c Config) SourceOf(session task.SessionID) (Source, bool) {
+	for _, source := range c.Sources {
+		if owns, _ := path.Match(source.Sessions, string(session)); owns || source.Sessions == "" {
+			return source, true
+		}
+	}
+	return Source{}, false
+}
+
+// CheckChannels refuses a name that is neither a channel's nor the inbox's.
+func (c Config) CheckChannels(picked []string) error {
+	names := []string{task.Inbox}
+	for _, channel := range c.Notify {
+		names = append(names, channel.Name)
+	}
+	for _, name := range picked {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no channel %q in %s: use one of %s", name, c.Path, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+// Package service answers the API's calls about tasks and sessions, and serves
+// the task queues that replicas share.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/keyed"
+	"github.com/rouse/rouse/task"
+)
+
+// Calls answers for the tasks of one store, on the socket and over the network alike.
+type Calls struct {
+	// Tasks is a client of Host, which has a Store.
+	Tasks *rouse.Client
+	Host  rouse.Host
+	// Config returns the worker's config as it is now.
+	Config func() config.Config
+	Logger *slog.Logger
+	// Readers counts, for each task, the calls of its own session that wait for it.
+	Readers *keyed.Tally[task.ID]
+	// Route gives a new task its queue and its workflow's ID.
+	Route func(t *task.Task)
+	// Promise says who will hear of a new task.
+	Promise func(context.Context, task.Task) api.Dispatched
+	// BeforeSession brings into the store what is known of a session elsewhere. Optional.
+	BeforeSession func(context.Context, task.SessionID) error
+
+	// wholeIDs is set for a program. Its "doc-1" must not lead to another user's "doc-17".
+	wholeIDs bool
+}
+
+// Resolve returns the ID that is, or alone starts with, prefix.
+func (c *Calls) Resolve(ctx context.Context, prefix string) (task.ID, error) {
+	if c.wholeIDs {
+		if task.ID(prefix).Validate() != nil {
+			return "", fmt.Errorf("%w: %.80q", task.ErrNotFound, prefix)
+		}
+		return task.ID(prefix), nil
+	}
+	const shown = 2
+	ids, err := c.Host.Store.IDs(ctx, prefix, shown)
+	switch {
+	case err != nil:
+		return "", err
+	case len(ids) == 0 || prefix == "":
+		return "", fmt.Errorf("%w: %.80q; `starter list` shows the tasks", task.ErrNotFound, prefix)
+	case len(ids) > 1 && string(ids[0]) != prefix:
+		return "", task.Refuse(fmt.Errorf("%q fits more than one task, such as %s and %s: give more of the ID", prefix, ids[0], ids[1]))
+	}
+	return ids[0], nil
+}
+
+// Find returns a task as it was last recorded.
+func (c *Calls) Find(ctx context.Context, r api.TaskRequest) (task.Task, error) {
+	id, err := c.Resolve(ctx, r.ID)
+	if err != nil {
+		return task.Task{}, err
+	}
+	t, err := c.Host.Store.Get(ctx, id)
+	if errors.Is(err, task.ErrNotFound) || (err == nil && r.Owner != "" && r.Owner != t.Owner) {
+		// Both read the same, so the answer tells nothing of other owners.
+		return task.Task{}, fmt.Errorf("%w: %.80q", task.ErrNotFound, r.ID)
+	}
+	return t, err
+}
+
+func (c *Calls) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
+	t, err := c.Find(ctx, r.TaskRequest)
+	if err != nil {
+		return t, err
+	}
+	if r.Reader != "" && r.Reader == t.Session && (r.Wait || !r.Peek) {
+		// Its own session is about to have it, so no wake should race this reply.
+		defer c.Readers.Hold(t.ID)()
+	}
+	read := c.Tasks.Get
+	if r.Wait {
+		read = c.Tasks.Wait
+	}
+	if t, err = read(ctx, t.ID); err == nil && !r.Peek {
+		c.markRead(ctx, t, r.Reader)
+	}
+	return t, err
+}
+
+// markRead takes a result out of the inbox. Only its own session's read cancels its wake.
+func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID) {
+	var err error
+	if t.NewsCount() > 0 {
+		err = c.Tasks.MarkRead(ctx, t)
+	}
+	if reader != "" && reader == t.Session && t.Settled() {
+		err = errors.Join(err, c.Tasks.Acknowledge(ctx, t.ID))
+	}
+	if err != nil {
+		c.Logger.Warn("a read mark was not stored", "task", t.ID, "error", err)
+	}
+}
+
+func (c *Calls) count(ctx context.Context, filter task.Filter) (api.Counted, error) {
+	count, err := c.Tasks.Count(ctx, filter)
+	return api.Counted{Count: count}, err
+}
+
+func (c *Calls) readOwned(ctx context.Context, r api.OwnerRequest) (api.None, error) {
+	// The store takes no owner for everybody, which a missing field must not mean.
+	if err := task.ValidateName("owner", string(r.Owner)); err != nil {
+		return api.None{}, task.Refuse(err)
+	}
+	return api.None{}, c.Tasks.MarkAllRead(ctx, r.Owner)
+}
+
+// Steer makes a request of a task. One that finds nothing to do is no error.
+func (c *Calls) Steer(ctx context.Context, r api.TaskRequest, act func(context.Context, task.ID) (task.Task, error)) (api.Steered, error) {
+	t, err := c.Find(ctx, r)
+	if err != nil {
+		return api.Steered{}, err
+	}
+	if t, err = act(ctx, t.ID); errors.Is(err, rouse.ErrNothingToDo) {
+		return api.Steered{Task: t, Unchanged: true}, nil
+	}
+	return api.Steered{Task: t}, err
+}
+
+// steerAndRead is Steer for a request whose reply shows the result.
+func (c *Calls) steerAndRead(ctx context.Context, r api.TaskRequest, act func(context.Context, task.ID) (task.Task, error)) (api.Steered, error) {
+	steered, err := c.Steer(ctx, r, act)
+	if err == nil {
+		c.markRead(ctx, steered.Task, r.Reader)
+	}
+	return steered, err
+}
+
+func (c *Calls) cancel(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
+	return c.steerAndRead(ctx, r, c.Tasks.Cancel)
+}
+
+func (c *Calls) dismiss(ctx context.Context, r api.TaskRequest) (api.Steered, error) {
+	return c.steerAndRead(ctx, r, c.Tasks.Dismiss)
+}
+
+func (c *Calls) accept(ctx context.Context, r api.AcceptRequest) (api.Steered, error) {
+	return c.steerAndRead(ctx, r.TaskRequest, func(ctx context.Context, id task.ID) (task.Task, error) {
+		return c.Tasks.AcceptSeen(ctx, id, envelope.Acceptance{Reasons: r.Reasons, Changes: r.Changes})
+	})
+}
