@@ -25,7 +25,7 @@ var (
 	pauseWorker = blow{"pause the worker", func(w *world, _ *job, r *rand.Rand) bool { return lasts(r, w.pause(aWorker)) }}
 	stopWorker  = blow{"stop and start the worker", func(w *world, j *job, r *rand.Rand) bool {
 		// A stop waits for an apply, so one that is being held must go on.
-		time.AfterFunc(spell(r, time.Second), func() { j.open(inGate); j.open(inApply) })
+		time.AfterFunc(spell(r, time.Second), j.openAll)
 		w.try(rig.Patience, "daemon", "stop")
 		w.Must("daemon", "start")
 		return true
@@ -75,6 +75,7 @@ var (
 	localBlows = []blow{
 		killWorker, killTwice, pauseWorker, stopWorker, killSupervisor, pauseSupervisors, killGuard,
 		killStarters, pauseStarters, reboot, cancelTask, failServices, hangServices,
+		cancelApplies, replaceBinaries, repeatID,
 	}
 )
 

@@ -2,6 +2,7 @@ package crash
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -28,6 +29,11 @@ const (
 	leftOpen     breach = "task left open"
 	leftRunning  breach = "process left running"
 	leftOnDisk   breach = "environment left on disk"
+	lateApply    breach = "apply after a cancel"
+	cutApply     breach = "apply cut short by an orderly stop"
+	extraRestart breach = "more than one restart"
+	brokenWait   breach = "wait ended without the result"
+	sharedID     breach = "one ID for two tasks"
 	strayed      breach = "bystander signalled"
 )
 
@@ -39,6 +45,19 @@ type findings struct {
 
 	outcomes map[task.OutcomeKind]int
 	applies  map[task.ApplyState]int
+}
+
+// witness notes a breach that leaves no trace for the checker to find later.
+func (w *world) witness(kind breach, format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.witnessed[kind] = append(w.witnessed[kind], fmt.Sprintf(format, args...))
+}
+
+func (w *world) newFindings() *findings {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return &findings{breaches: maps.Clone(w.witnessed), outcomes: map[task.OutcomeKind]int{}, applies: map[task.ApplyState]int{}}
 }
 
 func (f *findings) breach(kind breach, format string, args ...any) {
@@ -63,7 +82,7 @@ func (w *world) requireKept() *findings {
 // was told and recorded with the traces that the commands left.
 func (w *world) check() *findings {
 	w.people.Wait()
-	f := &findings{breaches: map[breach][]string{}, outcomes: map[task.OutcomeKind]int{}, applies: map[task.ApplyState]int{}}
+	f := w.newFindings()
 	w.drains(func() int { return len(w.recorded(task.Filter{Open: true})) })
 	records := map[task.ID]task.Task{}
 	for _, t := range w.recorded(task.Filter{}) {
@@ -154,6 +173,9 @@ func (w *world) checkApply(f *findings, j *job, record task.Task) {
 	}
 	if slices.Contains(applies, "new") || (len(applies) > 0 && (j.code != 0 || !j.has("ended") || j.has("dismiss"))) {
 		f.breach(staleApply, "%s: %v", j.id, applies)
+	}
+	if len(applies) > 0 && j.cancelledInTime.Load() {
+		f.breach(lateApply, "%s", j.id)
 	}
 	if !j.apply || record.State != task.Done {
 		return

@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -64,13 +65,17 @@ type job struct {
 	plan
 	id  task.ID
 	dir string
+	// reusedID, if set, is the task's ID, which earlier jobs have had too.
+	reusedID task.ID
 	// command replaces the arguments that the plan would give.
 	command []string
 
 	dispatched, acknowledged, delayed atomic.Bool
 	// orphaned is set if its supervisor was killed, and stopped if it or its workflow was cancelled or ended.
 	orphaned, stopped atomic.Bool
-	decided           atomic.Bool
+	// cancelledInTime is set if a cancel was recorded before its apply could begin.
+	cancelledInTime atomic.Bool
+	decided         atomic.Bool
 }
 
 func (w *world) newJob(p plan, holdAt ...latch) *job {
@@ -99,7 +104,7 @@ func (j *job) args() []string {
 		script += "echo new > state; "
 	}
 	script += fmt.Sprintf("echo %s ended; : > ended; exit %d", j.id, j.code)
-	args := []string{"run", "--id", string(j.id), "--dir", j.dir, "--no-workspace"}
+	args := []string{"run", "--id", string(cmp.Or(j.reusedID, j.id)), "--dir", j.dir, "--no-workspace"}
 	if j.apply {
 		after := ""
 		if j.stale == afterVerdict {
@@ -137,6 +142,12 @@ func (j *job) lines(name string) []string {
 func (j *job) isAt(l latch) bool { return j.has("at-" + string(l)) }
 
 func (j *job) open(l latch) { _ = os.Remove(filepath.Join(j.dir, "hold-"+string(l))) }
+
+func (j *job) openAll() {
+	for _, l := range []latch{inBaseline, inJob, inGate, inApply} {
+		j.open(l)
+	}
+}
 
 func (w *world) awaitRunning(j *job) {
 	w.T.Helper()

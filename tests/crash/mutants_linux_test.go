@@ -34,16 +34,23 @@ func strikeAt(at place, b blow) func(*world, *cluster) {
 	return func(w *world, _ *cluster) { w.inject(fault{b, at}, seeded()) }
 }
 
+// strikes is a story of a blow that brings its own tasks.
+func strikes(b blow) func(*world, *cluster) {
+	return func(w *world, c *cluster) { w.OwnBinaries(); strikeAt(atRunning, b)(w, c) }
+}
+
+func reusesIDs(w *world, _ *cluster) { w.reuseExpiredIDs(2) }
+
 func runs(p plan) func(*world, *cluster) { return func(w *world, _ *cluster) { w.start(p) } }
 
 var mutants = []mutant{
 	{"launch claim", []edit{{"internal/supervisor/settle.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
 		strikeAt(atRunning, reboot), doubleLaunch},
-	{"apply claim", []edit{{"local/applier.go", "if job.dir.Has(home.ApplyClaim) {", "if os.Remove(job.dir.Path(home.ApplyClaim)); false {"}},
+	{"apply claim", []edit{{"activities/claim.go", "return earlierAnswer(ctx, claims, t, claim)", "_ = claims.EndApply(ctx, t, store.Claim{})"}},
 		strikeAt(atApply, killWorker), doubleApply},
-	{"gate at apply", []edit{{"activities/apply.go", "verdict.Permits(t.Apply.Accepted)", "true"}},
+	{"gate at apply", []edit{{"activities/apply.go", "return verdict.Permits(seen)", "return true"}},
 		runs(plan{apply: true, stale: afterVerdict}), staleApply},
-	{"sweep", []edit{{"internal/daemon/sweep.go", "d.tasks.Recover(ctx, t.ID)", "false, error(nil)"}},
+	{"recovery", []edit{{"upkeep.go", "c.Recover(checking, id)", "false, checking.Err()"}},
 		func(w *world, c *cluster) { strikeAt(atSend, stopping("", c.terminate))(w, c) }, leftOpen},
 	{"guard", []edit{{"internal/client/background.go", "last == api.GuardNeeded", "last == 0xff"}},
 		func(w *world, _ *cluster) {
@@ -59,7 +66,7 @@ var mutants = []mutant{
 			defer release()
 			w.Must("daemon", "stop")
 		}, lostNotice},
-	{"retry of a notice", []edit{{"workflows/notify.go", "retryDelay(err); again {", "retryDelay(err); again && false {"}},
+	{"retry of a notice", []edit{{"workflows/notify.go", "(delay time.Duration, again bool) {", "(delay time.Duration, again bool) {\nerr = nil"}},
 		func(w *world, _ *cluster) {
 			w.channel.fail(true)
 			defer w.channel.fail(false)
@@ -68,20 +75,40 @@ var mutants = []mutant{
 		}, lostNotice},
 	{"tail", []edit{{"local/logs.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
 		runs(plan{}), falseNotice},
-	{"check of a reused PID", []edit{{"internal/supervisor/settle.go", "p.pid == job.PID && p.start == job.Start", "p.pid == job.PID"}},
+	{"check of a reused PID", []edit{{"internal/supervisor/family.go", "(seen && start == p.start)", "(seen && start >= 0)"}},
 		func(w *world, _ *cluster) { rebootUnderJobs(w) }, strayed},
-	{"end of an orphaned job", []edit{{"internal/supervisor/settle.go", "marked[p.pid] = p.start", "_ = p"}},
+	{"end of an orphaned job", []edit{{"internal/supervisor/settle.go", "family.members(all, false)", "family.members(all, false)[:0]"}},
 		func(w *world, _ *cluster) {
 			j, _ := atRunning.reach(w, nil)
 			w.T.Cleanup(func() { j.open(inJob) })
 			killSupervisor.strike(w, j, nil)
 		}, leftRunning},
-	{"deletion of the environment", []edit{{"local/secrets.go", "return os.Remove(dir.Path(home.CallerFile))", "return nil"}},
+	{"deletion of the environment", []edit{{"local/secrets.go", "os.Remove(dir.Path(home.CallerFile))", "error(nil)"}},
 		runs(plan{}), leftOnDisk},
 	{"catching up after a reset", []edit{
-		{"activities/record.go", "ok && (lineage.Reset || lineage.FirstVerdict || t.Applying())", "ok && false"},
-		{"internal/daemon/applier.go", "if superseded &&", "if false && superseded &&"},
+		{"activities/load.go", "t = stored\n", "if !l.Reset {\nt = stored\n}\n"},
+		{"activities/record.go", "if stored, err := h.Store.Put(", "latest, _ := h.Store.Get(ctx, t.ID)\nt.Revision = latest.Revision + 1\nif stored, err := h.Store.Put("},
 	}, func(w *world, c *cluster) { resetEverywhere(c, w, func(_, _ task.Task) {}) }, staleApply},
+	{"cancel of a waiting apply", []edit{
+		{"workflows/requests.go", "{r.stopApply, ", "{"},
+		{"internal/sqlstore/claims.go", " AND applying", ""},
+	}, strikes(cancelApplies), lateApply},
+	{"replacement's wait for an apply", []edit{
+		{"internal/client/replace.go", "c.inSandbox() || c.Applying(ctx)", "c.inSandbox()"},
+		{"worker/applies.go", "a.closed = a.running == 0", "a.closed = true"},
+	}, strikes(replaceBinaries), cutApply},
+	{"wait across a replacement", []edit{{"internal/client/client.go", "failure.Code == api.Stopping)", "false)"}},
+		strikes(replaceBinaries), brokenWait},
+	{"one restart for a replacement", []edit{
+		{"internal/client/client.go", "attempt+1, nil", "attempt+1, offer"},
+		{"internal/client/replace.go", "offer: c.offer()}", "offer: http.Header{api.BuildHeader: {\"stale\"}}}"},
+		{"internal/install/install.go", "(builtAt(offered) >= builtAt(running) || offered == i.Build())", "true"},
+	}, strikes(replaceBinaries), extraRestart},
+	{"refusal of a taken ID", []edit{{"internal/daemon/dispatch.go", "!= first.Asked", "!= first.Asked && false"}},
+		strikeAt(atRunning, repeatID), sharedID},
+	{"start under an expired ID", []edit{{"client.go", "WorkflowTaskTimeout:", "WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,\nWorkflowTaskTimeout:"}},
+		reusesIDs, lostNotice},
+	{"notice IDs of an expired ID", []edit{{"task/notice.go", "t.CreatedAt.UnixMilli()", "0"}}, reusesIDs, sharedID},
 }
 
 // TestCheckerCatchesEachBrokenGuard builds each mutant through an overlay, which leaves the sources alone.
@@ -98,7 +125,11 @@ func TestCheckerCatchesEachBrokenGuard(t *testing.T) {
 			// Longer than any recovery in these stories takes.
 			w.patience = 25 * time.Second
 			m.story(w, c)
-			found := w.check()
+			check := w.check
+			if w.all()[0].reusedID != "" {
+				check = w.checkReuse
+			}
+			found := check()
 			t.Log(found.breaches)
 			require.Contains(t, found.breaches, m.want)
 		})

@@ -23,7 +23,9 @@ const (
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	soak(newWorld(t), localBlows)
+	w := newWorld(t)
+	w.OwnBinaries()
+	soak(w, localBlows)
 }
 
 // soak runs rounds, each a batch of tasks with one fault among them. No round

@@ -32,14 +32,15 @@ type world struct {
 	// people counts the commands that are still running.
 	people sync.WaitGroup
 
-	mu   sync.Mutex
-	jobs map[task.ID]*job
+	mu        sync.Mutex
+	jobs      map[task.ID]*job
+	witnessed map[breach][]string
 }
 
 func newWorld(tb testing.TB, env ...string) *world {
 	tb.Helper()
 	// The services are made first, so that they outlast the home.
-	w := &world{channel: newService(tb, ""), agent: newService(tb, "acknowledged"), patience: rig.Patience, jobs: map[task.ID]*job{}}
+	w := &world{channel: newService(tb, ""), agent: newService(tb, "acknowledged"), patience: rig.Patience, jobs: map[task.ID]*job{}, witnessed: map[breach][]string{}}
 	w.Home = rig.New(tb).With(env...)
 	w.WriteConfig(fmt.Sprintf("notify:\n  - name: hook\n    webhook: %s\n    secret: %[3]s\nwake:\n  webhook: %[2]s\n  secret: %[3]s\nreport:\n  command: [echo, all is well]\n",
 		w.channel.URL, w.agent.URL, "whsec_"+strings.Repeat("made", 8)))
@@ -114,6 +115,16 @@ func (w *world) recorded(filter task.Filter) []task.Task {
 	tasks, err := book.List(context.Background(), filter)
 	require.NoError(w.T, err)
 	return tasks
+}
+
+// recordOf returns a task's record, which is empty while the ledger has none.
+func (w *world) recordOf(id task.ID) task.Task {
+	w.T.Helper()
+	book, err := sqlite.Open(context.Background(), w.home().Path(home.Ledger))
+	require.NoError(w.T, err)
+	defer book.Close()
+	t, _ := book.Get(context.Background(), id)
+	return t
 }
 
 // drains waits for a count to reach zero, for as long as it keeps falling.
