@@ -125,11 +125,12 @@ func resetEverywhere(c *cluster, w *world, compare func(before, after task.Task)
 		}
 		// A gate that looked again would now let the result through.
 		j.write("state", "old\n")
-		before := w.Done(j.id)
+		// The stored record is compared, since a reading gives the verdict as of that moment.
+		before := w.recordOf(w.Done(j.id).ID)
 		for _, point := range c.resetPoints(ctx, w.workflowOf(j), first) {
 			require.NoError(w.T, c.reset(ctx, w.workflowOf(j), first, point))
 			latestRun(j)
-			compare(before, w.Done(j.id))
+			compare(before, w.recordOf(w.Done(j.id).ID))
 		}
 		if j != applied {
 			j.write("state", "new\n")
