@@ -23,6 +23,8 @@ type Rehashed struct {
 	Delta envelope.Delta `json:"changes,omitempty"`
 	Began time.Time      `json:"began"`
 	Spent time.Duration  `json:"spent"`
+	// Unreachable says why no wake need be tried, if that is already known.
+	Unreachable string `json:"unreachable,omitempty"`
 }
 
 // Rehash reads the envelope again and compares it with the baseline.
@@ -31,7 +33,11 @@ func (s *Steps) Rehash(ctx context.Context, t task.Task) (Rehashed, error) {
 	ctx, cancel := context.WithTimeout(ctx, NoticeBudget)
 	defer cancel()
 	delta, _ := s.host.rehash(ctx, t, AtDelivery)
-	return Rehashed{Delta: delta, Began: began.UTC(), Spent: time.Since(began)}, nil
+	var unreachable string
+	if waker, ok := s.host.Waker.(*MergingWaker); ok && waker.Unreachable != nil && t.Delivery.Wake {
+		unreachable = waker.Unreachable(ctx, t)
+	}
+	return Rehashed{Delta: delta, Began: began.UTC(), Spent: time.Since(began), Unreachable: unreachable}, nil
 }
 
 // Classify gives the verdict on what Rehash found.

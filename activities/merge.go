@@ -80,7 +80,7 @@ func (w sessionWakes) answer(ctx context.Context, asked task.Task) (woken Woken,
 		return woken, false, task.RetryAfter(errors.New(tried.Detail), time.Until(tried.RetryAt))
 	case tried.State == task.WakeFailed && time.Until(tried.RetryAt) > 0:
 		return woken, false, errors.New(tried.Detail)
-	case !mayBeSent(tried):
+	case !MayBeSent(tried):
 		return woken, false, nil
 	case has:
 		return skipped("the session already has the result"), false, nil
@@ -92,9 +92,21 @@ func (w sessionWakes) answer(ctx context.Context, asked task.Task) (woken Woken,
 	return Woken{}, due, nil
 }
 
-// mayBeSent holds for a wake that was never tried, whose sender died, or whose failure has been waited out.
-func mayBeSent(tried store.Wake) bool {
+// MayBeSent holds for a wake that was never tried, whose sender died, or whose failure has been waited out.
+func MayBeSent(tried store.Wake) bool {
 	return tried.State == "" || tried.State == task.WakePending || (!tried.RetryAt.IsZero() && time.Now().After(tried.RetryAt))
+}
+
+// Unsend lets the wake for a task's result be sent again, and gives back what it took of the budget.
+func Unsend(ctx context.Context, wakes store.Wakes, t task.Task) error {
+	t.Wake = &task.Wake{State: task.WakePending}
+	notice, _ := t.DueWake()
+	tried, err := wakes.Wake(ctx, t.ID, notice.ID)
+	if err != nil || tried.State != task.WakeSent {
+		return err
+	}
+	tried.Wake, tried.RetryAt = task.Wake{State: task.WakeFailed, Detail: "its turn failed"}, time.Now()
+	return wakes.PutWakes(ctx, tried)
 }
 
 // takeTurn sends the session's next message if the session is idle. It stops
@@ -157,7 +169,7 @@ func (w sessionWakes) dueWakes(ctx context.Context, session task.SessionID) ([]d
 		if err != nil {
 			return nil, err
 		}
-		if tried.Session, tried.Task, tried.Notice = session, t.ID, notice.ID; mayBeSent(tried) {
+		if tried.Session, tried.Task, tried.Notice = session, t.ID, notice.ID; MayBeSent(tried) {
 			due = append(due, dueWake{Wake: tried, judgement: Judgement{Task: t}})
 		}
 	}

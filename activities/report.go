@@ -34,10 +34,15 @@ func (s *Steps) Report(ctx context.Context, t task.Task) (string, error) {
 	if err != nil {
 		return "", scrub.failure(err)
 	}
-	if text = strings.TrimSpace(scrub.text(text, maxReportBytes)); text == "" {
+	if text = CleanReport(s.host, t.ID, text); text == "" {
 		return "", scrub.failure(errors.New("the reporter's answer was empty"))
 	}
 	return text, nil
+}
+
+// CleanReport masks what an agent wrote about a task, and cuts it to the size of a report.
+func CleanReport(h Host, id task.ID, text string) string {
+	return strings.TrimSpace(h.scrubber(id).text(text, maxReportBytes))
 }
 
 func brief(t task.Task) string {

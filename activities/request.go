@@ -1,7 +1,9 @@
 package activities
 
+import "time"
+
 // Request is a way to steer a task. It is the name of both a signal and an
-// update. Only Accept has a payload, which is an envelope.Acceptance.
+// update. The payload of Accept is an envelope.Acceptance, and that of TurnEnded a TurnEnd.
 type Request string
 
 // The requests.
@@ -18,10 +20,20 @@ const (
 	Recheck Request = "recheck"
 	// Acknowledge says that the session has the result.
 	Acknowledge Request = "acknowledge"
+	// TurnEnded says what became of the turn that a wake began.
+	TurnEnded Request = "turn_ended"
 	// Reattach says that the worker that was watching the job is gone.
 	Reattach Request = "reattach"
 )
 
 // Requests lists them in the order in which signals that arrive together are
 // handled. Of two decisions, the one that changes nothing wins.
-var Requests = []Request{Cancel, Dismiss, Recheck, Accept, Acknowledge, Redeliver, Reattach}
+var Requests = []Request{Cancel, Dismiss, Recheck, Accept, Acknowledge, TurnEnded, Redeliver, Reattach}
+
+// TurnEnd is either an answer that nobody saw, or a failure.
+type TurnEnd struct {
+	Answer  string `json:"answer,omitempty"`
+	Failure string `json:"failure,omitempty"`
+	// Pause is how long the wake waits after its first failure.
+	Pause time.Duration `json:"pause,omitempty"`
+}

@@ -28,6 +28,9 @@ type MergingWaker struct {
 	Activity func(ctx context.Context, t task.Task, waited time.Duration) SessionActivity
 	// BeingRead holds back the wake of a task that its session is waiting on right now. Optional.
 	BeingRead func(id task.ID) bool
+	// Unreachable says why a task's session certainly cannot be woken, or returns "". The
+	// first notice then says so, and no wake is tried. That notice waits for it. Optional.
+	Unreachable func(ctx context.Context, t task.Task) string
 }
 
 // WakeRules are the limits on a session's wakes. A zero field has its default.

@@ -197,7 +197,10 @@ type Wake struct {
 	State  WakeState `json:"state"`
 	Detail string    `json:"detail,omitempty"`
 	// Deadline is when a sent wake counts as unanswered, and the human is told.
+	// For a wake whose turn has failed, it is when the wake is sent again.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Retries counts the times that the wake was sent again because its turn had failed.
+	Retries int `json:"retries,omitempty"`
 }
 
 // ReportState says how far a report got.

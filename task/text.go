@@ -24,7 +24,7 @@ func (t Task) Headline() string {
 		status = t.Outcome.String()
 	}
 	line := status + ": " + t.Title
-	if t.Verdict != nil {
+	if t.hasVerdictToShow() {
 		line += " [" + string(t.Verdict.Class) + "]"
 	}
 	return line
@@ -46,13 +46,13 @@ func (t Task) Status() []string {
 	if t.Interrupted != "" && (t.Outcome == nil || t.Outcome.Kind != Cancelled || t.Interrupted != ByCancel) {
 		add("Stopped early: %s.", t.Interrupted)
 	}
-	if t.Verdict != nil && t.Verdict.Class != envelope.Applicable {
+	if t.hasVerdictToShow() && t.Verdict.Class != envelope.Applicable {
 		add("%s", t.verdictLead())
 		for _, reason := range t.Verdict.Reasons {
 			add("- %s", reason)
 		}
 	}
-	if t.Verdict != nil && len(t.Verdict.NotRechecked) > 0 {
+	if t.hasVerdictToShow() && len(t.Verdict.NotRechecked) > 0 {
 		add("As of %s: %s could not be checked again since then.", t.VerdictTime().Local().Format(time.DateTime), strings.Join(t.Verdict.NotRechecked, ", "))
 	}
 	lines = append(lines, t.leftOutLines()...)
@@ -90,12 +90,19 @@ func (t Task) endingLines() []string {
 	return lines
 }
 
+// hasVerdictToShow is false for a job that never ran, which has no result that could fit or not.
+func (t Task) hasVerdictToShow() bool {
+	return t.Verdict != nil && (t.Outcome == nil || t.Outcome.Kind != NotStarted || t.Verdict.Class == envelope.Discard)
+}
+
 func (t Task) verdictLead() string {
 	switch {
 	case t.Verdict.Class == envelope.Discard:
 		return "Overtaken, and kept only for the record:"
 	case t.ApplyRan() && t.Apply.Accepted != nil:
 		return "Accepted, although:"
+	case t.Failed() && t.Outcome.Kind != Succeeded:
+		return "Things have changed since it started, so the failure may no longer hold:"
 	}
 	return "Your earlier ask is ready, but it may no longer fit:"
 }
@@ -187,6 +194,13 @@ func (t Task) Account() string {
 	lines := append([]string{t.Headline()}, t.Status()...)
 	if t.Why != "" {
 		lines = append(lines, "Why: "+t.Why)
+	}
+	// A reader whose conversation was compacted may remember nothing of the job.
+	if command := t.CommandLine(t.Argv); len(t.Argv) > 0 && command != t.Title {
+		lines = append(lines, "Command: "+strings.ReplaceAll(command, "\n", `\n`))
+	}
+	if t.Dir != "" {
+		lines = append(lines, "Directory: "+strings.ReplaceAll(t.Dir, "\n", `\n`))
 	}
 	lines = append(lines, t.Undelivered()...)
 	if t.Report != nil && t.Report.State == ReportDone {

@@ -42,6 +42,7 @@ type request struct {
 	name       Signal
 	id         string
 	acceptance Acceptance
+	turn       activities.TurnEnd
 	answer     *Handled
 }
 
@@ -83,26 +84,28 @@ func (e *execution) hasRequest() bool {
 // receive moves what has arrived into the queue.
 func (e *execution) receive() {
 	q := &e.requests
-	add := func(name Signal, acceptance Acceptance) {
+	add := func(asked request) {
 		q.signalled++
-		id := fmt.Sprint(workflow.GetInfo(e.root).OriginalRunID, "/", q.signalled)
-		q.queue = append(q.queue, &request{name: name, id: id, acceptance: acceptance})
+		asked.id = fmt.Sprint(workflow.GetInfo(e.root).OriginalRunID, "/", q.signalled)
+		q.queue = append(q.queue, &asked)
 	}
 	if e.root.Err() != nil && !q.sawCancel {
 		q.sawCancel = true
-		add(activities.Cancel, Acceptance{})
+		add(request{name: activities.Cancel})
 	}
 	for i, name := range activities.Requests {
 		for {
-			var acceptance Acceptance
+			asked := request{name: name}
 			var payload any
 			if name == activities.Accept {
-				payload = &acceptance
+				payload = &asked.acceptance
+			} else if name == activities.TurnEnded {
+				payload = &asked.turn
 			}
 			if !q.signals[i].ReceiveAsync(payload) {
 				break
 			}
-			add(name, acceptance)
+			add(asked)
 		}
 	}
 }
@@ -151,6 +154,8 @@ func (r *run) handle(ctx workflow.Context, asked request) bool {
 		return r.redeliver(ctx)
 	case activities.Acknowledge:
 		return r.acknowledge()
+	case activities.TurnEnded:
+		return r.turnEnded(ctx, asked.turn)
 	default:
 		r.reattach = true
 		return false

@@ -90,6 +90,8 @@ type run struct {
 	stopWake, stopReport, stopApply workflow.CancelFunc
 	// reattach and acknowledged are set by the requests of those names.
 	reattach, acknowledged bool
+	// failedTurn is set once the turn that the last wake began has died.
+	failedTurn *activities.TurnEnd
 	// done or outdated says how the run ended.
 	done, outdated bool
 }

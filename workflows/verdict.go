@@ -27,12 +27,12 @@ func (r *run) classify(ctx workflow.Context, rehashed *activities.Rehashed) {
 	// A cancel that came meanwhile must be in the plans.
 	r.handleRequests(ctx)
 	r.task.State, r.task.Verdict = task.Delivering, &verdict
-	r.planDelivery()
+	r.planDelivery(rehashed.Unreachable)
 }
 
-func (r *run) planDelivery() {
+func (r *run) planDelivery(unreachable string) {
 	r.planApply()
-	r.planWake()
+	r.planWake(unreachable)
 	r.planReport()
 	r.news(task.NoticeResult)
 }
@@ -68,10 +68,12 @@ func (r *run) redeliver(ctx workflow.Context) bool {
 		return false
 	}
 	// An apply that has run, or is about to, gives the verdict that stands.
+	var rehashed activities.Rehashed
 	if !r.task.ApplyRan() && !r.task.Applying() {
-		r.task.Verdict = new(r.verdictOn(ctx, r.findChanges(ctx)))
+		rehashed = r.findChanges(ctx)
+		r.task.Verdict = new(r.verdictOn(ctx, rehashed))
 	}
-	r.planDelivery()
+	r.planDelivery(rehashed.Unreachable)
 	return true
 }
 

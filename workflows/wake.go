@@ -11,9 +11,11 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-func (r *run) planWake() {
+func (r *run) planWake(unreachable string) {
 	wake := r.task.Wake
-	if !r.task.Delivery.Wake || (wake != nil && wake.State == task.WakeAcknowledged) || r.stopWake != nil {
+	// A wake that is under way is left alone, unless it only waits to be tried again.
+	underWay := r.stopWake != nil && (wake == nil || wake.State != task.WakeFailed)
+	if !r.task.Delivery.Wake || (wake != nil && wake.State == task.WakeAcknowledged) || underWay {
 		return
 	}
 	r.task.Wake = &task.Wake{State: task.WakePending}
@@ -22,6 +24,8 @@ func (r *run) planWake() {
 	} else if change, cleared := r.task.Verdict.Changes.Find(envelope.Cleared); cleared {
 		// The step would find the same, but the first notice must not promise a wake.
 		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: change.Reason}
+	} else if unreachable != "" {
+		r.task.Wake = &task.Wake{State: task.WakeFailed, Detail: unreachable}
 	}
 }
 
@@ -69,6 +73,9 @@ func (r *run) wakeForResult(ctx workflow.Context) {
 	if r.task.Wake.State == task.WakeSent {
 		r.awaitAcknowledgement(ctx)
 	}
+	if r.task.Wake.State == task.WakeFailed && r.task.Waking() {
+		r.awaitRetry(ctx)
+	}
 	r.stopWake, r.changed, r.stepsDue = nil, true, true
 }
 
@@ -78,9 +85,11 @@ func (r *run) sendWake(ctx workflow.Context) {
 		return
 	}
 	var woken activities.Woken
+	r.failedTurn = nil
 	err := wakeStep.start(ctx, string(r.task.Session), r.task).Get(ctx, &woken)
 	switch {
 	case err == nil:
+		woken.Wake.Retries = r.task.Wake.Retries
 		r.task.Wake = &woken.Wake
 		r.takeVerdictOfWake(woken.Verdict)
 	case r.acknowledged:
@@ -109,7 +118,7 @@ const markPatience = 5 * time.Second
 
 func (r *run) awaitAcknowledgement(ctx workflow.Context) {
 	if left := r.task.Wake.Deadline.Sub(workflow.Now(ctx)); left > 0 && !r.acknowledged && r.task.Interrupted == "" {
-		_, _ = workflow.AwaitWithTimeout(ctx, left, func() bool { return r.acknowledged })
+		_, _ = workflow.AwaitWithTimeout(ctx, left, func() bool { return r.acknowledged || r.failedTurn != nil })
 	}
 	if revision := r.task.Revision; !r.acknowledged && r.task.Interrupted == "" {
 		// The signal only ends the wait early. The store's mark decides, and a record brings it back.
@@ -121,6 +130,8 @@ func (r *run) awaitAcknowledgement(ctx workflow.Context) {
 		r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
 	case r.task.Interrupted != "":
 		r.task.Wake = &task.Wake{State: task.WakeSent}
+	case r.failedTurn != nil:
+		r.planRetry(ctx)
 	default:
 		r.task.Wake = &task.Wake{State: task.WakeSent, Detail: "no turn followed in time; the result is offered at the session's next prompt"}
 		r.news(task.NoticeWakeFailed)

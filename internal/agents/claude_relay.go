@@ -15,18 +15,21 @@ const (
 	relayLinger = 5 * time.Second
 )
 
-// Relay is the work of `hook --wait`, Claude Code's background Stop hook, whose
+// HasRelay reports whether the event leaves a session idle that its background hook can wake.
+func (e Event) HasRelay(env program.Env) bool {
+	c := e.Caller(env)
+	opens := e.Kind == Start && (e.Source == "resume" || e.Source == "fork") && !c.Headless
+	return c.Agent == Claude && c.Socket != "" && (e.Kind == TurnEnd || e.Kind == TurnFailed || opens)
+}
+
+// Relay is the work of `hook --wait`, Claude Code's background hook, whose
 // posts are trusted in every permission mode. It calls next, which should block
 // while the session has open tasks, and posts the text that next returns, if
 // any. Claude Code leaves such a hook running when it quits, so next's context
-// ends once the session is closed or replaced. Relay returns at once for an
-// event that gives it nothing to do, and some seconds after a post: by then
-// the next turn may have ended, so hold no lock beyond next.
+// ends once the session is closed or replaced. Relay returns some seconds after
+// a post: by then the next turn may have ended, so hold no lock beyond next.
 func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Context) (string, error)) error {
 	c := e.Caller(env)
-	if c.Agent != Claude || e.Kind != TurnEnd || c.Socket == "" {
-		return nil
-	}
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {

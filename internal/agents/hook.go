@@ -20,6 +20,8 @@ const (
 	BeforeTool EventKind = "before_tool"
 	AfterTool  EventKind = "after_tool"
 	TurnEnd    EventKind = "turn_end"
+	// TurnFailed is a turn that died on an error of the model's API.
+	TurnFailed EventKind = "turn_failed"
 	End        EventKind = "end"
 	Other      EventKind = "other"
 )
@@ -30,10 +32,14 @@ type Event struct {
 	Kind    EventKind
 	Session task.SessionID
 	Dir     string
-	// Source says how a session started: startup, resume, clear or compact.
+	// Source says how a session started: startup, resume, fork, clear or compact.
 	Source string
-	// Reason says why it ended. See Replaced.
+	// Reason says why it ended.
 	Reason string
+	// Failure is the agent's one word for why a turn died, such as rate_limit.
+	Failure string
+	// Transcript is the file in which the agent keeps the conversation.
+	Transcript string
 	// Prompt is the text of a prompt. Our own wakes come as prompts too.
 	Prompt string
 	// Automatic is set for a prompt from the agent's own machinery.
@@ -66,6 +72,8 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 		Automatic                   bool
 		Mode                        string `json:"permission_mode"`
 		Subagent                    string `json:"agent_id"`
+		Transcript                  string `json:"transcript_path"`
+		Error                       json.RawMessage
 		ToolCall
 	}
 	if err := json.Unmarshal(input, &in); err != nil {
@@ -76,7 +84,15 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 	}
 	e := Event{
 		Agent: agent, Kind: kindOf(in.Event), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
-		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, Subagent: in.Subagent, Tool: in.ToolCall, name: in.Event,
+		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, Subagent: in.Subagent, Tool: in.ToolCall, Transcript: in.Transcript, name: in.Event,
+	}
+	if e.Kind == TurnFailed {
+		// Anything but a plain word is a server's own text, which a notice must not repeat unmasked.
+		const longest = 40
+		e.Failure = strings.Trim(string(in.Error), `"`)
+		if e.Failure == "" || len(e.Failure) > longest || strings.Trim(e.Failure, "abcdefghijklmnopqrstuvwxyz_") != "" {
+			e.Failure = "unknown"
+		}
 	}
 	return e, nil
 }
@@ -93,6 +109,8 @@ func kindOf(name string) EventKind {
 		return AfterTool
 	case "Stop", "AfterAgent":
 		return TurnEnd
+	case "StopFailure":
+		return TurnFailed
 	case "SessionEnd":
 		return End
 	}
@@ -111,8 +129,36 @@ func machineMade(prompt string) bool {
 	return false
 }
 
-// Replaced reports whether this is the end of a conversation whose window goes on with another.
-func (e Event) Replaced() bool { return e.Kind == End && (e.Reason == "clear" || e.Reason == "resume") }
+// Clears reports whether the conversation is thrown away. One that is only left for another may be opened again.
+func (e Event) Clears() bool {
+	return (e.Kind == End && e.Reason == "clear") || (e.Kind == Start && e.Source == "clear")
+}
+
+// Reopened reports whether an earlier session is being opened again.
+func (e Event) Reopened() bool { return e.Kind == Start && e.Source == "resume" }
+
+// CallingSession is the session that a command of this event's agent passes for.
+// In Codex a subagent has a thread of its own.
+func (e Event) CallingSession() task.SessionID {
+	if e.Agent == Codex && e.Subagent != "" {
+		return task.SessionID(e.Subagent)
+	}
+	return e.Session
+}
+
+// Allow is the reply that lets Claude Code make a tool call without asking. The user's own rules still come first.
+func (e Event) Allow(why string) []byte {
+	return reply(output{Name: e.name, Decision: "allow", Why: why})
+}
+
+// output is the part of a hook's reply that belongs to its event.
+type output struct {
+	Name      string         `json:"hookEventName"`
+	Context   string         `json:"additionalContext,omitempty"`
+	ToolInput map[string]any `json:"tool_input,omitempty"`
+	Decision  string         `json:"permissionDecision,omitempty"`
+	Why       string         `json:"permissionDecisionReason,omitempty"`
+}
 
 // Caller is the event's session as it can be reached now, given the hook's environment.
 func (e Event) Caller(env program.Env) Caller {
@@ -127,11 +173,6 @@ func (e Event) Caller(env program.Env) Caller {
 // Reply is what the hook prints, which may be nothing; call it for every event.
 // Context reaches the model from Start, Prompt and AfterTool events only.
 func (e Event) Reply(context string) []byte {
-	type output struct {
-		Name      string         `json:"hookEventName"`
-		Context   string         `json:"additionalContext,omitempty"`
-		ToolInput map[string]any `json:"tool_input,omitempty"`
-	}
 	out := output{Name: e.name}
 	var shell map[string]any
 	if e.Kind == BeforeTool && e.Tool.Name == "run_shell_command" {
@@ -149,6 +190,10 @@ func (e Event) Reply(context string) []byte {
 	default:
 		return nil
 	}
-	reply, _ := json.Marshal(map[string]output{"hookSpecificOutput": out}) // What came from JSON always encodes.
-	return append(reply, '\n')
+	return reply(out)
+}
+
+func reply(out output) []byte {
+	text, _ := json.Marshal(map[string]output{"hookSpecificOutput": out}) // What came from JSON always encodes.
+	return append(text, '\n')
 }

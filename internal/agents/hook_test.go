@@ -20,8 +20,8 @@ func TestParseEvent(t *testing.T) {
 	assert.Equal(t, Event{Agent: Claude, Kind: Prompt, Session: "s", Dir: "/d", Prompt: "hi", Mode: "plan", name: "UserPromptSubmit"}, prompt)
 	assert.True(t, parse(t, Claude, `"prompt":"\n<task-notification>done"`).Automatic)
 	assert.True(t, parse(t, OpenClaw, `"prompt":"tick","automatic":true`).Automatic)
-	assert.True(t, parse(t, Claude, `"hook_event_name":"SessionEnd","reason":"clear"`).Replaced())
-	assert.False(t, parse(t, Claude, `"hook_event_name":"SessionEnd","reason":"prompt_input_exit"`).Replaced())
+	assert.True(t, parse(t, Claude, `"hook_event_name":"SessionEnd","reason":"clear"`).Clears())
+	assert.False(t, parse(t, Claude, `"hook_event_name":"SessionEnd","reason":"prompt_input_exit"`).Clears())
 	assert.Equal(t, Other, parse(t, Codex, `"hook_event_name":"Newfangled"`).Kind)
 	for _, bad := range []string{"", "[]", "null", `{"hook_event_name":"Stop"}`} {
 		_, err := ParseEvent(Claude, []byte(bad))

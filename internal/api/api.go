@@ -159,11 +159,15 @@ type MovedRequest struct {
 	Session task.SessionID `json:"session"`
 	// Offer asks for the results that the session does not have yet.
 	Offer bool `json:"offer,omitempty"`
+	// MidTurn asks, after a tool call, for the news that the turn is holding back.
+	MidTurn bool `json:"mid_turn,omitempty"`
 }
 
 // RelayRequest names the session whose hook is waiting.
 type RelayRequest struct {
 	Session task.SessionID `json:"session"`
+	// Opened asks first for the wake that the session missed while it was closed.
+	Opened bool `json:"opened,omitempty"`
 }
 
 // Text is a message for a session. It may be empty.

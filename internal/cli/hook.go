@@ -13,8 +13,9 @@ func (a *app) hook() *cobra.Command {
 		Use:   "hook",
 		Short: "Follow an agent's session (the agent calls this)",
 		Long: `Read one hook event as JSON on stdin. It notes prompts, cleared conversations
-and closed sessions, acknowledges wakes, and at a prompt offers the results that
-the session has not seen. It always exits 0, so it never fails the agent.`,
+and closed sessions, acknowledges wakes, and brings results with a prompt or a
+tool's result. It lets Claude Code read its own tasks without asking.
+It always exits 0, so it never fails the agent.`,
 		Example: `  echo '{"hook_event_name":"UserPromptSubmit","session_id":"s1","prompt":"hi"}' | starter hook`,
 		// To an agent, a hook that fails may mean "block this prompt".
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
@@ -34,7 +35,7 @@ the session has not seen. It always exits 0, so it never fails the agent.`,
 		return nil
 	})
 	command.Flags().StringVar((*string)(&call.Agent), "agent", "", "the calling agent's `name` (default: read from the environment)")
-	command.Flags().BoolVar(&call.Wait, "wait", false, "stay in the background to deliver a wake, as Claude Code's Stop hook")
+	command.Flags().BoolVar(&call.Wait, "wait", false, "stay in the background to deliver a wake, as Claude Code's own hook")
 	_ = command.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		return agentNames(), cobra.ShellCompDirectiveNoFileComp
 	})

@@ -142,13 +142,16 @@ func (d *Daemon) wire() {
 	d.slots = newSlots(d.open, func(id task.ID) int { return d.configOf(id).Parallel })
 	d.sender = &wake.Sender{
 		Sessions: d.sessions, Route: d.routeOf,
-		Acknowledged: func(id task.SessionID) { d.collectAcknowledgements(context.Background(), id) },
+		Answered: d.resumedAgentSaid,
+		Noted:    func(id task.SessionID) { d.collectAnswers(context.Background(), id) },
 	}
 	d.host = rouse.Host{
 		Store: d.ledger, Temporal: d.Temporal, Retention: d.retention, Logger: d.Logger, Recorder: d,
 		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.slots, Admit: d.vet, Secrets: d.secrets,
 		Sources: d.sources(), Classifier: classifier{d}, Applier: d.machine, Reporter: reporter{d}, Notifier: d.notifier,
-		Waker: &rouse.MergingWaker{Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.readers.Held},
+		Waker: &rouse.MergingWaker{
+			Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.isBeingRead, Unreachable: d.sender.Unreachable,
+		},
 	}
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})
 	d.wireService()

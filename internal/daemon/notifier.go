@@ -59,7 +59,7 @@ func channelsFor(ctx context.Context, s setting, picked []string) []config.Chann
 func wentWrong(t task.Task) bool {
 	failedNews := []task.NoticeKind{task.NoticeWakeFailed, task.NoticeReportFailed, task.NoticeTerminated}
 	return t.Outcome == nil || t.Outcome.Kind != task.Succeeded ||
-		(t.ApplyRan() && t.Apply.State != task.ApplyApplied) ||
+		(t.ApplyRan() && t.Apply.State != task.ApplyApplied) || (t.Wake != nil && t.Wake.State == task.WakeFailed) ||
 		slices.ContainsFunc(t.Notices, func(issued task.Issued) bool { return slices.Contains(failedNews, issued.Kind) })
 }
 

@@ -26,7 +26,7 @@ func (d *Daemon) readSession(ctx context.Context, q rouse.Query) (envelope.Readi
 	}
 	if q.Facet.Kind == envelope.Conversation && q.Moment != rouse.AtDispatch {
 		// With no hooks installed, only the agent itself can tell of a /clear.
-		state, _ := d.sessions.Get(q.Task.Session)
+		_, state := d.sessions.Current(q.Task.Session)
 		if state.Agent.Agent == agents.Claude && state.Agent.Status(ctx, d.setting(q.Task.ID).env) == agents.Replaced {
 			return envelope.Reading{Digest: "replaced"}, nil
 		}

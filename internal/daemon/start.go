@@ -52,7 +52,7 @@ func (d *Daemon) start(t task.Task) bool {
 func (d *Daemon) takeOver(ctx context.Context, inherited []task.Task) {
 	for _, t := range inherited {
 		if t.Waking() {
-			d.collectAcknowledgements(ctx, t.Session)
+			d.collectAnswers(ctx, t.Session)
 		}
 		waitsItsTurn := t.State == task.Queued && t.Waits
 		hasEnded := t.State == task.Running && t.RunsHere() && !supervisor.Watched(d.Home.Task(t.ID)) && !d.runner.attached.Held(t.ID)

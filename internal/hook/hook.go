@@ -21,8 +21,9 @@ import (
 const (
 	// localPatience bounds reading an event and noting it. It is the longer, since an event missed is lost.
 	localPatience = 3 * time.Second
-	// workerPatience bounds a call to the worker, which can catch up later.
-	workerPatience = time.Second
+	// workerPatience bounds a call to the worker, which can catch up later. It
+	// outlasts the second for which the worker may hold a call in the middle of a turn.
+	workerPatience = 1500 * time.Millisecond
 	// maxEventBytes leaves room for a prompt with pasted files.
 	maxEventBytes = 64 << 20
 )
@@ -30,7 +31,7 @@ const (
 // Call is one run of `starter hook`.
 type Call struct {
 	Agent agents.Name
-	// Wait makes it Claude Code's background Stop hook.
+	// Wait makes it one of Claude Code's background hooks.
 	Wait bool
 }
 
@@ -43,40 +44,62 @@ func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader,
 		return err
 	case c.Wait:
 		return relay(ctx, worker, event)
+	case readsOwnTask(worker, event):
+		_, err := stdout.Write(event.Allow("It only reads a Rouse task of this session."))
+		return err
 	}
 	observed, observeErr := observe(ctx, worker, event)
 	return errors.Join(observeErr, answer(ctx, worker, event, observed, stdout))
 }
 
-// answer notes the event, and prints what the agent is to hear of it, after what was observed.
+// answer prints what the agent is to hear, after what was observed.
 func answer(ctx context.Context, worker client.Client, event agents.Event, observed string, stdout io.Writer) error {
-	offer, err := noteAndAsk(ctx, worker, event)
-	if _, writeErr := stdout.Write(event.Reply(strings.TrimSpace(observed + "\n" + offer))); writeErr != nil || offer == "" {
-		return errors.Join(err, writeErr)
+	text, err := textFor(ctx, worker, event)
+	if reply := event.Reply(strings.TrimSpace(observed + "\n" + text)); reply != nil {
+		if _, writeErr := stdout.Write(reply); writeErr != nil {
+			return errors.Join(err, writeErr)
+		}
 	}
-	if _, err := note(worker, event.Session, func(s *session.State) { s.Offered(offer) }); err != nil {
+	if text == "" || event.Subagent != "" {
+		return err
+	}
+	// Only now is it certain that the agent has the text.
+	if _, err := update(worker, event.Session, func(s *session.State) { s.Saw(text) }); err != nil {
 		return err
 	}
 	_, err = tell(ctx, worker, api.MovedRequest{Session: event.Session})
 	return err
 }
 
-func noteAndAsk(ctx context.Context, worker client.Client, event agents.Event) (offer string, err error) {
-	if event.Kind == agents.BeforeTool || event.Kind == agents.AfterTool || event.Kind == agents.Other {
+// textFor notes an event, and returns the context that it calls for, if any.
+func textFor(ctx context.Context, worker client.Client, event agents.Event) (string, error) {
+	switch {
+	case event.Kind == agents.BeforeTool || event.Kind == agents.Other:
 		return "", nil
+	case event.Subagent != "":
+		// A subagent's events say nothing of its parent's turn, and it must not take its parent's results.
+		return adviceForSubagent(ctx, worker, event)
+	case event.Kind == agents.AfterTool:
+		return afterTool(ctx, worker, event)
 	}
-	byHuman := false
-	state, err := note(worker, event.Session, func(s *session.State) {
-		if event.Agent != "" && event.Kind != agents.End {
-			s.Reach(event.Caller(worker.Env))
-		}
-		byHuman = s.Follow(event, time.Now().UTC())
-	})
+	state, byHuman, err := note(ctx, worker, event)
 	if err != nil || !state.Dispatched {
 		return "", err
 	}
 	// A wake's own turn is offered nothing: what is pending will have its own wake.
 	return tell(ctx, worker, api.MovedRequest{Session: event.Session, Offer: byHuman})
+}
+
+// afterTool runs after every tool call, so it writes nothing unless there is news.
+func afterTool(ctx context.Context, worker client.Client, event agents.Event) (string, error) {
+	state, err := session.Store{Home: worker.Home}.Get(event.Session)
+	if err == nil && state.AwaitsAnswer() {
+		_, _, err = note(ctx, worker, event)
+	}
+	if err != nil || !state.Dispatched {
+		return "", err
+	}
+	return tell(ctx, worker, api.MovedRequest{Session: event.Session, MidTurn: true})
 }
 
 // inTime leaves a step that blocks behind. The process is about to end.
@@ -114,7 +137,7 @@ func (c Call) read(worker client.Client, stdin io.Reader) (agents.Event, error) 
 	return event, task.ValidateName("session", string(event.Session))
 }
 
-func note(worker client.Client, id task.SessionID, change func(*session.State)) (session.State, error) {
+func update(worker client.Client, id task.SessionID, change func(*session.State)) (session.State, error) {
 	return inTime("the session's file was not free", func() (session.State, error) {
 		if err := worker.Home.Ensure(); err != nil {
 			return session.State{}, err

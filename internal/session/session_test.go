@@ -26,9 +26,9 @@ func TestFollow(t *testing.T) {
 		"an automatic prompt": {agents.Event{Kind: agents.Prompt, Automatic: true}, State{Busy: true}},
 		"a turn's end":        {agents.Event{Kind: agents.TurnEnd}, State{}},
 		"a compaction":        {agents.Event{Kind: agents.Start, Source: "compact", Dir: "/project/sub"}, State{Busy: true}},
-		"a resume":            {agents.Event{Kind: agents.Start, Source: "resume"}, State{}},
+		"a resume":            {agents.Event{Kind: agents.Start, Source: "resume"}, State{OpenedAt: now}},
 		"a clear":             {agents.Event{Kind: agents.Start, Source: "clear"}, State{Cleared: now}},
-		"a replacement":       {agents.Event{Kind: agents.End, Reason: "resume"}, State{Cleared: now, Closed: true}},
+		"a move to another":   {agents.Event{Kind: agents.End, Reason: "resume"}, State{Closed: true}},
 		"an exit":             {agents.Event{Kind: agents.End, Reason: "other"}, State{Closed: true}},
 	} {
 		state := inTurn
@@ -40,9 +40,9 @@ func TestFollow(t *testing.T) {
 
 func TestAnOfferIsAcknowledgedOnlyByItsOwnText(t *testing.T) {
 	earlier, state := Expect(rand.Text(), nil), State{Offer: Expect(rand.Text(), nil)}
-	state.Offered(earlier.Mark("text"))
+	state.Saw(earlier.Mark("text"))
 	assert.Equal(t, task.WakePending, state.Offer.State)
-	state.Offered(state.Offer.Mark("text"))
+	state.Saw(state.Offer.Mark("text"))
 	assert.Equal(t, task.WakeAcknowledged, state.Offer.State)
 }
 

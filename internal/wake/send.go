@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/program"
@@ -63,9 +64,14 @@ func (s *Sender) resume(ctx context.Context, r Route, wake agents.Wake, late fun
 	}
 	return s.sendAndWait(ctx, wake.Session, late, func(ctx context.Context, lock *os.File) (task.WakeState, error) {
 		command.Inherit = []*os.File{lock}
-		if _, err := command.Run(ctx); err != nil {
+		said, err := command.Run(ctx)
+		if err != nil {
 			// It may have acted before it failed, so it does not run twice.
 			return task.WakeFailed, task.Permanent(err)
+		}
+		if answer := strings.TrimSpace(string(said.Stdout)); answer != "" {
+			// One answer covers the whole message, and so needs one notice.
+			s.Answered(wake.Tasks[0].ID, answer)
 		}
 		return task.WakeAcknowledged, nil
 	})

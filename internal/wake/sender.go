@@ -20,11 +20,14 @@ type Sender struct {
 	Sessions session.Store
 	// Route says how a task's session is reached now.
 	Route func(task.Task) Route
-	// Acknowledged is called when an agent that outlasted its send says that it has the message.
-	Acknowledged func(task.SessionID)
+	// Noted is called when the end of a message has been written to a session's file, and no hook will tell of that.
+	Noted func(task.SessionID)
+	// Answered is given what an agent that ran with no window said of a task.
+	Answered func(id task.ID, answer string)
 
-	mu     sync.Mutex
-	relays map[task.SessionID]chan string
+	relays, toolHooks waitingHooks
+	// releasedMidTurn has a key for each session whose next message is meant for a hook in toolHooks.
+	releasedMidTurn sync.Map
 }
 
 // Rules gives the limits that the config of a task's caller sets.
@@ -34,30 +37,47 @@ func (s *Sender) Rules(t task.Task) rouse.WakeRules {
 }
 
 // Send sends one message.
-func (s *Sender) Send(_ context.Context, m rouse.WakeMessage) (task.Wake, error) {
+func (s *Sender) Send(ctx context.Context, m rouse.WakeMessage) (task.Wake, error) {
 	tasks := m.Tasks()
 	route := s.Route(newest(tasks))
+	id, _ := s.Sessions.Current(m.Session)
 	expected := session.Expect(m.Marker, tasks)
 	// The session's hook may see the marker before the send returns.
-	if _, err := s.Sessions.Update(m.Session, func(state *session.State) { state.Expect(expected) }); err != nil {
+	if _, err := s.Sessions.Update(id, func(state *session.State) { state.Expect(expected) }); err != nil {
 		return task.Wake{}, err
 	}
-	message := agents.Wake{ID: m.ID, Session: m.Session, Text: expected.Mark(route.Text(m.Judged)), Tasks: tasks}
-	state, err := s.send(route, message, func(late task.WakeState) {
-		if late == task.WakeAcknowledged {
-			_, _ = s.Sessions.Update(m.Session, func(state *session.State) { state.Saw(message.Text) })
-			s.Acknowledged(m.Session)
-		}
-	})
+	message := agents.Wake{ID: m.ID, Session: id, Text: expected.Mark(route.Text(m.Judged)), Tasks: tasks}
+	state, err := task.WakeSent, error(nil)
+	if !s.handToToolHook(ctx, newest(tasks), id, message.Text) {
+		state, err = s.send(route, message, func(late task.WakeState) {
+			if late == task.WakeAcknowledged {
+				_, _ = s.Sessions.Update(id, func(state *session.State) { state.Acknowledge(m.Marker) })
+				s.Noted(id)
+			}
+		})
+	}
+	if state == task.WakeSent && route.Agent.Agent == agents.Codex {
+		go s.watchCodexTurn(id, m.Marker, route.Config.Deadline.Std())
+	}
 	switch {
 	case errors.Is(err, agents.ErrReplaced):
 		return task.Wake{State: task.WakeSkipped, Detail: err.Error()}, nil
 	case errors.Is(err, agents.ErrClosed):
 		// Those that may resume it go next, by themselves.
-		err = task.Permanent(fmt.Errorf("%w. The result is offered when it is next used; --resume would have continued it", err))
+		err = task.Permanent(fmt.Errorf("%w. %s", err, whatFollowsClosed))
 		return task.Wake{}, activities.FailOnly(err, func(t task.Task) bool { return !t.Delivery.Resume || allMayResume(message) })
 	}
 	return task.Wake{State: state}, err
+}
+
+const whatFollowsClosed = "It gets the result when it is next used; --resume would have continued it"
+
+// Unreachable says why no wake need be tried for a task, if its session is known to be closed.
+func (s *Sender) Unreachable(ctx context.Context, t task.Task) string {
+	if route := s.Route(t); t.Delivery.Resume || !route.own().Live || route.Agent.Status(ctx, route.Env) != agents.Closed {
+		return ""
+	}
+	return agents.ErrClosed.Error() + ". " + whatFollowsClosed
 }
 
 func newest(tasks []task.Task) task.Task {

@@ -168,7 +168,9 @@ func (w world) wakes(j job) agentrig.Request {
 	assert.True(w.t, strings.Contains(first.Body, "RUN[[") || strings.Contains(first.Body, "use the tool"), "the history is missing")
 	assert.Equal(w.t, task.WakeAcknowledged, w.user.Done(j.ID).Wake.State)
 	state := w.state(j)
-	assert.Equal(w.t, task.WakeAcknowledged, state.Wakes[len(state.Wakes)-1].State, "the hook did not see the marker")
+	assert.False(w.t, slices.ContainsFunc(state.Wakes, func(m session.Message) bool {
+		return m.State == task.WakePending && m.Results[j.ID] > 0
+	}), "the hook did not see the marker")
 	assert.Equal(w.t, asked, state.Prompted, "the wake was taken for the user's prompt")
 	w.idle(j)
 	return first

@@ -52,12 +52,14 @@ func (o Options) untrustedCodexHooks() []Fault {
 	data, _ := os.ReadFile(agents.Codex.ConfigFile(o.Env))
 	// A config that cannot be read is a fault of its own.
 	_ = toml.Unmarshal(data, &config)
-	prompts := at{"hooks", "UserPromptSubmit"}
 	hooks := peek(o.codexHooksFile())
-	for _, place := range hooks.hookPlaces(prompts, agents.Codex) {
-		key := fmt.Sprintf("%s:user_prompt_submit:%s:%s", o.codexHooksFile(), place[len(prompts)], place[len(place)-1])
-		if config.Hooks.State[key].TrustedHash == "" {
-			return []Fault{{agents.Codex, "Codex has not been told to trust Rouse's hooks", codexTrustStep}}
+	for name, keyName := range map[string]string{"UserPromptSubmit": "user_prompt_submit", "PostToolUse": "post_tool_use"} {
+		event := at{"hooks", name}
+		for _, place := range hooks.hookPlaces(event, agents.Codex) {
+			key := fmt.Sprintf("%s:%s:%s:%s", o.codexHooksFile(), keyName, place[len(event)], place[len(place)-1])
+			if config.Hooks.State[key].TrustedHash == "" {
+				return []Fault{{agents.Codex, "Codex has not been told to trust Rouse's hooks", codexTrustStep}}
+			}
 		}
 	}
 	return nil

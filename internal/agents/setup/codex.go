@@ -32,7 +32,8 @@ func (o Options) codex() recipe {
 	table := fmt.Sprintf("%s\ncommand = %s\nargs = [\"mcp\"]\n%s\n", serverTable, quote(o.Starter), variablesLine(serverVariables))
 	return recipe{
 		edits: []edit{
-			o.hooksEdit(agents.Codex, o.codexHooksFile(), hook{event: "SessionStart"}, hook{event: "UserPromptSubmit"}, hook{event: "Stop"}, hook{event: "SessionEnd"}),
+			o.hooksEdit(agents.Codex, o.codexHooksFile(), hook{event: "SessionStart"}, hook{event: "UserPromptSubmit"},
+				hook{event: "PostToolUse"}, hook{event: "Stop"}, hook{event: "SessionEnd"}),
 			{path: config, what: mcpServer, add: inTurn(checked(o.addServer(table)), checked(addVariables)), remove: checked(removeServer), byHand: "add this:\n" + strings.TrimSpace(table)},
 			{
 				path: config, what: "a setting that lets go of a thread once it is left", add: checked(addUnloadDelay),

@@ -7,7 +7,7 @@ func (o Options) gemini() recipe {
 	r := recipe{
 		edits: []edit{
 			o.hooksEdit(agents.Gemini, settings, hook{event: "SessionStart"}, hook{event: "BeforeAgent"},
-				hook{event: "BeforeTool", matcher: "run_shell_command"}, hook{event: "AfterAgent"}, hook{event: "SessionEnd"}),
+				hook{event: "BeforeTool", matcher: "run_shell_command"}, hook{event: "AfterTool"}, hook{event: "AfterAgent"}, hook{event: "SessionEnd"}),
 			o.mcpEdit(settings),
 		},
 		steps: []string{`Gemini CLI gets results at its next prompt. To let it wake itself, set tools.shell.backgroundCompletionBehavior to "inject" and experimental.modelSteering to true in ` + settings + "."},

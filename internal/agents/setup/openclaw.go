@@ -14,7 +14,7 @@ const (
 	tokenPrefix = "rouse-"
 
 	openClawPackage  = `{"name": "rouse", "description": "` + signature + `", "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.js"]}}` + "\n"
-	openClawManifest = `{"id": "rouse", "name": "Rouse", "description": "` + signature + `", "activation": {"onStartup": true}, "configSchema": {"type": "object", "additionalProperties": false}}` + "\n"
+	openClawManifest = `{"id": "rouse", "name": "Rouse", "description": "` + signature + `", "contracts": {"agentToolResultMiddleware": ["openclaw"]}, "activation": {"onStartup": true}, "configSchema": {"type": "object", "additionalProperties": false}}` + "\n"
 )
 
 // OpenClaw gets no MCP server: it would run the tool unasked, outside its sandbox.

@@ -34,7 +34,7 @@ func (o Options) recipe(name agents.Name) (recipe, error) {
 	}
 	r := own(o)
 	if slices.ContainsFunc(r.edits, func(e edit) bool { return e.what == mcpServer }) {
-		r.steps = append(r.steps, "A job sent through the MCP server runs outside "+name.Title()+"'s sandbox, so its tools are not pre-approved.")
+		r.steps = append(r.steps, "A job sent through the MCP server runs outside "+name.Title()+"'s sandbox, so its run tool is not pre-approved.")
 	}
 	if o.Remove {
 		r.steps, r.needs = nil, nil

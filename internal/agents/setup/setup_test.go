@@ -106,7 +106,7 @@ func TestAMovedStarterReplacesTheOldOne(t *testing.T) {
 	for name, text := range snapshot(t, dir) {
 		assert.NotContains(t, text, "s here", name)
 	}
-	assert.Equal(t, 1, strings.Count(snapshot(t, dir)[".claude/settings.json"], "--wait"))
+	assert.Equal(t, 3, strings.Count(snapshot(t, dir)[".claude/settings.json"], "--wait"))
 }
 
 func TestFilesThatCannotBeEditedAreLeftAlone(t *testing.T) {
@@ -164,7 +164,7 @@ func TestCheck(t *testing.T) {
 	o.Starter, o.Agents = dir+"/bin/starter", []agents.Name{agents.Claude}
 	faults, err := Check(o)
 	require.NoError(t, err)
-	require.Len(t, faults, 3)
+	require.Len(t, faults, 4)
 	assert.Equal(t, "Run `starter setup claude`.", faults[0].Fix)
 	run(t, o)
 	faults, err = Check(o)

@@ -16,6 +16,13 @@ export default {
       const added = await tell("UserPromptSubmit", context, { prompt, automatic });
       return added ? { prependContext: added } : undefined;
     });
+    api.registerAgentToolResultMiddleware?.(
+      async ({ result }, context) => {
+        const text = await tell("PostToolUse", context);
+        return text ? { result: { ...result, content: [...result.content, { type: "text", text }] } } : undefined;
+      },
+      { runtimes: ["openclaw"] },
+    );
     api.on("agent_end", async (_event, context) => {
       await tell("Stop", context);
     });

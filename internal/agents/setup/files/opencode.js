@@ -69,6 +69,12 @@ export const Rouse = async ({ client, directory }) => {
       const id = `${parts.at(-1)?.id ?? "prt_"}rouse`;
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     },
+    "tool.execute.after": async ({ sessionID }, result) => {
+      // A sub-agent is missing from the settings, and must not take its parent's results. An MCP tool's result has another shape.
+      if (!settings.has(sessionID) || typeof result?.output !== "string") return;
+      const added = await tell("PostToolUse", sessionID);
+      if (added) result.output += `\n\n${added}`;
+    },
     event: async ({ event: { type, properties } }) => {
       if (type === "session.idle" && settings.has(properties.sessionID)) await tell("Stop", properties.sessionID);
       if (type === "session.deleted" && settings.delete(properties.info.id)) {
