@@ -34,11 +34,11 @@ func scriptLines(words []string, dir string) (lines []string, packageDir string)
 	if json.Unmarshal(data, &manifest) != nil || manifest.Scripts[name] == "" {
 		return nil, ""
 	}
-	line := manifest.Scripts[name]
+	script := []string{manifest.Scripts[name]}
 	for _, arg := range args {
-		line += " " + program.Quote(arg)
+		script = append(script, program.Quote(arg))
 	}
-	lines = []string{manifest.Scripts["pre"+name], line, manifest.Scripts["post"+name]}
+	lines = []string{manifest.Scripts["pre"+name], strings.Join(script, " "), manifest.Scripts["post"+name]}
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" }), packageDir
 }
 

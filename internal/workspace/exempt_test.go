@@ -77,7 +77,7 @@ func TestWhatMentionsProse(t *testing.T) {
 		{"a_test.go", `filepath.Ext(name) == ".md"`, list(readme, guide)},
 		{"a_test.go", `fmt.Sprintf("%s.md", name)`, list(readme, guide)},
 		{"a_test.go", `exec.Command("git", "ls-files")`, all},
-		{"a_test.go", `docs := license.md5(other.md, "x.yml")`, nil},
+		{"a_test.go", `docs := license.md5(other.md, metadata.MD{}, "x.yml")`, nil},
 		{"a.go", "//go:embed docs LICENSE", list("LICENSE", guide)},
 		{"a.go", "//go:embed all:*", all},
 		{"web/a.go", "//go:embed *", nil},

@@ -115,9 +115,12 @@ func globNames(word, name string) bool {
 	if word == extension || word == extension[1:] {
 		return true
 	}
-	parts := strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(".,"+wildcards, r) })
-	return strings.ContainsAny(word, wildcards) && slices.Contains(parts, extension[1:])
+	// The extension must follow a wildcard, or Go's metadata.MD{} would be a glob.
+	wildcard := strings.IndexAny(word, wildcards)
+	return wildcard >= 0 && slices.Contains(strings.FieldsFunc(word[wildcard:], separatesExtensions), extension[1:])
 }
+
+func separatesExtensions(r rune) bool { return strings.ContainsRune(".,"+wildcards, r) }
 
 // leadsInto reports whether a path or a glob is dir, or a directory above it, or goes on from there with a wildcard.
 func leadsInto(word, dir string) bool {
@@ -141,6 +144,9 @@ func leadsInto(word, dir string) bool {
 // a whole string or argument, and not a name in a program.
 func couldName(word string, alone bool) bool {
 	isPath := alone || strings.Contains(word, "/")
+	if !isPath && !strings.Contains(word, ".") {
+		return false
+	}
 	for step := range strings.SplitSeq(word, "/") {
 		if isPath && (slices.Contains(docsDirs, step) || slices.Contains(serviceDirs, step)) {
 			return true
@@ -150,11 +156,9 @@ func couldName(word string, alone bool) bool {
 	if isPath && hasProseName(last) || slices.Contains(housekeepingNames, last) || alone && hasExtension("."+last, proseExtensions) {
 		return true
 	}
-	if !strings.Contains(last, ".") {
-		return false
-	}
+	_, extensions, _ := strings.Cut(last, ".")
 	isGlob := strings.ContainsAny(last, wildcards)
-	for part := range strings.FieldsFuncSeq(last[strings.Index(last, "."):], func(r rune) bool { return strings.ContainsRune(".,"+wildcards, r) }) {
+	for part := range strings.FieldsFuncSeq(extensions, separatesExtensions) {
 		if hasExtension("."+part, proseExtensions, imageExtensions, yamlExtensions) || isGlob && (part == "txt" || part == "json") {
 			return true
 		}
