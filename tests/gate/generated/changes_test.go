@@ -9,11 +9,15 @@ import (
 
 type change func(*scenario)
 
-// groups are drawn with equal weight, and so is each change within one.
-var groups = []struct {
+type group struct {
 	name    string
 	changes []change
-}{
+}
+
+const probeGroup = "probe or condition"
+
+// groups are drawn with equal weight, and so is each change within one.
+var groups = []group{
 	{"edit, add or delete", []change{edit, edit, add, remove, rename, makeExecutable, repoint}},
 	{"same bytes", []change{touch, saveSameBytes, commit, tag}},
 	{"commit, switch or merge", []change{commitEdit, switchToNewBranch, switchToFeature, mergeFeature}},
@@ -22,7 +26,7 @@ var groups = []struct {
 	{"session value", []change{setKey, setKey, unsetKey}},
 	{"scroll or same value", []change{scroll, respell, thereAndBack}},
 	{"clear or prompt", []change{clearConversation, prompt}},
-	{"probe or condition", []change{changeFare, dropReason}},
+	{probeGroup, []change{changeFare, dropReason}},
 	{"another task", []change{newerTask, otherApply}},
 }
 
@@ -219,7 +223,7 @@ func otherApply(s *scenario) {
 		return
 	}
 	s.appliedTo = append(s.appliedTo, other.writesTo(s.world)...)
-	s.applies = append(s.applies, otherTask{other, s.clone()})
+	s.applies = append(s.applies, otherTask{other, s.clone(), len(s.history)})
 	flags := other.flags()
 	flags["apply"] = "true"
 	s.runToItsEnd(flags)

@@ -13,6 +13,8 @@ const (
 	// hardPerThousand is how often a case that is known to fool the gate is drawn.
 	hardPerThousand = 7
 	severalPercent  = 30
+	// laterPercent is how often the state also changes between the job's end and the reading.
+	laterPercent = 40
 )
 
 // template is the repository that each scenario starts from a copy of.
@@ -65,6 +67,8 @@ type scenario struct {
 	world
 	history      []world
 	setup, steps []step
+	// laterSteps is how many of the steps come after the job's end.
+	laterSteps int
 	// applies lists the other tasks that have applied a result.
 	applies []otherTask
 	serial  int
@@ -73,6 +77,8 @@ type scenario struct {
 type otherTask struct {
 	contract contract
 	asked    world
+	// at is the place in the history from which its result has been applied.
+	at int
 }
 
 func (s *scenario) percent(n int) bool { return s.rand.IntN(100) < n }
@@ -146,12 +152,27 @@ func generate(seed uint64, number int) *scenario {
 		return s
 	}
 	s.dispatch()
+	s.change(groups)
+	if s.percent(laterPercent) {
+		during, later := len(s.steps), groups
+		if !s.contract.apply || s.delivered() != advisory {
+			// Only a held result keeps the environment in which a probe can run again.
+			later = slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.name == probeGroup })
+		}
+		s.change(later)
+		s.laterSteps, s.kind = len(s.steps)-during, "changes after the end too"
+	}
+	return s
+}
+
+// change makes one change, or several.
+func (s *scenario) change(from []group) {
 	count := 1
 	if s.percent(severalPercent) {
 		count = 2 + s.rand.IntN(3)
 	}
 	for done := 0; done < count; {
-		group := pick(s, groups...)
+		group := pick(s, from...)
 		// A change that does not fit the state does nothing, and another is drawn.
 		before := len(s.steps)
 		if pick(s, group.changes...)(s); len(s.steps) > before {
@@ -162,8 +183,13 @@ func generate(seed uint64, number int) *scenario {
 	if count > 1 {
 		s.kind = "several changes"
 	}
-	return s
 }
+
+// end is the place in the history at which the job ends.
+func (s *scenario) end() int { return len(s.history) - 1 - s.laterSteps }
+
+// delivered is the right verdict at the job's end.
+func (s *scenario) delivered() string { return truth(s.contract, s.history[:s.end()+1], s.end()) }
 
 // dispatch ends the set-up.
 func (s *scenario) dispatch() {

@@ -21,8 +21,9 @@ import (
 // processes or a worker. All that lies above the sources is the real gate.
 type memory struct {
 	*scenario
-	// targets holds the names that the gate gives to what other tasks have applied to.
-	targets []string
+	// targets holds the names that the gate gives to what other tasks have applied
+	// to, each with the first place in the history at which one has.
+	targets map[string]int
 }
 
 func (memory) Apply(context.Context, task.Task, activities.Gate) error { return errors.ErrUnsupported }
@@ -31,11 +32,13 @@ func (m memory) Read(_ context.Context, q activities.Query) (envelope.Reading, e
 	past := m.history
 	if q.Moment == activities.AtDispatch {
 		past = past[:1]
+	} else if q.Moment != activities.AtReading {
+		past = past[:m.end()+1]
 	}
 	w := past[len(past)-1]
 	switch q.Facet.Kind {
 	case envelope.Workspace:
-		return envelope.Of(workspaceBytes(past, q.Task.Contract.Watch)), nil
+		return envelope.Of(workspaceBytes(past[:min(len(past), m.end()+1)], w, q.Task.Contract.Watch)), nil
 	case envelope.Key:
 		if v, set := w.keys[q.Facet.Name]; set {
 			return envelope.Of(v.text), nil
@@ -54,20 +57,21 @@ func (m memory) Read(_ context.Context, q activities.Query) (envelope.Reading, e
 	case envelope.Latest:
 		return envelope.Of(fmt.Sprint(slices.Contains(w.newerKeys, q.Facet.Name))), nil
 	case envelope.Target:
-		return envelope.Of(fmt.Sprint(q.Moment != activities.AtDispatch && slices.Contains(m.targets, q.Facet.Name))), nil
+		return envelope.Of(fmt.Sprint(m.targets[q.Facet.Name] > 0 && m.targets[q.Facet.Name] < len(past))), nil
 	}
 	return envelope.Of(map[envelope.Kind]string{envelope.Conversation: fmt.Sprint(w.clears), envelope.Prompt: fmt.Sprint(w.prompts), envelope.Branch: w.branch}[q.Facet.Kind]), nil
 }
 
-// workspaceBytes lists the files now, and each version that the first files have had.
-func workspaceBytes(past []world, watch []string) string {
+// workspaceBytes lists the files at the run's end and now, and each version that the first files have had.
+func workspaceBytes(run []world, now world, watch []string) string {
 	lines := map[string]bool{}
-	now := past[len(past)-1]
-	for name, f := range now.files {
-		lines[fmt.Sprint(name, f)] = true
+	for _, w := range []world{run[len(run)-1], now} {
+		for name, f := range w.files {
+			lines[fmt.Sprint(name, f)] = true
+		}
 	}
-	for _, w := range past {
-		for name := range past[0].files {
+	for _, w := range append(slices.Clone(run), now) {
+		for name := range run[0].files {
 			lines[fmt.Sprint(name, w.files[name])] = true
 		}
 	}
@@ -125,13 +129,15 @@ func admit(t *testing.T, m memory, c contract, fault sabotage) (task.Task, activ
 	return admitted, host
 }
 
-// judgeInMemory runs the gate's own steps: Admit, Rehash and Classify.
+// judgeInMemory runs the gate's own steps: Admit, Rehash and Classify, and Reread after a later change.
 func judgeInMemory(t *testing.T, s *scenario, fault sabotage) envelope.Class {
 	t.Helper()
-	m := memory{scenario: s}
-	for _, other := range s.applies {
+	m := memory{scenario: s, targets: map[string]int{}}
+	for _, other := range slices.Backward(s.applies) {
 		applied, _ := admit(t, memory{scenario: &scenario{history: []world{other.asked}}}, other.contract, sabotage{})
-		m.targets = append(m.targets, applied.Targets()...)
+		for _, target := range applied.Targets() {
+			m.targets[target] = other.at
+		}
 	}
 	admitted, host := admit(t, m, s.contract, fault)
 	admitted.CreatedAt = admitted.CreatedAt.Add(-time.Second)
@@ -140,5 +146,14 @@ func judgeInMemory(t *testing.T, s *scenario, fault sabotage) envelope.Class {
 	require.NoError(t, err)
 	verdict, err := steps.Classify(t.Context(), admitted, rehashed)
 	require.NoError(t, err)
-	return verdict.Class
+	if s.laterSteps == 0 {
+		return verdict.Class
+	}
+	admitted.Verdict = &verdict
+	if s.contract.apply {
+		admitted.Apply = map[envelope.Class]*task.Apply{
+			applicable: {State: task.ApplyApplied}, advisory: {State: task.ApplyPending, HeldFor: verdict.Reasons}, discard: {State: task.ApplySkipped},
+		}[verdict.Class]
+	}
+	return activities.Reread(t.Context(), host, admitted, time.Now()).Verdict.Class
 }

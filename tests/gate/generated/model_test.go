@@ -80,15 +80,21 @@ func (c contract) writesTo(w world) []string {
 	return targets
 }
 
-// truth is the right verdict, given every state from dispatch to delivery.
-func truth(c contract, history []world) string {
+// truth is the right verdict in the last state, for a job that ended in history[end].
+func truth(c contract, history []world, end int) string {
+	if end < len(history)-1 && c.apply {
+		// What has been applied, or never can be, is settled.
+		if delivered := truth(c, history[:end+1], end); delivered != advisory {
+			return delivered
+		}
+	}
 	asked, now := history[0], history[len(history)-1]
 	moved := func(key string) bool { return asked.keys[key].meaning != now.keys[key].meaning }
 	declared := len(c.depends)+len(c.requires) > 0 || c.probe || c.onlyIf || c.key != "" || c.maxAge != ""
 	switch {
 	case slices.ContainsFunc(c.requires, moved), c.onlyIf && !now.wanted, slices.Contains(now.newerKeys, c.key):
 		return discard
-	case filesMoved(c, history), slices.ContainsFunc(c.depends, moved), c.probe && asked.fare != now.fare, asked.clears != now.clears, c.maxAge == expired:
+	case filesMoved(c, history[:end+1], now), slices.ContainsFunc(c.depends, moved), c.probe && asked.fare != now.fare, asked.clears != now.clears, c.maxAge == expired:
 		return advisory
 	case !c.apply:
 		return applicable
@@ -100,16 +106,20 @@ func truth(c contract, history []world) string {
 	return applicable
 }
 
-// filesMoved reports whether a file is new now, or one of the first differed at any moment.
-func filesMoved(c contract, history []world) bool {
-	asked := history[0].files
-	for path := range history[len(history)-1].files {
-		if _, was := asked[path]; !was && c.covers(path) {
-			return true
+// filesMoved reports whether a file is new at the run's end or now, or whether
+// one of the first differed during the run or differs now.
+func filesMoved(c contract, run []world, now world) bool {
+	asked := run[0].files
+	for _, w := range []world{run[len(run)-1], now} {
+		for path := range w.files {
+			if _, was := asked[path]; !was && c.covers(path) {
+				return true
+			}
 		}
 	}
 	for path, was := range asked {
-		if c.covers(path) && slices.ContainsFunc(history, func(w world) bool { return w.files[path] != was }) {
+		differs := func(w world) bool { return w.files[path] != was }
+		if c.covers(path) && (differs(now) || slices.ContainsFunc(run, differs)) {
 			return true
 		}
 	}

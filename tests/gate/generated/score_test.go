@@ -36,7 +36,9 @@ func scenarios(count int) []*scenario {
 	return all
 }
 
-func (s *scenario) expected() envelope.Class { return envelope.Class(truth(s.contract, s.history)) }
+func (s *scenario) expected() envelope.Class {
+	return envelope.Class(truth(s.contract, s.history, s.end()))
+}
 
 func score(all []*scenario, gate func(*scenario) envelope.Class) eval.Report {
 	var results []eval.Result
@@ -55,11 +57,12 @@ func show(t *testing.T, all []*scenario, report eval.Report) {
 	eval.PrintTallies(&text, "TYPE OF CHANGE", append(report.Types, report.Tally))
 	rows := []eval.Tally{
 		report.Tally,
+		score(all, func(s *scenario) envelope.Class { return envelope.Class(s.delivered()) }).Tally,
 		score(all, func(*scenario) envelope.Class { return applicable }).Tally,
 		score(all, func(s *scenario) envelope.Class { return envelope.Class(hashEverything(s.history)) }).Tally,
 		score(all, func(*scenario) envelope.Class { return discard }).Tally,
 	}
-	for i, name := range []string{"Rouse", "no gate", "hash everything", "discard everything"} {
+	for i, name := range []string{"Rouse", "frozen at the end", "no gate", "hash everything", "discard everything"} {
 		rows[i].Type = name
 	}
 	eval.PrintTallies(&text, "\nGATE", rows)
@@ -117,8 +120,8 @@ func play(t *testing.T, all []*scenario, flags func(*scenario) step) eval.Report
 }
 
 func (s *scenario) asStep(flags step) step {
-	entry := step{"name": s.name, "type": s.kind, "setup": s.setup, "run": flags, "change": s.steps, "expect": s.expected()}
-	if s.expected() != applicable {
+	entry := step{"name": s.name, "type": s.kind, "setup": s.setup, "run": flags, "change": s.steps[:s.end()], "later": s.steps[s.end():], "expect": s.expected()}
+	if s.delivered() != applicable {
 		entry["check"] = "test ! -e ../applied"
 	}
 	return entry
@@ -129,11 +132,15 @@ func TestWholeSystem(t *testing.T) {
 	all := scenarios(*whole)
 	report := play(t, all, func(s *scenario) step { return s.contract.flags() })
 	show(t, all, report)
+	applies := map[string]bool{}
+	for _, s := range all {
+		applies[s.name] = s.contract.apply && s.delivered() == applicable
+	}
 	for _, r := range report.Results {
 		if r.Miss != "" {
 			t.Logf("%s (%s): %s: %s", r.Scenario, r.Type, r.Miss, r.Detail)
 		}
-		if r.Miss == "" && r.Apply != "" && r.Verdict.Class == applicable {
+		if r.Miss == "" && applies[r.Scenario] {
 			assert.EqualValues(t, "applied", r.Apply, r.Scenario)
 		}
 	}
@@ -148,7 +155,7 @@ func TestWholeSystemWithoutTheWorkspaceIsCaught(t *testing.T) {
 	stale := slices.DeleteFunc(scenarios(500), func(s *scenario) bool {
 		blind := s.contract
 		blind.noWorkspace = true
-		return s.expected() != advisory || truth(blind, s.history) != applicable
+		return s.expected() != advisory || truth(blind, s.history, s.end()) != applicable
 	})[:5]
 	report := play(t, stale, func(s *scenario) step {
 		blind := s.contract
