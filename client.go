@@ -64,12 +64,12 @@ func WorkflowID(id task.ID) string { return workflows.IDPrefix + string(id) }
 func workflowOf(t task.Task) string { return cmp.Or(t.Workflow, WorkflowID(t.ID)) }
 
 // Dispatch starts a task and returns at once. A spec with no ID gets a random
-// one; a spec whose ID is taken changes nothing, and returns that task. With a
+// one; a spec whose ID is taken changes nothing, and returns that task if it is the same owner's. With a
 // Store, the task ends in a notice from here on, even if Temporal is down now.
 func (c *Client) Dispatch(ctx context.Context, spec task.Spec) (task.Task, error) {
 	if spec.ID != "" && spec.ID.Validate() == nil {
 		// A source may note each dispatch, so a repeat must not get as far as a baseline.
-		if known, err := c.Get(ctx, spec.ID); !errors.Is(err, task.ErrNotFound) {
+		if known, err := c.dispatched(ctx, spec); !errors.Is(err, task.ErrNotFound) {
 			return known, err
 		}
 	}
@@ -78,11 +78,20 @@ func (c *Client) Dispatch(ctx context.Context, spec task.Spec) (task.Task, error
 		err = c.Start(ctx, t)
 	}
 	if errors.Is(err, ErrAlreadyStarted) {
-		return c.Get(ctx, t.ID)
+		return c.dispatched(ctx, t.Spec)
 	} else if err != nil {
 		return task.Task{}, err
 	}
 	return t, nil
+}
+
+// dispatched returns the task that has a spec's ID, unless that is another owner's.
+func (c *Client) dispatched(ctx context.Context, spec task.Spec) (task.Task, error) {
+	t, err := c.Get(ctx, spec.ID)
+	if err == nil && t.Owner != spec.Owner {
+		return task.Task{}, task.Refuse(fmt.Errorf("%w: give the task another ID than %s", ErrIDTaken, spec.ID))
+	}
+	return t, err
 }
 
 // Prepare is the first half of Dispatch: it checks the spec and takes the baseline.

@@ -36,6 +36,10 @@ type (
 	Query = activities.Query
 	// Classifier rules on the advisory changes of a task that has a kind.
 	Classifier = activities.Classifier
+	// ValueClassifier is a Classifier that is given the values before and after.
+	ValueClassifier = activities.ValueClassifier
+	// ValueChange is a change with those values.
+	ValueChange = activities.ValueChange
 	// Gate judges a task as of now.
 	Gate = activities.Gate
 	// Judgement is the gate's answer.

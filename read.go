@@ -3,6 +3,7 @@ package rouse
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -65,11 +66,28 @@ func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, err
 	if err := c.checkFilter(filter); err != nil {
 		return nil, err
 	}
-	began := time.Now()
-	tasks, err := c.host.Store.List(ctx, filter)
-	if err != nil || !(filter.Inbox || filter.Waiting) {
-		return tasks, err
+	if !filter.Inbox && !filter.Waiting {
+		return c.host.Store.List(ctx, filter)
 	}
+	// A result that turns out to be overtaken leaves the page, which is filled up again, so that only the last page is short.
+	page := []task.Task{}
+	for {
+		tasks, err := c.host.Store.List(ctx, filter)
+		if err != nil || len(tasks) == 0 {
+			return page, err
+		}
+		more, last := len(tasks) == filter.Limit, tasks[len(tasks)-1].ID
+		tasks, err = c.rereadAll(ctx, tasks, filter)
+		if page = append(page, tasks...); err != nil || !more || len(tasks) == filter.Limit {
+			return page, err
+		}
+		filter.Before, filter.Limit = last, filter.Limit-len(tasks)
+	}
+}
+
+// rereadAll returns the tasks that are still in the inbox, or still wait, as of now.
+func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.Filter) ([]task.Task, error) {
+	began := time.Now()
 	// One budget serves the whole list. What is not checked within it says when it last was.
 	ctx, cancel := context.WithTimeout(ctx, 2*activities.ReadingBudget)
 	defer cancel()
@@ -84,7 +102,7 @@ func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, err
 			return nil
 		})
 	}
-	err = group.Wait()
+	err := group.Wait()
 	return slices.DeleteFunc(tasks, func(t task.Task) bool { return !t.AwaitsDecision() && (filter.Waiting || !t.Unread) }), err
 }
 
@@ -114,7 +132,11 @@ func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
 			return err
 		}
 	}
-	return c.host.Store.MarkRead(ctx, t)
+	err := c.host.Store.MarkRead(ctx, t)
+	if t.Unread = false; err == nil {
+		activities.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: t.Owner, Task: &t})
+	}
+	return err
 }
 
 // MarkAllRead empties one owner's inbox, or everybody's for "", of all but the
@@ -123,7 +145,11 @@ func (c *Client) MarkAllRead(ctx context.Context, owner task.Owner) error {
 	if c.host.Store == nil {
 		return ErrNoStore
 	}
-	return c.host.Store.MarkAllRead(ctx, owner)
+	err := c.host.Store.MarkAllRead(ctx, owner)
+	if err == nil {
+		activities.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: owner})
+	}
+	return err
 }
 
 // Result returns what a task's job gave, whole and not masked. One that holds a
@@ -132,6 +158,9 @@ func (c *Client) Result(ctx context.Context, id task.ID) (string, error) {
 	t, err := c.archive.Get(ctx, id)
 	if err != nil {
 		return "", err
+	}
+	if t.Outcome == nil {
+		return "", task.Refuse(fmt.Errorf("task %s is still %s, and has no result yet: wait for it", id, t.State))
 	}
 	return activities.ExactResult(ctx, c.host, t)
 }

@@ -163,7 +163,9 @@ func (c *Client) amend(ctx context.Context, t *task.Task) (bool, error) {
 		return true, nil
 	}
 	stored, err := activities.Put(ctx, c.host, *t)
-	t.Revision++
+	if t.Revision++; stored && len(t.Notices) > 0 {
+		activities.TellChange(ctx, c.host, t.LastChange())
+	}
 	return stored, err
 }
 

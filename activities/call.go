@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -49,7 +50,8 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	}
 	scrub := s.host.scrubber(t.ID)
 	outcome := task.Outcome{Kind: task.Succeeded, StartedAt: time.Now().UTC()}
-	output := &endBuffer{}
+	output, withheld := &endBuffer{}, new(atomic.Bool)
+	ctx = context.WithValue(ctx, withheldKey{}, withheld)
 	// Only the function's own return ends the wait, so that its last words are in the tail.
 	result, err := inTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
 	outcome.EndedAt = time.Now().UTC()
@@ -67,8 +69,13 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		outcome.Kind = task.Failed
 		fmt.Fprintf(output, "\n%v", err)
 	}
-	shown := cmp.Or(strings.TrimLeft(output.String(), "\n"), result)
-	return s.summarizeCall(ctx, t, Exit{Outcome: outcome, Logs: []Log{TextLog(shown)}, Result: result}), nil
+	shown := strings.TrimLeft(output.String(), "\n")
+	exit := Exit{Outcome: outcome, Result: result, ResultLeftOut: withheld.Load() && s.host.Store != nil && result != ""}
+	if !exit.ResultLeftOut {
+		shown = cmp.Or(shown, result)
+	}
+	exit.Logs = []Log{TextLog(shown)}
+	return s.summarizeCall(ctx, t, exit), nil
 }
 
 var errTimedOut = errors.New("the task's time-out has passed")
@@ -80,7 +87,11 @@ const WorkerStopped = "The worker that ran it stopped."
 func (s *Steps) summarizeCall(ctx context.Context, t task.Task, exit Exit) Executed {
 	done := summarize(exit, s.host.scrubber(t.ID))
 	if kept := s.host.keepResult(ctx, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
-		done.Outcome.Detail = strings.TrimSpace(done.Outcome.Detail + " " + task.ResultNotKept)
+		why := task.ResultNotKept
+		if s.host.Store != nil && len(exit.Result) > task.MaxExactResultBytes {
+			why = fmt.Sprintf("Its result is not kept, as it is over %d MiB: return a reference to it.", task.MaxExactResultBytes>>20)
+		}
+		done.Outcome.Detail = strings.TrimSpace(done.Outcome.Detail + " " + why)
 	}
 	return done
 }

@@ -38,14 +38,14 @@ func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate,
 		return earlierAnswer(ctx, claims, t, claim)
 	}
 
-	var claimed bool
+	var claimed, own bool
 	var notClaimed error
 	answer := apply(ctx, t, func(ctx context.Context) (judgement Judgement) {
 		// The targets are read before the gate, so that the claim fails if one moves under a lock that was lost.
 		targets, err := readTargets(ctx, claims, t)
 		if judgement = gate(ctx); judgement.Proceed && !claimed {
 			if notClaimed = err; err == nil {
-				notClaimed = claims.BeginApply(ctx, t, targets)
+				own, notClaimed = beginApply(ctx, claims, t, targets)
 			}
 			claimed = notClaimed == nil
 			judgement.Proceed = claimed
@@ -54,6 +54,9 @@ func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate,
 	})
 	if !claimed {
 		return cmp.Or(notClaimed, answer)
+	}
+	if own {
+		return answerOfOwnClaim(ctx, claims, t, answer)
 	}
 	end := store.Claim{State: stateAfter(answer)}
 	if end.State != "" && answer != nil {

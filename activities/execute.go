@@ -77,7 +77,7 @@ func summarize(exit Exit, scrub scrubber) Executed {
 	if failedByItself(exit.Outcome) {
 		done.Outcome.Cause = found.Line
 	}
-	if exit.Result != "" && task.FitsInResult(exit.Result) {
+	if exit.Result != "" && !exit.ResultLeftOut && task.FitsInResult(exit.Result) {
 		done.Result = scrub().Mask(exit.Result)
 	}
 	return done

@@ -59,6 +59,11 @@ type Host struct {
 	Sources map[envelope.Kind]Source
 	// Classifier may overrule advisory changes. Default: they stand.
 	Classifier Classifier
+	// ClassifierTimeout is how long the Classifier may take, and so hold back a
+	// notice. Default: what the sources have left of NoticeBudget.
+	ClassifierTimeout time.Duration
+	// Values keeps the values that a ValueClassifier is given. Default: the Store.
+	Values store.Values
 	// Applier applies results. Without one, Delivery.Apply is refused.
 	Applier Applier
 	// Waker and Reporter serve Delivery.Wake and Delivery.Report. Without them
@@ -67,6 +72,13 @@ type Host struct {
 	Reporter Reporter
 	// Recorder hears of each new record of a task. Optional.
 	Recorder Recorder
+	// OnChange hears of each change that may move the count of an inbox, on the
+	// replica that made it, once it is stored. It must be quick. Calls may repeat
+	// and cross, so count again, and do not add up. Optional.
+	OnChange func(ctx context.Context, change task.Change)
+	// SearchAttributes has each task's workflow set task.SearchAttributes, which
+	// the namespace must have. It needs Temporal.
+	SearchAttributes bool
 	// Secrets lists the values to mask in a task's text, beside the well-known
 	// shapes that are always masked. Optional.
 	Secrets func(task.ID) []string
@@ -103,7 +115,7 @@ type Exit struct {
 	// Logs hold the output. The tail shows the end of each, in order.
 	Logs   []Log
 	Result string
-	// ResultLeftOut says that the job has a result, and that it is too large for Result.
+	// ResultLeftOut says that the job has a result, and that the task is not to hold it, as when it is too large.
 	ResultLeftOut bool
 }
 

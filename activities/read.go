@@ -66,7 +66,7 @@ func (h Host) readOne(ctx context.Context, q Query) (envelope.Reading, error) {
 	if err != nil {
 		return reading, err
 	}
-	return h.withRerun(ctx, source, q, reading), nil
+	return h.withRerun(ctx, source, q, reading), h.keepValue(ctx, q, reading)
 }
 
 // inTime starts a host's function, and returns a function that awaits it. Code

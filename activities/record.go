@@ -18,6 +18,8 @@ type Recording struct {
 	// FirstVerdict and NewNotice say what is new in it, for the metrics.
 	FirstVerdict bool `json:"first_verdict,omitempty"`
 	NewNotice    bool `json:"new_notice,omitempty"`
+	// MovesInbox says that the host is to hear of it.
+	MovesInbox bool `json:"moves_inbox,omitempty"`
 }
 
 // Recorded is the answer to a Recording.
@@ -35,8 +37,14 @@ func (s *Steps) Record(ctx context.Context, r Recording) (recorded Recorded, err
 	t := r.Task
 	t.Run = activity.GetInfo(ctx).WorkflowExecution.RunID
 	stored, err := Put(ctx, s.host, t)
+	if err == nil && !stored {
+		s.host.retellChange(ctx, t.ID)
+	}
 	if err != nil || !stored {
 		return Recorded{Outdated: err == nil}, s.host.scrubber(t.ID).failure(err)
+	}
+	if t.Revision++; r.MovesInbox {
+		TellChange(ctx, s.host, t.LastChange())
 	}
 	if r.FirstVerdict {
 		countVerdict(ctx, t)

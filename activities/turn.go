@@ -18,7 +18,7 @@ func (s *Steps) AwaitTurn(ctx context.Context, t task.Task) error {
 		// All are watched at once, so that any failure ends the wait.
 		group, waiting := errgroup.WithContext(ctx)
 		for _, id := range t.After {
-			group.Go(func() error { return s.awaitSuccess(waiting, id) })
+			group.Go(func() error { return s.awaitSuccess(waiting, t.Owner, id) })
 		}
 		err = group.Wait()
 	}
@@ -28,10 +28,11 @@ func (s *Steps) AwaitTurn(ctx context.Context, t task.Task) error {
 	return s.host.scrubber(t.ID).failure(err)
 }
 
-func (s *Steps) awaitSuccess(ctx context.Context, id task.ID) error {
-	before, err := Await(ctx, s.host.Store, id, task.Task.Settled)
+func (s *Steps) awaitSuccess(ctx context.Context, owner task.Owner, id task.ID) error {
+	before, err := Await(ctx, s.host.Store, id, func(t task.Task) bool { return t.Settled() || t.Owner != owner })
 	switch {
-	case errors.Is(err, task.ErrNotFound):
+	// An owner must not learn that another's task exists, or how it ended.
+	case errors.Is(err, task.ErrNotFound), err == nil && before.Owner != owner:
 		return task.Permanent(fmt.Errorf("it was to run after task %s, which is not known", id))
 	case err == nil && before.Outcome.Kind != task.Succeeded:
 		return task.Permanent(fmt.Errorf("it was to run after task %s, which did not succeed: %s", id, before.Outcome))

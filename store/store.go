@@ -24,6 +24,7 @@ type Store interface {
 	Claims
 	Wakes
 	Results
+	Values
 	Retention
 }
 
@@ -105,7 +106,7 @@ type Retention interface {
 	Expired(ctx context.Context, cutoff time.Time, limit int) ([]task.ID, error)
 	// Delete removes a task that is done, with all that is kept of it.
 	Delete(ctx context.Context, id task.ID) error
-	// Shrink drops the sessions, targets and wakes that no task needs and that
+	// Shrink drops the sessions, targets, values and wakes that no task needs and that
 	// last changed before cutoff, and gives free space back.
 	Shrink(ctx context.Context, cutoff time.Time) error
 }

@@ -32,6 +32,7 @@ func (r *run) recordWith(ctx workflow.Context, store func(activities.Recording, 
 		Task:         r.task,
 		FirstVerdict: r.task.Verdict != nil && r.recorded.Verdict == nil,
 		NewNotice:    len(r.task.Notices) > len(r.recorded.Notices),
+		MovesInbox:   r.task.MovesInbox(r.recorded),
 	}
 	workflow.SetCurrentDetails(ctx, details(r.task))
 	var recorded activities.Recorded

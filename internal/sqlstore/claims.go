@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"github.com/rouse/rouse/store"
@@ -21,7 +22,7 @@ func (s *Store) Target(ctx context.Context, name string) (store.Target, error) {
 // Claim implements store.Claims.
 func (s *Store) Claim(ctx context.Context, t task.Task) (store.Claim, error) {
 	return first(collect(ctx, s, func(rows *sql.Rows, c *store.Claim) error { return rows.Scan(&c.State, &c.Detail) },
-		"SELECT claim, claim_detail FROM tasks WHERE id = $1 AND created_at = $2", t.ID, t.CreatedAt.UnixMilli()))
+		"SELECT claim, claim_detail FROM tasks WHERE id = $1 AND created_at = $2 "+s.db.AwaitWriters, t.ID, t.CreatedAt.UnixMilli()))
 }
 
 // A new target's version starts from the clock, so that one that expired and is
@@ -68,4 +69,18 @@ func endApply(t task.Task, end store.Claim) []change {
 			asName(name), firstVersion(), t.ID, now()))
 	}
 	return changes
+}
+
+// ClaimApplied begins and ends an apply in a transaction of the caller's, whose statements exec runs.
+func ClaimApplied(t task.Task, targets []store.Target, exec func(query string, args ...any) (rows int64, err error)) error {
+	for _, c := range append(beginApply(t, targets), endApply(t, store.Claim{State: task.ApplyApplied})...) {
+		rows, err := exec(c.query, c.args...)
+		if err != nil {
+			return fmt.Errorf("claim the apply: %w", err)
+		}
+		if rows == 0 && c.orElse != nil {
+			return c.orElse
+		}
+	}
+	return nil
 }

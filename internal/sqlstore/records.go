@@ -66,7 +66,7 @@ func (s *Store) writeTask(ctx context.Context, db *sql.DB, t task.Task, row chan
 func (s *Store) writeAbout(ctx context.Context, id task.ID, db *sql.DB, changes ...change) error {
 	err := s.write(ctx, db, changes...)
 	if err == nil {
-		s.watchers.tell(id)
+		s.tell(id)
 	}
 	return err
 }

@@ -15,13 +15,16 @@ func (s *Store) Expired(ctx context.Context, cutoff time.Time, limit int) ([]tas
 	return column[task.ID](ctx, s, `
 		SELECT id FROM tasks AS t WHERE created_at < $1 AND updated_at < $1 AND state = 'done' AND NOT waiting AND noticed <= read
 		AND (key = '' OR NOT EXISTS (SELECT 1 FROM tasks AS older WHERE older.key != '' AND older.scope = t.scope AND older.key = t.key
+			AND older.owner = t.owner
 			AND older.seq < t.seq AND (older.waiting OR older.state != 'done')))
 		ORDER BY created_at LIMIT $2`, cutoff.UnixMilli(), limit)
 }
 
 // Delete implements store.Retention. A task's wakes stay for a while, since they count against its session's budget.
 func (s *Store) Delete(ctx context.Context, id task.ID) error {
-	return s.writeAbout(ctx, id, s.db.Relaxed, do("DELETE FROM tasks WHERE id = $1 AND state = 'done'", id))
+	return s.writeAbout(ctx, id, s.db.Relaxed,
+		do("DELETE FROM facet_values WHERE task IN (SELECT id FROM tasks WHERE id = $1 AND state = 'done')", id),
+		do("DELETE FROM tasks WHERE id = $1 AND state = 'done'", id))
 }
 
 // Shrink implements store.Retention. A session stays for as long as any task of
@@ -32,6 +35,8 @@ func (s *Store) Shrink(ctx context.Context, cutoff time.Time) error {
 	err := s.write(ctx, s.db.Relaxed,
 		do("DELETE FROM session_keys WHERE session IN ("+unused+")", before),
 		do("DELETE FROM sessions WHERE session IN ("+unused+")", before),
+		// These are the values of dispatches that were refused.
+		do("DELETE FROM facet_values WHERE at < $1 AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task)", before),
 		do("DELETE FROM wakes WHERE at < $1", time.Now().Add(-wakeMemory).UnixMicro()),
 		// A write matters to each task that was dispatched before it and may still apply.
 		do(`DELETE FROM targets WHERE updated_at < $1 AND writing = ''

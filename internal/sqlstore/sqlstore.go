@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/store"
+	"github.com/rouse/rouse/task"
 )
 
 // Database is one database, with its schema in place.
@@ -26,6 +27,10 @@ type Database struct {
 	UseIndex func(name string) string
 	// Lock takes a lock that other processes see. Only one goroutine at a time asks for each name.
 	Lock func(ctx context.Context, name string) (unlock func(), err error)
+	// AwaitWriters goes after a query, to make it wait for a transaction that has changed its rows.
+	AwaitWriters string
+	// Announce, if set, tells the other processes of a change to a task. Their stores hear of it through Changed.
+	Announce func(id task.ID)
 	// Reclaim gives free space back.
 	Reclaim func(ctx context.Context) error
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// lookAgain is how soon a watcher learns of a change that another process made.
+// lookAgain is how soon a watcher learns of a change that another process made, and that was not announced.
 const lookAgain = time.Second
 
 type watchers struct {
@@ -46,7 +46,16 @@ func (s *Store) Watch(id task.ID) (<-chan struct{}, func()) {
 	}
 }
 
-func (w *watchers) tell(id task.ID) {
+func (s *Store) tell(id task.ID) {
+	Changed(s, id)
+	if s.db.Announce != nil {
+		s.db.Announce(id)
+	}
+}
+
+// Changed wakes those who watch a task through this store.
+func Changed(s *Store, id task.ID) {
+	w := &s.watchers
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for changed := range w.byTask[id] {

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rouse/rouse/internal/sqlstore"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -36,6 +37,7 @@ type Store struct {
 	// schema is quoted for use in SQL.
 	schema string
 	locks  *advisoryLocks
+	feed   *changeFeed
 }
 
 // Open connects to a database, and creates or migrates Rouse's schema in it.
@@ -50,7 +52,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, errors.New("open the store: its URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded")
 	}
 	config := pool.ConnConfig
-	schema := pgx.Identifier{cmp.Or(config.RuntimeParams["rouse_schema"], DefaultSchema)}.Sanitize()
+	name := cmp.Or(config.RuntimeParams["rouse_schema"], DefaultSchema)
+	schema := pgx.Identifier{name}.Sanitize()
 	delete(config.RuntimeParams, "rouse_schema")
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, answerTimeout)
 	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
@@ -63,20 +66,24 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err := migrate(ctx, db, schema); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in the database %s on %s: %w", config.Database, config.Host, err), db.Close())
 	}
-	s := &Store{schema: schema, locks: &advisoryLocks{config: config, schema: schema}}
+	s := &Store{schema: schema, locks: &advisoryLocks{config: config, schema: schema}, feed: newChangeFeed(config, name)}
 	s.Store = sqlstore.New(sqlstore.Database{
 		// Every write waits for the disk. Temporal does not restart with this database, so it would repeat none that was lost.
 		Read: db, Durable: db, Relaxed: db,
-		UseIndex: func(string) string { return "" },
-		Lock:     s.locks.lock,
+		UseIndex:     func(string) string { return "" },
+		Lock:         s.locks.lock,
+		AwaitWriters: "FOR SHARE",
+		Announce:     s.feed.announce,
 		// Autovacuum does this.
 		Reclaim: func(context.Context) error { return nil },
 	})
+	s.feed.start(func(id task.ID) { sqlstore.Changed(s.Store, id) })
 	return s, nil
 }
 
 // Close closes the connections, which frees any lock that is still held.
 func (s *Store) Close() error {
+	s.feed.close()
 	s.locks.close()
 	return s.Store.Close()
 }

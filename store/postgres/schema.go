@@ -111,6 +111,14 @@ CREATE TABLE receipts (
 	PRIMARY KEY (task, notice, channel)
 );
 
+CREATE TABLE facet_values (
+	task  TEXT COLLATE "C" NOT NULL,
+	name  TEXT COLLATE "C" NOT NULL,
+	at    BIGINT NOT NULL,
+	value BYTEA NOT NULL,
+	PRIMARY KEY (task, name)
+);
+
 CREATE TABLE sessions (
 	session    TEXT COLLATE "C" PRIMARY KEY,
 	cleared    BIGINT NOT NULL,

@@ -121,6 +121,14 @@ CREATE TABLE results (
 	result BLOB NOT NULL
 );
 
+CREATE TABLE facet_values (
+	task  TEXT NOT NULL,
+	name  TEXT NOT NULL,
+	at    INTEGER NOT NULL,
+	value BLOB NOT NULL,
+	PRIMARY KEY (task, name)
+);
+
 CREATE TABLE sessions (
 	session    TEXT PRIMARY KEY,
 	cleared    INTEGER NOT NULL,

@@ -30,6 +30,8 @@ func Run(t *testing.T, open Open) {
 		"a lock has one holder":                  locks,
 		"wakes and their budget":                 wakes,
 		"exact results":                          results,
+		"values":                                 values,
+		"owners are kept apart":                  owners,
 		"retention":                              retention,
 	} {
 		t.Run(name, func(t *testing.T) {

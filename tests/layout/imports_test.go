@@ -29,7 +29,7 @@ var mayImport = map[string][]string{
 
 	"store":                       {"task", "envelope"},
 	"store/storetest":             {"store", "task", "envelope"},
-	"store/postgres":              {"internal/sqlstore", "internal/keyed", "store", "task"},
+	"store/postgres":              {"internal/sqlstore", "activities", "internal/keyed", "store", "task"},
 	"store/postgres/postgrestest": {},
 	"store/sqlite":                {"internal/sqlstore", "envelope"},
 	"internal/sqlstore":           {"store", "task", "envelope", "internal/keyed"},
@@ -79,7 +79,7 @@ var mayImport = map[string][]string{
 }
 
 // mayLinkTemporal lists the only packages that may depend on any Temporal code.
-var mayLinkTemporal = []string{"activities", "workflows", ".", "local", "adapters", "internal/wake", "internal/service", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
+var mayLinkTemporal = []string{"activities", "store/postgres", "workflows", ".", "local", "adapters", "internal/wake", "internal/service", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
 
 type pkg struct{ imports, deps []string }
 
