@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/tests/rig"
@@ -77,7 +78,12 @@ func (s samples) at(fraction float64) time.Duration {
 	return slices.Sorted(slices.Values(s))[int(math.Ceil(fraction*float64(len(s)-1)))]
 }
 
-func (s samples) String() string { return fmt.Sprintf("%s (p95 %s)", ms(s.at(0.5)), ms(s.at(0.95))) }
+func (s samples) String() string {
+	if len(s) > 100 {
+		return fmt.Sprintf("%s (p95 %s, p99 %s)", ms(s.at(0.5)), ms(s.at(0.95)), ms(s.at(0.99)))
+	}
+	return fmt.Sprintf("%s (p95 %s)", ms(s.at(0.5)), ms(s.at(0.95)))
+}
 
 func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", float64(d)/float64(time.Millisecond)) }
 
@@ -99,11 +105,11 @@ func repeat(times int, measure func() time.Duration) samples {
 func row(measure string, figure any) { fmt.Printf("| %s | %v |\n", measure, figure) }
 
 // oneByOne runs jobs singly. Their lengths vary, so that no tool's polling falls into step with them.
-func (tool tool) oneByOne(t *testing.T) (dispatch, exitToNotice samples) {
+func (tool tool) oneByOne(t *testing.T, jobs int) (dispatch, exitToNotice samples) {
 	t.Helper()
 	lengths := rand.New(rand.NewPCG(1, 2))
-	for range 41 {
-		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(50+lengths.IntN(300)))))
+	for range jobs {
+		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(20+lengths.IntN(100)))))
 		exited := next(t, tool.exited)
 		exitToNotice = append(exitToNotice, next(t, tool.notified).Sub(exited))
 		tool.rest(t)
@@ -111,13 +117,16 @@ func (tool tool) oneByOne(t *testing.T) (dispatch, exitToNotice samples) {
 	return dispatch, exitToNotice
 }
 
-// burst submits jobs as fast as one caller can, and returns how many a second were notified.
-func (tool tool) burst(t *testing.T, jobs int) float64 {
+// burst submits jobs as fast as the callers can, and returns how many a second were notified.
+func (tool tool) burst(t *testing.T, jobs, callers int) float64 {
 	t.Helper()
 	began := time.Now()
+	var group errgroup.Group
+	group.SetLimit(callers)
 	for range jobs {
-		require.NoError(t, tool.dispatch(tool.program, "job", "0").Run())
+		group.Go(tool.dispatch(tool.program, "job", "0").Run)
 	}
+	require.NoError(t, group.Wait())
 	var last time.Time
 	for range jobs {
 		next(t, tool.exited)

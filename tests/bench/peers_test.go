@@ -11,6 +11,7 @@ import (
 var longHistory = flag.Int("history", 20_000, "finished tasks for Rouse's last round; 0 leaves it out")
 
 const (
+	singleJobs   = 101
 	burstJobs    = 300
 	shortHistory = 2_000
 )
@@ -27,13 +28,21 @@ func TestBesidePeers(t *testing.T) {
 			finished := 0
 			for _, history := range histories {
 				for ; finished < history; finished += min(burstJobs, history-finished) {
-					tool.burst(t, min(burstJobs, history-finished))
+					tool.burst(t, min(burstJobs, history-finished), 4)
 				}
-				dispatch, exitToNotice := tool.oneByOne(t)
-				rate := tool.burst(t, burstJobs)
-				finished += len(dispatch) + burstJobs
-				row(fmt.Sprintf("%s, %d finished", tool.name, history), fmt.Sprintf("exit to notice %s | dispatch %s | burst %.0f/s", exitToNotice, dispatch, rate))
+				dispatch, exitToNotice := tool.oneByOne(t, singleJobs)
+				one, four := tool.burst(t, burstJobs, 1), tool.burst(t, burstJobs, 4)
+				finished += singleJobs + 2*burstJobs
+				row(fmt.Sprintf("%s, %d finished", tool.name, history), fmt.Sprintf("exit to notice %s | dispatch %s | burst %.0f/s | with four callers %.0f/s", exitToNotice, dispatch, one, four))
 			}
 		})
 	}
+}
+
+func TestANoticeThatAWakeFollows(t *testing.T) {
+	tool := rouse(t, repository(t, 5_000))
+	tool.home.WriteConfig(fmt.Sprintf("notify:\n  - command: [%q]\nwake:\n  command: [echo, acknowledged]\n  budget: 1000\n", tool.program))
+	tool.home.Env = append(tool.home.Env, "ROUSE_SESSION=agent")
+	_, exitToNotice := tool.oneByOne(t, singleJobs)
+	row("Rouse, with a wake", fmt.Sprint("exit to notice ", exitToNotice))
 }
