@@ -11,6 +11,10 @@ import (
 func Conceal(host Host, t task.Task) task.Task { return conceal(t, host.scrubber(t.ID)) }
 
 func conceal(t task.Task, scrub scrubber) task.Task {
+	if t.Origin == task.FromStarter {
+		// Its dispatch has done this, and looking the secrets up again would delay its notice.
+		return t
+	}
 	var argv []string
 	room := task.MaxTextBytes
 	for _, arg := range scrub().MaskArgv(t.Argv) {
