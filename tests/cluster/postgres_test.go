@@ -21,47 +21,9 @@ import (
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
 
+	"github.com/rouse/rouse/store/postgres/postgrestest"
 	"github.com/rouse/rouse/tests/rig"
 )
-
-// nobody runs PostgreSQL for root, which it refuses.
-const nobody = 65534
-
-// postgres starts PostgreSQL with Temporal's schemas, and returns its port and a way to query it.
-func postgres(t *testing.T) (port string, psql func(database string, args ...string) string) {
-	t.Helper()
-	bin, port := tool(t, "cluster/postgres"), freePorts(t, 1)[0]
-	dir, err := os.MkdirTemp("", "rouse-postgres")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	// The user nobody cannot follow a link in root's home.
-	bin, err = filepath.EvalSymlinks(bin)
-	require.NoError(t, err)
-	owner := &syscall.SysProcAttr{}
-	if os.Getuid() == 0 {
-		owner.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		require.NoError(t, os.Chown(dir, nobody, nobody))
-	}
-	command := func(as *syscall.SysProcAttr, name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(filepath.Join(bin, name), args...)
-		cmd.Dir, cmd.SysProcAttr = dir, as
-		cmd.Env = []string{"PGDATA=" + dir + "/data", "PGHOST=127.0.0.1", "PGPORT=" + port, "PGUSER=temporal"}
-		return cmd
-	}
-	output(t, command(owner, "initdb", "--username=temporal", "--auth=trust", "--encoding=UTF8", "--no-sync"))
-	server := command(owner, "postgres", "-h", "127.0.0.1", "-k", "", "-c", "fsync=off")
-	launch(t, server, syscall.SIGQUIT).await(t, func() bool { return command(nil, "pg_isready").Run() == nil })
-
-	psql = func(database string, args ...string) string {
-		return output(t, command(nil, "psql", append([]string{"--no-psqlrc", "-qAt", "-v", "ON_ERROR_STOP=1", "-d", database}, args...)...))
-	}
-	environment := []string{"PATH=" + sqlTool(t) + ":" + os.Getenv("PATH"), "SQL_PLUGIN=postgres12", "SQL_HOST=127.0.0.1", "SQL_PORT=" + port, "SQL_USER=temporal"}
-	// Compose runs it at every start.
-	for range 2 {
-		output(t, script("schema.sh", environment))
-	}
-	return port, psql
-}
 
 // script prepares one of the scripts with which docker-compose.yml sets Temporal up.
 func script(name string, environment []string) *exec.Cmd {
@@ -89,12 +51,17 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return strings.TrimSpace(string(out))
 }
 
-// postgresServer starts a Temporal server on that PostgreSQL.
-func postgresServer(t *testing.T, postgresPort string) cluster {
+// postgresServer gives a PostgreSQL Temporal's schemas, and starts a Temporal server on it.
+func postgresServer(t *testing.T, database *postgrestest.Server) cluster {
 	t.Helper()
+	settings := []string{"PATH=" + sqlTool(t) + ":" + os.Getenv("PATH"), "SQL_PLUGIN=postgres12", "SQL_HOST=127.0.0.1", "SQL_PORT=" + database.Port, "SQL_USER=" + postgrestest.User}
+	// Compose runs it at every start.
+	for range 2 {
+		output(t, script("schema.sh", settings))
+	}
 	ports := freePorts(t, 3)
 	c := cluster("127.0.0.1:" + ports[0])
-	server := launch(t, exec.Command(os.Args[0], append([]string{"role-server", postgresPort}, ports...)...), syscall.SIGKILL)
+	server := launch(t, exec.Command(os.Args[0], append([]string{"role-server", database.Port}, ports...)...), syscall.SIGKILL)
 	environment := []string{"PATH=" + tool(t, "temporal/bin") + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TEMPORAL_ADDRESS=" + string(c)}
 	output(t, script("namespace.sh", environment))
 	server.await(t, c.hasNamespace)
@@ -116,7 +83,7 @@ func serveOnPostgres(ports []string) error {
 	}
 	for _, database := range []string{"temporal", "temporal_visibility"} {
 		settings.Persistence.DataStores[database] = config.DataStore{SQL: &config.SQL{
-			PluginName: postgresql.PluginName, DatabaseName: database, User: "temporal",
+			PluginName: postgresql.PluginName, DatabaseName: database, User: postgrestest.User,
 			ConnectAddr: loopback + ":" + ports[0], ConnectProtocol: "tcp", MaxConns: 10, MaxIdleConns: 10,
 		}}
 	}
@@ -137,4 +104,10 @@ func serveOnPostgres(ports []string) error {
 		return err
 	}
 	return server.Start()
+}
+
+// psql runs one query as the server's superuser.
+func psql(t *testing.T, server *postgrestest.Server, database, query string) string {
+	t.Helper()
+	return output(t, exec.Command(filepath.Join(server.Bin, "psql"), "--no-psqlrc", "-qAt", "-h", "127.0.0.1", "-p", server.Port, "-U", postgrestest.User, "-d", database, "-c", query))
 }

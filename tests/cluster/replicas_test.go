@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/store/postgres/postgrestest"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/cluster/inproc"
 	"github.com/rouse/rouse/tests/rig"
@@ -27,8 +28,8 @@ const (
 
 func TestThreeReplicasOnPostgresSurviveTheLossOfOne(t *testing.T) {
 	t.Parallel()
-	port, psql := postgres(t)
-	c := postgresServer(t, port)
+	database := postgrestest.Start(t)
+	c := postgresServer(t, database)
 	shared := rig.New(t)
 	config := fmt.Sprintf("notify:\n  - command: %s\nfleet:\n  queues: [pool]\n  allow: [sh]\n", shared.Recorder("notices"))
 	var replicas []*rig.Home
@@ -103,7 +104,7 @@ func TestThreeReplicasOnPostgresSurviveTheLossOfOne(t *testing.T) {
 		require.Equal(t, task.Done, ended[id].State)
 	}
 	require.Positive(t, lost)
-	require.Equal(t, strconv.Itoa(replicaTasks), psql("temporal", "-c", "SELECT count(*) FROM current_executions"))
+	require.Equal(t, strconv.Itoa(replicaTasks), psql(t, database, "temporal", "SELECT count(*) FROM current_executions"))
 	t.Logf("%d tasks in %s: %d commands ran, %d tasks were lost with the replica, %d notices were repeats",
 		replicaTasks, time.Since(began).Round(time.Second), len(ranOn), lost, len(notices)-len(told))
 }
