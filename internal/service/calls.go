@@ -33,6 +33,8 @@ type Calls struct {
 	// BeforeSession brings into the store what is known of a session elsewhere. Optional.
 	BeforeSession func(context.Context, task.SessionID) error
 
+	// shared is set for the store of several replicas.
+	shared bool
 	// wholeIDs is set for a program. Its "doc-1" must not lead to another user's "doc-17".
 	wholeIDs bool
 }
@@ -86,13 +88,13 @@ func (c *Calls) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
 		read = c.Tasks.Wait
 	}
 	if t, err = read(ctx, t.ID); err == nil && !r.Peek {
-		c.markRead(ctx, t, r.Reader)
+		err = c.markRead(ctx, t, r.Reader)
 	}
 	return t, err
 }
 
 // markRead takes a result out of the inbox. Only its own session's read cancels its wake.
-func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID) {
+func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID) error {
 	var err error
 	if t.NewsCount() > 0 {
 		err = c.Tasks.MarkRead(ctx, t)
@@ -100,9 +102,12 @@ func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID
 	if reader != "" && reader == t.Session && t.Settled() {
 		err = errors.Join(err, c.Tasks.Acknowledge(ctx, t.ID))
 	}
-	if err != nil {
+	if err != nil && !c.shared {
+		// On a full disk, the result matters more than its mark. A product repeats the call, and its badge stays right.
 		c.Logger.Warn("a read mark was not stored", "task", t.ID, "error", err)
+		return nil
 	}
+	return err
 }
 
 func (c *Calls) count(ctx context.Context, filter task.Filter) (api.Counted, error) {
@@ -134,7 +139,7 @@ func (c *Calls) Steer(ctx context.Context, r api.TaskRequest, act func(context.C
 func (c *Calls) steerAndRead(ctx context.Context, r api.TaskRequest, act func(context.Context, task.ID) (task.Task, error)) (api.Steered, error) {
 	steered, err := c.Steer(ctx, r, act)
 	if err == nil {
-		c.markRead(ctx, steered.Task, r.Reader)
+		err = c.markRead(ctx, steered.Task, r.Reader)
 	}
 	return steered, err
 }

@@ -41,7 +41,7 @@ func (r *Replica) sharedCalls(shared rouse.Store) *Calls {
 	host.Admit = func(_ context.Context, t task.Task) (task.Spec, error) { return admitShared(r.Config(), t) }
 	return &Calls{
 		Tasks: rouse.NewClient(host.Temporal, rouse.ClientOptions{Host: &host}), Host: host,
-		Config: r.Config, Logger: r.Home.Logger, Readers: readers, Promise: r.promise,
+		Config: r.Config, Logger: r.Home.Logger, Readers: readers, Promise: r.promise, shared: true,
 		Route: func(t *task.Task) { t.Queue = *r.firstQueue.Load() },
 	}
 }
