@@ -30,6 +30,8 @@ type Calls struct {
 	Route func(t *task.Task)
 	// Promise says who will hear of a new task.
 	Promise func(context.Context, task.Task) api.Dispatched
+	// Owns reports whether a session reads another's tasks as its own, as a branch of a conversation does. Optional.
+	Owns func(reader, startedBy task.SessionID) bool
 	// BeforeSession brings into the store what is known of a session elsewhere. Optional.
 	BeforeSession func(context.Context, task.SessionID) error
 
@@ -79,7 +81,7 @@ func (c *Calls) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
 	if err != nil {
 		return t, err
 	}
-	if r.Reader != "" && r.Reader == t.Session && (r.Wait || !r.Peek) {
+	if c.isOwnSession(r.Reader, t) && (r.Wait || !r.Peek) {
 		// Its own session is about to have it, so no wake should race this reply.
 		defer c.Readers.Hold(t.ID)()
 	}
@@ -93,13 +95,17 @@ func (c *Calls) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
 	return t, err
 }
 
+func (c *Calls) isOwnSession(reader task.SessionID, t task.Task) bool {
+	return reader != "" && (reader == t.Session || (c.Owns != nil && c.Owns(reader, t.Session)))
+}
+
 // markRead takes a result out of the inbox. Only its own session's read cancels its wake.
 func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID) error {
 	var err error
 	if t.NewsCount() > 0 {
 		err = c.Tasks.MarkRead(ctx, t)
 	}
-	if reader != "" && reader == t.Session && t.Settled() {
+	if c.isOwnSession(reader, t) && t.Settled() {
 		err = errors.Join(err, c.Tasks.Acknowledge(ctx, t.ID))
 	}
 	if err != nil && !c.shared {
