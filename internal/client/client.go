@@ -5,6 +5,7 @@ package client
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,8 +70,11 @@ func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser
 		reply, err := c.once(ctx, path, body, offer)
 		failure, _ := errors.AsType[*api.Error](err)
 		switch {
-		case err == nil || ctx.Err() != nil:
-			return reply, errors.Join(err, ctx.Err())
+		case ctx.Err() != nil:
+			// Whatever else went wrong followed from the caller's leaving.
+			return nil, ctx.Err()
+		case err == nil:
+			return reply, nil
 		case attempt == callAttempts:
 			return nil, fmt.Errorf("%w: %w. See %s", ErrUnavailable, err, c.Home.Path(home.WorkerLog))
 		case failure != nil && failure.Code == api.OtherBuild:
@@ -82,7 +86,7 @@ func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser
 			err = c.beforeRetry()
 		}
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err)
 		}
 	}
 }
