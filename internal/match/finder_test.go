@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -159,4 +160,18 @@ func BenchmarkFinder(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestFirstLineOfAStream(t *testing.T) {
+	got, found, err := FirstLine(iotest.OneByteReader(strings.NewReader("port 8080\nport 80")), `port 80$`)
+	require.NoError(t, err)
+	require.True(t, found)
+	require.Equal(t, "port 80", got)
+
+	_, found, err = FirstLine(strings.NewReader("nothing\n"), `port`)
+	require.NoError(t, err)
+	require.False(t, found)
+
+	_, _, err = FirstLine(iotest.ErrReader(os.ErrClosed), `port`)
+	require.ErrorIs(t, err, os.ErrClosed)
 }
