@@ -67,6 +67,10 @@ func (s Shown) Account() string {
 	headline, rest, _ := strings.Cut(s.Task.Account(), "\n")
 	footer := strings.LastIndexByte(rest, '\n') + 1
 	output := "(no output so far)"
+	if match, matched := s.Event(task.NoticeMatched); matched && match.Lines == s.Tail {
+		// The account has these lines already.
+		return headline + "\n" + timing + "\n" + rest
+	}
 	if s.Tail != "" {
 		output = task.Fence("output so far", s.Tail)
 	}

@@ -1,9 +1,7 @@
 package supervisor
 
 import (
-	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
 	"github.com/rouse/rouse/internal/home"
@@ -20,15 +18,23 @@ func Describe(pid int) (task.Spec, error) {
 	if pid <= 0 || !ok {
 		return task.Spec{}, fmt.Errorf("there is no process %d: it may have ended already", pid)
 	}
-	if err := syscall.Kill(pid, 0); errors.Is(err, syscall.EPERM) {
-		return task.Spec{}, fmt.Errorf("process %d belongs to another user", pid)
-	}
 	spec := inspect(pid)
 	if len(spec.Argv) == 0 || spec.Argv[0] == "" {
 		spec.Argv = []string{p.name}
 	}
 	spec.Adopted = &task.Process{PID: pid, Start: p.start}
 	return spec, nil
+}
+
+// correctForStranger rewrites the outcome of an adopted process that was to be stopped, but is another user's.
+func correctForStranger(outcome task.Outcome, adopted *task.Process) task.Outcome {
+	if adopted == nil {
+		return outcome
+	}
+	if p, ok := findProcess(adopted.PID); ok && p.start == adopted.Start && p.isStrangers() {
+		outcome.Detail = fmt.Sprintf("Only the watch has ended: process %s belongs to another user, and is still running.", p.named())
+	}
+	return outcome
 }
 
 // adopt watches a process that somebody else started.

@@ -3,6 +3,8 @@
 package supervisor
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -64,8 +66,20 @@ func watchStatus(stranger task.Process) func() *syscall.WaitStatus {
 	pidfd, err := unix.PidfdOpen(stranger.PID, 0)
 	// Only a look after the open shows whose pidfd it is.
 	_, held := stat()
+	// To whoever may not look into the process, /proc shows every status as 0.
+	_, denied := os.Readlink("/proc/" + strconv.Itoa(stranger.PID) + "/cwd")
+	if errors.Is(denied, fs.ErrNotExist) && syscall.Kill(stranger.PID, 0) == nil {
+		// It is our own, and has ended already.
+		denied = nil
+	}
 	return func() *syscall.WaitStatus {
-		if fields, same := stat(); same {
+		// A pidfd has the status only once the parent has collected the process.
+		for deadline := time.Now().Add(adoptedPoll); denied != nil && time.Now().Before(deadline); time.Sleep(treePoll) {
+			if _, same := stat(); !same {
+				break
+			}
+		}
+		if fields, same := stat(); same && denied == nil {
 			code, _ := strconv.Atoi(fields[statExit])
 			return new(syscall.WaitStatus(code))
 		}

@@ -96,7 +96,7 @@ func supervise(dir home.TaskDir, callWorker func()) {
 	}
 	finishWatching := job.watch(dir, func(event Event) { post.announce(event, callWorker) })
 	allowSleep := holdOffSleep()
-	exit := job.conclude(job.await(post.cancelled(), stop))
+	exit := job.conclude(correctForStranger(job.await(post.cancelled(), stop), job.spec.Adopted))
 	finishWatching()
 	post.leave(exit, callWorker)
 	allowSleep()

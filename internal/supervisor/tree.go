@@ -2,7 +2,9 @@ package supervisor
 
 import (
 	"bytes"
+	"errors"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -90,7 +92,9 @@ func endTree(pick func(all []process) []process, grace time.Duration) (survivors
 			}
 		}
 		elapsed := time.Since(began)
-		if len(alive) == 0 || (forced && elapsed-grace > killGrace) {
+		// No signal reaches another user's process, such as one under sudo, so the grace is not waited out for those.
+		reachable := slices.ContainsFunc(alive, func(p process) bool { return !p.isStrangers() })
+		if len(alive) == 0 || (forced && elapsed-grace > killGrace) || (!reachable && elapsed > killGrace) {
 			return alive, forced
 		}
 		for _, p := range alive {
@@ -99,7 +103,7 @@ func endTree(pick func(all []process) []process, grace time.Duration) (survivors
 				// A stopped process would never see its SIGTERM.
 				p.signal(syscall.SIGTERM, syscall.SIGCONT)
 			case elapsed > grace:
-				forced = true
+				forced = forced || reachable
 				p.signal(syscall.SIGKILL)
 			}
 		}
@@ -107,6 +111,8 @@ func endTree(pick func(all []process) []process, grace time.Duration) (survivors
 		time.Sleep(max(treePoll, min(elapsed/20, grace-elapsed, time.Second)))
 	}
 }
+
+func (p process) isStrangers() bool { return errors.Is(syscall.Kill(p.pid, 0), syscall.EPERM) }
 
 // signal takes hold of the PID first and checks it second, so that on Linux a
 // reused PID is never signalled.
