@@ -164,10 +164,17 @@ func (c *Client) startWorkflow(ctx context.Context, options client.StartWorkflow
 }
 
 func (c *Client) startOptions(t task.Task) client.StartWorkflowOptions {
-	return client.StartWorkflowOptions{
+	options := client.StartWorkflowOptions{
 		ID:                  workflowOf(t),
 		TaskQueue:           cmp.Or(t.Queue, c.options.TaskQueue),
 		WorkflowTaskTimeout: workflows.TaskTimeout,
 		StaticSummary:       workflows.Markdown(t.Title),
 	}
+	if c.host.SearchAttributes {
+		options.TypedSearchAttributes = temporal.NewSearchAttributes(workflows.Attributes(t, temporal.SearchAttributes{})...)
+	}
+	if t.FirstRun != "" {
+		options.Memo = map[string]any{"first_run_id": t.FirstRun}
+	}
+	return options
 }

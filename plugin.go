@@ -32,11 +32,13 @@ func NewPlugin(host Host) (worker.Plugin, error) {
 		return nil, errors.New("rouse: the host has a Runner and no Queue: name a task queue that only this machine polls, or a retry could start a job twice")
 	case host.Store != nil && host.Temporal == nil:
 		return nil, errors.New("rouse: the host has a Store and no Temporal: give it the worker's connection, on which tasks are recovered")
+	case host.SearchAttributes && host.Temporal == nil:
+		return nil, errors.New("rouse: the host has SearchAttributes and no Temporal: give it the worker's connection, on which they are checked")
 	}
-	p := &plugin{host: host, queues: map[string]string{}, stops: map[string]func(){}}
+	p := &plugin{host: host, workers: map[string]worker.PluginConfigureWorkerOptions{}, stops: map[string]func(){}}
 	var err error
 	p.SimplePlugin, err = temporal.NewSimplePlugin(temporal.SimplePluginOptions{
-		Name: "rouse", ConfigureWorker: p.noteQueue, RunContextBefore: p.register,
+		Name: "rouse", ConfigureWorker: p.noteWorker, RunContextBefore: p.register,
 	})
 	return p, err
 }
@@ -46,22 +48,22 @@ type plugin struct {
 	host Host
 
 	mu sync.Mutex
-	// queues and stops hold each worker's task queue, and what stops its upkeep.
-	queues map[string]string
-	stops  map[string]func()
+	// workers and stops hold each worker's options, and what stops its upkeep.
+	workers map[string]worker.PluginConfigureWorkerOptions
+	stops   map[string]func()
 }
 
-func (p *plugin) noteQueue(_ context.Context, options worker.PluginConfigureWorkerOptions) error {
+func (p *plugin) noteWorker(_ context.Context, options worker.PluginConfigureWorkerOptions) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.queues[options.WorkerInstanceKey] = options.TaskQueue
+	p.workers[options.WorkerInstanceKey] = options
 	return nil
 }
 
 func (p *plugin) register(_ context.Context, run temporal.SimplePluginRunContextBeforeOptions) error {
 	// A replayer comes here once for each history.
 	named := func(name string) workflow.RegisterOptions {
-		return workflow.RegisterOptions{Name: name, DisableAlreadyRegisteredCheck: run.WorkflowReplayer}
+		return workflow.RegisterOptions{Name: name, DisableAlreadyRegisteredCheck: run.WorkflowReplayer, VersioningBehavior: p.versioning(run.InstanceKey)}
 	}
 	run.Registry.RegisterWorkflowWithOptions(rouseTask, named(workflows.Name))
 	run.Registry.RegisterWorkflowWithOptions(rouseLog, named(workflows.LogName))
@@ -71,18 +73,38 @@ func (p *plugin) register(_ context.Context, run temporal.SimplePluginRunContext
 	return nil
 }
 
+// versioning gives a versioned worker that has no default the behaviour that it
+// demands. A task that was pinned to a version would get no notice once that is retired.
+func (p *plugin) versioning(instanceKey string) workflow.VersioningBehavior {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	options := p.workers[instanceKey].WorkerOptions
+	if options != nil && options.DeploymentOptions.UseVersioning && options.DeploymentOptions.DefaultVersioningBehavior == workflow.VersioningBehaviorUnspecified {
+		return workflow.VersioningBehaviorAutoUpgrade
+	}
+	return workflow.VersioningBehaviorUnspecified
+}
+
 // StartWorker implements worker.Plugin.
 func (p *plugin) StartWorker(ctx context.Context, options worker.PluginStartWorkerOptions, next func(context.Context, worker.PluginStartWorkerOptions) error) error {
-	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil || p.host.Store == nil {
+	if p.host.SearchAttributes {
+		if err := checkSearchAttributes(ctx, p.host.Temporal); err != nil {
+			return err
+		}
+	}
+	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil || p.host.Temporal == nil {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	tasks := NewClient(p.host.Temporal, ClientOptions{TaskQueue: p.queues[options.WorkerInstanceKey], Host: &p.host})
+	tasks := NewClient(p.host.Temporal, ClientOptions{TaskQueue: p.workers[options.WorkerInstanceKey].TaskQueue, Host: &p.host})
 	running, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
-	loops.Go(func() { tasks.recoverUntil(running) })
-	loops.Go(func() { tasks.expireUntil(running) })
+	loops.Go(func() { tasks.findCutOffUntil(running) })
+	if p.host.Store != nil {
+		loops.Go(func() { tasks.recoverUntil(running) })
+		loops.Go(func() { tasks.expireUntil(running) })
+	}
 	p.stops[options.WorkerInstanceKey] = func() {
 		cancel()
 		loops.Wait()

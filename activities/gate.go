@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -23,6 +24,8 @@ type Rehashed struct {
 	Delta envelope.Delta `json:"changes,omitempty"`
 	Began time.Time      `json:"began"`
 	Spent time.Duration  `json:"spent"`
+	// ClassifierTimeout is the host's, by which the workflow waits longer for Classify.
+	ClassifierTimeout time.Duration `json:"classifier_timeout,omitempty"`
 	// Unreachable says why no wake need be tried, if that is already known.
 	Unreachable string `json:"unreachable,omitempty"`
 }
@@ -37,12 +40,12 @@ func (s *Steps) Rehash(ctx context.Context, t task.Task) (Rehashed, error) {
 	if waker, ok := s.host.Waker.(*MergingWaker); ok && waker.Unreachable != nil && t.Delivery.Wake {
 		unreachable = waker.Unreachable(ctx, t)
 	}
-	return Rehashed{Delta: delta, Began: began.UTC(), Spent: time.Since(began), Unreachable: unreachable}, nil
+	return Rehashed{Delta: delta, Began: began.UTC(), Spent: time.Since(began), ClassifierTimeout: s.host.ClassifierTimeout, Unreachable: unreachable}, nil
 }
 
 // Classify gives the verdict on what Rehash found.
 func (s *Steps) Classify(ctx context.Context, t task.Task, rehashed Rehashed) (envelope.Verdict, error) {
-	ctx, cancel := context.WithTimeout(ctx, NoticeBudget-rehashed.Spent)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(rehashed.ClassifierTimeout, NoticeBudget-rehashed.Spent))
 	defer cancel()
 	return verdictAt(rehashed.Began, s.host.rule(ctx, t, rehashed.Delta)), nil
 }
@@ -82,8 +85,10 @@ func (h Host) rule(ctx context.Context, t task.Task, delta envelope.Delta) envel
 		// A slow facet has used the time up. The changes stand, and no classifier is to blame.
 		return delta
 	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.ClassifierTimeout, gateBudget))
+	defer cancel()
 	scrub := h.scrubber(t.ID)
-	ruling, err := inTime(ctx, func() (envelope.Verdict, error) { return h.Classifier.Classify(ctx, t, debatable) })()
+	ruling, err := inTime(ctx, func() (envelope.Verdict, error) { return h.classify(ctx, t, debatable) })()
 	if err == nil && !ruling.Class.Valid() {
 		err = fmt.Errorf("it answered %.40q, not applicable, advisory or discard", ruling.Class)
 	}
@@ -100,7 +105,7 @@ func (h Host) rule(ctx context.Context, t task.Task, delta envelope.Delta) envel
 // judge is Rehash and Classify in one call, for a step that must act on a
 // verdict with no gap in between.
 func (h Host) judge(ctx context.Context, t task.Task, moment Moment) Judgement {
-	ctx, cancel := context.WithTimeout(ctx, gateBudget)
+	ctx, cancel := context.WithTimeout(ctx, gateBudget+h.ClassifierTimeout)
 	defer cancel()
 	began := time.Now()
 	delta, readings := h.rehash(ctx, t, moment)

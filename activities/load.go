@@ -31,6 +31,8 @@ type Loaded struct {
 	// Run is this run's ID. Workflow code cannot use its own, which a reset changes on replay.
 	Run      string `json:"run"`
 	HasStore bool   `json:"has_store,omitempty"`
+	// SearchAttributes is the host's.
+	SearchAttributes bool `json:"search_attributes,omitempty"`
 	// Rewound is set if a reset has brought back requests that an earlier run has handled.
 	Rewound bool `json:"rewound,omitempty"`
 }
@@ -38,7 +40,7 @@ type Loaded struct {
 // Load finds a task's latest record. A workflow's input may be old, or made up.
 func (s *Steps) Load(ctx context.Context, l Loading) (Loaded, error) {
 	defer heartbeat(ctx)()
-	loaded := Loaded{Run: activity.GetInfo(ctx).WorkflowExecution.RunID, HasStore: s.host.Store != nil}
+	loaded := Loaded{Run: activity.GetInfo(ctx).WorkflowExecution.RunID, HasStore: s.host.Store != nil, SearchAttributes: s.host.SearchAttributes}
 	t, known, err := s.latestRecord(ctx, l)
 	if t.Unread, t.SessionHas = false, false; !sameJSON(t, l.Task) {
 		loaded.Record = &t

@@ -53,10 +53,10 @@ func (h Host) takeIn(ctx context.Context, t task.Task, info activity.Info) (task
 	if err := t.ValidateSize(); err != nil {
 		return t, err
 	}
-	t.Queue, t.Run = info.TaskQueue, info.WorkflowExecution.RunID
-	if h.Store == nil {
+	if t.Queue = info.TaskQueue; h.Store == nil {
 		return t, nil
 	}
+	t.Run = info.WorkflowExecution.RunID
 	if t.Revision > 0 && t.Delivery.Apply != "" {
 		return t, task.Refuse(errors.New("the store has no record of it, so what was decided about its result is not known"))
 	}
@@ -74,7 +74,7 @@ func (h Host) vet(ctx context.Context, t task.Task) (task.Task, error) {
 	}
 	if t.CreatedAt.IsZero() || (t.Revision == 0 && !sameJSON(spec.Facets(), t.Facets())) {
 		admitted, err := Admit(ctx, h, spec)
-		admitted.Origin, admitted.Workflow = t.Origin, t.Workflow
+		admitted.Origin, admitted.Workflow, admitted.Asker = t.Origin, t.Workflow, t.Asker
 		// A task that was terminated this early must still not start.
 		admitted.Interrupted, admitted.Untold, admitted.Restarts = t.Interrupted, t.Untold, t.Restarts
 		return admitted, err

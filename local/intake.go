@@ -103,7 +103,7 @@ func (m *Machine) takeIn(t task.Task) (home.Request, error) {
 func (m *Machine) allow(spec task.Spec) error {
 	switch {
 	case spec.Adopted != nil:
-		return errors.New("a process can be adopted only on its own machine, with starter adopt")
+		return errors.New("a process can be adopted only on its own machine: send a command instead")
 	case m.options.Allow == nil:
 		return errors.New("this worker takes no commands from Temporal")
 	}

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
@@ -126,8 +127,18 @@ func (s Spec) Facets() envelope.Envelope {
 
 // Targets names what the task's apply writes to: the target given, else each
 // declared key's value, else the session, else the directory. Two tasks that
-// share any one of them do not overwrite each other.
+// share any one of them do not overwrite each other. Two owners share none.
 func (t Task) Targets() []string {
+	targets := t.targetsOfOwner()
+	if t.Owner != "" {
+		for i, target := range targets {
+			targets[i] = "owner:" + strconv.Quote(string(t.Owner)) + target
+		}
+	}
+	return targets
+}
+
+func (t Task) targetsOfOwner() []string {
 	if t.Delivery.Apply == "" {
 		return nil
 	}

@@ -46,6 +46,10 @@ type Task struct {
 	// Queue is the task queue of that workflow. It is empty for a task from
 	// starter, which belongs to whichever worker has its state directory.
 	Queue string `json:"queue,omitempty"`
+	// Asker is set for a task that another workflow dispatched.
+	Asker *Asker `json:"asker,omitempty"`
+	// FirstRun is the run of the workflow that began the task. A decision on a held result starts another.
+	FirstRun string `json:"first_run_id,omitempty"`
 	// Revision grows with each record, so that an old one never replaces a newer one.
 	Revision int `json:"revision,omitempty"`
 	// Run is the run of the workflow that made this record, and CallRun the one that started the job, if that is a Call.

@@ -215,12 +215,12 @@ func (t Task) Account() string {
 	footer := "task " + string(t.ID)
 	switch {
 	case t.Outcome == nil:
-		footer += " · starter logs -f " + string(t.ID)
+		footer += t.hint(" · starter logs -f %s")
 	case t.Tail == "":
 		lines = append(lines, NoOutput)
 	default:
 		lines = append(lines, Fence("output", t.Tail))
-		footer += " · starter logs " + string(t.ID)
+		footer += t.hint(" · starter logs %s")
 	}
 	return strings.Join(append(lines, t.ran()+footer), "\n")
 }

@@ -71,7 +71,9 @@ func (r *run) awaitCall(ctx workflow.Context) {
 			return
 		}
 	}
-	r.await(ctx, over)
+	for r.await(ctx, over); future.IsReady() && !timedOut() && r.queuesAgain(ctx, future.Get(ctx, nil)); r.await(ctx, over) {
+		future = r.startCall(running)
+	}
 	if future.IsReady() {
 		r.collect(ctx, future)
 		return
@@ -139,7 +141,7 @@ func (r *run) startCall(ctx workflow.Context) workflow.Future {
 		RetryPolicy:            &temporal.RetryPolicy{MaximumInterval: time.Minute, MaximumAttempts: int32(max(call.Attempts, 1))},
 	}
 	if r.task.On != "" {
-		options.ScheduleToStartTimeout = r.patience().Std()
+		options.ScheduleToStartTimeout = r.queueTime().Std()
 	}
 	if call.Function != "" {
 		name, options.HeartbeatTimeout, args = activities.Call, cmp.Or(options.HeartbeatTimeout, functionHeartbeat), []any{r.task}

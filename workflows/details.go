@@ -1,7 +1,11 @@
 package workflows
 
 import (
+	"fmt"
+	"net/url"
 	"strings"
+
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/task"
 )
@@ -21,4 +25,13 @@ func details(t task.Task) string {
 		text = t.NoticeText(true)
 	}
 	return "    " + strings.ReplaceAll(text, "\n", "\n    ")
+}
+
+// firstRunLink leads from a later run, which only carries out a decision, to the one that ran the job.
+func firstRunLink(info *workflow.Info, t task.Task) string {
+	if t.FirstRun == t.Run {
+		return ""
+	}
+	return fmt.Sprintf("[The first run of this task](/namespaces/%s/workflows/%s/%s/history)\n\n",
+		url.PathEscape(info.Namespace), url.PathEscape(t.Workflow), url.PathEscape(t.FirstRun))
 }

@@ -52,6 +52,7 @@ func (r *run) place(ctx workflow.Context) {
 	}
 	var placement task.Placement
 	switch ended, err := r.follow(ctx, r.onJobQueue(placeStep), r.task, &placement); {
+	case r.queuesAgain(ctx, err):
 	case nobodyCame(err):
 		r.end(ctx, task.NotStarted, r.noWorker(ctx))
 	case err != nil:
@@ -82,7 +83,7 @@ func (r *run) giveUpIfReset(ctx workflow.Context) {
 // onJobQueue aims a step at the queue that the spec names, if it names one.
 func (r *run) onJobQueue(s step) step {
 	if r.task.On != "" {
-		s.queue, s.patience = r.task.On, r.patience()
+		s.queue, s.patience = r.task.On, r.queueTime()
 	}
 	return s
 }

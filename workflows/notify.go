@@ -44,7 +44,7 @@ func (r *run) issue(ctx workflow.Context, wake task.WakeState) {
 	r.task.Notices = append(slices.Clip(r.task.Notices), task.Issued{ID: r.task.NextNoticeID(kind), Kind: kind, Wake: wake})
 	r.task.Untold = ""
 	var sends []task.Send
-	if labelledLocal(ctx, r.task.Headline(), activities.Channels, r.task).Get(ctx, &sends) == nil {
+	if labelledLocal(ctx, r.task.Headline(), 0, activities.Channels, r.task).Get(ctx, &sends) == nil {
 		r.setSends(index, sends)
 	}
 	r.changed = true

@@ -37,13 +37,14 @@ const (
 // local runs a step inside the workflow task, which saves a round trip to the
 // server. It suits only steps that are quick and harmless to repeat.
 func local(ctx workflow.Context, name string, args ...any) workflow.Future {
-	return labelledLocal(ctx, "", name, args...)
+	return labelledLocal(ctx, "", 0, name, args...)
 }
 
-func labelledLocal(ctx workflow.Context, summary, name string, args ...any) workflow.Future {
+// labelledLocal also takes the time that the step may need beyond a quick one's.
+func labelledLocal(ctx workflow.Context, summary string, longer time.Duration, name string, args ...any) workflow.Future {
 	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             Markdown(summary),
-		StartToCloseTimeout: activities.NoticeBudget + time.Second,
+		StartToCloseTimeout: activities.NoticeBudget + time.Second + longer,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	}), name, args...)
 }

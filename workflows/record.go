@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"cmp"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
@@ -27,14 +29,14 @@ func (r *run) recordWith(ctx workflow.Context, store func(activities.Recording, 
 	if !r.changed {
 		return
 	}
-	r.changed, r.task.Run = false, r.id
+	r.changed, r.task.Run, r.task.FirstRun = false, r.id, cmp.Or(r.task.FirstRun, r.id)
 	recording := activities.Recording{
 		Task:         r.task,
 		FirstVerdict: r.task.Verdict != nil && r.recorded.Verdict == nil,
 		NewNotice:    len(r.task.Notices) > len(r.recorded.Notices),
 		MovesInbox:   r.task.MovesInbox(r.recorded),
 	}
-	workflow.SetCurrentDetails(ctx, details(r.task))
+	workflow.SetCurrentDetails(ctx, firstRunLink(workflow.GetInfo(ctx), r.task)+details(r.task))
 	var recorded activities.Recorded
 	err := store(recording, &recorded)
 	switch r.behind = err != nil; {
@@ -46,6 +48,7 @@ func (r *run) recordWith(ctx workflow.Context, store func(activities.Recording, 
 	default:
 		r.task.Revision++
 		r.recorded, r.acknowledged = recording.Task, r.acknowledged || recorded.SessionHas
+		r.index(ctx)
 	}
 }
 

@@ -18,13 +18,18 @@ const IDPrefix = "rouse-"
 func identified(ctx workflow.Context, t task.Task) task.Task {
 	t.Workflow = workflow.GetInfo(ctx).WorkflowExecution.ID
 	if t.ID == "" {
-		// Any other workflow ID may be used again, and then stands for a new task.
-		named, ours := strings.CutPrefix(t.Workflow, IDPrefix)
-		if t.ID = task.ID(named); !ours || t.ID.Validate() != nil {
-			t.ID = idOfRun(ctx)
-		}
+		t.ID = IDOf(t.Workflow, string(idOfRun(ctx)))
 	}
 	return t
+}
+
+// IDOf is the ID of a task whose workflow's input names none.
+func IDOf(workflowID, runID string) task.ID {
+	if named, ours := strings.CutPrefix(workflowID, IDPrefix); ours && task.ID(named).Validate() == nil {
+		return task.ID(named)
+	}
+	// Any other workflow ID may be used again, and then stands for a new task.
+	return task.ID(runID)
 }
 
 func idOfRun(ctx workflow.Context) task.ID { return task.ID(workflow.GetInfo(ctx).OriginalRunID) }
@@ -56,7 +61,7 @@ func (r *run) snapshot(ctx workflow.Context) {
 		r.dropRequests(activities.Cancel)
 	}
 	r.id, r.recorded, r.changed = loaded.Run, r.task, released
-	r.admitted, r.hasStore = true, loaded.HasStore
+	r.admitted, r.hasStore, r.indexed = true, loaded.HasStore, loaded.SearchAttributes
 	for i := range r.task.Notices {
 		r.send(ctx, i)
 	}
@@ -80,8 +85,13 @@ func (r *run) admit(ctx workflow.Context) {
 	} else if r.task.Revision > 0 {
 		kind = task.Lost
 	}
+	// The notice must reach its owner's inbox.
+	owner := r.task.Owner
+	if task.ValidateName("owner", string(owner)) != nil {
+		owner = ""
+	}
 	r.task = task.Task{
-		Spec: task.Spec{ID: id, Title: string(id)}, Origin: task.FromTemporal,
+		Spec: task.Spec{ID: id, Title: string(id), Owner: owner}, Origin: task.FromTemporal, Asker: r.task.Asker,
 		Workflow: r.task.Workflow, Queue: info.TaskQueueName, CreatedAt: info.WorkflowStartTime.UTC(),
 	}
 	r.end(ctx, kind, cause(err))

@@ -23,6 +23,7 @@ func (r *run) steps(ctx workflow.Context) {
 	r.startWake(ctx)
 	r.startReport(ctx)
 	r.notify(ctx)
+	r.signalAsker(ctx)
 }
 
 // Task runs a task from wherever its record stands, until nothing more will happen without a person.
@@ -64,6 +65,10 @@ type execution struct {
 	requests requests
 	// admitted is set once the task is known, and hasStore if the host has a store.
 	admitted, hasStore bool
+	// indexed is set if the host wants search attributes.
+	indexed bool
+	// queueing is set once the job has found its queue busy.
+	queueing task.Duration
 	// callStarted is set once a job that is a call has begun, and remembered once a Decision has.
 	callStarted, remembered bool
 }

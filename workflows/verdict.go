@@ -49,7 +49,7 @@ func (r *run) findChanges(ctx workflow.Context) (rehashed activities.Rehashed) {
 func (r *run) verdictOn(ctx workflow.Context, rehashed activities.Rehashed) (verdict envelope.Verdict) {
 	changes := rehashed.Delta
 	if len(changes.Debatable()) > 0 {
-		err := local(ctx, activities.Classify, r.task, rehashed).Get(ctx, &verdict)
+		err := labelledLocal(ctx, "", rehashed.ClassifierTimeout, activities.Classify, r.task, rehashed).Get(ctx, &verdict)
 		if err == nil {
 			return verdict
 		}

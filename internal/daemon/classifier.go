@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -13,11 +14,9 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
-
-// classifier runs the command that a kind names.
-type classifier struct{ d *Daemon }
 
 // classifierInput is what the command gets on stdin.
 type classifierInput struct {
@@ -34,21 +33,17 @@ type shownChange struct {
 	After  *string       `json:"after,omitempty"`
 }
 
-// Classify implements rouse.Classifier.
-func (c classifier) Classify(ctx context.Context, t task.Task, changes envelope.Delta) (envelope.Verdict, error) {
-	setting := c.d.setting(t.ID)
+// classify runs the command that a kind names.
+func (d *Daemon) classify(ctx context.Context, t task.Task, changes []rouse.ValueChange) (envelope.Verdict, error) {
+	setting := d.setting(t.ID)
 	command := setting.config.Classifier(t.Contract.Kind)
 	if command == nil {
 		return envelope.Verdict{Class: envelope.Advisory}, nil
 	}
-	dir := c.d.Home.Task(t.ID)
+	dir := d.Home.Task(t.ID)
 	input := classifierInput{Task: t}
 	for _, change := range changes {
-		shown := shownChange{Kind: change.Kind, Name: change.Name, Reason: change.Reason}
-		if change.Kind == envelope.Key || change.Kind == envelope.Probe {
-			shown.Before, shown.After = keptValue(dir, change.Before), keptValue(dir, change.After)
-		}
-		input.Changes = append(input.Changes, shown)
+		input.Changes = append(input.Changes, shownChange{Kind: change.Kind, Name: change.Name, Reason: change.Reason, Before: change.Was, After: change.Now})
 	}
 	stdin, err := json.Marshal(input)
 	if err != nil {
@@ -80,26 +75,23 @@ func parseRuling(answer string) (envelope.Verdict, error) {
 	return ruling, nil
 }
 
-// keepingValues stores each value that a kind's classifier may ask to see. The
-// workflow holds digests only.
-func (d *Daemon) keepingValues(source rouse.Source) rouse.Source {
-	return rouse.SourceFunc(func(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
-		reading, err := source.Read(ctx, q)
-		if err != nil || q.Task.Contract.Kind == "" || reading.Digest == envelope.Unset || reading.Digest == q.Facet.Baseline.Digest {
-			return reading, err
-		}
-		values := d.Home.Task(q.Task.ID).Path(home.ValuesDir)
-		if err := os.MkdirAll(values, home.DirMode); err != nil {
-			return reading, err
-		}
-		return reading, renameio.WriteFile(values+"/"+string(reading.Digest), []byte(reading.Value), home.FileMode, renameio.WithTempDir(values))
-	})
+// valueFiles keeps a task's values in its directory, each in a file that its digest names.
+type valueFiles struct{ home home.Home }
+
+// PutValue implements store.Values.
+func (v valueFiles) PutValue(_ context.Context, t task.Task, state store.FacetState, value string) error {
+	dir := v.home.Task(t.ID).Path(home.ValuesDir)
+	if err := os.MkdirAll(dir, home.DirMode); err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(dir, string(state.Digest)), []byte(value), home.FileMode, renameio.WithTempDir(dir))
 }
 
-func keptValue(dir home.TaskDir, digest envelope.Digest) *string {
-	value, err := os.ReadFile(dir.Path(home.ValuesDir, string(digest)))
+// Value implements store.Values.
+func (v valueFiles) Value(_ context.Context, t task.Task, state store.FacetState) (*string, error) {
+	value, err := os.ReadFile(v.home.Task(t.ID).Path(home.ValuesDir, string(state.Digest)))
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	return new(string(value))
+	return new(string(value)), nil
 }

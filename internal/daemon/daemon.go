@@ -148,7 +148,8 @@ func (d *Daemon) wire() {
 	d.host = rouse.Host{
 		Store: d.ledger, Temporal: d.Temporal, Retention: d.retention, Logger: d.Logger, Recorder: d,
 		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.slots, Admit: d.vet, Secrets: d.secrets,
-		Sources: d.sources(), Classifier: classifier{d}, Applier: d.machine, Reporter: reporter{d}, Notifier: d.notifier,
+		Sources: d.sources(), Applier: d.machine, Reporter: reporter{d}, Notifier: d.notifier,
+		Classifier: rouse.ValueClassifier(d.classify), Values: valueFiles{d.Home}, SearchAttributes: d.Address == Embedded,
 		Waker: &rouse.MergingWaker{
 			Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.isBeingRead, Unreachable: d.sender.Unreachable,
 		},

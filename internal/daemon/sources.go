@@ -13,8 +13,7 @@ import (
 // sources adds to the machine's and the ledger's facets what the config and the sessions' hooks have to say.
 func (d *Daemon) sources() map[envelope.Kind]rouse.Source {
 	sources := d.machine.Sources()
-	sources[envelope.Key] = d.keepingValues(service.KeySource(d.ledger, d.configOf))
-	sources[envelope.Probe] = d.keepingValues(sources[envelope.Probe])
+	sources[envelope.Key] = service.KeySource(d.ledger, d.configOf)
 	sources[envelope.Conversation] = rouse.SourceFunc(d.readSession)
 	sources[envelope.Prompt] = rouse.SourceFunc(d.readSession)
 	return sources

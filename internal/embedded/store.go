@@ -64,6 +64,9 @@ func openStore(ctx context.Context, dir string, logger *slog.Logger) (store, err
 	if err := s.registerNamespace(); err != nil {
 		return store{}, fmt.Errorf("open %s: %w; if it is damaged, move %s away to start afresh", s.path(executions), err, dir)
 	}
+	if err := s.addSearchAttributes(ctx); err != nil {
+		return store{}, fmt.Errorf("add the search attributes to %s: %w", s.path(executions), err)
+	}
 	return s, nil
 }
 

@@ -42,8 +42,8 @@ var errOutdated = errors.New("the store has a later record")
 // Put implements store.Records.
 func (s *Store) Put(ctx context.Context, t task.Task, base int) (bool, error) {
 	db := s.db.Relaxed
-	if t.Apply != nil || t.Call != nil || t.Interrupted != "" {
-		// A command's end is also in its exit record. A decision, and what a call returned, could not be found again.
+	if t.Apply != nil || t.Call != nil || t.Interrupted != "" || (t.Outcome != nil && t.State != task.Done) {
+		// Temporal's own files may lose their last commits in a power cut. A job's end, a decision, and what a call returned must not go with them.
 		db = s.db.Durable
 	}
 	err := s.writeTask(ctx, db, t, do(insertTask+updateTask, append(columnsOf(t), base)...).mustChangeARow(errOutdated))

@@ -66,6 +66,7 @@ CREATE INDEX tasks_owner_inbox ON tasks (owner, seq) WHERE owner != '' AND (noti
 CREATE INDEX tasks_key         ON tasks (scope, key, owner, seq) WHERE key != '';
 CREATE INDEX tasks_outcome     ON tasks (outcome, seq);
 CREATE INDEX tasks_class       ON tasks (class, seq);
+CREATE INDEX tasks_updated     ON tasks (updated_at);
 CREATE INDEX tasks_created     ON tasks (created_at);
 
 CREATE TABLE bodies (

@@ -114,6 +114,7 @@ UPDATE tasks SET first_class = class, applying = apply = 'pending' AND NOT waiti
 
 CREATE INDEX tasks_owner       ON tasks (owner, seq) WHERE owner != '';
 CREATE INDEX tasks_owner_inbox ON tasks (owner, seq) WHERE owner != '' AND (noticed > read OR waiting);
+CREATE INDEX tasks_updated     ON tasks (updated_at);
 CREATE INDEX tasks_failed      ON tasks (seq) WHERE failed;
 
 CREATE TABLE results (

@@ -1,0 +1,24 @@
+package task
+
+// Attribute is the name of one of Temporal's search attributes.
+type Attribute string
+
+// The search attributes that a task's workflow sets, if its host asks for that.
+const (
+	AttributeTask    Attribute = "RouseTask"
+	AttributeTitle   Attribute = "RouseTitle"
+	AttributeOwner   Attribute = "RouseOwner"
+	AttributeSession Attribute = "RouseSession"
+	AttributeOutcome Attribute = "RouseOutcome"
+	AttributeVerdict Attribute = "RouseVerdict"
+	AttributeWaiting Attribute = "RouseWaiting"
+)
+
+// AttributeType is Temporal's name for the type of a search attribute.
+type AttributeType string
+
+// SearchAttributes lists them with their types.
+var SearchAttributes = map[Attribute]AttributeType{
+	AttributeTask: "Keyword", AttributeTitle: "Text", AttributeOwner: "Keyword", AttributeSession: "Keyword",
+	AttributeOutcome: "Keyword", AttributeVerdict: "Keyword", AttributeWaiting: "Bool",
+}
