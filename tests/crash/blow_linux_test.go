@@ -75,7 +75,7 @@ var (
 	localBlows = []blow{
 		killWorker, killTwice, pauseWorker, stopWorker, killSupervisor, pauseSupervisors, killGuard,
 		killStarters, pauseStarters, reboot, cancelTask, failServices, hangServices,
-		cancelApplies, replaceBinaries, repeatID,
+		cancelApplies, replaceBinaries, repeatID, powerCut,
 	}
 )
 

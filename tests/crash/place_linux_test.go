@@ -34,7 +34,8 @@ var (
 	atGate     = place{"between gate and apply", func(w *world, r *rand.Rand) (*job, func()) {
 		j, release := atLatch("", inGate).reach(w, r)
 		return j, func() {
-			if j.isAt(inGate) {
+			// Once a blow has opened the latch, a change could fall between the gate and the write.
+			if j.isAt(inGate) && j.has("hold-"+string(inGate)) {
 				j.write("state", "new\n")
 			}
 			release()

@@ -90,10 +90,14 @@ func (w *world) powerOff() {
 
 // reboot gives the PID of each job that was running to a bystander. One
 // `daemon start` then stands for the user's service.
-func (w *world) reboot(variant int) {
+func (w *world) reboot(variant int) { w.rebootAfter(func() {}, variant) }
+
+// rebootAfter calls whileOff when no process is left.
+func (w *world) rebootAfter(whileOff func(), variant int) {
 	w.power.Lock()
 	defer w.power.Unlock()
 	w.powerOff()
+	whileOff()
 	for _, j := range w.all() {
 		if dir := w.home().Task(j.id); dir.Has(home.LaunchClaim) && !dir.Has(home.ExitFile) {
 			j.orphaned.Store(true)
