@@ -1,12 +1,14 @@
 package task
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 )
 
-// Duration is a time.Duration written as text, such as "90s" or "1h30m".
+// Duration is a time.Duration written as text, such as "90s" or "1h30m". It also reads days, as in "7d".
 type Duration time.Duration
 
 // Std returns the duration as the standard library's type.
@@ -29,10 +31,24 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+	parsed, err := parseWithDays(string(text))
 	if err != nil || parsed < 0 {
-		return fmt.Errorf("%.40q is not a duration: write it like 90s, 5m or 1h30m", text)
+		return fmt.Errorf("%.40q is not a duration: write it like 90s, 5m, 1h30m or 7d", text)
 	}
 	*d = Duration(parsed)
 	return nil
+}
+
+// parseWithDays is time.ParseDuration with a leading count of days, which have 24 hours each.
+func parseWithDays(text string) (time.Duration, error) {
+	const hoursInDay = 24
+	count, rest, hasDays := strings.Cut(text, "d")
+	if !hasDays {
+		return time.ParseDuration(text)
+	}
+	asHours, err := time.ParseDuration(count + "h")
+	if err != nil || strings.Trim(count, "0123456789.") != "" || asHours > math.MaxInt64/hoursInDay {
+		return 0, errors.New("bad count of days")
+	}
+	return time.ParseDuration((hoursInDay * asHours).String() + rest)
 }

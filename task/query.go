@@ -13,6 +13,8 @@ type Filter struct {
 	Inbox bool `json:"inbox,omitempty"`
 	// Waiting picks the results that wait for a decision.
 	Waiting bool `json:"waiting,omitempty"`
+	// Unread picks the unread results that wait for no decision.
+	Unread bool `json:"unread,omitempty"`
 	// Open picks the tasks that are not done.
 	Open    bool           `json:"open,omitempty"`
 	State   State          `json:"state,omitempty"`
@@ -20,6 +22,8 @@ type Filter struct {
 	Verdict envelope.Class `json:"verdict,omitempty"`
 	Session SessionID      `json:"session,omitempty"`
 	Owner   Owner          `json:"owner,omitempty"`
+	// NoSession picks the tasks that no session asked for.
+	NoSession bool `json:"no_session,omitempty"`
 	// Unseen picks the results that the session that asked does not have yet.
 	Unseen bool `json:"unseen,omitempty"`
 	// Failed picks the tasks whose job did not succeed, or whose apply failed or
@@ -35,6 +39,8 @@ type Filter struct {
 	Before ID `json:"before,omitempty"`
 	// Shown says that a person is about to read the list, so that an accept covers the verdicts in it.
 	Shown bool `json:"shown,omitempty"`
+	// ByChange orders the list by each task's latest record, and not by its dispatch.
+	ByChange bool `json:"by_change,omitempty"`
 	// Limit keeps only the newest. Zero means no limit.
 	Limit int `json:"limit,omitempty"`
 }

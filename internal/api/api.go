@@ -86,7 +86,8 @@ type Dispatched struct {
 	Remarks  []string `json:"remarks,omitempty"`
 }
 
-// TaskRequest names a task, by its ID. On the socket, a unique prefix will do.
+// TaskRequest names a task, by its ID. On the socket, a unique prefix will do,
+// and "last" is the reader's newest task.
 type TaskRequest struct {
 	ID string `json:"id"`
 	// Reader is the caller's session. If it is the one that asked, a result that
@@ -112,6 +113,8 @@ type LogsRequest struct {
 	Follow bool `json:"follow,omitempty"`
 	// Last, if above zero, starts at most this many bytes before the end.
 	Last int64 `json:"last,omitempty"`
+	// From starts at a place that /v1/last-lines gave.
+	From int64 `json:"from,omitempty"`
 	// Tail gives only the last few lines, as a terminal would show them.
 	Tail bool `json:"tail,omitempty"`
 	// Match, a regular expression, gives only the lines around the first line that

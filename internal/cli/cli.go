@@ -34,17 +34,20 @@ type app struct {
 	session string
 	// began is set once the arguments have passed; an error before that is one of usage.
 	began bool
+	// stopWatching ends the watch for a worker that does not answer.
+	stopWatching func()
 }
 
 // Main runs one command and returns its exit code.
 func Main(args []string, env program.Env, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr, stopWatching: func() {}}
 	a.agent = sync.OnceValue(func() agents.Caller { return agents.Detect(env) })
 	root := a.root()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(context.Background())
+	a.stopWatching()
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
@@ -77,6 +80,10 @@ func (a *app) root() *cobra.Command {
 says whether the result still fits the state that you asked in, and wakes the
 agent that asked.
 
+An ID may be cut short to its first letters. The ID "last" is your newest task: an
+agent's or a session's own, and otherwise the newest that no session asked for.
+A duration is written like 90s, 5m, 1h30m or 7d.
+
 ` + exitCodeHelp,
 		Example: `  starter run --why "do the tests pass?" -- go test ./...
   starter inbox
@@ -89,7 +96,9 @@ agent that asked.
 				return err
 			}
 			a.began = true
-			a.worker, err = client.New(a.env)
+			if a.worker, err = client.New(a.env); err == nil {
+				a.stopWatching = a.watchForSilence(cmd)
+			}
 			return err
 		},
 	}

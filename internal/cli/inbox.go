@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -51,7 +52,7 @@ func (a *app) printInbox(tasks []task.Task) {
 		a.remark("The inbox is empty.")
 	}
 	for _, t := range tasks {
-		fmt.Fprintf(a.stdout, "%s  %s ago  %s\n", t.ID, age(t.CreatedAt), a.paint(t, t.Headline()))
+		fmt.Fprintf(a.stdout, "%s  %s ago  %s  %s\n", t.ID, age(t.CreatedAt), cmp.Or(t.ProjectName(), "-"), a.paint(t, t.Headline()))
 		for _, line := range append(t.Status(), t.Undelivered()...) {
 			fmt.Fprintln(a.stdout, "  "+line)
 		}

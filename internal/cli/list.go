@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -21,12 +23,18 @@ func (a *app) list() *cobra.Command {
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List tasks, newest first",
-		Example: "  starter list --state running\n  starter list --outcome failed --since 24h",
+		Example: "  starter list --state running\n  starter list --outcome failed --since 1d --dir .",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A script that reads JSON must not take a part of the list for the whole.
 			if all || (a.json && !cmd.Flags().Changed("limit")) {
 				filter.Limit = 0
+			}
+			if filter.Dir != "" {
+				var err error
+				if filter.Dir, err = filepath.Abs(filter.Dir); err != nil {
+					return task.Refuse(fmt.Errorf("the current directory is gone (%w): give --dir a whole path", err))
+				}
 			}
 			tasks, err := api.List.Call(cmd.Context(), a.worker, filter)
 			if err != nil {
@@ -49,6 +57,7 @@ func (a *app) list() *cobra.Command {
 	flags.StringVar((*string)(&filter.Outcome), "outcome", "", "only jobs with this `outcome`, such as failed or timed_out")
 	flags.StringVar((*string)(&filter.Verdict), "verdict", "", "only results of this `class`: applicable, advisory or discard")
 	flags.StringVar((*string)(&filter.Session), "session", "", "only this `session`'s tasks")
+	flags.StringVar(&filter.Dir, "dir", "", "only tasks that run in this `directory`, or below it")
 	flags.Var(duration(&filter.Since), "since", "only tasks started within this time")
 	flags.IntVarP(&filter.Limit, "limit", "n", defaultListed, "at most this many; with --json there is no limit unless you give one")
 	flags.BoolVar(&all, "all", false, "no limit")
@@ -58,11 +67,14 @@ func (a *app) list() *cobra.Command {
 func (a *app) printTable(tasks []task.Task) {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tAGE\tSTATE\tOUTCOME\tVERDICT\tTITLE")
+	fmt.Fprintln(table, "ID\tAGE\tSTATE\tOUTCOME\tVERDICT\tDURATION\tPROJECT\tTITLE")
 	for _, t := range tasks {
-		outcome, verdict := "-", "-"
+		outcome, verdict, ran := "-", "-", "-"
 		if t.Outcome != nil {
 			outcome = t.Outcome.Brief()
+		}
+		if t.Outcome != nil && t.Outcome.Elapsed() > 0 {
+			ran = t.Outcome.Elapsed().String()
 		}
 		if t.Verdict != nil {
 			verdict = string(t.Verdict.Class)
@@ -76,7 +88,7 @@ func (a *app) printTable(tasks []task.Task) {
 		} else if t.Apply != nil && t.Apply.State == task.ApplyApplied {
 			verdict += ", applied"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, age(t.CreatedAt), t.State, outcome, verdict, t.Title)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, age(t.CreatedAt), t.State, outcome, verdict, ran, cmp.Or(t.ProjectName(), "-"), t.Title)
 	}
 	_ = table.Flush()
 	// Colour comes after the layout, which would count its codes as letters.

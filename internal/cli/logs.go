@@ -15,17 +15,31 @@ import (
 
 func (a *app) logs() *cobra.Command {
 	var follow bool
+	var lines int
 	command := &cobra.Command{
-		Use:   "logs [-f] ID",
+		Use:   "logs [-f] [-n N] ID",
 		Short: "Print a job's whole output",
 		Long: `Print a job's output byte for byte, but with secrets masked. The unmasked file
 is the one that "log" names in show --json.
 
 With --json it prints {"id", "log", "text"}; with -f too, one such object for
 each line.`,
-		Example: "  starter logs k3f9 | grep FAIL\n  starter logs -f k3f9",
+		Example: "  starter logs k3f9 | grep FAIL\n  starter logs -f -n 20 last",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request := api.LogsRequest{TaskRequest: a.about(args[0]), Follow: follow}
+			if cmd.Flags().Changed("lines") {
+				place, err := api.LastLines.Call(cmd.Context(), a.worker, api.LastLinesRequest{TaskRequest: request.TaskRequest, Lines: lines})
+				if err != nil {
+					return err
+				}
+				request.ID, request.From = string(place.ID), place.From
+			} else if follow {
+				// If the worker restarts, the stream must go on with the same task, whichever is the last by then.
+				var err error
+				if request.ID, err = a.whole(cmd.Context(), request.ID); err != nil {
+					return err
+				}
+			}
 			if a.json {
 				return a.printLogAsJSON(cmd.Context(), request)
 			}
@@ -33,6 +47,7 @@ each line.`,
 		},
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the job ends")
+	command.Flags().IntVarP(&lines, "lines", "n", 0, "start with the last `N` lines (default: all)")
 	return a.onTasks(command, cobra.ExactArgs(1), task.Filter{})
 }
 

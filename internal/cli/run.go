@@ -82,7 +82,11 @@ The new task has a new ID, a fresh baseline, and this shell's environment.`,
 		Example: "  starter rerun k3f9 --wait",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ask.Spec.Session, ask.Agent = task.SessionID(a.session), a.agent()
-			dispatched, err := a.worker.Rerun(cmd.Context(), args[0], ask)
+			id, err := a.whole(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			dispatched, err := a.worker.Rerun(cmd.Context(), id, ask)
 			if err != nil {
 				return err
 			}

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
@@ -16,10 +19,15 @@ type steering struct {
 	// after says what came of it, and returns the exit code.
 	after func(api.Steered) (string, exitCode)
 	offer task.Filter
+	// several is set for a command that takes any number of IDs.
+	several bool
 }
 
 func (a *app) steer(command *cobra.Command, s steering) *cobra.Command {
 	command.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return a.steerEach(cmd.Context(), s, args)
+		}
 		steered, err := s.call(cmd.Context(), a.worker, a.about(args[0]))
 		if err != nil {
 			return err
@@ -33,19 +41,59 @@ func (a *app) steer(command *cobra.Command, s steering) *cobra.Command {
 		}
 		return code
 	}
+	if s.several {
+		return a.onTasks(command, cobra.MinimumNArgs(1), s.offer)
+	}
 	return a.onTasks(command, cobra.ExactArgs(1), s.offer)
+}
+
+// steeredAtOnce bounds the calls of one command. Each cancel may wait out its job's grace.
+const steeredAtOnce = 32
+
+// steerEach acts on every task, also when one of them fails.
+func (a *app) steerEach(ctx context.Context, s steering, ids []string) error {
+	replies, failures := make([]api.Steered, len(ids)), make([]error, len(ids))
+	var calls errgroup.Group
+	calls.SetLimit(steeredAtOnce)
+	for i, id := range ids {
+		calls.Go(func() error {
+			replies[i], failures[i] = s.call(ctx, a.worker, a.about(id))
+			return nil
+		})
+	}
+	_ = calls.Wait()
+	steered, tasks, first := []api.Steered{}, []task.Task{}, exitOK
+	for i, reply := range replies {
+		if failures[i] != nil {
+			continue
+		}
+		steered, tasks = append(steered, reply), append(tasks, reply.Task)
+		remark, code := s.after(reply)
+		if first = cmp.Or(first, code); remark != "" {
+			a.remark("%s: %s", reply.ID, remark)
+		}
+	}
+	if err := emit(a, steered, func([]api.Steered) { a.printTasks(tasks) }); err != nil {
+		return err
+	}
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
+	return first
 }
 
 func (a *app) cancel() *cobra.Command {
 	return a.steer(&cobra.Command{
-		Use:   "cancel ID",
+		Use:   "cancel ID...",
 		Short: "Stop a job and its whole process tree",
 		Long: `Stop a job: SIGTERM to its whole process tree, and SIGKILL 5 seconds later.
-Nothing is applied, woken or reported, but the notice still goes out.`,
-		Example: "  starter cancel k3f9",
+Nothing is applied, woken or reported, but the notice still goes out. With several
+IDs, --json prints an array.`,
+		Example: "  starter cancel k3f9\n  starter cancel k3f9 a81c",
 	}, steering{
-		offer: task.Filter{Open: true},
-		call:  api.Cancel.Call,
+		several: true,
+		offer:   task.Filter{Open: true},
+		call:    api.Cancel.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			switch {
 			case s.ApplyRan():
@@ -108,12 +156,13 @@ func whyNoDecision(t task.Task) string {
 
 func (a *app) dismiss() *cobra.Command {
 	return a.steer(&cobra.Command{
-		Use:     "dismiss ID",
+		Use:     "dismiss ID...",
 		Short:   "Take a result out of the inbox without applying it",
-		Example: "  starter dismiss k3f9",
+		Example: "  starter dismiss k3f9\n  starter dismiss k3f9 a81c",
 	}, steering{
-		offer: task.Filter{Inbox: true},
-		call:  api.Dismiss.Call,
+		several: true,
+		offer:   task.Filter{Inbox: true},
+		call:    api.Dismiss.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			switch {
 			case s.Verdict == nil:

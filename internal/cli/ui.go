@@ -23,10 +23,12 @@ func (a *app) ui() *cobra.Command {
 ID, both lead to that task. The first is opened if this is a terminal on a
 desktop. The addresses hold a token, and work until the worker stops.`,
 		Example: "  starter ui\n  starter ui k3f9 --no-open",
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var request api.UIRequest
 			if len(args) > 0 {
-				request.ID = args[0]
+				if request.ID, err = a.whole(cmd.Context(), args[0]); err != nil {
+					return err
+				}
 			}
 			pages, err := api.UI.Call(cmd.Context(), a.worker, request)
 			if err != nil {

@@ -147,7 +147,7 @@ func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 		return err
 	}
 	for i, prefix := range spec.After {
-		if spec.After[i], err = d.calls.Resolve(ctx, string(prefix)); err != nil {
+		if spec.After[i], err = d.calls.Resolve(ctx, string(prefix), spec.Session); err != nil {
 			return fmt.Errorf("--after: %w", err)
 		}
 	}

@@ -18,15 +18,22 @@ import (
 
 const followPoll = 50 * time.Millisecond
 
+// findWithLog refuses a task whose log has expired.
+func (d *Daemon) findWithLog(ctx context.Context, r api.TaskRequest) (task.Task, error) {
+	t, err := d.calls.Find(ctx, r)
+	if err == nil && t.State == task.Done && t.AtHome() && !d.Home.Task(t.ID).Has(home.RequestFile) {
+		err = task.Refuse(fmt.Errorf("the log of task %s has expired: `starter show %[1]s` has its end, and `retention` says how long logs are kept", t.ID))
+	}
+	return t, err
+}
+
 // logs finds the task, and returns what streams its log with the secrets masked.
 func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) error, error) {
-	t, err := d.find(ctx, r.ID)
+	t, err := d.findWithLog(ctx, r.TaskRequest)
 	if err != nil {
 		return nil, err
 	}
 	switch {
-	case t.State == task.Done && t.RunsHere() && t.Origin == task.FromStarter && !d.Home.Task(t.ID).Has(home.RequestFile):
-		return nil, task.Refuse(fmt.Errorf("the log of task %s has expired: `starter show %[1]s` has its end, and `retention` says how long logs are kept", t.ID))
 	case r.Match != "":
 		return d.matchingLines(ctx, t, r)
 	case r.Tail:
@@ -38,11 +45,17 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			return func(w io.Writer) error { _, err := io.WriteString(w, t.Tail); return err }, nil
 		}
 		log, err := d.tasks.OpenLog(ctx, t.ID, r.Follow)
-		return func(w io.Writer) error { _, err := io.Copy(w, log); return err }, err
+		return func(w io.Writer) error {
+			_, err := io.CopyN(io.Discard, log, r.From)
+			if err == nil {
+				_, err = io.Copy(w, log)
+			}
+			return err
+		}, err
 	}
 	return func(w io.Writer) error {
 		masked := tail.NewMasker(d.secrets(t.ID)).Writer(w)
-		log := home.LogFollower{Dir: d.Home.Task(t.ID)}
+		log := home.LogFollower{Dir: d.Home.Task(t.ID), Offset: max(0, r.From)}
 		if r.Last > 0 {
 			log.SkipToLast(r.Last)
 		}

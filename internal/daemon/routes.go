@@ -21,6 +21,12 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	service.Handle(r, api.Dispatch, d.dispatch)
 	service.Handle(r, api.List, d.tasks.List)
 	service.Stream(r, api.Logs, d.logs)
+	service.Handle(r, api.LogPart, d.logPart)
+	service.Handle(r, api.LastLines, d.lastLines)
+	service.Handle(r, api.Record, d.calls.Find)
+	service.Handle(r, api.Records, d.records)
+	service.Handle(r, api.Mark, d.mark)
+	service.Handle(r, api.Preview, d.preview)
 	service.Handle(r, api.Redeliver, d.redeliver)
 	service.Handle(r, api.ReadAll, func(ctx context.Context, _ api.None) (api.None, error) {
 		return api.None{}, d.tasks.MarkAllRead(ctx, "")

@@ -41,8 +41,8 @@ type Calls struct {
 	wholeIDs bool
 }
 
-// Resolve returns the ID that is, or alone starts with, prefix.
-func (c *Calls) Resolve(ctx context.Context, prefix string) (task.ID, error) {
+// Resolve returns the ID that is, or alone starts with, prefix. "last" is the caller's newest task.
+func (c *Calls) Resolve(ctx context.Context, prefix string, caller task.SessionID) (task.ID, error) {
 	if c.wholeIDs {
 		if task.ID(prefix).Validate() != nil {
 			return "", fmt.Errorf("%w: %.80q", task.ErrNotFound, prefix)
@@ -54,6 +54,8 @@ func (c *Calls) Resolve(ctx context.Context, prefix string) (task.ID, error) {
 	switch {
 	case err != nil:
 		return "", err
+	case prefix == lastID && (len(ids) == 0 || ids[0] != lastID):
+		return c.last(ctx, caller)
 	case len(ids) == 0 || prefix == "":
 		return "", fmt.Errorf("%w: %.80q; `starter list` shows the tasks", task.ErrNotFound, prefix)
 	case len(ids) > 1 && string(ids[0]) != prefix:
@@ -64,7 +66,7 @@ func (c *Calls) Resolve(ctx context.Context, prefix string) (task.ID, error) {
 
 // Find returns a task as it was last recorded.
 func (c *Calls) Find(ctx context.Context, r api.TaskRequest) (task.Task, error) {
-	id, err := c.Resolve(ctx, r.ID)
+	id, err := c.Resolve(ctx, r.ID, r.Reader)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -162,4 +164,24 @@ func (c *Calls) accept(ctx context.Context, r api.AcceptRequest) (api.Steered, e
 	return c.steerAndRead(ctx, r.TaskRequest, func(ctx context.Context, id task.ID) (task.Task, error) {
 		return c.Tasks.AcceptSeen(ctx, id, envelope.Acceptance{Reasons: r.Reasons, Changes: r.Changes})
 	})
+}
+
+// lastID stands for the caller's newest task, unless a task has this very ID.
+const lastID = "last"
+
+// last never gives a session a task of somebody else's, so that one agent's `cancel last`
+// cannot stop another's job. A person with no task of their own gets the newest of all.
+func (c *Calls) last(ctx context.Context, caller task.SessionID) (task.ID, error) {
+	filter := task.Filter{Session: caller, NoSession: caller == "", Limit: 1}
+	newest, err := c.Host.Store.List(ctx, filter)
+	if err == nil && len(newest) == 0 && caller == "" {
+		newest, err = c.Host.Store.List(ctx, task.Filter{Limit: 1})
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case len(newest) == 0:
+		return "", fmt.Errorf("%w: you have started none yet, so none is the last; `starter list` shows everybody's", task.ErrNotFound)
+	}
+	return newest[0].ID, nil
 }

@@ -41,16 +41,18 @@ func selectionOf(f task.Filter) *selection {
 	const inInbox = "(noticed > read OR waiting)"
 	s := &selection{conditions: []string{"TRUE"}}
 	owned, dir := f.Owner != "", strings.TrimSuffix(asText(f.Dir), "/")
-	s.narrow(owned && (f.Inbox || f.Waiting), "tasks_owner_inbox", inInbox)
+	s.narrow(owned && (f.Inbox || f.Waiting || f.Unread), "tasks_owner_inbox", inInbox)
 	s.narrow(f.Open || (f.State != "" && f.State != task.Done), "tasks_open", "state != 'done'")
 	s.narrow(f.Waiting, "tasks_waiting", "waiting")
 	s.narrow(f.Unseen && f.Session != "", "tasks_unseen", "TRUE")
 	s.narrow(f.Session != "", "tasks_session", "session != '' AND session = ?", asText(string(f.Session)))
 	s.narrow(owned, "tasks_owner", "owner != '' AND owner = ?", asText(string(f.Owner)))
 	s.narrow(f.Inbox, "tasks_inbox", inInbox)
+	s.narrow(f.Unread, "tasks_inbox", inInbox+" AND NOT waiting")
 	s.narrow(f.Failed, "tasks_failed", "failed")
 	s.narrow(f.Outcome != "", "tasks_outcome", "outcome = ?", f.Outcome)
 	s.narrow(f.Verdict != "", "tasks_class", "class = ?", f.Verdict)
+	s.narrow(f.NoSession, "", "session = ''")
 	s.narrow(f.Unseen, "", "NOT session_has")
 	s.narrow(f.State != "", "", "state = ?", f.State)
 	// The character 0 follows the slash.
@@ -74,8 +76,12 @@ func (s *Store) from(picked *selection) string {
 // List implements store.Records.
 func (s *Store) List(ctx context.Context, f task.Filter) ([]task.Task, error) {
 	picked := selectionOf(f)
-	newest := "SELECT seq" + s.from(picked) + " ORDER BY seq DESC LIMIT " + picked.bind(cmp.Or(f.Limit, math.MaxInt32))
-	return collect(ctx, s, scanTask, selectTasks+"WHERE seq IN ("+newest+") ORDER BY seq DESC", picked.args...)
+	order := " ORDER BY seq DESC"
+	if f.ByChange {
+		order = " ORDER BY updated_at DESC, seq DESC"
+	}
+	newest := "SELECT seq" + s.from(picked) + order + " LIMIT " + picked.bind(cmp.Or(f.Limit, math.MaxInt32))
+	return collect(ctx, s, scanTask, selectTasks+"WHERE seq IN ("+newest+")"+order, picked.args...)
 }
 
 // Count implements store.Records.

@@ -1,0 +1,27 @@
+package task
+
+import (
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// maxProjectShown is how many characters of a project's name are shown.
+const maxProjectShown = 60
+
+// ProjectName tells a person where the job runs, in one short line. It is empty for a job with no directory.
+func (t Task) ProjectName() string {
+	if t.Dir == "" {
+		return ""
+	}
+	name := []rune(strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return '?'
+		}
+		return r
+	}, filepath.Base(t.Dir)))
+	if len(name) > maxProjectShown {
+		return string(name[:maxProjectShown/2]) + "…" + string(name[len(name)-maxProjectShown/2:])
+	}
+	return string(name)
+}
