@@ -106,6 +106,8 @@ func Unsend(ctx context.Context, wakes store.Wakes, t task.Task) error {
 		return err
 	}
 	tried.Wake, tried.RetryAt = task.Wake{State: task.WakeFailed, Detail: "its turn failed"}, time.Now()
+	// The next try is a new message with a new marker, since Claude Code drops one that repeats the last.
+	tried.Message = ""
 	return wakes.PutWakes(ctx, tried)
 }
 

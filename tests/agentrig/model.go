@@ -70,6 +70,14 @@ func NewModel(tb testing.TB) *Model {
 	m := &Model{t: tb, script: Obey}
 	server := httptest.NewServer(http.HandlerFunc(m.serve))
 	tb.Cleanup(server.Close)
+	tb.Cleanup(func() {
+		const calls, bytes = 6, 700
+		if requests := m.Requests(); tb.Failed() {
+			for _, r := range requests[max(0, len(requests)-calls):] {
+				tb.Logf("the model was told, with %d tools: %s", len(r.Tools), r.News[max(0, len(r.News)-bytes):])
+			}
+		}
+	})
 	m.URL = server.URL
 	return m
 }

@@ -93,16 +93,15 @@ func TestClaudeClosed(t *testing.T) {
 	plain, resumable, reopened := w.dispatch(window), w.dispatch(window, "--resume"), w.dispatch(window, "--resume")
 	window.Quit()
 
-	assert.Equal(t, task.WakeFailed, w.staysAsleep(plain).Wake.State)
-	assert.Contains(t, w.user.Notice(plain.ID, task.NoticeWakeFailed).Text, "the session is closed")
-	w.wakes(resumable)
+	w.toldOnceThatItIsClosed(plain)
+	w.answersInANotice(resumable)
 
 	t.Log("once it is open in another window, the wake goes there and nothing runs beside it")
 	agentrig.Until(t, "the headless run ends", w.is(plain, agents.Closed))
 	window = w.Start("--resume", string(plain.Session))
-	agentrig.Until(t, "it is open again", w.is(plain, agents.Open))
+	window.Await(found(string(plain.ID)))
+	w.idle(plain)
 	w.wakesIn(window, reopened)
-	w.offers(window, plain)
 }
 
 func TestClaudeAwaitingAYes(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/agents"
-	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/agentrig"
 )
 
@@ -28,9 +27,9 @@ func TestCodexWakesInItsWindow(t *testing.T) {
 	t.Log("a thread that was left is not run unwatched, unless that was asked for")
 	left, resumable := w.dispatch(window), w.dispatch(window, "--resume")
 	window.Type("/new", w.is(left, agents.Closed))
-	assert.Equal(t, task.WakeFailed, w.staysAsleep(left).Wake.State)
+	w.toldOnceThatItIsClosed(left)
 	window.Quit()
-	w.wakes(resumable)
+	w.answersInANotice(resumable)
 }
 
 func TestCodexInItsSandboxGoesThroughMCP(t *testing.T) {

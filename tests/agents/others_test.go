@@ -17,6 +17,10 @@ func TestGeminiReports(t *testing.T)   { testReporter(t, agents.Gemini, "") }
 func TestOpenCodeReports(t *testing.T) { testReporter(t, agents.OpenCode, "") }
 func TestOpenClawReports(t *testing.T) { testReporter(t, agents.OpenClaw, "") }
 
+func TestGeminiHearsMidTurn(t *testing.T)   { testMidTurn(t, agents.Gemini) }
+func TestOpenCodeHearsMidTurn(t *testing.T) { testMidTurn(t, agents.OpenCode) }
+func TestOpenClawHearsMidTurn(t *testing.T) { testMidTurn(t, agents.OpenClaw) }
+
 func TestOpenCodeWakesInItsWindow(t *testing.T) {
 	t.Parallel()
 	w := setUp(t, agents.OpenCode)
