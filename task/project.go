@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -19,9 +20,17 @@ func (t Task) ProjectName() string {
 			return '?'
 		}
 		return r
-	}, filepath.Base(t.Dir)))
+	}, cmp.Or(t.Project, filepath.Base(t.Dir))))
 	if len(name) > maxProjectShown {
 		return string(name[:maxProjectShown/2]) + "…" + string(name[len(name)-maxProjectShown/2:])
 	}
 	return string(name)
+}
+
+func (t Task) projectLines() []string {
+	if t.Origin != FromStarter || t.Dir == "" {
+		// Another host's users do not know its directories.
+		return nil
+	}
+	return []string{"Project: " + t.ProjectName()}
 }

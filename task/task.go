@@ -11,6 +11,8 @@ import (
 type Task struct {
 	Spec
 	Origin Origin `json:"origin,omitempty"`
+	// Project names Dir for a person: its repository and its path in there, as in shop/api.
+	Project string `json:"project,omitempty"`
 	// Log is the file that holds the job's whole output, unmasked.
 	Log     string   `json:"log,omitempty"`
 	State   State    `json:"state"`

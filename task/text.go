@@ -163,6 +163,7 @@ func (t Task) NoticeText(withTail bool) string {
 		}
 		lead = append(lead, "Why: "+why)
 	}
+	lead = append(lead, t.projectLines()...)
 	parts := []string{strings.Join(lead, "\n")}
 	if t.Report != nil && t.Report.State == ReportDone {
 		parts = append(parts, t.Report.Text)
@@ -202,7 +203,7 @@ func (t Task) Account() string {
 	if t.Dir != "" {
 		lines = append(lines, "Directory: "+strings.ReplaceAll(t.Dir, "\n", `\n`))
 	}
-	lines = append(lines, t.Undelivered()...)
+	lines = slices.Concat(lines, t.projectLines(), t.Undelivered())
 	if t.Report != nil && t.Report.State == ReportDone {
 		lines = append(lines, Fence("report", t.Report.Text))
 	}

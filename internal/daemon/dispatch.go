@@ -123,6 +123,7 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 		return task.Task{}, ctx.Err()
 	}
 	t = rouse.Conceal(d.host, t)
+	t.Project = projectOf(t.Dir)
 	t.Origin, t.Log, t.Workflow, t.Queue = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID), ""
 	if t.On == "" {
 		t.Placement = &task.Placement{Queue: d.TaskQueue()}

@@ -16,3 +16,13 @@ func repositoryOf(dir string) (root string, found bool) {
 		}
 	}
 }
+
+// projectOf names dir by its repository and its path in there, as in shop/api. Outside a repository, it is dir's own name.
+func projectOf(dir string) string {
+	if root, found := repositoryOf(dir); found {
+		if name, err := filepath.Rel(filepath.Dir(root), dir); err == nil {
+			return name
+		}
+	}
+	return filepath.Base(dir)
+}
