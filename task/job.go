@@ -59,6 +59,8 @@ type Process struct {
 	PID int `json:"pid"`
 	// Start tells it from a later process with the same PID.
 	Start uint64 `json:"start"`
+	// Followed is set for an agent's own background job. PID is then 0 if its process could not be seen.
+	Followed *Followed `json:"followed,omitempty"`
 }
 
 // Placement is the one machine that may run a task's command.

@@ -12,7 +12,7 @@ type OutcomeKind string
 const (
 	Succeeded  OutcomeKind = "succeeded"
 	Failed     OutcomeKind = "failed"
-	Killed     OutcomeKind = "killed" // by a signal that Rouse did not send
+	Killed     OutcomeKind = "killed" // by a signal that Rouse did not send, or with the agent that ran it
 	Cancelled  OutcomeKind = "cancelled"
 	TimedOut   OutcomeKind = "timed_out"
 	NotStarted OutcomeKind = "not_started"
@@ -83,6 +83,9 @@ func (o Outcome) Brief() string {
 		}
 		return fmt.Sprintf("%s (exit %d)", o.Kind, *o.ExitCode)
 	case Killed:
+		if o.Signal == "" {
+			return string(o.Kind)
+		}
 		return "killed by " + o.Signal
 	case TimedOut:
 		return "timed out"

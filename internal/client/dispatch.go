@@ -25,6 +25,8 @@ type Ask struct {
 	NoWake bool
 	// Waiting says that the caller will wait for the result.
 	Waiting bool
+	// Polled says that the caller will poll for the result.
+	Polled bool
 	// Input is the job's stdin.
 	Input []byte
 }
@@ -73,7 +75,11 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 	}
 	// A worker that stops during the baseline deletes what it had taken.
 	c.beforeRetry = stage
-	dispatched, err := api.Dispatch.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
+	endpoint := api.Dispatch
+	if request.Spec.Followed() != nil {
+		endpoint = api.Follow
+	}
+	dispatched, err := endpoint.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
 	if err == nil && dispatched.Existing {
 		// The input never reaches the worker, which compares the rest.
 		if first, err := c.Home.Task(dispatched.ID).Input(); err != nil || !bytes.Equal(first, ask.Input) {
@@ -110,7 +116,7 @@ func (c Client) request(ask Ask) (home.Request, error) {
 		return home.Request{}, err
 	}
 	config, err := home.FindConfig(c.Env)
-	return home.Request{Spec: spec, Config: config, NoWake: ask.NoWake}, err
+	return home.Request{Spec: spec, Config: config, NoWake: ask.NoWake, Polled: ask.Polled}, err
 }
 
 func checkInput(input []byte, spec task.Spec) error {

@@ -27,6 +27,8 @@ type Config struct {
 	// Store is the PostgreSQL database in which replicas keep the tasks of Fleet.Queues.
 	Store string     `json:"store"`
 	API   NetworkAPI `json:"api"`
+	// Follow makes a task of each job that Claude Code itself puts in the background. The hooks read it.
+	Follow bool `json:"follow"`
 	// Parallel is the most jobs that run at once; the rest are queued. Default: no limit.
 	Parallel int `json:"parallel"`
 	// LogCap is the most that one job's log holds.
@@ -119,6 +121,7 @@ func defaults(path string) Config {
 		Path:      path,
 		Report:    Report{Timeout: task.Duration(time.Minute)},
 		Wake:      Wake{Budget: 60, Timeout: task.Duration(30 * time.Second), Deadline: task.Duration(5 * time.Minute)},
+		Follow:    true,
 		LogCap:    home.DefaultLogCap,
 		Retention: task.Duration(30 * day),
 	}

@@ -81,6 +81,10 @@ type Daemon struct {
 	dispatching keyed.Mutex[task.ID]
 	// readers counts, for each task, the calls of its own session that wait for it.
 	readers keyed.Tally[task.ID]
+	// polled holds the tasks whose callers have polled for them lately.
+	polled keyed.Tally[task.ID]
+	// baselines holds a *task.Task for each job of an agent's own that has yet to start.
+	baselines sync.Map
 	// starting holds a token for each workflow that is being started.
 	starting chan struct{}
 	// finished takes the tasks whose environment is to be deleted.
@@ -129,6 +133,9 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 	for _, t := range d.inherited {
 		d.open.put(t)
 		d.machine.Resume(t)
+		if d.isPolled(t.ID) {
+			d.awaitPoll(t.ID)
+		}
 	}
 	return d, nil
 }

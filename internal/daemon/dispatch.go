@@ -42,7 +42,10 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 	if err := d.moveIn(staged, dir); err != nil {
 		return api.Dispatched{}, err
 	}
-	t, err := d.admit(ctx, dir)
+	t, err := d.prepare(ctx, dir)
+	if err == nil {
+		err = d.tasks.Keep(ctx, t)
+	}
 	if err != nil {
 		return api.Dispatched{}, errors.Join(err, d.machine.Forget(r.ID))
 	}
@@ -92,8 +95,8 @@ func (d *Daemon) moveIn(staged, dir home.TaskDir) error {
 	return errors.Join(d.machine.Forget(dir.ID()), os.Rename(staged.Path(), dir.Path()))
 }
 
-// admit fills in what the config adds, takes the baseline, and records the task.
-func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error) {
+// prepare fills in what the config adds, and takes the baseline.
+func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, error) {
 	request, err := dir.Request()
 	if err != nil {
 		return task.Task{}, err
@@ -129,7 +132,10 @@ func (d *Daemon) admit(ctx context.Context, dir home.TaskDir) (task.Task, error)
 		t.Placement = &task.Placement{Queue: d.TaskQueue()}
 		t.Waits = t.Waits || (d.configOf(t.ID).Parallel > 0 && t.Adopted == nil)
 	}
-	return t, d.tasks.Keep(ctx, t)
+	if request.Polled {
+		d.awaitPoll(t.ID)
+	}
+	return t, nil
 }
 
 // complete lays the request over its kind, and checks it against the config.
@@ -158,7 +164,7 @@ func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 // willWake notes how the task's session is reached, and decides whether it is woken.
 func (d *Daemon) willWake(dir home.TaskDir, request home.Request) (bool, error) {
 	spec := request.Spec
-	if spec.Session == "" {
+	if spec.Session == "" || spec.Followed() != nil {
 		return false, nil
 	}
 	agent, err := home.Read[agents.Caller](dir, home.AgentFile)

@@ -29,6 +29,9 @@ type screen struct {
 
 // Channels implements rouse.Notifier.
 func (n *notifier) Channels(ctx context.Context, t task.Task) ([]string, error) {
+	if isMinor(t) {
+		return nil, nil
+	}
 	var names []string
 	for _, channel := range channelsFor(ctx, n.setting(t.ID), t.Delivery.Notify) {
 		if channel.When == config.Always || wentWrong(t) {

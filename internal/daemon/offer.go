@@ -46,7 +46,7 @@ func (d *Daemon) hasNoRoute(t task.Task) bool {
 }
 
 // isBeingRead holds back any message about a task that its session is about to get another way.
-func (d *Daemon) isBeingRead(id task.ID) bool { return d.readers.Held(id) }
+func (d *Daemon) isBeingRead(id task.ID) bool { return d.readers.Held(id) || d.nextPollHasResult(id) }
 
 // offer words the wanted results for a hook's context.
 func (d *Daemon) offer(ctx context.Context, id task.SessionID, wanted func(task.Task) bool) (api.Text, error) {
@@ -100,7 +100,9 @@ func (d *Daemon) unheard(ctx context.Context, id task.SessionID, wanted func(tas
 	slices.Reverse(unseen)
 	state, _ := d.sessions.Get(id)
 	unseen = slices.DeleteFunc(unseen, func(t task.Task) bool {
-		return !t.Settled() || d.isBeingRead(t.ID) || state.IsHearingOf(t.ID) || !wanted(t)
+		// A session that has just been opened again takes up its polling.
+		willPoll := time.Since(state.OpenedAt) < pollPatience && d.isPolled(t.ID)
+		return !t.Settled() || d.isBeingRead(t.ID) || willPoll || state.IsHearingOf(t.ID) || !wanted(t)
 	})
 	slices.SortStableFunc(unseen, task.FailuresFirst)
 	judged := d.judgeAll(ctx, unseen[:min(len(unseen), maxOffered)])

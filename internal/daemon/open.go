@@ -49,7 +49,7 @@ func (o *openTasks) all() []task.Task {
 }
 
 // Record implements rouse.Recorder.
-func (d *Daemon) Record(_ context.Context, t task.Task) error {
+func (d *Daemon) Record(ctx context.Context, t task.Task) error {
 	d.open.put(t)
 	if t.Outcome != nil {
 		d.slots.poke()
@@ -57,6 +57,9 @@ func (d *Daemon) Record(_ context.Context, t task.Task) error {
 	}
 	if t.State == task.Done && !t.AwaitsDecision() {
 		d.retireSoon(t.ID)
+	}
+	if t.State == task.Done && isMinor(t) {
+		return d.tasks.MarkRead(ctx, t)
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type Request struct {
 	Config string
 	// NoWake keeps the worker from waking the session, as it does by default.
 	NoWake bool
+	// Polled says that the caller will poll for the result, so the wake goes only if it stops.
+	Polled bool
 	// LogCap is the most that the log may hold, in bytes. The worker sets it.
 	LogCap int64
 	// Asked is the digest of the spec before the worker filled in its kind and defaults.
@@ -37,6 +39,7 @@ type storedRequest struct {
 	Dir    []byte          `json:"dir"`
 	Config string          `json:"config"`
 	NoWake bool            `json:"no_wake,omitempty"`
+	Polled bool            `json:"polled,omitempty"`
 	LogCap int64           `json:"log_cap,omitempty"`
 	Asked  envelope.Digest `json:"asked,omitempty"`
 }
@@ -79,7 +82,7 @@ func (h Home) Stage(ticket task.ID, request Request, caller Caller) error {
 
 // WriteRequest stores the request.
 func (d TaskDir) WriteRequest(r Request) error {
-	stored := storedRequest{Format: Format, Spec: r.Spec, Argv: convert[[]byte](r.Spec.Argv), Dir: []byte(r.Spec.Dir), Config: r.Config, NoWake: r.NoWake, LogCap: r.LogCap, Asked: r.Asked}
+	stored := storedRequest{Format: Format, Spec: r.Spec, Argv: convert[[]byte](r.Spec.Argv), Dir: []byte(r.Spec.Dir), Config: r.Config, NoWake: r.NoWake, Polled: r.Polled, LogCap: r.LogCap, Asked: r.Asked}
 	stored.Spec.Argv = nil
 	return Write(d, RequestFile, stored)
 }
@@ -97,7 +100,7 @@ func (d TaskDir) Request() (Request, error) {
 	if len(stored.Argv) > 0 {
 		stored.Spec.Argv, stored.Spec.Dir = convert[string](stored.Argv), string(stored.Dir)
 	}
-	return Request{Spec: stored.Spec, Config: stored.Config, NoWake: stored.NoWake, LogCap: stored.LogCap, Asked: stored.Asked}, nil
+	return Request{Spec: stored.Spec, Config: stored.Config, NoWake: stored.NoWake, Polled: stored.Polled, LogCap: stored.LogCap, Asked: stored.Asked}, nil
 }
 
 // WriteCaller stores the caller's state.

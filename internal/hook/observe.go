@@ -5,7 +5,10 @@ import (
 
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/follow"
 )
 
 // observe sees every event before it is noted, and returns context to add to the reply.
-func observe(context.Context, client.Client, agents.Event) (string, error) { return "", nil }
+func observe(ctx context.Context, worker client.Client, event agents.Event) (string, error) {
+	return follow.Observe(ctx, worker, event)
+}

@@ -16,47 +16,49 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
+// runArgs is in every request to the model, so its descriptions are short. The manual has the rest.
 type runArgs struct {
-	Argv  []string          `json:"argv" jsonschema:"The program and its arguments. No shell reads them unless shell is true."`
-	Dir   string            `json:"dir" jsonschema:"The absolute path of the directory to run in."`
-	Env   map[string]string `json:"env,omitempty" jsonschema:"Variables to add. The job gets this server's environment, not your shell's, so pass what it needs, such as PATH."`
-	Shell bool              `json:"shell,omitempty" jsonschema:"Join argv with spaces and run it as a shell line, with pipefail."`
-	Stdin string            `json:"stdin,omitempty" jsonschema:"Text that the job gets as its input."`
+	Argv  []string          `json:"argv" jsonschema:"The program and its arguments."`
+	Dir   string            `json:"dir" jsonschema:"The absolute path to run in."`
+	Env   map[string]string `json:"env,omitempty" jsonschema:"Variables to add. The job does not get your shell's."`
+	Shell bool              `json:"shell,omitempty" jsonschema:"Run argv as a shell line."`
+	Stdin string            `json:"stdin,omitempty"`
 	Why   string            `json:"why,omitempty" jsonschema:"The question that the job answers."`
-	Title string            `json:"title,omitempty" jsonschema:"A short name for the job."`
+	Title string            `json:"title,omitempty"`
 
-	Timeout  string    `json:"timeout,omitempty" jsonschema:"Stop the job after this long, such as 90s or 2h."`
-	Grace    string    `json:"grace,omitempty" jsonschema:"When the job is stopped, how long it has between SIGTERM and SIGKILL. The default is 5s."`
-	Stall    string    `json:"stall,omitempty" jsonschema:"Report once if the job prints nothing and uses no CPU for this long. The default is 10m, and 0 means never."`
-	WakeOn   string    `json:"wake_on,omitempty" jsonschema:"A regular expression. You and the user are told of the first line of output that matches, such as a server's ready line, and the job goes on."`
-	After    []task.ID `json:"after,omitempty" jsonschema:"Start only once these tasks have succeeded."`
-	TailFile string    `json:"tail_file,omitempty" jsonschema:"A log file that the job writes, to show the end of."`
-	ID       task.ID   `json:"id,omitempty" jsonschema:"Use this ID. The same request again starts nothing."`
+	Timeout  string    `json:"timeout,omitempty" jsonschema:"Such as 90s or 2h. Default: none."`
+	Grace    string    `json:"grace,omitempty" jsonschema:"Time between SIGTERM and SIGKILL."`
+	Stall    string    `json:"stall,omitempty" jsonschema:"Report the job if idle this long. 0: never."`
+	WakeOn   string    `json:"wake_on,omitempty" jsonschema:"A regular expression. You are told of the first line that matches, such as a server's ready line, and the job goes on."`
+	After    []task.ID `json:"after,omitempty" jsonschema:"Tasks that must succeed first."`
+	TailFile string    `json:"tail_file,omitempty" jsonschema:"A log file that the job writes."`
+	ID       task.ID   `json:"id,omitempty" jsonschema:"A repeat with this ID starts nothing."`
 	sessionArg
 
-	On        string   `json:"on,omitempty" jsonschema:"Run the job on a fleet worker that serves this queue. Of the variables, only those in env and send_env go with it."`
-	SendEnv   []string `json:"send_env,omitempty" jsonschema:"With on: the names of this server's variables to send along."`
-	OnTimeout string   `json:"on_timeout,omitempty" jsonschema:"With on: how long the queue or the runner may not answer. The default is 1m."`
+	On        string   `json:"on,omitempty" jsonschema:"A fleet's queue to run on."`
+	SendEnv   []string `json:"send_env,omitempty" jsonschema:"With on: variables to send."`
+	OnTimeout string   `json:"on_timeout,omitempty"`
 
-	Wake   bool     `json:"wake,omitempty" jsonschema:"Refuse the job unless this session can be woken. It is woken by default."`
-	NoWake bool     `json:"no_wake,omitempty" jsonschema:"Do not wake this session."`
-	Resume bool     `json:"resume,omitempty" jsonschema:"If this session has closed by then, continue it headless."`
-	Report bool     `json:"report,omitempty" jsonschema:"Have a fresh agent put the result in plain words for the user. It costs a model call."`
-	Notify []string `json:"notify,omitempty" jsonschema:"Tell the user only on the channels with these names."`
-	Apply  string   `json:"apply,omitempty" jsonschema:"A shell line or an HTTP address that applies the result, if it still fits."`
-	Target string   `json:"target,omitempty" jsonschema:"A name for what apply writes to."`
+	Wake   bool     `json:"wake,omitempty" jsonschema:"Refuse the job if you cannot be told of its end."`
+	NoWake bool     `json:"no_wake,omitempty" jsonschema:"Tell only the user."`
+	Resume bool     `json:"resume,omitempty" jsonschema:"Continue this session headless if it has closed."`
+	Report bool     `json:"report,omitempty" jsonschema:"Have a model sum it up for the user."`
+	Notify []string `json:"notify,omitempty" jsonschema:"Only these channels."`
+	Apply  string   `json:"apply,omitempty" jsonschema:"A shell line or URL that applies a result that still fits."`
+	Target string   `json:"target,omitempty" jsonschema:"What apply writes to."`
 
-	Watch       []string `json:"watch,omitempty" jsonschema:"Only files matching these globs count as changes. Default: the whole git repository."`
-	Output      []string `json:"output,omitempty" jsonschema:"Globs of the files that the job writes, which do not count as changes."`
-	Ignore      []string `json:"ignore,omitempty" jsonschema:"Globs of other files whose changes do not count."`
-	NoWorkspace bool     `json:"no_workspace,omitempty" jsonschema:"No file counts as a change."`
-	Depends     []string `json:"depends,omitempty" jsonschema:"Session keys whose change makes the result advisory."`
-	Requires    []string `json:"requires,omitempty" jsonschema:"Session keys whose change discards the result."`
-	Probes      []string `json:"probe,omitempty" jsonschema:"Shell lines; a change in their output makes the result advisory."`
-	OnlyIf      []string `json:"only_if,omitempty" jsonschema:"Shell lines; a silent exit 1 discards the result."`
+	Watch       []string `json:"watch,omitempty" jsonschema:"Globs that the result depends on. Default: the repository."`
+	Output      []string `json:"output,omitempty" jsonschema:"Globs that the job writes."`
+	Ignore      []string `json:"ignore,omitempty" jsonschema:"Globs whose changes do not count."`
+	NoWorkspace bool     `json:"no_workspace,omitempty" jsonschema:"No file's change counts."`
+	Depends     []string `json:"depends,omitempty" jsonschema:"Session keys; a change gives advisory."`
+	Requires    []string `json:"requires,omitempty" jsonschema:"Session keys; a change discards."`
+	Probes      []string `json:"probe,omitempty" jsonschema:"Shell lines; new output gives advisory."`
+	OnlyIf      []string `json:"only_if,omitempty" jsonschema:"Shell lines; a silent exit 1 discards."`
 	Key         string   `json:"key,omitempty" jsonschema:"A newer task with this key discards this one."`
-	MaxAge      string   `json:"max_age,omitempty" jsonschema:"A result older than this, such as 10m, is advisory."`
-	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract from the config or .rouse.yaml, or experiment, which ignores files. Default: the kind that the command matches; none turns that off."`
+	Replace     bool     `json:"replace,omitempty" jsonschema:"With key: also stop the older job."`
+	MaxAge      string   `json:"max_age,omitempty" jsonschema:"An older result is advisory."`
+	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract. Default: by the command."`
 }
 
 func (a runArgs) spec() (task.Spec, error) {
@@ -66,7 +68,7 @@ func (a runArgs) spec() (task.Spec, error) {
 	}
 	spec := task.Spec{
 		ID: a.ID, Title: a.Title, Why: a.Why, Argv: a.Argv, Shell: a.Shell, Dir: a.Dir, TailFile: a.TailFile, After: a.After,
-		WakeOn: a.WakeOn, On: a.On, Env: a.SendEnv,
+		WakeOn: a.WakeOn, Replace: a.Replace, On: a.On, Env: a.SendEnv,
 		Delivery: task.Delivery{Notify: a.Notify, Report: a.Report, Wake: a.Wake, Resume: a.Resume, Apply: a.Apply, Target: a.Target},
 		Contract: task.Contract{
 			Kind: a.Kind, Watch: a.Watch, Output: a.Output, Ignore: a.Ignore, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
@@ -137,13 +139,24 @@ func (c call) run(ctx context.Context, args runArgs) (string, error) {
 	if err := c.worker.EnsureWorker(ctx); err != nil {
 		return "", err
 	}
-	d, err := caller.Dispatch(ctx, client.Ask{Spec: spec, Agent: c.agent, NoWake: args.NoWake, Input: []byte(args.Stdin)})
+	// A client may hold its caller until a handle's result is in, and a job with wake_on may never end.
+	slot, polled := ctx.Value(handleSlotKey{}).(*handleSlot)
+	if polled = polled && !args.NoWake && args.WakeOn == ""; polled {
+		// Polling reaches a session that has no other route. One that has is woken by default.
+		spec.Delivery.Wake = false
+	}
+	d, err := caller.Dispatch(ctx, client.Ask{Spec: spec, Agent: c.agent, NoWake: args.NoWake, Polled: polled, Input: []byte(args.Stdin)})
 	if err != nil {
 		return "", err
 	}
 	opening := fmt.Sprintf("Started task %s in %s.", d.ID, d.Dir)
 	if d.Existing {
 		opening = fmt.Sprintf("Task %s was started before, and is not started again.", d.ID)
+	}
+	if polled && !d.Existing {
+		slot.handle = handleOf(d.Task)
+		slot.handle.Message = strings.Join(slices.Concat([]string{opening}, d.Remarks, []string{"Polling brings the result. If that stops:"}, d.Told), "\n")
+		return "", nil
 	}
 	advice := "You will not be woken, so do not promise to report back. The wait and show tools give the result."
 	if d.Delivery.Wake {

@@ -28,6 +28,8 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	require.NoError(t, err)
 	// The first two are no command to start, the session is found for each call, and a stall of 0 sets the last. The rest come from a kind.
 	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes", "NoStall"}
+	// These are for a product with many users, and not for one user's agent.
+	others = append(others, "Owner", "Meta")
 	for _, part := range []any{spec, spec.Contract, spec.Delivery} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			assert.Equal(t, slices.Contains(others, field.Name), value.IsZero(), field.Name)

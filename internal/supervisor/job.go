@@ -29,8 +29,10 @@ type job struct {
 	childless chan struct{}
 	// stopped is set once Rouse has ended the tree.
 	stopped bool
-	// output is nil for an adopted job.
+	// output is nil for an adopted job, unless it is followed.
 	output *output
+	// agentLog is set for an agent's own job, which is only followed.
+	agentLog *agentLog
 	// exited gets nil if the status is not known.
 	exited chan *syscall.WaitStatus
 	tree   func(all []process) []process
@@ -45,6 +47,9 @@ func start(dir home.TaskDir) (*job, error) {
 	j := &job{spec: request.Spec, startedAt: time.Now(), exited: make(chan *syscall.WaitStatus, 1)}
 	if j.searcher, err = searcherFor(dir, j.spec); err != nil {
 		return nil, err
+	}
+	if j.spec.Followed() != nil {
+		return j, j.follow(dir, request.LogCap)
 	}
 	if j.spec.Adopted != nil {
 		j.adopt(dir.Home())
@@ -125,6 +130,9 @@ func (j *job) reap(main int) {
 
 // await returns when the job has ended, by itself or at our hand.
 func (j *job) await(cancelled <-chan struct{}, stop <-chan os.Signal) task.Outcome {
+	if j.agentLog != nil {
+		return j.awaitFollowed(cancelled, stop)
+	}
 	var deadline <-chan time.Time
 	if j.spec.Timeout > 0 {
 		deadline = time.After(j.spec.Timeout.Std())

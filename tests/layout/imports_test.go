@@ -61,7 +61,8 @@ var mayImport = map[string][]string{
 
 	"internal/api":    {"task", "envelope"},
 	"internal/client": frontEnd,
-	"internal/hook":   frontEnd,
+	"internal/follow": append([]string{"internal/supervisor"}, frontEnd...),
+	"internal/hook":   append([]string{"internal/follow"}, frontEnd...),
 	"internal/mcp":    frontEnd,
 	"internal/eval":   frontEnd,
 	"internal/page":   frontEnd,
