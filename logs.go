@@ -66,7 +66,7 @@ func (l *remoteLog) fetch() error {
 	if err != nil {
 		return err
 	}
-	if t.On == "" || t.Call != nil {
+	if !t.RunsOnFleet() {
 		return task.Refuse(errors.New("only a command that was sent to a fleet has a log to fetch"))
 	}
 	if t.Placement != nil {

@@ -14,7 +14,7 @@ import (
 // Run implements rouse.Runner.
 func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	job, err := m.loadJob(t)
-	if task.IsRefused(err) && (t.Origin != task.FromStarter || t.On != "") {
+	if task.IsRefused(err) && !t.AtHome() {
 		return rouse.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, nil
 	}
 	if err != nil {

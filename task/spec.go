@@ -102,6 +102,3 @@ type Delivery struct {
 
 // Owner names one user of a product.
 type Owner string
-
-// RunsHere reports whether the job is a command for the machine that took the task in.
-func (s Spec) RunsHere() bool { return s.On == "" && s.Call == nil }

@@ -18,7 +18,7 @@ import (
 func (c Client) standBy(staged home.TaskDir, spec task.Spec) error {
 	// With no worker known, this process is about to start one in its own likeness.
 	worker, err := c.Home.Origin()
-	if known := err == nil; !known || spec.On != "" || spec.Adopted != nil || !inherit.Self().MustStartOwnJob(worker) {
+	if known := err == nil; !known || !spec.RunsHere() || spec.Adopted != nil || !inherit.Self().MustStartOwnJob(worker) {
 		return nil
 	}
 	if err := syscall.Mkfifo(staged.Path(home.StandbyFIFO), uint32(home.FileMode)); err != nil {

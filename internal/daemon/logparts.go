@@ -1,10 +1,8 @@
 package daemon
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -56,7 +54,7 @@ func (d *Daemon) lastLines(ctx context.Context, r api.LastLinesRequest) (api.Log
 		return api.LogPlace{}, err
 	}
 	place := api.LogPlace{ID: t.ID}
-	if t.On == "" || t.Call != nil {
+	if !t.RunsOnFleet() {
 		place.From, err = d.Home.Task(t.ID).StartOfLastLines(r.Lines)
 		return place, err
 	}
@@ -65,21 +63,4 @@ func (d *Daemon) lastLines(ctx context.Context, r api.LastLinesRequest) (api.Log
 		place.From, err = startOfLastLines(log, r.Lines)
 	}
 	return place, err
-}
-
-// startOfLastLines is for a log on another machine, which can only be read from its start.
-func startOfLastLines(log io.Reader, n int) (int64, error) {
-	starts := []int64{0}
-	for lines := bufio.NewReader(log); ; {
-		line, err := lines.ReadBytes('\n')
-		if len(line) > 0 {
-			starts = append(starts, starts[len(starts)-1]+int64(len(line)))
-			starts = starts[max(0, len(starts)-1-n):]
-		}
-		if errors.Is(err, io.EOF) {
-			return starts[0], nil
-		} else if err != nil {
-			return 0, err
-		}
-	}
 }

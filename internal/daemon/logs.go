@@ -11,7 +11,6 @@ import (
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/match"
 	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
@@ -33,25 +32,18 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 	if err != nil {
 		return nil, err
 	}
+	if r.Match != "" {
+		if err := task.ValidatePattern("match", r.Match); err != nil {
+			return nil, task.Refuse(err)
+		}
+	}
 	switch {
+	case t.RunsOnFleet():
+		return d.fleetLog(ctx, t, r)
 	case r.Match != "":
-		return d.matchingLines(ctx, t, r)
+		return d.matchingLines(ctx, t, r), nil
 	case r.Tail:
 		return d.tailSoFar(t), nil
-	}
-	if t.On != "" && t.Call == nil {
-		if r.Last > 0 {
-			// A glance at the latest output is not worth a round of workflows.
-			return func(w io.Writer) error { _, err := io.WriteString(w, t.Tail); return err }, nil
-		}
-		log, err := d.tasks.OpenLog(ctx, t.ID, r.Follow)
-		return func(w io.Writer) error {
-			_, err := io.CopyN(io.Discard, log, r.From)
-			if err == nil {
-				_, err = io.Copy(w, log)
-			}
-			return err
-		}, err
 	}
 	return func(w io.Writer) error {
 		masked := tail.NewMasker(d.secrets(t.ID)).Writer(w)
@@ -81,30 +73,17 @@ func (d *Daemon) jobIsOver(id task.ID) bool {
 }
 
 // matchingLines returns what writes the lines around a log's first match, or nothing if there is none.
-func (d *Daemon) matchingLines(ctx context.Context, t task.Task, r api.LogsRequest) (func(io.Writer) error, error) {
-	if err := task.ValidatePattern("match", r.Match); err != nil {
-		return nil, task.Refuse(err)
-	}
-	if t.On != "" && t.Call == nil {
-		log, err := d.tasks.OpenLog(ctx, t.ID, r.Follow)
-		return func(w io.Writer) error {
-			line, found, err := match.FirstLine(log, r.Match)
-			if found {
-				_, err = fmt.Fprintln(w, line)
-			}
-			return err
-		}, err
-	}
+func (d *Daemon) matchingLines(ctx context.Context, t task.Task, r api.LogsRequest) func(io.Writer) error {
 	return func(w io.Writer) error {
 		logs, err := d.machine.AwaitLine(ctx, t.ID, r.Match, func() bool { return !r.Follow || d.jobIsOver(t.ID) })
 		return errors.Join(err, d.writeEnds(w, t.ID, logs))
-	}, nil
+	}
 }
 
 // tailSoFar returns what writes the end of a job's output as it stands.
 func (d *Daemon) tailSoFar(t task.Task) func(io.Writer) error {
 	return func(w io.Writer) error {
-		if t.On != "" || t.Outcome != nil {
+		if !t.RunsHere() || t.Outcome != nil {
 			_, err := fmt.Fprintln(w, t.Tail)
 			return err
 		}

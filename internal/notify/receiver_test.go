@@ -132,7 +132,7 @@ func ended(id string, exitCode int, output string) task.Task {
 		kind = task.Failed
 	}
 	return task.Task{
-		Log:  "/state/log",
+		Log: "/state/log", Origin: task.FromStarter,
 		Spec: task.Spec{ID: task.ID(id), Title: "train"}, State: task.Delivering, Tail: output,
 		Outcome: &task.Outcome{Kind: kind, ExitCode: &exitCode}, Verdict: &envelope.Verdict{Class: envelope.Applicable},
 	}

@@ -31,7 +31,7 @@ func starter(h *rig.Home, args ...string) func() time.Duration {
 
 func TestOutsideARepository(t *testing.T) {
 	tool := rouse(t, t.TempDir())
-	dispatch, exitToNotice := tool.oneByOne(t)
+	dispatch, exitToNotice := tool.oneByOne(t, 41)
 	row("Dispatch outside a repository", dispatch)
 	row("Exit to notice outside a repository", exitToNotice)
 }
@@ -91,7 +91,7 @@ func TestLargeTree(t *testing.T) {
 		defer fresh.rest(t)
 		return timed(t, fresh.dispatch("true"))
 	}))
-	dispatch, exitToNotice := tool.oneByOne(t)
+	dispatch, exitToNotice := tool.oneByOne(t, 41)
 	row("Dispatch once it is watched", dispatch)
 	row("Exit to notice once it is watched", exitToNotice)
 }
