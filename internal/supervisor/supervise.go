@@ -95,7 +95,11 @@ func supervise(dir home.TaskDir, callWorker func()) {
 		return
 	}
 	finishWatching := job.watch(dir, func(event Event) { post.announce(event, callWorker) })
-	allowSleep := holdOffSleep()
+	allowSleep := func() {}
+	// A job that is only followed was not entrusted to Rouse, and may be a server that never ends.
+	if job.spec.Followed() == nil {
+		allowSleep = holdOffSleep()
+	}
 	exit := job.conclude(correctForStranger(job.await(post.cancelled(), stop), job.spec.Adopted))
 	finishWatching()
 	post.leave(exit, callWorker)
