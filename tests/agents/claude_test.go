@@ -61,7 +61,8 @@ func TestClaudeAfterClearAndThroughMCP(t *testing.T) {
 	assert.Equal(t, task.WakeSkipped, done.Wake.State)
 	assert.Contains(t, w.Run("starter", "inbox"), old.ID)
 
-	w.wakesIn(window, byMCP)
+	byMCP.latch.Open()
+	window.Await(found(string(byMCP.ID)))
 	assert.False(t, slices.ContainsFunc(w.turns(), func(r agentrig.Request) bool { return strings.Contains(r.Body, "show "+string(old.ID)) }))
 }
 
