@@ -43,14 +43,20 @@ func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error
 	if err != nil {
 		return err
 	}
+	var token string
+	// The owner's own task may apply to any address, which must not learn the token.
+	if t.Origin != task.FromStarter && m.options.ApplyToken != nil {
+		token = m.options.ApplyToken()
+	}
+	apply := func(ctx context.Context, t task.Task, gate rouse.Gate) error { return job.apply(ctx, t, gate, token) }
 	// A claim in a file may be from before the host had a store.
 	if activities.ClaimsKept(ctx) && !job.dir.Has(home.ApplyClaim) {
-		return job.apply(ctx, t, gate)
+		return apply(ctx, t, gate)
 	}
-	return activities.ApplyOnce(ctx, fileClaims{m.home}, t, gate, job.apply)
+	return activities.ApplyOnce(ctx, fileClaims{m.home}, t, gate, apply)
 }
 
-func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
+func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate, token string) error {
 	if t.Result != "" && !j.dir.Has(home.ResultFile) {
 		// The job ran elsewhere, and the plugin has passed on its exact result.
 		if err := renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(t.Result), home.FileMode, renameio.WithTempDir(j.dir.Path())); err != nil {
@@ -62,17 +68,18 @@ func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
 		return task.Permanent(errors.New("it was not run, as it needs $ROUSE_RESULT and the job wrote no such file: have the job write its result there"))
 	}
 	if j.spec.Delivery.AppliesOverHTTP() {
-		return pastGate(ctx, gate, j.applyOverHTTP)
+		return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error { return j.applyOverHTTP(ctx, input, token) })
 	}
 	return pastGate(ctx, gate, j.applyByCommand)
 }
 
 // ApplyOverHTTP posts t.Result to the address in t.Delivery.Apply, and uses no
 // state directory. It is an applier's Apply for a host that has a store and has vetted that address.
-func ApplyOverHTTP(ctx context.Context, t task.Task, gate rouse.Gate) error {
+// A token is sent as Authorization: Bearer.
+func ApplyOverHTTP(ctx context.Context, t task.Task, gate rouse.Gate, token string) error {
 	return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error {
 		input.Result = t.Result
-		return post(ctx, t.Delivery.Apply, input)
+		return post(ctx, t.Delivery.Apply, token, input)
 	})
 }
 

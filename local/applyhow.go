@@ -71,16 +71,16 @@ func keyVariable(key string) string {
 	}, key)
 }
 
-func (j job) applyOverHTTP(ctx context.Context, input ApplyInput) error {
+func (j job) applyOverHTTP(ctx context.Context, input ApplyInput, token string) error {
 	result, err := readResult(j.dir, task.MaxExactResultBytes)
 	if err != nil {
 		return task.Permanent(fmt.Errorf("%w: apply it with a command, which gets the file", err))
 	}
 	input.Result = string(result)
-	return post(ctx, j.spec.Delivery.Apply, input)
+	return post(ctx, j.spec.Delivery.Apply, token, input)
 }
 
-func post(ctx context.Context, address string, input ApplyInput) error {
+func post(ctx context.Context, address, token string, input ApplyInput) error {
 	if !utf8.ValidString(input.Result) {
 		return task.Permanent(errors.New("the result is not UTF-8 text: apply it with a command, which gets the file"))
 	}
@@ -90,6 +90,9 @@ func post(ctx context.Context, address string, input ApplyInput) error {
 	}
 	// No Idempotency-Key: with one, net/http would send the request again by itself.
 	header := http.Header{"Content-Type": {"application/json"}, "Rouse-Task": {string(input.ID)}}
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
 	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: header, Body: body})
 	switch {
 	case errors.Is(err, request.ErrUnanswered):

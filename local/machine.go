@@ -32,6 +32,8 @@ type Options struct {
 	// Allow is asked before the machine runs a command, reads a file or calls an
 	// address that a task from Temporal names. Default: every such task is refused.
 	Allow func(task.Spec) error
+	// ApplyToken gives the bearer token for the addresses that such a task applies to. Optional.
+	ApplyToken func() string
 }
 
 // Machine is a rouse.FleetRunner and a rouse.Applier, and has rouse.Sources.

@@ -22,6 +22,10 @@ type Fleet struct {
 	Allow []string `json:"allow"`
 	// Addresses lists the HTTP addresses, or their starts up to a slash, that such a task may apply to.
 	Addresses []string `json:"addresses"`
+	// ApplyToken is sent to those addresses as a bearer token, so that they can refuse anyone else.
+	ApplyToken string `json:"apply_token"`
+	// SearchAttributes lets Temporal filter the tasks of those queues. It is read when the worker starts.
+	SearchAttributes bool `json:"search_attributes"`
 }
 
 func (f Fleet) validate() error {

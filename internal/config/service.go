@@ -27,9 +27,10 @@ type NetworkAPI struct {
 func (c Config) validateService() error {
 	var all []error
 	for i, token := range c.API.Tokens {
-		if len(token) < minToken || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			all = append(all, fmt.Errorf("api.tokens[%d] must be at least %d ASCII characters with no space: `openssl rand -hex 32` makes one", i, minToken))
-		}
+		all = append(all, validateToken(fmt.Sprintf("api.tokens[%d]", i), token))
+	}
+	if c.Fleet.ApplyToken != "" {
+		all = append(all, validateToken("fleet.apply_token", c.Fleet.ApplyToken))
 	}
 	switch address, err := url.Parse(c.Store); {
 	case c.Store == "":
@@ -41,8 +42,15 @@ func (c Config) validateService() error {
 	return errors.Join(all...)
 }
 
+func validateToken(key, token string) error {
+	if len(token) < minToken || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return fmt.Errorf("%s must be at least %d ASCII characters with no space: `openssl rand -hex 32` makes one", key, minToken)
+	}
+	return nil
+}
+
 func (c Config) serviceSecrets() []string {
-	secrets := slices.Clone(c.API.Tokens)
+	secrets := append([]string{c.Fleet.ApplyToken}, c.API.Tokens...)
 	if address, err := url.Parse(c.Store); err == nil {
 		password, _ := address.User.Password()
 		secrets = append(secrets, password, address.Query().Get("password"))

@@ -112,7 +112,10 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 	if d.identity, err = identify(d.Home); err != nil {
 		return nil, err
 	}
-	d.machine, err = local.Open(local.Options{Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env, Allow: d.allow})
+	d.machine, err = local.Open(local.Options{
+		Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env, Allow: d.allow,
+		ApplyToken: func() string { return d.configs.LastGood(d.configPath).Fleet.ApplyToken },
+	})
 	if err != nil {
 		return nil, err
 	}

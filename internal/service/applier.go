@@ -19,11 +19,12 @@ type applier struct {
 // Apply implements rouse.Applier.
 func (a applier) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
 	// A result may wait for days, and the config may have changed since its dispatch.
-	if err := a.config().Allows(task.Spec{Delivery: t.Delivery}); err != nil {
+	settings := a.config()
+	if err := settings.Allows(task.Spec{Delivery: t.Delivery}); err != nil {
 		return task.Permanent(err)
 	}
 	if t.Delivery.AppliesOverHTTP() {
-		return local.ApplyOverHTTP(ctx, t, gate)
+		return local.ApplyOverHTTP(ctx, t, gate, settings.Fleet.ApplyToken)
 	}
 	if t.Placement == nil {
 		// The machine then checks that a directory with this ID is this very task's, and not an expired one's with its result.

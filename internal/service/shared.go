@@ -24,7 +24,7 @@ func (r *Replica) storelessHost() rouse.Host {
 	})
 	return rouse.Host{
 		Runner: r.Runner, Queue: home.Queue, Sources: sources, Classifier: home.Classifier, Reporter: home.Reporter,
-		Notifier: r.Notifier, Secrets: home.Secrets, Logger: home.Logger,
+		Notifier: r.Notifier, Secrets: home.Secrets, Logger: home.Logger, Values: home.Values, SearchAttributes: r.Config().Fleet.SearchAttributes,
 		Admit: func(_ context.Context, t task.Task) (task.Spec, error) { return admitStoreless(r.Config(), t) },
 	}
 }
@@ -33,6 +33,8 @@ func (r *Replica) storelessHost() rouse.Host {
 func (r *Replica) sharedCalls(shared rouse.Store) *Calls {
 	home, host, readers := r.Home.Host, r.storelessHost(), new(keyed.Tally[task.ID])
 	host.Store, host.Temporal, host.Retention = shared, home.Temporal, home.Retention
+	// With no Values of its own, a host keeps in its store what a classifier is shown.
+	host.Values = nil
 	// On the home's own queue, a command's exact result would go to the home's ledger.
 	host.Queue = home.Queue + "-shared"
 	host.Sources[envelope.Key] = KeySource(shared, func(task.ID) config.Config { return r.Config() })
