@@ -97,6 +97,9 @@ A duration is written like 90s, 5m, 1h30m or 7d.
 			}
 			a.began = true
 			if a.worker, err = client.New(a.env); err == nil {
+				err = a.useService(cmd)
+			}
+			if err == nil && a.worker.Service == nil {
 				a.stopWatching = a.watchForSilence(cmd)
 			}
 			return err

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -24,7 +26,7 @@ dismiss. Listing leaves them unread; show, wait and dismiss take one out.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if readAll {
-				if _, err := api.ReadAll.Call(cmd.Context(), a.worker, api.None{}); err != nil {
+				if err := a.clearInbox(cmd.Context(), filter.Owner); err != nil {
 					return err
 				}
 			}
@@ -39,9 +41,22 @@ dismiss. Listing leaves them unread; show, wait and dismiss take one out.`,
 		},
 	}
 	command.Flags().StringVar((*string)(&filter.Session), "session", "", "only this `session`'s results")
+	command.Flags().StringVar((*string)(&filter.Owner), "owner", "", "only this `user`'s results")
 	command.Flags().BoolVar(&readAll, "clear", false, "mark every result as read; those that wait for a decision stay")
 	command.MarkFlagsMutuallyExclusive("session", "clear")
 	return command
+}
+
+func (a *app) clearInbox(ctx context.Context, owner task.Owner) (err error) {
+	switch {
+	case owner != "":
+		_, err = api.ReadOwned.Call(ctx, a.worker, api.OwnerRequest{Owner: owner})
+	case a.worker.Service != nil:
+		err = task.Refuse(errors.New("on a service, --clear would empty every user's inbox: add --owner"))
+	default:
+		_, err = api.ReadAll.Call(ctx, a.worker, api.None{})
+	}
+	return err
 }
 
 // glimpseBytes is how much of each tail the inbox shows.

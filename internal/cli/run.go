@@ -37,7 +37,7 @@ the job's directory with its environment.`,
 			if ask.Input, err = a.input(stdin); err != nil {
 				return err
 			}
-			dispatched, err := a.worker.Dispatch(cmd.Context(), ask)
+			dispatched, err := a.dispatch(cmd.Context(), ask)
 			if err != nil {
 				return err
 			}
@@ -50,6 +50,7 @@ the job's directory with its environment.`,
 	// What follows the command's name is the command's own.
 	command.Flags().SetInterspersed(false)
 	after = runFlags(command.Flags(), &ask)
+	command.Flags().StringVar((*string)(&ask.Spec.Owner), "owner", "", "the `user` of your product whose task it is")
 	stdin.addFlags(command)
 	return command
 }

@@ -45,6 +45,8 @@ type Client struct {
 	// AnyBuild leaves a worker of another build alone. A long-lived process sets
 	// it, since it may itself be the older of the two.
 	AnyBuild bool
+	// Service, if set, answers in place of the home's worker.
+	Service *Service
 	// startedByWorker is set in a guard and in a supervisor.
 	startedByWorker bool
 	// beforeRetry, if set, is called before a call is made again.
@@ -64,6 +66,9 @@ func New(env program.Env) (Client, error) {
 // Do implements api.Doer. Every endpoint can be repeated, so a call that the
 // worker's death cut short is made again.
 func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
+	if c.Service != nil {
+		return c.Service.Do(ctx, path, body)
+	}
 	// Only the first attempt makes an offer. A later one may come hours later, and
 	// meets a worker that this caller or another has only just started.
 	for attempt, offer := 1, c.offer(); ; attempt, offer = attempt+1, nil {
@@ -98,7 +103,12 @@ func cutShort(err error) bool {
 }
 
 // IfRunning returns a Doer that starts no worker, and gives ErrNotRunning instead.
-func (c Client) IfRunning() api.Doer { return ifRunning{client: c} }
+func (c Client) IfRunning() api.Doer {
+	if c.Service != nil {
+		return c.Service
+	}
+	return ifRunning{client: c}
+}
 
 type ifRunning struct {
 	client Client

@@ -20,6 +20,8 @@ type Shown struct {
 	task.Task
 	// LastRun is set for a running job whose command has run to its end before.
 	LastRun *LastRun `json:"last_run,omitempty"`
+	// elsewhere is set for a service's task, whose output so far is not known here.
+	elsewhere bool
 }
 
 // LastRun is the latest earlier run of the same command in the same directory.
@@ -32,8 +34,8 @@ type LastRun struct {
 // Show returns a task, and marks its result as read.
 func (c Client) Show(ctx context.Context, request api.TaskRequest) (Shown, error) {
 	t, err := api.Get.Call(ctx, c, api.GetRequest{TaskRequest: request})
-	if err != nil || t.State != task.Running || t.Outcome != nil {
-		return Shown{Task: t}, err
+	if err != nil || t.State != task.Running || t.Outcome != nil || c.Service != nil {
+		return Shown{Task: t, elsewhere: c.Service != nil}, err
 	}
 	var soFar strings.Builder
 	if err := c.CopyLog(ctx, &soFar, api.LogsRequest{TaskRequest: api.TaskRequest{ID: string(t.ID)}, Tail: true}); err != nil {
@@ -57,7 +59,7 @@ func (c Client) lastRun(ctx context.Context, t task.Task) (*LastRun, error) {
 
 // Account is the task's, with a running job's output so far and how long it may take.
 func (s Shown) Account() string {
-	if s.State != task.Running || s.Outcome != nil {
+	if s.State != task.Running || s.Outcome != nil || s.elsewhere {
 		return s.Task.Account()
 	}
 	timing := fmt.Sprintf("It was asked for %s ago.", task.Duration(time.Since(s.CreatedAt).Round(time.Second)))
