@@ -1,8 +1,26 @@
-# PostgreSQL, Temporal, its Web UI and one Rouse worker. See docs/fleet.md.
-# Temporal asks for no login here, so every port is on loopback.
+# PostgreSQL, Temporal and two replicas of the Rouse worker. See docs/service.md.
+# Only the replicas' API is published, and it takes a token. Temporal has no login, so it is not.
 name: rouse
 
-x-database-password: &database-password ${POSTGRES_PASSWORD:-temporal}
+x-database-password: &database-password ${POSTGRES_PASSWORD:?put it in .env, as docs/service.md shows}
+x-store-password: &store-password ${ROUSE_STORE_PASSWORD:?put it in .env, as docs/service.md shows}
+
+configs:
+  # Every replica has this config. After an edit, run `docker compose up --detach --force-recreate worker worker-2`.
+  rouse:
+    content: |
+      store: postgres://rouse@postgres/rouse?sslmode=disable
+      api:
+        tokens: ["${ROUSE_TOKEN:?put it in .env, as docs/service.md shows}"]
+      fleet:
+        queues: [rouse]
+        search_attributes: true
+        # The programs that a task may run. "*" allows any.
+        allow: [echo, sleep]
+        # The addresses that a result may be applied to.
+        addresses: []
+      # Every notice goes to the inbox. Add a webhook here to be told of each.
+      notify: []
 
 x-confined: &confined
   cap_drop: [ALL]
@@ -21,6 +39,24 @@ x-setup: &setup
   restart: on-failure:5
   volumes: ["./deploy/temporal:/setup:ro"]
 
+x-replica: &replica
+  <<: *confined
+  build: .
+  user: "10001"
+  restart: unless-stopped
+  environment:
+    TEMPORAL_ADDRESS: temporal:7233
+    # The worker gives this to no job.
+    PGPASSWORD: *store-password
+  configs: [{ source: rouse, target: /etc/rouse/config.yaml }]
+  networks: [default, database]
+  healthcheck:
+    <<: *health
+    test: [CMD, wget, -qO, /dev/null, "http://127.0.0.1:9464/healthz"]
+  depends_on:
+    namespace: { condition: service_completed_successfully }
+    store: { condition: service_completed_successfully }
+
 services:
   postgres:
     <<: *confined
@@ -36,6 +72,23 @@ services:
       <<: *health
       # Over TCP, since the image's first start serves the socket before it is ready.
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, temporal]
+
+  store:
+    <<: *confined
+    image: postgres:16.15
+    user: postgres
+    restart: on-failure:5
+    command: [psql, --no-psqlrc, --file, /setup/store.sql]
+    environment:
+      PGHOST: postgres
+      PGUSER: temporal
+      PGDATABASE: postgres
+      PGPASSWORD: *database-password
+      ROUSE_STORE_PASSWORD: *store-password
+    volumes: ["./deploy/postgres:/setup:ro"]
+    networks: [database]
+    depends_on:
+      postgres: { condition: service_healthy }
 
   schema:
     <<: *setup
@@ -65,7 +118,6 @@ services:
       TEMPORAL_BROADCAST_ADDRESS: 127.0.0.1
       DYNAMIC_CONFIG_FILE_PATH: /setup/dynamic.yaml
     volumes: ["./deploy/temporal:/setup:ro"]
-    ports: ["127.0.0.1:7233:7233"]
     networks: [default, database]
     healthcheck:
       <<: *health
@@ -81,45 +133,21 @@ services:
     depends_on:
       temporal: { condition: service_healthy }
 
-  ui:
-    <<: *confined
-    image: temporalio/ui:2.54.1
-    # This UI checks no Host header, so a web page could read it by DNS rebinding.
-    # It starts only with `--profile ui`, and cannot change anything.
-    profiles: [ui]
-    user: "1000"
-    restart: unless-stopped
-    environment:
-      TEMPORAL_ADDRESS: temporal:7233
-      TEMPORAL_DISABLE_WRITE_ACTIONS: "true"
-    ports: ["127.0.0.1:8233:8080"]
-    healthcheck:
-      <<: *health
-      test: [CMD, nc, -z, 127.0.0.1, "8080"]
-    depends_on:
-      temporal: { condition: service_healthy }
-
+  # Each replica has a state directory of its own, for the commands that it runs.
   worker:
-    <<: *confined
-    build: .
-    user: "10001"
-    restart: unless-stopped
-    environment:
-      TEMPORAL_ADDRESS: temporal:7233
-    volumes:
-      - rouse:/var/lib/rouse
-      - ./deploy/rouse:/etc/rouse:ro
+    <<: *replica
+    volumes: ["rouse:/var/lib/rouse"]
     ports: ["127.0.0.1:9464:9464"]
-    healthcheck:
-      <<: *health
-      test: [CMD, wget, -qO, /dev/null, "http://127.0.0.1:9464/healthz"]
-    depends_on:
-      namespace: { condition: service_completed_successfully }
+
+  worker-2:
+    <<: *replica
+    volumes: ["rouse-2:/var/lib/rouse"]
+    ports: ["127.0.0.1:9465:9464"]
 
 networks:
-  # Jobs run in the worker's container, which has no way to the database.
   database: { internal: true }
 
 volumes:
   postgres:
   rouse:
+  rouse-2:

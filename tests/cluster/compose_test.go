@@ -8,19 +8,20 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/task"
-	"github.com/rouse/rouse/tests/cluster/inproc"
+	"github.com/rouse/rouse/store/postgres/postgrestest"
 	"github.com/rouse/rouse/tests/rig"
 )
 
 type composeService struct {
 	Image, User, Restart string
-	Profiles             []string
+	Environment          map[string]string
+	Command              []string
 	Ports                []struct {
 		HostIP string `json:"host_ip"`
 	}
@@ -33,21 +34,46 @@ type composeService struct {
 
 const pinned = `^[a-z/-]+:\d+\.\d+`
 
-// No engine runs the file. TestThreeReplicas… runs its topology and its scripts natively.
+type composeProject struct {
+	Services map[string]composeService
+	Configs  map[string]struct{ Content string }
+}
+
+const storePassword = "made-up 'store' password"
+
+func composeConfig(t *testing.T, variables ...string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.Command(tool(t, "cluster/compose/bin/docker-compose"), "--env-file", os.DevNull, "--profile", "*", "config", "--format", "json")
+	cmd.Dir, cmd.Env = rig.Root(), append(variables, "HOME="+t.TempDir())
+	return cmd
+}
+
+var composeSecrets = []string{"POSTGRES_PASSWORD=made-up", "ROUSE_STORE_PASSWORD=" + storePassword, "ROUSE_TOKEN=" + token}
+
+func readCompose(t *testing.T) (project composeProject) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(output(t, composeConfig(t, composeSecrets...))), &project))
+	return project
+}
+
+// No engine runs the file. TestThreeReplicas… and TestComposesReplicas run its scripts and its config natively.
 func TestComposeFile(t *testing.T) {
 	t.Parallel()
-	validate := exec.Command(tool(t, "cluster/compose/bin/docker-compose"), "--profile", "ui", "config", "--format", "json")
-	validate.Dir, validate.Env = rig.Root(), []string{"HOME=" + t.TempDir()}
-	var project struct{ Services map[string]composeService }
-	require.NoError(t, json.Unmarshal([]byte(output(t, validate)), &project))
-
-	for _, name := range []string{"postgres", "temporal", "ui", "worker"} {
+	for i, secret := range composeSecrets {
+		said, err := composeConfig(t, slices.Delete(slices.Clone(composeSecrets), i, i+1)...).CombinedOutput()
+		name, _, _ := strings.Cut(secret, "=")
+		require.Error(t, err, "%s must have no default", name)
+		require.Contains(t, string(said), name)
+	}
+	project := readCompose(t)
+	for _, name := range []string{"postgres", "temporal", "worker", "worker-2"} {
 		require.NotEmpty(t, project.Services[name].Healthcheck.Test, name)
 	}
-	require.NotEmpty(t, project.Services["ui"].Profiles, "any web page can read the UI, so it must not start unasked")
+	require.NotEqual(t, project.Services["worker"].Volumes, project.Services["worker-2"].Volumes, "each replica needs its own home")
 	for name, service := range project.Services {
-		if name != "worker" {
+		if !strings.HasPrefix(name, "worker") {
 			require.Regexp(t, pinned, service.Image)
+			require.Empty(t, service.Ports, "%s has no lock, so it must not be published", name)
 		}
 		require.NotContains(t, []string{"", "0", "root"}, service.User, name)
 		for _, port := range service.Ports {
@@ -72,14 +98,43 @@ func TestComposeFile(t *testing.T) {
 	require.Contains(t, string(dockerfile), "\nUSER "+project.Services["worker"].User+"\n")
 }
 
-func TestComposesWorkerConfig(t *testing.T) {
+func TestComposesReplicas(t *testing.T) {
 	t.Parallel()
+	project, database := readCompose(t), postgrestest.Start(t)
+	// Compose runs it at every start.
+	for range 2 {
+		command := project.Services["store"].Command
+		setup := exec.Command(filepath.Join(database.Bin, command[0]), command[1:]...)
+		setup.Args[len(command)-1] = strings.Replace(command[len(command)-1], "/setup", rig.Root()+"/deploy/postgres", 1)
+		setup.Env = []string{"PGHOST=127.0.0.1", "PGPORT=" + database.Port, "PGUSER=" + postgrestest.User, "ROUSE_STORE_PASSWORD=" + storePassword}
+		output(t, setup)
+	}
+	// From here on the role rouse needs its password, as it does in the image.
+	rules := psql(t, database, "postgres", "SHOW hba_file")
+	require.NoError(t, os.WriteFile(rules, []byte("host all rouse all scram-sha-256\nhost all all all trust\n"), 0o600))
+	database.Restart(t)
+
+	config := strings.Replace(project.Configs["rouse"].Content, "@postgres/", "@127.0.0.1:"+database.Port+"/", 1)
 	c := devServer(t)
-	h := c.home(t, "ROUSE_CONFIG="+filepath.Join(rig.Root(), "deploy/rouse/config.yaml"))
-	serve(t, h)
-	ended := submit(t, inproc.Dial(t, c.options()), "rouse", "", `{"argv": ["echo", "hello"]}`)
-	require.Equal(t, "hello", ended.Tail)
-	var notice task.Notice
-	require.NoError(t, json.Unmarshal([]byte(h.Read(filepath.Join(h.State, "notices.jsonl"))), &notice))
-	require.Equal(t, ended.ID, notice.Task.ID)
+	cli := []string{"PATH=" + tool(t, "temporal/bin") + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TEMPORAL_ADDRESS=" + string(c)}
+	output(t, script("namespace.sh", cli))
+	replicas := c.replicas(t, 2, config, "PGPASSWORD="+project.Services["worker"].Environment["PGPASSWORD"])
+
+	// These are the calls of docs/service.md, with one on each replica.
+	page := replicas[0].Read(filepath.Join(rig.Root(), "docs", "service.md"))
+	calls := regexp.MustCompile("(?s)```sh\n(call\\(\\).*?)```").FindStringSubmatch(page)[1]
+	calls = strings.NewReplacer("http://127.0.0.1:9464", replicas[0].url, "http://127.0.0.1:9465", replicas[1].url).Replace(calls)
+	var want strings.Builder
+	for line := range strings.Lines(calls) {
+		if printed, ok := strings.CutPrefix(line, "#> "); ok {
+			want.WriteString(printed)
+		}
+	}
+	require.NotEmpty(t, want.String())
+	caller := rig.New(t)
+	caller = caller.With("ROUSE_TOKEN="+token, "PATH="+tool(t, "channels/bin")+":"+caller.Env.Get("PATH"))
+	require.Equal(t, want.String(), caller.Shell(calls))
+	rig.Eventually(t, "Temporal to find the task by its owner", func() bool {
+		return strings.Contains(succeed(t, caller.With(cli...), tool(t, "temporal/bin/temporal"), "workflow", "list", "--query", "RouseOwner = 'ada'"), "rouse-hello")
+	})
 }

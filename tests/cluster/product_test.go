@@ -33,11 +33,12 @@ import (
 
 const (
 	token         = "made-up-token-of-over-32-characters-7f3a"
+	applyToken    = "made-up-apply-token-of-32-characters-91c2"
 	webhookSecret = "whsec_bWFkZS11cC1zZWNyZXQtb2YtMzItYnl0ZXMtaGVyZSE="
 )
 
 // product is a team's application. It serves the keys of the sessions named own-*,
-// takes every apply without a check of its own, and notes all that it is sent.
+// takes every apply that has its token, however stale, and notes all that it is sent.
 type product struct {
 	url string
 
@@ -68,7 +69,14 @@ func newProduct(t *testing.T, connection client.Client) *product {
 		defer p.mu.Unlock()
 		_ = json.NewEncoder(w).Encode(p.keys[task.SessionID(r.PathValue("session"))])
 	})
-	mux.Handle("POST /apply", noting(p, func(input local.ApplyInput) { p.applies[input.ID] = append(p.applies[input.ID], input) }))
+	apply := noting(p, func(input local.ApplyInput) { p.applies[input.ID] = append(p.applies[input.ID], input) })
+	mux.HandleFunc("POST /apply", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+applyToken {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		apply(w, r)
+	})
 	mux.Handle("POST /notice", noting(p, func(n task.Notice) { p.notices[n.Task.ID] = append(p.notices[n.Task.ID], n) }))
 	mux.Handle("POST /wake", noting(p, func(wake agents.Wake) {
 		for _, told := range wake.Tasks {
@@ -153,11 +161,11 @@ func (p *product) spec(id task.ID, owner task.Owner, session task.SessionID) tas
 func (p *product) config(store string) string {
 	return fmt.Sprintf(`store: %q
 api: {tokens: [%q]}
-fleet: {queues: [app], allow: [echo, sh], addresses: ["%[3]s/apply"]}
+fleet: {queues: [app], allow: [echo, sh], addresses: ["%[3]s/apply"], apply_token: %[5]q}
 notify: [{webhook: "%[3]s/notice", secret: %[4]q}]
 wake: {webhook: "%[3]s/wake", secret: %[4]q}
 sources: [{sessions: "own-*", url: "%[3]s/keys/{session}"}]
-`, store, token, p.url, webhookSecret)
+`, store, token, p.url, webhookSecret, applyToken)
 }
 
 // replica is a worker with the API on a port.
@@ -167,11 +175,11 @@ type replica struct {
 	url string
 }
 
-func (c cluster) replicas(t *testing.T, n int, config string) []*replica {
+func (c cluster) replicas(t *testing.T, n int, config string, variables ...string) []*replica {
 	t.Helper()
 	var replicas []*replica
 	for _, port := range freePorts(t, n) {
-		r := &replica{Home: c.home(t, "ROUSE_LISTEN=127.0.0.1:"+port), url: "http://127.0.0.1:" + port}
+		r := &replica{Home: c.home(t, variables...).With("ROUSE_LISTEN=127.0.0.1:" + port), url: "http://127.0.0.1:" + port}
 		r.WriteConfig(config)
 		r.start(t)
 		replicas = append(replicas, r)
