@@ -1,29 +1,18 @@
-// Dispatches a task whose job is a TypeScript activity, and prints the result.
-// It needs a Rouse worker on the task queue "rouse": see docs/contract.md.
-import { randomUUID } from "node:crypto";
-import { Client } from "@temporalio/client";
-import { NativeConnection, Worker } from "@temporalio/worker";
+// One user asks for a rewrite, edits while it runs, and accepts it anyway. See README.md.
+import { Assistant } from "./assistant.ts";
 
-async function countWords({ text }: { text: string }): Promise<{ words: number }> {
-  return { words: text.split(/\s+/).filter(Boolean).length };
-}
-
-const connection = await NativeConnection.connect({ address: process.env.TEMPORAL_ADDRESS });
-const worker = await Worker.create({ connection, taskQueue: "typescript", activities: { countWords } });
-
-const task = await worker.runUntil(
-  new Client({ connection }).workflow.execute("rouse.Task", {
-    taskQueue: "rouse",
-    workflowId: `rouse-${randomUUID()}`,
-    args: [
-      {
-        title: "Count the words",
-        on: "typescript",
-        timeout: "5m",
-        call: { activity: "countWords", input: { text: "tell me when done" } },
-      },
-    ],
-  }),
+const assistant = new Assistant();
+await assistant.serve(
+  async ({ text }) => {
+    await assistant.edit("ada", "dear all");
+    return text.toUpperCase();
+  },
+  async () => {
+    await assistant.open("ada", "letter", "dear madam");
+    const asked = await assistant.ask("ada", "Shout it");
+    const held = await assistant.settled("ada", asked.id);
+    console.log(`${held.verdict?.class}: ${held.verdict?.reasons}`);
+    await assistant.accept("ada", held);
+    console.log(assistant.text("ada"));
+  },
 );
-console.log(JSON.stringify(task, null, 2));
-await connection.close();
