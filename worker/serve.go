@@ -59,6 +59,6 @@ func serve(ctx context.Context, dir home.Home, succession *succession, logger *s
 	}
 	defer stopListening()
 	go freeMemoryWhenQuiet(ctx)
-	shared.Go(func() { serveShared(ctx, temporal.client, d.Replica(), &succession.applies) })
+	shared.Go(func() { serveShared(ctx, temporal.client, d.Replica()) })
 	return d.Serve(ctx, succession.front)
 }

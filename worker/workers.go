@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -40,12 +42,19 @@ func startWorker(connection client.Client, queue string, host rouse.Host, interc
 }
 
 // serveShared keeps a worker on each shared queue, until ctx ends.
-func serveShared(ctx context.Context, connection client.Client, replica *service.Replica, applies *applies) {
+func serveShared(ctx context.Context, connection client.Client, replica *service.Replica) {
 	replica.Serve(ctx, func(queue string, host rouse.Host) (func(), error) {
-		w, err := startWorker(connection, queue, host, applies)
+		running := new(applies)
+		w, err := startWorker(connection, queue, host, running)
 		if err != nil {
 			return nil, err
 		}
-		return w.Stop, nil
+		return func() {
+			// A busy queue never runs out of applies, so polling ends first. The store's claim tells the next replica how each ended.
+			w.Stop()
+			patient, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+			defer cancel()
+			_ = running.finish(patient)
+		}, nil
 	})
 }

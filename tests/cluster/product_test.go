@@ -77,6 +77,11 @@ func newProduct(t *testing.T, connection client.Client) *product {
 		}
 		apply(w, r)
 	})
+	mux.HandleFunc("POST /apply/slowly", func(w http.ResponseWriter, r *http.Request) {
+		p.job("apply").begin()
+		<-p.job("apply").ended
+		apply(w, r)
+	})
 	mux.Handle("POST /notice", noting(p, func(n task.Notice) { p.notices[n.Task.ID] = append(p.notices[n.Task.ID], n) }))
 	mux.Handle("POST /wake", noting(p, func(wake agents.Wake) {
 		for _, told := range wake.Tasks {

@@ -125,6 +125,46 @@ func TestReplicasShareAStore(t *testing.T) {
 	})
 }
 
+func TestAppliesOnASharedQueue(t *testing.T) {
+	t.Parallel()
+	c := devServer(t)
+	p := newProduct(t, inproc.Dial(t, c.options()))
+	defer p.job("apply").end()
+	config := strings.Replace(p.config(postgrestest.Start(t).NewDatabase(t)), "[echo, sh]", "['*']", 1)
+	r := c.replicas(t, 1, config+"kinds: {typo: {classifier: 'grep -q before.:.teh.,.after.:.the && echo applicable || echo advisory'}}")[0]
+	service := &balancer{replicas: []*replica{r}}
+	run := func(id task.ID, apply, kind, before, after string) {
+		p.setKeys("own-1", map[string]string{"version": before})
+		spec := p.spec(id, "ada", "own-1")
+		spec.Delivery.Apply, spec.Contract.Kind = apply, kind
+		must(t, service, api.Run, api.RunRequest{Spec: spec})
+		p.setKeys("own-1", map[string]string{"version": after})
+		p.job(id).end()
+	}
+
+	run("command", `cp "$ROUSE_RESULT" `+r.Path("applied"), "typo", "teh", "the")
+	require.Equal(t, task.Applied, settled(t, service, "command").Standing(), "the classifier was shown both values")
+	require.Equal(t, "rewrote command", r.Read(r.Path("applied")))
+
+	run("drained", p.url+"/apply/slowly", "", "1", "1")
+	<-p.job("apply").begun
+	require.NoError(t, r.Process.Signal(syscall.SIGTERM))
+	r.await(t, func() bool {
+		return strings.Contains(r.said(), `"Stopped Worker","Namespace":"default","TaskQueue":"app"`)
+	})
+	p.job("apply").end()
+	<-r.ended
+	r.start(t)
+	require.Equal(t, task.Applied, settled(t, service, "drained").Standing(), "a stop takes no more work, and lets an apply end")
+
+	run("revoked", p.url+"/apply", "", "1", "2")
+	require.Equal(t, task.Waiting, settled(t, service, "revoked").Standing())
+	r.WriteConfig(strings.Replace(config, `/apply"]`, `/elsewhere"]`, 1))
+	require.Contains(t, must(t, service, api.Accept, api.AcceptRequest{TaskRequest: api.TaskRequest{ID: "revoked"}}).Apply.Detail, "fleet.addresses")
+	require.Empty(t, noted(p, p.applies, "revoked"))
+	require.Len(t, noted(p, p.applies, "drained"), 1)
+}
+
 func TestASharedQueueWithNoStore(t *testing.T) {
 	t.Parallel()
 	c := devServer(t)
