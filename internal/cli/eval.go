@@ -39,7 +39,7 @@ docs/eval.md has the whole format.`,
 			if timeout == 0 {
 				return task.Refuse(errors.New("--timeout must be above zero"))
 			}
-			suites, err := loadSuites(files)
+			suites, err := LoadSuites(files)
 			if err != nil {
 				return task.Refuse(err)
 			}
@@ -67,8 +67,8 @@ docs/eval.md has the whole format.`,
 	return command
 }
 
-// loadSuites reads every file before any scenario runs.
-func loadSuites(files []string) (suites []eval.Suite, faults error) {
+// LoadSuites reads every file before any scenario runs.
+func LoadSuites(files []string) (suites []eval.Suite, faults error) {
 	for _, file := range files {
 		loaded, err := eval.Load(file, func(flags *pflag.FlagSet, ask *client.Ask) { runFlags(flags, ask) })
 		suites, faults = append(suites, loaded...), errors.Join(faults, err)

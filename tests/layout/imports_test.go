@@ -29,6 +29,7 @@ var mayImport = map[string][]string{
 
 	"store":                       {"task", "envelope"},
 	"store/storetest":             {"store", "task", "envelope"},
+	"rousetest":                   {".", "activities", "store", "store/sqlite", "task", "envelope", "internal/api", "internal/cli", "internal/config", "internal/eval", "internal/program"},
 	"store/postgres":              {"internal/sqlstore", "activities", "internal/keyed", "store", "task"},
 	"store/postgres/postgrestest": {},
 	"store/sqlite":                {"internal/sqlstore", "envelope"},
@@ -80,7 +81,7 @@ var mayImport = map[string][]string{
 }
 
 // mayLinkTemporal lists the only packages that may depend on any Temporal code.
-var mayLinkTemporal = []string{"activities", "store/postgres", "workflows", ".", "local", "adapters", "internal/wake", "internal/service", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
+var mayLinkTemporal = []string{"rousetest", "activities", "store/postgres", "workflows", ".", "local", "adapters", "internal/wake", "internal/service", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
 
 type pkg struct{ imports, deps []string }
 
