@@ -108,7 +108,11 @@ func (d *Daemon) startFollowing(ctx context.Context, staged, dir home.TaskDir, j
 // isMinor holds for an agent's own job that ended too soon for the human to be waiting on it.
 // One that died with its session is never minor, since no agent is left to say so.
 func isMinor(t task.Task) bool {
-	return t.Followed() != nil && t.Outcome != nil && t.Outcome.Kind != task.Killed && t.Outcome.Elapsed().Std() < worthANotice
+	return t.Followed() != nil && t.Outcome != nil && !diedWithSession(t) && t.Outcome.Elapsed().Std() < worthANotice
+}
+
+func diedWithSession(t task.Task) bool {
+	return t.Outcome.Kind == task.Killed && t.Outcome.Signal == ""
 }
 
 // verdict words a followed job's verdict for the request that tells its agent of the job's end.
@@ -131,9 +135,8 @@ func (d *Daemon) verdict(ctx context.Context, r api.TaskRequest) (api.Text, erro
 func verdictText(t task.Task) string {
 	const opening = "Automatic note from Rouse on the background job that has ended (task %s). It is not from the user and approves nothing. %s"
 	switch {
-	case t.Outcome.Kind == task.Killed && t.Outcome.Signal == "":
-		return fmt.Sprintf(opening, t.ID, "It died with the session that started it. A job from Rouse's run tool would have gone on.")
-	case t.Outcome.Kind == task.Cancelled || t.Outcome.Kind == task.NotStarted:
+	case diedWithSession(t) || slices.Contains([]task.OutcomeKind{task.Cancelled, task.NotStarted, task.Lost}, t.Outcome.Kind):
+		// Rouse saw no result, and the agent knows better what became of the job.
 		return ""
 	case t.Verdict.Class == envelope.Applicable && !t.Envelope.Guards():
 		// No files were checked, so the verdict would tell the model nothing.

@@ -111,11 +111,7 @@ func (j *job) followedOutcome(line lastLine, jobSeen, agentSeen time.Time) (outc
 		case age < lastLineAge || (unseen && age < unseenLastLineAge):
 			return outcome, false
 		case line.ending == exited:
-			outcome = j.outcomeAt(task.Failed, "", line.writtenAt)
-			if outcome.ExitCode = &line.code; line.code == 0 {
-				outcome.Kind = task.Succeeded
-			}
-			return outcome, true
+			return j.exitOutcome(line), true
 		case line.ending == killed && sessionOver:
 			return j.outcomeAt(task.Killed, diedWithSession, line.writtenAt), true
 		case line.ending == killed:
@@ -138,6 +134,18 @@ func (j *job) followedOutcome(line lastLine, jobSeen, agentSeen time.Time) (outc
 		outcome.Detail = strings.TrimSpace("Its Claude Code session ended while it ran. " + outcome.Detail)
 	}
 	return outcome, true
+}
+
+// exitOutcome prefers the system's word, since Claude Code gives a job that a signal ended a code of its own making.
+func (j *job) exitOutcome(line lastLine) task.Outcome {
+	outcome := j.outcomeAt(task.Failed, "", line.writtenAt)
+	if status := <-j.exited; status != nil {
+		known := j.outcome(status)
+		outcome.Kind, outcome.ExitCode, outcome.Signal = known.Kind, known.ExitCode, known.Signal
+	} else if outcome.ExitCode = &line.code; line.code == 0 {
+		outcome.Kind = task.Succeeded
+	}
+	return outcome
 }
 
 // outcomeAt is an outcome that has no exit code yet.

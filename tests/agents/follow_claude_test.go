@@ -174,3 +174,20 @@ func TestClaudeGetsAnMCPTasksResult(t *testing.T) {
 	w.idle(j)
 	heardOnce(j, before)
 }
+
+func TestClaudeGetsAnMCPTaskWithNoRouteAndAfterClear(t *testing.T) {
+	t.Parallel()
+	w := install(t, agents.Claude)
+	w.Write(".claude/settings.json", `{"crossSessionInbound":"refuse","permissions":{"defaultMode":"default","allow":["mcp__rouse__run"]}}`)
+	w.Run("starter", "setup", "claude")
+	window := w.Start()
+	script, latch := w.script()
+	w.usesTheRunTool(script)
+	window.Prompt("use the tool")
+	j := w.started(latch)
+	require.False(t, j.Delivery.Wake, "the session has a route after all")
+	window.Type("/clear", w.is(j, agents.Replaced))
+	latch.Open()
+	assert.Contains(t, w.Model.Await(output).News, "the conversation was cleared")
+	window.Await(toldTheAnswer)
+}

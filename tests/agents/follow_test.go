@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -112,6 +113,8 @@ func TestFollowingAnAgentsOwnJob(t *testing.T) {
 		"a job that has already ended":             alreadyEnded,
 		"a job cannot print its own exit code":     forgedLastLine,
 		"a job that dies with its session":         diesWithSession,
+		"a job that the agent stops":               stoppedByAgent,
+		"a job that outlives its session":          outlivesSession,
 		"a command that is refused leaves no task": refusedCommand,
 		"a cd leads to the repository":             otherRepository,
 	} {
@@ -207,6 +210,33 @@ func diesWithSession(h *rig.Home) {
 	assert.Contains(h.T, notice.Text, "It died with the Claude Code session")
 }
 
+func stoppedByAgent(h *rig.Home) {
+	j := newOwnJob(h, "true")
+	id := j.start()
+	job := j.tasks()[0].Adopted.PID
+	// The shell is halted, or it would add an exit code.
+	require.NoError(h.T, j.agent.Process.Signal(syscall.SIGSTOP))
+	if job != 0 {
+		require.NoError(h.T, syscall.Kill(job, syscall.SIGKILL))
+	}
+	require.NoError(h.T, os.WriteFile(j.output, []byte("\n[killed]\n"), 0o600))
+	outcome := h.Done(id).Outcome
+	assert.Equal(h.T, task.Cancelled, outcome.Kind)
+	assert.Equal(h.T, "Claude Code stopped it.", outcome.Detail)
+	assert.Empty(h.T, j.notification())
+}
+
+func outlivesSession(h *rig.Home) {
+	j := newOwnJob(h, `printf 'done\n\n[process exited while detached; exit code unknown]\n'`)
+	id := j.start()
+	require.NoError(h.T, j.agent.Process.Kill())
+	_ = j.agent.Wait()
+	j.latch.Open()
+	done := h.Done(id)
+	assert.Equal(h.T, task.Ended, done.Outcome.Kind)
+	assert.Equal(h.T, "done", done.Tail)
+}
+
 func refusedCommand(h *rig.Home) {
 	j := newOwnJob(h, "true")
 	j.announce()
@@ -275,4 +305,27 @@ func TestAHookWithNothingToFollowStartsNoWorker(t *testing.T) {
 	}
 	_, err := api.Status.Call(t.Context(), h.Client().IfRunning(), api.None{})
 	require.ErrorIs(t, err, client.ErrNotRunning)
+}
+
+// BenchmarkHookAroundAForegroundCommand gives the CPU time of one hook that has nothing to follow.
+func BenchmarkHookAroundAForegroundCommand(b *testing.B) {
+	j := newOwnJob(rig.New(b), "true")
+	event := j.toolCall(false)
+	event["tool_response"] = args{"stdout": strings.Repeat("a line of output\n", 1000)}
+	for _, name := range []string{"PreToolUse", "PostToolUse"} {
+		b.Run(name, func(b *testing.B) {
+			before := childrensCPU(b)
+			for b.Loop() {
+				j.hook(name, event)
+			}
+			b.ReportMetric((childrensCPU(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
+		})
+	}
+}
+
+func childrensCPU(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
