@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -22,8 +23,8 @@ import (
 )
 
 // NewPlugin returns the plugin for worker.Options.Plugins. It registers
-// workflows and activities, all named "rouse.…", and changes no option. Given a
-// Store, it also recovers and expires tasks for as long as the worker runs.
+// workflows and activities, all named "rouse.…", and changes no option. For as long
+// as the worker runs it also recovers tasks, and given a Store it expires them.
 func NewPlugin(host Host) (worker.Plugin, error) {
 	switch {
 	case host.Notifier == nil && host.Store == nil:
@@ -35,7 +36,7 @@ func NewPlugin(host Host) (worker.Plugin, error) {
 	case host.SearchAttributes && host.Temporal == nil:
 		return nil, errors.New("rouse: the host has SearchAttributes and no Temporal: give it the worker's connection, on which they are checked")
 	}
-	p := &plugin{host: host, workers: map[string]worker.PluginConfigureWorkerOptions{}, stops: map[string]func(){}}
+	p := &plugin{host: host, workers: map[string]configured{}, stops: map[string]func(){}}
 	var err error
 	p.SimplePlugin, err = temporal.NewSimplePlugin(temporal.SimplePluginOptions{
 		Name: "rouse", ConfigureWorker: p.noteWorker, RunContextBefore: p.register,
@@ -49,14 +50,26 @@ type plugin struct {
 
 	mu sync.Mutex
 	// workers and stops hold each worker's options, and what stops its upkeep.
-	workers map[string]worker.PluginConfigureWorkerOptions
+	workers map[string]configured
 	stops   map[string]func()
+}
+
+// configured is one worker. connected brings its connection, for a host that gave none.
+type configured struct {
+	worker.PluginConfigureWorkerOptions
+	connected chan client.Client
+}
+
+func (p *plugin) worker(instanceKey string) configured {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.workers[instanceKey]
 }
 
 func (p *plugin) noteWorker(_ context.Context, options worker.PluginConfigureWorkerOptions) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.workers[options.WorkerInstanceKey] = options
+	p.workers[options.WorkerInstanceKey] = configured{options, make(chan client.Client, 1)}
 	return nil
 }
 
@@ -68,7 +81,9 @@ func (p *plugin) register(_ context.Context, run temporal.SimplePluginRunContext
 	run.Registry.RegisterWorkflowWithOptions(rouseTask, named(workflows.Name))
 	run.Registry.RegisterWorkflowWithOptions(rouseLog, named(workflows.LogName))
 	run.Registry.RegisterWorkflowWithOptions(rouseDecision, named(workflows.DecisionName))
-	run.Registry.RegisterActivityWithOptions(activities.New(p.host), activity.RegisterOptions{Name: activities.Prefix})
+	steps := activities.New(p.host)
+	steps.Connected = p.worker(run.InstanceKey).connected
+	run.Registry.RegisterActivityWithOptions(steps, activity.RegisterOptions{Name: activities.Prefix})
 	run.Registry.RegisterActivityWithOptions(&clientSteps{p.host}, activity.RegisterOptions{Name: activities.Prefix})
 	return nil
 }
@@ -76,9 +91,7 @@ func (p *plugin) register(_ context.Context, run temporal.SimplePluginRunContext
 // versioning gives a versioned worker that has no default the behaviour that it
 // demands. A task that was pinned to a version would get no notice once that is retired.
 func (p *plugin) versioning(instanceKey string) workflow.VersioningBehavior {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	options := p.workers[instanceKey].WorkerOptions
+	options := p.worker(instanceKey).WorkerOptions
 	if options != nil && options.DeploymentOptions.UseVersioning && options.DeploymentOptions.DefaultVersioningBehavior == workflow.VersioningBehaviorUnspecified {
 		return workflow.VersioningBehaviorAutoUpgrade
 	}
@@ -92,24 +105,39 @@ func (p *plugin) StartWorker(ctx context.Context, options worker.PluginStartWork
 			return err
 		}
 	}
-	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil || p.host.Temporal == nil {
+	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil {
 		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	tasks := NewClient(p.host.Temporal, ClientOptions{TaskQueue: p.workers[options.WorkerInstanceKey].TaskQueue, Host: &p.host})
 	running, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
-	loops.Go(func() { tasks.findCutOffUntil(running) })
-	if p.host.Store != nil {
-		loops.Go(func() { tasks.recoverUntil(running) })
-		loops.Go(func() { tasks.expireUntil(running) })
-	}
+	loops.Go(func() { p.keepUp(running, p.worker(options.WorkerInstanceKey)) })
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.stops[options.WorkerInstanceKey] = func() {
 		cancel()
 		loops.Wait()
 	}
 	return nil
+}
+
+// keepUp recovers and expires a worker's tasks until ctx ends.
+func (p *plugin) keepUp(ctx context.Context, w configured) {
+	connection := p.host.Temporal
+	if connection == nil {
+		select {
+		case connection = <-w.connected:
+		case <-ctx.Done():
+			return
+		}
+	}
+	tasks := NewClient(connection, ClientOptions{TaskQueue: w.TaskQueue, Host: &p.host})
+	var loops sync.WaitGroup
+	loops.Go(func() { tasks.findCutOffUntil(ctx) })
+	if p.host.Store != nil {
+		loops.Go(func() { tasks.recoverUntil(ctx) })
+		loops.Go(func() { tasks.expireUntil(ctx) })
+	}
+	loops.Wait()
 }
 
 // StopWorker implements worker.Plugin.

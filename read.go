@@ -89,7 +89,7 @@ func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, err
 func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.Filter) ([]task.Task, error) {
 	began := time.Now()
 	// One budget serves the whole list. What is not checked within it says when it last was.
-	ctx, cancel := context.WithTimeout(ctx, 2*activities.ReadingBudget)
+	ctx, cancel := context.WithTimeout(activities.WithSharedReads(ctx), 2*activities.ReadingBudget)
 	defer cancel()
 	var group errgroup.Group
 	group.SetLimit(rereadsAtOnce)

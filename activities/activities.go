@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"golang.org/x/sync/singleflight"
 
@@ -44,6 +45,9 @@ const maxDetailBytes = 400
 
 // Steps is the struct to register: each exported method is an activity.
 type Steps struct {
+	// Connected, if it has room, is sent the worker's connection when a task is loaded. Only a step can get at that.
+	Connected chan<- client.Client
+
 	host Host
 	// sending lets an attempt join the send of one that was given up on.
 	sending singleflight.Group

@@ -30,8 +30,8 @@ type Host struct {
 	// merged wakes, recovery and expiry.
 	Store store.Store
 	// Temporal is the worker's connection, on which the plugin starts again a
-	// workflow that is gone or stuck. Required with a Store. With none, it is what
-	// gives a notice to a workflow that was terminated or timed out.
+	// workflow that is gone or stuck. Required with a Store. With neither, the plugin
+	// looks for workflows that were cut off only once the worker has run a task.
 	Temporal client.Client
 	// DataConverter is the connection's, if that is not Temporal's default. It
 	// reads a task from its workflow's history, where there is no Store.

@@ -40,6 +40,12 @@ type Loaded struct {
 // Load finds a task's latest record. A workflow's input may be old, or made up.
 func (s *Steps) Load(ctx context.Context, l Loading) (Loaded, error) {
 	defer heartbeat(ctx)()
+	if s.Connected != nil {
+		select {
+		case s.Connected <- activity.GetClient(ctx):
+		default:
+		}
+	}
 	loaded := Loaded{Run: activity.GetInfo(ctx).WorkflowExecution.RunID, HasStore: s.host.Store != nil, SearchAttributes: s.host.SearchAttributes}
 	t, known, err := s.latestRecord(ctx, l)
 	if t.Unread, t.SessionHas = false, false; !sameJSON(t, l.Task) {

@@ -42,7 +42,9 @@ func StoreSource(s store.Store, kind envelope.Kind) Source {
 type storedFacets struct{ store store.Store }
 
 func (f storedFacets) key(ctx context.Context, q Query) (envelope.Reading, error) {
-	keys, err := f.store.Keys(ctx, q.Task.Session, q.Facet.Name)
+	keys, err := readShared(ctx, string(q.Task.Session), q.Facet.Name, func() (map[string]string, error) {
+		return f.store.Keys(ctx, q.Task.Session, q.Facet.Name)
+	})
 	if value, set := keys[q.Facet.Name]; set {
 		return envelope.Of(value), err
 	}
@@ -55,7 +57,7 @@ func (f storedFacets) latest(ctx context.Context, q Query) (envelope.Reading, er
 }
 
 func (f storedFacets) session(ctx context.Context, q Query) (envelope.Reading, error) {
-	session, err := f.store.Session(ctx, q.Task.Session)
+	session, err := readShared(ctx, string(q.Task.Session), "", func() (store.Session, error) { return f.store.Session(ctx, q.Task.Session) })
 	last := session.Cleared
 	if q.Facet.Kind == envelope.Prompt {
 		last = session.Prompted
@@ -69,7 +71,7 @@ func (f storedFacets) session(ctx context.Context, q Query) (envelope.Reading, e
 // target takes the last write that has ended as the baseline. A task that is
 // dispatched in the middle of another's apply therefore sees that apply as a change.
 func (f storedFacets) target(ctx context.Context, q Query) (envelope.Reading, error) {
-	target, err := f.store.Target(ctx, q.Facet.Name)
+	target, err := readShared(ctx, "", q.Facet.Name, func() (store.Target, error) { return f.store.Target(ctx, q.Facet.Name) })
 	written := envelope.Reading{Digest: envelope.Digest(fmt.Sprint("written at ", target.WrittenAt))}
 	switch {
 	case err != nil || q.Moment == AtDispatch:

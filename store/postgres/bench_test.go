@@ -60,10 +60,12 @@ func BenchmarkInbox(b *testing.B) {
 	require.NoError(b, conn.QueryRow(ctx, "SELECT pg_size_pretty(pg_database_size(current_database()))").Scan(&size))
 	fmt.Println("the database takes", size)
 
-	tasks, random := rouse.NewClient(nil, rouse.ClientOptions{Host: &rouse.Host{Store: s}}), rand.New(rand.NewPCG(1, 1))
+	tasks, random := rouse.NewClient(nil, rouse.ClientOptions{Host: &rouse.Host{Store: s, Applier: s.Applier(conn, nil)}}), rand.New(rand.NewPCG(1, 1))
+	addHeld(b, s, tasks, "undecided")
 	for name, pick := range map[string]func() task.Owner{
-		"any owner":   func() task.Owner { return task.Owner(fmt.Sprint("owner", 100*random.IntN(10)+1+random.IntN(99))) },
-		"heavy owner": func() task.Owner { return "heavy" },
+		"any owner":                func() task.Owner { return task.Owner(fmt.Sprint("owner", 100*random.IntN(10)+1+random.IntN(99))) },
+		"heavy owner":              func() task.Owner { return "heavy" },
+		"owner of 50 held results": func() task.Owner { return "undecided" },
 	} {
 		b.Run(name+"/page of 50", timed(func() (int, error) {
 			page, err := tasks.List(ctx, task.Filter{Owner: pick(), Inbox: true, Limit: 50})
@@ -71,6 +73,24 @@ func BenchmarkInbox(b *testing.B) {
 		}))
 		b.Run(name+"/count", timed(func() (int, error) { return tasks.Count(ctx, task.Filter{Owner: pick(), Inbox: true}) }))
 	}
+}
+
+// addHeld stores 50 results that wait for a decision. Unlike an applied one, each is judged again when it is listed.
+func addHeld(b *testing.B, s rouse.Store, tasks *rouse.Client, owner task.Owner) {
+	b.Helper()
+	ctx, model := b.Context(), appliedTask()
+	model.Owner, model.Session = owner, task.SessionID(owner)
+	require.NoError(b, tasks.SetKeys(ctx, model.Session, map[string]string{"document": "a", "text": "a"}))
+	for i := range 50 {
+		model.ID, model.Contract.Key = task.NewID(), fmt.Sprint(i)
+		held, err := tasks.Prepare(ctx, model.Spec)
+		require.NoError(b, err)
+		held.State, held.Outcome, held.Notices = task.Done, model.Outcome, model.Notices[:1]
+		held.Verdict = &envelope.Verdict{Class: envelope.Advisory, Reasons: []string{"document changed"}}
+		held.Apply = &task.Apply{State: task.ApplyPending, HeldFor: held.Verdict.Reasons}
+		require.NoError(b, s.Add(ctx, held))
+	}
+	require.NoError(b, tasks.SetKeys(ctx, model.Session, map[string]string{"document": "b"}))
 }
 
 func timed(read func() (found int, err error)) func(*testing.B) {

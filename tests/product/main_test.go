@@ -49,7 +49,9 @@ func newStore(t *testing.T) rouse.Store {
 func newProduct(t *testing.T, host rouse.Host) *product {
 	t.Helper()
 	p := &product{t: t, ctx: inproc.Context(t), release: make(chan struct{})}
-	host.Temporal = inproc.Dial(t, inproc.Options)
+	if host.Store != nil {
+		host.Temporal = inproc.Dial(t, inproc.Options)
+	}
 	if host.Applier == nil {
 		host.Applier = applyFunc(func(task.Task) error { return nil })
 	}

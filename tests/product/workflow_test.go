@@ -126,7 +126,8 @@ func TestAWorkflowThatIsCutOffEndsInANotice(t *testing.T) {
 				cutOff()
 			}
 			if !workerRuns {
-				p.Run()
+				// A host that gave no connection looks only once it has run a task.
+				p.Run().Send(task.Spec{Call: &task.Call{Function: "none"}})
 			}
 		}
 	}
