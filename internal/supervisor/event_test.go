@@ -102,6 +102,7 @@ func TestWhenAStallIsReported(t *testing.T) {
 		// The job prints and uses a whole CPU for these times, and then a share of one.
 		prints, works time.Duration
 		share         float64
+		starved       bool
 		after         time.Duration
 	}{
 		"idle from the start":      {after: 10 * time.Minute},
@@ -109,6 +110,7 @@ func TestWhenAStallIsReported(t *testing.T) {
 		"idle after working":       {works: 11 * time.Minute, after: 21 * time.Minute},
 		"looking now and then":     {share: 0.002, after: 10 * time.Minute},
 		"working a little":         {share: 0.05, after: never},
+		"starved of CPU":           {share: 0.002, starved: true, after: never},
 		"at a prompt":              {ending: "Proceed? [y/N] ", prints: time.Minute, works: time.Minute, after: 90 * time.Second},
 		"working after a question": {ending: "Compiling:", share: 1, after: never},
 	} {
@@ -118,9 +120,9 @@ func TestWhenAStallIsReported(t *testing.T) {
 			job := activity{
 				output: func() int64 { return int64(min(time.Since(began), c.prints)) },
 				ending: func() string { return c.ending },
-				cpu: func() time.Duration {
+				cpu: func() (time.Duration, bool) {
 					samples.Add(1)
-					return min(time.Since(began), c.works) + time.Duration(c.share*float64(time.Since(began)))
+					return min(time.Since(began), c.works) + time.Duration(c.share*float64(time.Since(began))), c.starved
 				},
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), never)

@@ -29,19 +29,20 @@ func holdOffSleep() (release func()) { return func() {} }
 func environment(pid int) []byte { return readProc(pid, "environ") }
 
 // cpuTime sums the CPU time of the processes, and of the children that they and we have collected.
-func cpuTime(tree []process) time.Duration {
+func cpuTime(tree []process) (total time.Duration, runnable bool) {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage)
-	total := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	total = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	for _, p := range tree {
 		if _, fields := readStat(p.pid); len(fields) > statStart {
+			runnable = runnable || fields[statState] == "R"
 			for _, field := range fields[statTimes : statTimes+4] {
 				ticks, _ := strconv.Atoi(field)
 				total += time.Duration(ticks) * startUnit
 			}
 		}
 	}
-	return total
+	return total, runnable
 }
 
 func inspect(pid int) task.Spec {

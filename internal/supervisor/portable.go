@@ -58,21 +58,20 @@ func ps(args ...string) string {
 }
 
 // cpuTime sums the CPU time of the processes. macOS tells it only to programs that use cgo, such as ps.
-func cpuTime(tree []process) time.Duration {
+func cpuTime(tree []process) (total time.Duration, runnable bool) {
 	if len(tree) == 0 {
-		return 0
+		return 0, false
 	}
-	var (
-		pids  []string
-		total time.Duration
-	)
+	var pids []string
 	for _, p := range tree {
 		pids = append(pids, strconv.Itoa(p.pid))
 	}
-	for clock := range strings.FieldsSeq(ps("-o", "time=", "-p", strings.Join(pids, ","))) {
-		total += parseClock(clock)
+	for line := range strings.Lines(ps("-o", "state=", "-o", "time=", "-p", strings.Join(pids, ","))) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			total, runnable = total+parseClock(fields[1]), runnable || strings.HasPrefix(fields[0], "R")
+		}
 	}
-	return total
+	return total, runnable
 }
 
 // parseClock reads a time as ps prints it: 12:03.45 on macOS, and [1-]00:12:03 on Linux.

@@ -27,7 +27,8 @@ type activity struct {
 	output func() int64
 	// ending returns the end of what it printed last.
 	ending func() string
-	cpu    func() time.Duration
+	// cpu returns the CPU time used so far, and whether a process is running or waiting for a CPU.
+	cpu func() (used time.Duration, runnable bool)
 }
 
 // awaitStall returns once the job has printed nothing and used no CPU for the
@@ -40,6 +41,8 @@ func (a activity) awaitStall(limit time.Duration, ended <-chan struct{}) *Event 
 		idleSince, sampled = time.Now(), time.Now()
 		cpuBefore          time.Duration
 		prompt             *bool
+		// slept is set once the job has been seen with no wish for a CPU. On a busy machine, one that works may get very little.
+		slept bool
 	)
 	for {
 		select {
@@ -48,7 +51,7 @@ func (a activity) awaitStall(limit time.Duration, ended <-chan struct{}) *Event 
 		case <-ticks:
 		}
 		if now := a.output(); now != printed {
-			printed, idleSince, sampled, prompt = now, time.Now(), time.Now(), nil
+			printed, idleSince, sampled, prompt, slept = now, time.Now(), time.Now(), nil, false
 			continue
 		}
 		if prompt == nil {
@@ -59,14 +62,15 @@ func (a activity) awaitStall(limit time.Duration, ended <-chan struct{}) *Event 
 			needed = min(limit, promptQuiet)
 		}
 		// Reading the CPU time means reading the whole process table, so it is done seldom.
-		if time.Since(sampled) < needed/5 && time.Since(idleSince) < needed {
+		if due := slept && time.Since(idleSince) >= needed; !due && time.Since(sampled) < needed/5 {
 			continue
 		}
-		cpu := a.cpu()
+		cpu, runnable := a.cpu()
+		slept = slept || !runnable
 		// The sum also falls, where a process that ends takes its time with it.
 		if sampled = time.Now(); (cpu - cpuBefore).Abs() > idleCPUBase+needed/100 {
-			idleSince, cpuBefore = sampled, cpu
-		} else if time.Since(idleSince) >= needed {
+			idleSince, cpuBefore, slept = sampled, cpu, false
+		} else if time.Since(idleSince) >= needed && slept {
 			return &Event{Kind: Stalled, Quiet: task.Duration(needed), Prompt: *prompt}
 		}
 	}
@@ -107,7 +111,7 @@ func (j *job) activity(logPath, tailPath string) activity {
 			path, _ := newest()
 			return endOfFile(path)
 		},
-		cpu: func() time.Duration { return cpuTime(j.tree(listProcesses())) },
+		cpu: func() (time.Duration, bool) { return cpuTime(j.tree(listProcesses())) },
 	}
 }
 

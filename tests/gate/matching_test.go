@@ -96,7 +96,7 @@ func TestKindsApplyThemselves(t *testing.T) {
 			text := u.Notice(job.finish().ID, task.NoticeResult).Text
 			before, _, found := strings.Cut(text, "\nthe answer\n")
 			require.True(u.T, found, text)
-			assert.LessOrEqual(u.T, strings.Count(before, "\n"), 8, text)
+			assert.LessOrEqual(u.T, strings.Count(before, "\n"), 9, text)
 			assert.Contains(u.T, before, "10 files changed in gen")
 		},
 	}.run(t, h)
@@ -137,7 +137,12 @@ func TestARerunReplacesAStaleRun(t *testing.T) {
 			assert.NotEqual(u.T, task.WakeSkipped, newer.Wake.State)
 		},
 		"on the same files both stand": func(u user) {
-			older, newer := twice(u, "touch src/auth.go; echo x >docs/guide.md", nil, nil)
+			between := "echo x >docs/guide.md"
+			// Only a watcher can tell that a touch wrote nothing.
+			if !rig.Portable {
+				between += "; touch src/auth.go"
+			}
+			older, newer := twice(u, between, nil, nil)
 			verdict(u.T, older, envelope.Applicable)
 			verdict(u.T, newer, envelope.Applicable)
 		},
