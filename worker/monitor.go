@@ -15,7 +15,10 @@ import (
 	"github.com/rouse/rouse/internal/metrics"
 )
 
-const healthTimeout = 3 * time.Second
+const (
+	healthTimeout = 3 * time.Second
+	idleTimeout   = 2 * time.Minute
+)
 
 // monitor serves /healthz and /metrics. Both only read, and tell of no task.
 func monitor(dir home.Home, connection client.Client, registry *metrics.Registry) http.Handler {
@@ -38,16 +41,17 @@ func monitor(dir home.Home, connection client.Client, registry *metrics.Registry
 	return mux
 }
 
-// listen serves the monitor on a TCP address, for those who cannot reach the socket.
+// listen serves on a TCP address, for those who cannot reach the socket.
 func listen(address string, handler http.Handler) (stop func(), err error) {
 	if address == "" {
 		return func() {}, nil
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("serve health and metrics: %w. Change ROUSE_LISTEN", err)
+		return nil, fmt.Errorf("listen on ROUSE_LISTEN: %w. Give it another address", err)
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: healthTimeout}
+	// There is no limit on a whole call, since one may wait for a task.
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: healthTimeout, IdleTimeout: idleTimeout}
 	go func() { _ = server.Serve(listener) }()
 	return func() { _ = server.Close() }, nil
 }
