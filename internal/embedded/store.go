@@ -83,9 +83,10 @@ func (s store) connection(db database) *config.SQL {
 		PluginName:   sqliteplugin.PluginName,
 		DatabaseName: uriPath(s.path(db)),
 		ConnectAttributes: map[string]string{
-			"mode": "rw", "journal_mode": "wal", "synchronous": "full",
-			// On macOS a plain sync leaves data in the drive's cache. A full one takes milliseconds, so
-			// only checkpoints pay for it: a power cut may then lose the last commits, but damages nothing.
+			// Only checkpoints are synced. A power cut may lose the last commits but damages
+			// nothing, and a workflow that has gone back goes on from the ledger's record.
+			"mode": "rw", "journal_mode": "wal", "synchronous": "normal",
+			// On macOS a plain sync leaves data in the drive's cache.
 			"checkpoint_fullfsync": "on",
 			// A log that has grown in a burst is cut back to this size.
 			"journal_size_limit": strconv.Itoa(logBytes),
