@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"log/slog"
+	"net/http"
+	"os"
 	"sync"
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/agents"
 	socket "github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/page"
@@ -14,18 +18,25 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// pages opens a port only once someone asks for a page.
+// pages opens a port only once someone has asked for a page. Every later worker opens the same one.
 type pages struct {
-	worker   api.Doer
+	home     home.Home
 	temporal client.Options
 	logger   *slog.Logger
 
-	mu     sync.Mutex
-	server *web.Server
+	resuming sync.WaitGroup
+	mu       sync.Mutex
+	server   *web.Server
 }
 
 func newPages(dir home.Home, temporal client.Options, logger *slog.Logger) *pages {
-	return &pages{worker: socket.Client{Home: dir}.IfRunning(), temporal: temporal, logger: logger}
+	p := &pages{home: dir, temporal: temporal, logger: logger}
+	p.resuming.Go(func() {
+		if _, err := p.open(false); err != nil && !errors.Is(err, web.ErrNoAddress) {
+			logger.Warn("the inbox page is not served; `starter ui` tries again", "error", err)
+		}
+	})
+	return p
 }
 
 func (p *pages) Inbox(id task.ID) (string, error) {
@@ -40,19 +51,43 @@ func (p *pages) Workflow(id string) (string, error) { return p.url(p.workflowPat
 func (p *pages) workflowPath(id string) string { return web.WorkflowPath(p.temporal.Namespace, id) }
 
 func (p *pages) url(path string) (string, error) {
+	server, err := p.open(true)
+	if err != nil {
+		return "", err
+	}
+	return server.URL(path), nil
+}
+
+func (p *pages) open(newAddress bool) (_ *web.Server, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.server == nil {
-		server, err := web.Listen(web.Options{Temporal: p.temporal, Pages: page.New(p.worker, p.workflowPath), Logger: p.logger})
-		if err != nil {
-			return "", err
-		}
-		p.server = server
+		site := page.New(page.Options{Worker: socket.Client{Home: p.home}.IfRunning(), WorkflowPath: p.workflowPath, Rerun: p.rerun})
+		p.server, err = web.Listen(web.Options{
+			AddressFile: p.home.Path(home.PageAddress), NewAddress: newAddress, Temporal: p.temporal, Pages: site, Logger: p.logger,
+		})
 	}
-	return p.server.URL(path), nil
+	return p.server, err
+}
+
+// rerun does what `starter rerun` would in the worker's environment, for somebody who could have run that.
+func (p *pages) rerun(r *http.Request, id task.ID) (task.ID, error) {
+	if !p.home.HasPageKey(web.Key(r)) {
+		return "", task.Refuse(errors.New("this browser may not start jobs: run `starter ui` in a terminal of your own, and open the address that it prints"))
+	}
+	env := agents.Scrub(os.Environ()).With("ROUSE_HOME", string(p.home))
+	first, _ := p.home.Task(id).Request()
+	caller, err := socket.New(env.With("ROUSE_CONFIG", cmp.Or(first.Config, env.Get("ROUSE_CONFIG"))))
+	if err != nil {
+		return "", err
+	}
+	caller.AnyBuild = true
+	dispatched, err := caller.Rerun(r.Context(), string(id), socket.Ask{})
+	return dispatched.ID, err
 }
 
 func (p *pages) close() {
+	p.resuming.Wait()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.server != nil {

@@ -1,9 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
-	"html"
-	"os"
+	"io"
+	"net/http"
 	"os/exec"
 	"runtime"
 
@@ -21,7 +22,7 @@ func (a *app) ui() *cobra.Command {
 		Short: "Open the inbox page, and print its address and the Temporal Web UI's",
 		Long: `Print the address of the inbox page, then that of the Temporal Web UI. With an
 ID, both lead to that task. The first is opened if this is a terminal on a
-desktop. The addresses hold a token, and work until the worker stops.`,
+desktop. The addresses hold a token, and go on working after the worker restarts.`,
 		Example: "  starter ui\n  starter ui k3f9 --no-open",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var request api.UIRequest
@@ -34,8 +35,12 @@ desktop. The addresses hold a token, and work until the worker stops.`,
 			if err != nil {
 				return err
 			}
+			// A caller that may not write to the home gets a page that cannot start jobs either.
+			if key, err := a.worker.Home.NewPageKey(); err == nil {
+				pages.Inbox, pages.Temporal = pages.Inbox+home.PageKeySeparator+key, pages.Temporal+home.PageKeySeparator+key
+			}
 			if _, atTerminal := a.terminal(a.stdout); atTerminal && !noOpen && !a.json {
-				a.openInBrowser(pages.Inbox)
+				a.openInBrowser(cmd.Context(), pages.Inbox)
 			}
 			return emit(a, pages, func(pages api.UIReply) { fmt.Fprintf(a.stdout, "%s\n%s\n", pages.Inbox, pages.Temporal) })
 		},
@@ -44,21 +49,38 @@ desktop. The addresses hold a token, and work until the worker stops.`,
 	return a.onTasks(command, cobra.MaximumNArgs(1), task.Filter{})
 }
 
-// openInBrowser hands the browser an owner-only file that leads to the address.
-// In the browser's arguments, every user could read the token.
-func (a *app) openInBrowser(address string) {
+// openInBrowser hands the browser an address that works once, since every user can
+// read its arguments. A file would not do: Ubuntu's snap browsers cannot open one in the home.
+func (a *app) openInBrowser(ctx context.Context, address string) {
 	opener := "open"
 	if runtime.GOOS != "darwin" {
 		if opener = "xdg-open"; a.env.Get("DISPLAY")+a.env.Get("WAYLAND_DISPLAY") == "" {
 			return
 		}
 	}
-	page := a.worker.Home.Path("open.html")
-	err := os.WriteFile(page, fmt.Appendf(nil, `<meta http-equiv="refresh" content="0;url=%s">`, html.EscapeString(address)), home.FileMode)
+	once, err := ticketFor(ctx, address)
 	if err == nil {
-		err = exec.Command(opener, page).Start()
+		err = exec.Command(opener, once).Start()
 	}
 	if err != nil {
 		a.remark("The browser could not be opened: %v", err)
 	}
+}
+
+func ticketFor(ctx context.Context, address string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set(home.PageTicketHeader, "1")
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("the page answered: %s", body)
+	}
+	return string(body), err
 }

@@ -53,7 +53,7 @@ func (d *Daemon) preview(ctx context.Context, r api.PreviewRequest) (preview api
 }
 
 // compare does not use `git diff`, which runs the filters that a repository's config names.
-// What git does not have is left out, and is no error.
+// The files are named from the repository's root. What git does not have is left out, and is no error.
 func (d *Daemon) compare(ctx context.Context, t task.Task, files []string, masker *tail.Masker) (diff, commit string) {
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
 	defer cancel()
@@ -80,7 +80,6 @@ func (d *Daemon) compare(ctx context.Context, t task.Task, files []string, maske
 		if unquoted, err := strconv.Unquote(name); err == nil {
 			path = unquoted
 		}
-		path, _ = filepath.Rel(root, filepath.Join(dir, path))
 		before, found := git("cat-file", "blob", fmt.Sprintf("%s:%s", commit, path))
 		now, size, err := readStart(root, path)
 		if !found || (err != nil && !os.IsNotExist(err)) || max(int64(len(before)), size) > maxComparedBytes || !isText(before) || !isText(now) {

@@ -1,72 +1,120 @@
 package page
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
+const (
+	toastTitleBytes  = 80
+	toastDetailBytes = 200
+)
+
+// answer is what came of a form.
+type answer struct {
+	said string
+	// failed is set when the request was in order, and what it asked for did not happen.
+	failed bool
+	// next is the page to go to, if it is another.
+	next string
+}
+
 // act answers the page's script with a sentence, and sends a plain form back to the inbox.
-func act(do func(*http.Request) (string, error)) http.HandlerFunc {
+func act(do func(*http.Request) (answer, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		said, err := do(r)
+		answer, err := do(r)
 		switch {
 		case err != nil:
 			fail(w, err)
 		case r.Header.Get("Sec-Fetch-Mode") == "navigate":
 			http.Redirect(w, r, Root, http.StatusSeeOther)
+		case answer.failed:
+			http.Error(w, answer.said, http.StatusConflict)
 		default:
 			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-			fmt.Fprint(w, said)
+			w.Header().Set(nextHeader, answer.next)
+			fmt.Fprint(w, answer.said)
 		}
 	}
 }
 
-func (s site) accept(r *http.Request) (string, error) {
+func (s site) accept(r *http.Request) (answer, error) {
 	request := api.AcceptRequest{TaskRequest: about(r)}
-	// With none, the worker would override reasons that were never on this screen.
-	if json.Unmarshal([]byte(r.PostFormValue("reasons")), &request.Reasons) != nil || len(request.Reasons) == 0 {
-		return "", task.Refuse(errors.New("the form does not say which reasons were shown: reload the page"))
+	for id := range strings.FieldsSeq(r.PostFormValue("changes")) {
+		request.Changes = append(request.Changes, envelope.ChangeID(id))
 	}
-	steered, err := api.Accept.Call(r.Context(), s.worker, request)
-	if !steered.Unchanged && steered.AwaitsDecision() {
-		return "Not applied: more has changed since. Check the new reasons.", err
+	// With none, the worker would override changes that were never on this screen.
+	if len(request.Changes) == 0 {
+		return answer{}, task.Refuse(errors.New("the form does not say which changes were shown: reload the page"))
+	}
+	steered, err := api.Accept.Call(r.Context(), s.Worker, request)
+	switch {
+	case err != nil || steered.Unchanged:
+	case steered.AwaitsDecision():
+		return answer{said: "Not applied: more has changed since, or the target refused it. Check the new reasons.", failed: true}, nil
+	case steered.Standing() == task.Unapplied:
+		// The accept has marked it as read, but its error is news.
+		_, err = api.Mark.Call(r.Context(), s.Worker, api.MarkRequest{Unread: []task.ID{steered.ID}})
+		return answer{said: tail.Line(card{Task: steered.Task}.ApplyFault(), toastDetailBytes), failed: true}, err
 	}
 	return outcomeOf(steered), err
 }
 
-func (s site) dismiss(r *http.Request) (string, error) {
-	steered, err := api.Dismiss.Call(r.Context(), s.worker, about(r))
+func (s site) dismiss(r *http.Request) (answer, error) {
+	steered, err := api.Dismiss.Call(r.Context(), s.Worker, about(r))
 	return outcomeOf(steered), err
 }
 
-func (s site) cancel(r *http.Request) (string, error) {
-	steered, err := api.Cancel.Call(r.Context(), s.worker, about(r))
+func (s site) cancel(r *http.Request) (answer, error) {
+	steered, err := api.Cancel.Call(r.Context(), s.Worker, about(r))
 	return outcomeOf(steered), err
 }
 
-// read does not dismiss, which would give up a result that has begun to wait since the page was drawn.
-func (s site) read(r *http.Request) (string, error) {
-	_, err := api.Get.Call(r.Context(), s.worker, api.GetRequest{TaskRequest: about(r)})
-	return "Marked as read.", err
+func (s site) rerun(r *http.Request) (answer, error) {
+	t, err := api.Record.Call(r.Context(), s.Worker, about(r))
+	if err != nil {
+		return answer{}, err
+	}
+	if !(card{Task: t}).CanRerun() {
+		return answer{}, task.Refuse(errors.New("only a job that `starter run` began, and that has ended, can be run again here"))
+	}
+	id, err := s.Rerun(r, t.ID)
+	return answer{said: fmt.Sprintf("Started again as %s, in the worker's environment.", id), next: TaskPath(id)}, err
 }
 
-func (s site) readAll(r *http.Request) (string, error) {
-	_, err := api.ReadAll.Call(r.Context(), s.worker, api.None{})
-	return "All marked as read.", err
+// read marks the tasks that the form names, as they were when it was drawn.
+func (s site) read(r *http.Request) (answer, error) {
+	var request api.MarkRequest
+	for seen := range strings.FieldsSeq(r.PostFormValue("seen")) {
+		id, count, _ := strings.Cut(seen, ":")
+		// A count that is no number is 0, which marks nothing.
+		news, _ := strconv.Atoi(count)
+		request.Read = append(request.Read, api.Seen{ID: task.ID(id), News: news})
+	}
+	if len(request.Read) == 0 {
+		return answer{}, task.Refuse(errors.New("the form does not say which results were shown: reload the page"))
+	}
+	_, err := api.Mark.Call(r.Context(), s.Worker, request)
+	return answer{said: "Marked as read."}, err
 }
 
-const toastTitleBytes = 80
+func (s site) unread(r *http.Request) (answer, error) {
+	_, err := api.Mark.Call(r.Context(), s.Worker, api.MarkRequest{Unread: []task.ID{task.ID(r.PathValue("id"))}})
+	return answer{said: "Marked as unread."}, err
+}
 
-func outcomeOf(steered api.Steered) string {
+func outcomeOf(steered api.Steered) answer {
 	sentence := fmt.Sprintf("%s: %s", tail.Line(steered.Title, toastTitleBytes), card{Task: steered.Task}.Label())
 	if steered.Unchanged {
-		return "There was nothing to do. " + sentence
+		sentence = "There was nothing to do. " + sentence
 	}
-	return sentence
+	return answer{said: sentence}
 }

@@ -1,22 +1,23 @@
 package page
 
 import (
-	"encoding/json"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
 
 // card is a task as a page shows it.
 type card struct {
 	task.Task
-	Unread bool
-	// Alone is set on the task's own page.
-	Alone bool
+	// Alone is set on the task's own page, and Listed in the list of tasks.
+	Alone, Listed bool
+	Preview       api.Previewed
 }
 
 // look is how a standing is shown. Its class picks the colours and the mark.
@@ -33,8 +34,8 @@ var looks = map[task.Standing]look{
 	task.Unapplied:  {class: "failed"},
 }
 
-// Failed reports whether the job is known not to have succeeded.
-func (c card) Failed() bool {
+// JobFailed reports whether the job is known not to have succeeded.
+func (c card) JobFailed() bool {
 	return c.Outcome != nil && c.Outcome.Kind != task.Succeeded && c.Outcome.Kind != task.Ended
 }
 
@@ -52,6 +53,8 @@ func (c card) Class() string {
 		return "failed"
 	case c.State == task.Queued:
 		return "queued"
+	case !c.Settled():
+		return "running"
 	}
 	return looks[c.Standing()].class
 }
@@ -71,37 +74,96 @@ func (c card) Label() string {
 
 // Lead is the sentence above the reasons.
 func (c card) Lead() string {
-	if c.Standing() == task.Applied && c.Apply.Decisions > 0 {
+	switch {
+	case !c.Settled():
+		return ""
+	case c.Standing() == task.Applied && c.Apply.Decisions > 0:
 		return "You accepted it, and it was applied."
+	case c.AwaitsDecision() && c.Verdict.Class == envelope.Applicable:
+		return "What had changed is now as it was. Apply it?"
 	}
 	return looks[c.Standing()].lead
 }
 
-// Reasons says what changed. For a waiting result, they are what Accept overrides.
-func (c card) Reasons() []string {
-	switch {
-	case c.AwaitsDecision():
-		return c.Apply.HeldFor
-	case c.Verdict != nil:
-		return c.Verdict.Reasons
-	}
-	return nil
+// LabelMayChange reports whether the label is a verdict that was true only at its time.
+func (c card) LabelMayChange() bool { return c.Settled() && !c.byOutcome() && c.isOpenToChange() }
+
+func (c card) isOpenToChange() bool {
+	return slices.Contains([]task.Standing{task.Fits, task.Doubtful, task.Waiting}, c.Standing())
 }
 
-// ReasonsField is Reasons in a form that a browser sends back unchanged.
-func (c card) ReasonsField() (string, error) {
-	field, err := json.Marshal(c.Reasons())
-	return string(field), err
+// Checked says when the verdict on a card was true.
+func (c card) Checked() string {
+	if !c.Settled() || !c.isOpenToChange() {
+		return ""
+	}
+	if len(c.Verdict.NotRechecked) > 0 {
+		return fmt.Sprintf("verdict as of %s: %s could not be checked again", clock(c.VerdictTime()), strings.Join(c.Verdict.NotRechecked, ", "))
+	}
+	return "checked at " + clock(c.VerdictTime())
+}
+
+// Reasons says what changed. For a waiting result, they are what Accept overrides.
+func (c card) Reasons() []string {
+	if !c.Settled() {
+		return nil
+	}
+	return c.Verdict.Reasons
+}
+
+// noChange is the ID of no change. An accept that names none at all would cover whatever was last shown anywhere.
+const noChange = "none"
+
+// ChangeIDs names the changes behind Reasons, each in the very state in which it was found.
+func (c card) ChangeIDs() string {
+	var ids []string
+	for _, id := range c.Verdict.Acceptance().Changes {
+		ids = append(ids, string(id))
+	}
+	return cmp.Or(strings.Join(ids, " "), noChange)
+}
+
+// Seen names the task as it is on this card.
+func (c card) Seen() string { return fmt.Sprintf("%s:%d", c.ID, c.NewsCount()) }
+
+// ResultText is the result, or its start if it is too large to be in the task.
+func (c card) ResultText() string { return cmp.Or(c.Result, c.Preview.Result) }
+
+// ApplyFault says why the apply did not go through.
+func (c card) ApplyFault() string {
+	switch {
+	case c.AwaitsDecision():
+		return c.Apply.Detail
+	case c.Standing() == task.Unapplied:
+		return strings.Join(task.Task{Apply: c.Apply}.Status(), " ")
+	}
+	return ""
 }
 
 // Notes is the rest of the task's status, which the lead and the buttons do not already give.
 func (c card) Notes() []string {
 	rest := c.Task
 	rest.Verdict = nil
-	if c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "" || c.AwaitsDecision()) {
+	if c.ApplyFault() != "" || (c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "")) {
 		rest.Apply = nil
 	}
+	if c.Settled() {
+		return append(rest.Status(), c.Verdict.Notes()...)
+	}
 	return rest.Status()
+}
+
+// ProjectList is the address of the tasks in this one's directory.
+func (c card) ProjectList() string { return query{Dir: c.Dir}.Address() }
+
+// CanRerun leaves out an adopted process, whose command line may be another user's.
+func (c card) CanRerun() bool {
+	return c.Settled() && c.Origin == task.FromStarter && c.Adopted == nil
+}
+
+// CanMarkUnread reports whether the task has news that has been read.
+func (c card) CanMarkUnread() bool {
+	return c.Settled() && !c.Unread && !c.AwaitsDecision() && len(c.Notices) > 0
 }
 
 // Sends is the latest notice's state on each channel but the inbox.
@@ -130,12 +192,3 @@ func (c card) When() time.Time {
 	}
 	return c.CreatedAt
 }
-
-func ago(then time.Time) string {
-	if time.Since(then) < time.Minute {
-		return "just now"
-	}
-	return humanize.Time(then)
-}
-
-func count(n int) string { return humanize.Comma(int64(n)) }

@@ -10,15 +10,17 @@ import (
 
 const chartKinds = 6
 
-// chart shows the verdicts' rates, overall and for the most used kinds.
+// chart shows how many jobs failed, and the verdicts' rates, overall and for the most used kinds.
 type chart struct {
-	bar
-	Kinds []bar
+	task.Tally
+	Outcomes, Verdicts []share
+	Kinds              []kindBar
 }
 
-type bar struct {
-	Name string
-	task.Tally
+type kindBar struct {
+	Name        string
+	Completions int
+	Verdicts    []share
 }
 
 type share struct {
@@ -26,22 +28,26 @@ type share struct {
 	Count                int
 }
 
-func chartOf(stats task.Stats) chart {
-	c := chart{bar: bar{Tally: stats.Tally}}
+func chartOf(stats task.Stats, failed int) chart {
+	failed = min(failed, stats.Completions)
+	c := chart{Tally: stats.Tally, Verdicts: verdictsOf(stats.Tally), Outcomes: []share{
+		shareOf(stats.Tally, "applied", "did not fail", stats.Completions-failed), shareOf(stats.Tally, "failed", "failed", failed),
+	}}
 	if len(stats.Kinds) < 2 {
 		return c
 	}
 	slices.SortStableFunc(stats.Kinds, func(a, b task.KindStats) int { return b.Completions - a.Completions })
 	for _, kind := range stats.Kinds[:min(len(stats.Kinds), chartKinds)] {
-		c.Kinds = append(c.Kinds, bar{Name: cmp.Or(kind.Kind, "no kind"), Tally: kind.Tally})
+		c.Kinds = append(c.Kinds, kindBar{cmp.Or(kind.Kind, "no kind"), kind.Completions, verdictsOf(kind.Tally)})
 	}
 	return c
 }
 
-// Shares splits the bar by verdict.
-func (b bar) Shares() []share {
-	of := func(class, name string, count int) share {
-		return share{class, name, fmt.Sprintf("%.0f%%", 100*float64(count)/float64(max(b.Completions, 1))), count}
-	}
-	return []share{of("fits", "applicable", b.Applicable), of("waiting", "advisory", b.Advisory), of("overtaken", "overtaken", b.Discard)}
+// verdictsOf uses no green, since the result of a job that failed may well be applicable.
+func verdictsOf(t task.Tally) []share {
+	return []share{shareOf(t, "running", "applicable", t.Applicable), shareOf(t, "waiting", "advisory", t.Advisory), shareOf(t, "overtaken", "overtaken", t.Discard)}
+}
+
+func shareOf(t task.Tally, class, name string, count int) share {
+	return share{class, name, fmt.Sprintf("%.0f%%", 100*float64(count)/float64(max(t.Completions, 1))), count}
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"embed"
 	"html/template"
-	"io"
 	"net/http"
 	"net/url"
 
@@ -23,36 +22,61 @@ var files embed.FS
 // TaskPath is the path of one task's page.
 func TaskPath(id task.ID) string { return Root + "tasks/" + url.PathEscape(string(id)) }
 
+// The headers that the page's script and this server exchange.
+const (
+	// refreshHeader marks a refresh. On a task's own page, it holds the count of news that the tab has shown.
+	refreshHeader = "Rouse-Refresh"
+	// unseenHeader marks a refresh by a tab that nobody is looking at.
+	unseenHeader = "Rouse-Unseen"
+	// nextHeader names the page that follows from a form.
+	nextHeader = "Rouse-Next"
+	// proofHeader is set by the guard. The script believes no answer without it.
+	proofHeader = "Rouse-Proof"
+)
+
+// Options configures New.
+type Options struct {
+	Worker api.Doer
+	// WorkflowPath gives the place of a workflow in the Temporal Web UI, and for "" that of the list of all.
+	WorkflowPath func(id string) string
+	// Rerun starts a task again, if the sender of the request may do that.
+	Rerun func(*http.Request, task.ID) (task.ID, error)
+}
+
 type site struct {
-	worker    api.Doer
+	Options
+	checks    *checks
 	templates *template.Template
 }
 
-// New returns the pages. workflowPath gives the place of a workflow in the
-// Temporal Web UI, and for "" that of the list of all.
-func New(worker api.Doer, workflowPath func(id string) string) http.Handler {
-	s := site{worker: worker}
+// New returns the pages.
+func New(options Options) http.Handler {
+	s := site{Options: options, checks: newChecks(options.Worker)}
 	s.templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"taskPath": TaskPath, "workflowPath": workflowPath, "ago": ago, "count": count,
+		"taskPath": TaskPath, "workflowPath": s.WorkflowPath, "diffLines": diffLines,
+		"shortPath": shortPath, "ago": ago, "clock": clock, "count": count, "size": size, "percent": percent,
 	}).ParseFS(files, "templates/*.html"))
 
 	mux := http.NewServeMux()
 	mux.Handle("GET "+Root+"{$}", show(s, "inbox", s.inbox))
 	mux.Handle("GET "+Root+"tasks", show(s, "list", s.list))
 	mux.Handle("GET "+Root+"tasks/{id}", show(s, "task", s.task))
-	mux.HandleFunc("GET "+Root+"tasks/{id}/log", s.log)
+	mux.Handle("GET "+Root+"tasks/{id}/log", show(s, "log", s.log))
+	mux.HandleFunc("GET "+Root+"tasks/{id}/log.txt", s.download)
 	mux.Handle("GET "+Root+"static/", http.StripPrefix(Root, http.FileServerFS(files)))
 	mux.Handle("POST "+Root+"tasks/{id}/accept", act(s.accept))
 	mux.Handle("POST "+Root+"tasks/{id}/dismiss", act(s.dismiss))
 	mux.Handle("POST "+Root+"tasks/{id}/cancel", act(s.cancel))
-	mux.Handle("POST "+Root+"tasks/{id}/read", act(s.read))
-	mux.Handle("POST "+Root+"read-all", act(s.readAll))
+	mux.Handle("POST "+Root+"tasks/{id}/rerun", act(s.rerun))
+	mux.Handle("POST "+Root+"tasks/{id}/unread", act(s.unread))
+	mux.Handle("POST "+Root+"read", act(s.read))
 	return mux
 }
 
 // view is what every template gets.
 type view[Content any] struct {
 	Name    string
+	Proof   string
 	Status  api.StatusReply
 	Content Content
 }
@@ -61,32 +85,19 @@ func show[Content any](s site, name string, load func(*http.Request) (Content, e
 	return func(w http.ResponseWriter, r *http.Request) {
 		content, err := load(r)
 		// Asked second, so that the badge leaves out a result that this page has just shown.
-		status, _ := api.Status.Call(r.Context(), s.worker, api.None{})
+		status, _ := api.Status.Call(r.Context(), s.Worker, api.None{})
+		proof := w.Header().Get(proofHeader)
 		var html bytes.Buffer
 		if err == nil {
-			err = s.templates.ExecuteTemplate(&html, name, view[Content]{name, status, content})
+			err = s.templates.ExecuteTemplate(&html, name, view[Content]{name, proof, status, content})
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		if err != nil {
 			w.WriteHeader(api.ErrorOf(err).Code.HTTPStatus())
-			_ = s.templates.ExecuteTemplate(w, "failure", view[string]{"failure", status, err.Error()})
+			_ = s.templates.ExecuteTemplate(w, "failure", view[string]{"failure", proof, status, err.Error()})
 			return
 		}
 		_, _ = html.WriteTo(w)
-	}
-}
-
-func (s site) log(w http.ResponseWriter, r *http.Request) {
-	log, err := api.Logs.Open(r.Context(), s.worker, api.LogsRequest{TaskRequest: about(r)})
-	if err != nil {
-		fail(w, err)
-		return
-	}
-	defer log.Close()
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	if _, err := io.Copy(w, log); err != nil {
-		// A log that just ended would pass for a whole one.
-		panic(http.ErrAbortHandler)
 	}
 }
 

@@ -43,16 +43,16 @@ func (a archive) Do(ctx context.Context, path string, body []byte) (io.ReadClose
 	}
 	require.NoError(a.t, json.Unmarshal(body, &request))
 	switch path {
-	case api.List.Path:
-		return answer(a.List(ctx, request.Filter))
-	case api.Get.Path:
-		return answer(a.Get(ctx, request.ID))
+	case api.Records.Path:
+		return encode(a.List(ctx, request.Filter))
+	case api.Get.Path, api.Record.Path:
+		return encode(a.Get(ctx, request.ID))
 	default:
-		return answer(api.None{}, nil)
+		return encode(api.None{}, nil)
 	}
 }
 
-func answer[T any](value T, err error) (io.ReadCloser, error) {
+func encode[T any](value T, err error) (io.ReadCloser, error) {
 	body, _ := json.Marshal(value)
 	return io.NopCloser(bytes.NewReader(body)), err
 }
@@ -71,7 +71,7 @@ func (a archive) addUnread(id string, change func(*task.Task)) {
 
 func (a archive) get(path string) string {
 	w := httptest.NewRecorder()
-	New(a, func(id string) string { return "/workflows/" + id }).ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
+	New(Options{Worker: a, WorkflowPath: func(id string) string { return "/workflows/" + id }}).ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
 	require.Equal(a.t, http.StatusOK, w.Code, w.Body.String())
 	return w.Body.String()
 }
@@ -89,8 +89,8 @@ func TestNoTaskIsLostBehindNewerOnes(t *testing.T) {
 	}
 
 	listed := 0
-	for query := []string{"", "?show=inbox"}; query != nil; {
-		page := a.get(Root + "tasks" + html.UnescapeString(query[1]))
+	for query := []string{"", Root + "tasks?show=inbox"}; query != nil; {
+		page := a.get(html.UnescapeString(query[1]))
 		listed += strings.Count(page, "data-task")
 		query = regexp.MustCompile(`id="older".*?href="(.*?)"`).FindStringSubmatch(page)
 	}
@@ -120,5 +120,5 @@ func TestEveryPartOfATaskIsShownAsText(t *testing.T) {
 	for _, first := range []string{Root, Root + "tasks"} {
 		require.Regexp(t, `class="cause">[^<]*part8;`, a.get(first))
 	}
-	require.NotContains(t, page+a.get(Root)+a.get(Root+"tasks"), "<script>")
+	require.NotContains(t, page+a.get(Root)+a.get(Root+"tasks")+a.get(TaskPath("x")+"/log")+a.get(query{Text: part(), Dir: part()}.Address()), "<script>")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +16,10 @@ import (
 
 // Options configures Listen.
 type Options struct {
+	// AddressFile keeps the port and the token. Unless NewAddress is set, Listen
+	// gives ErrNoAddress where it would have to choose others.
+	AddressFile string
+	NewAddress  bool
 	// Temporal reaches the embedded server or a cluster, with any TLS, credentials and headers.
 	Temporal client.Options
 	// Pages gets every request under /rouse/, with its path unchanged.
@@ -31,8 +36,17 @@ type Server struct {
 	release func()
 }
 
-// Listen connects to Temporal and starts serving on a fresh loopback port.
-func Listen(opts Options) (*Server, error) {
+// Listen connects to Temporal and starts serving on loopback.
+func Listen(opts Options) (_ *Server, err error) {
+	at, listeners, err := listenAt(opts.AddressFile, opts.NewAddress, opts.Logger)
+	if err != nil {
+		return nil, fmt.Errorf("open a loopback port for the Web UI: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			closeAll(listeners)
+		}
+	}()
 	conn, disconnect, err := connect(opts.Temporal, opts.Logger)
 	if err != nil {
 		return nil, fmt.Errorf("connect the Web UI to Temporal at %s: %w", opts.Temporal.HostPort, err)
@@ -42,13 +56,15 @@ func Listen(opts Options) (*Server, error) {
 		disconnect()
 		return nil, fmt.Errorf("load the Web UI: %w", err)
 	}
-	s, err := serve(routes(ui, opts.Pages), opts.Logger)
-	if err != nil {
-		disconnect()
-		return nil, fmt.Errorf("open a loopback port for the Web UI: %w", err)
-	}
+	s := serve(at, listeners, routes(ui, opts.Pages), opts.Logger)
 	s.release = disconnect
 	return s, nil
+}
+
+func closeAll(listeners []*net.TCPListener) {
+	for _, listener := range listeners {
+		_ = listener.Close()
+	}
 }
 
 func routes(ui, pages http.Handler) http.Handler {
@@ -62,14 +78,11 @@ func routes(ui, pages http.Handler) http.Handler {
 	})
 }
 
-func serve(handler http.Handler, logger *slog.Logger) (*Server, error) {
-	listeners, err := listenLoopback()
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{guard: newGuard(port(listeners[0]), handler), release: func() {}}
+func serve(at address, listeners []*net.TCPListener, handler http.Handler, logger *slog.Logger) *Server {
+	s := &Server{guard: newGuard(at, handler), release: func() {}}
 	s.http = &http.Server{
-		Handler:           s.guard,
+		Handler:           ownerOnly(s.guard),
+		ConnContext:       notePeer,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       time.Minute,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
@@ -81,7 +94,7 @@ func serve(handler http.Handler, logger *slog.Logger) (*Server, error) {
 			}
 		}()
 	}
-	return s, nil
+	return s
 }
 
 // URL returns an address that carries the token and lands on path, which is already escaped.
@@ -89,7 +102,7 @@ func (s *Server) URL(path string) string {
 	return "http://" + s.guard.numericHost + path + "?" + tokenParameter + "=" + s.guard.token
 }
 
-// Close drops every connection. The token is then worthless.
+// Close drops every connection.
 func (s *Server) Close() error {
 	defer s.release()
 	return s.http.Close()

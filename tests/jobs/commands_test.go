@@ -120,7 +120,7 @@ func TestCommands(t *testing.T) {
 			notices := h.Notices(id)
 			require.Len(t, notices, 2)
 			require.NotEqual(t, notices[0].ID, notices[1].ID)
-			require.Contains(t, notices[1].Text, "input changed\n\none")
+			require.Regexp(t, "input changed\nProject: .*\n\none", notices[1].Text)
 			require.True(t, inInbox(h, id))
 			require.Equal(t, "ran\n", h.Read(h.Work+".runs"))
 		},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,7 +19,6 @@ import (
 func TestEverydayCommands(t *testing.T) {
 	t.Parallel()
 	home := rig.New(t)
-	home.Repo(map[string]string{"api/a": "", "api-old/a": "", "api/v2/a": ""})
 
 	t.Run("last is the caller's own", func(t *testing.T) {
 		h := home.For(t)
@@ -41,14 +41,15 @@ func TestEverydayCommands(t *testing.T) {
 
 	t.Run("the project is named", func(t *testing.T) {
 		h := home.For(t)
-		ids := map[string]task.ID{}
+		h.Repo(map[string]string{"api/a": "", "api-old/a": "", "api/v2/a": ""})
+		ids, work := map[string]task.ID{}, filepath.Base(h.Work)
 		for _, dir := range []string{"api", "api-old", "api/v2"} {
 			ids[dir] = h.Done(h.Run("--dir", dir, "--", "true")).ID
-			require.Contains(t, h.Notice(ids[dir], task.NoticeResult).Text, "\nProject: work/"+dir+"\n")
-			require.Regexp(t, fmt.Sprintf("%s .* work/%s  succeeded", ids[dir], dir), h.Must("inbox").Stdout)
-			require.Contains(t, h.Must("show", string(ids[dir])).Stdout, "\nProject: work/"+dir+"\n")
+			require.Contains(t, h.Notice(ids[dir], task.NoticeResult).Text, "\nProject: "+work+"/"+dir+"\n")
+			require.Regexp(t, fmt.Sprintf("%s .* %s/%s  succeeded", ids[dir], work, dir), h.Must("inbox").Stdout)
+			require.Contains(t, h.Must("show", string(ids[dir])).Stdout, "\nProject: "+work+"/"+dir+"\n")
 		}
-		require.Regexp(t, fmt.Sprintf(`^ID .* DURATION +PROJECT +TITLE\n%s .* \d+m?s +work/api/v2 +true\n%s .* work/api +true\n$`, ids["api/v2"], ids["api"]),
+		require.Regexp(t, fmt.Sprintf(`^ID .* DURATION +PROJECT +TITLE\n%s .* \d+m?s +work\d+/api/v2 +true\n%s .* work\d+/api +true\n$`, ids["api/v2"], ids["api"]),
 			h.Must("list", "--dir", "api", "--since", "1d").Stdout)
 	})
 

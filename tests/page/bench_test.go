@@ -41,7 +41,7 @@ func BenchmarkLongHistory(b *testing.B) {
 				measure(b, func() { h.Must(strings.Fields(command)...) })
 			})
 		}
-		for name, address := range map[string]string{"page": inbox, "page of old tasks": at(inbox, "tasks?before=copy500")} {
+		for name, address := range map[string]string{"page": inbox, "page of old tasks": at(inbox, "tasks?before=copy500"), "page of a search": at(inbox, "tasks?q=nothing")} {
 			b.Run(fmt.Sprintf("unread=%d/%s", unread, name), func(b *testing.B) {
 				measure(b, func() {
 					status, _ := fetch(b, http.MethodGet, address, nil, nil)
@@ -78,8 +78,8 @@ func multiply(h *rig.Home) {
 	// One in a thousand waits for a decision.
 	inLedger(h, `
 		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
-		INSERT INTO tasks (id, revision, created_at, session, scope, key, kind, state, outcome, class, apply, waiting, decided, updated_at, retired)
-		SELECT 'copy' || i, revision, created_at, session, seq, key, 'kind' || (i % 8), state, outcome, class, apply, waiting, decided, updated_at, 1
+		INSERT INTO tasks (id, revision, created_at, session, scope, key, kind, state, outcome, class, apply, waiting, decided, updated_at, first_class, failed, dir, words)
+		SELECT 'copy' || i, revision, created_at, session, seq, key, 'kind' || (i % 8), state, outcome, class, apply, waiting, decided, updated_at, first_class, failed, dir, words
 		FROM n CROSS JOIN tasks ON id = iif(i % 1000 = 0, ?2, 'real' || (i % 4))`, stored, waiting)
 	inLedger(h, `
 		INSERT INTO bodies SELECT copy.seq, json_set(body, '$.id', copy.id)

@@ -28,6 +28,13 @@ type tab struct {
 
 func openInbox(t *testing.T, h *rig.Home) tab {
 	t.Helper()
+	b := newTab(t, h)
+	b.MustNavigate(rig.JSON[api.UIReply](h, "ui").Inbox).MustWaitLoad()
+	return b
+}
+
+func newTab(t *testing.T, h *rig.Home) tab {
+	t.Helper()
 	tools := cmp.Or(os.Getenv("ROUSE_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "rouse-tools"))
 	chromium := launcher.New().Bin(filepath.Join(tools, "browser", "chromium")).Leakless(false).NoSandbox(true).
 		Env("HOME="+h.Path("user"), "PATH="+os.Getenv("PATH")).UserDataDir(h.Path("chromium")).
@@ -47,7 +54,6 @@ func openInbox(t *testing.T, h *rig.Home) tab {
 		addEventListener("error", (e) => faults.push(e.message));
 		addEventListener("unhandledrejection", (e) => faults.push(String(e.reason)));
 		addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective + " " + e.blockedURI));`)
-	page.MustNavigate(rig.JSON[api.UIReply](h, "ui").Inbox).MustWaitLoad()
 	return page
 }
 
@@ -63,7 +69,7 @@ func (b tab) prefer(scheme string) {
 
 // value evaluates a JavaScript expression. While the tab navigates, it gives the error's text.
 func (b tab) value(expression string) string {
-	result, err := b.Eval("() => String(" + expression + ")")
+	result, err := b.Eval("async () => String(await (" + expression + "))")
 	if err != nil {
 		return err.Error()
 	}
@@ -73,8 +79,15 @@ func (b tab) value(expression string) string {
 func (b tab) await(expression, part string) {
 	b.t.Helper()
 	rig.Until(b.t, func() bool { return strings.Contains(b.value(expression), part) }, func() string {
-		return fmt.Sprintf("%s to hold %q; the page says:\n%s", expression, part, b.value("document.body.innerText"))
+		return fmt.Sprintf("%s to hold %q; the page says:\n%.1500s", expression, part, b.value("document.body.innerText"))
 	})
+}
+
+// awaitRefresh waits until a refresh that began after this call has been drawn.
+func (b tab) awaitRefresh() {
+	b.t.Helper()
+	b.value("performance.clearResourceTimings()")
+	b.await(`performance.getEntriesByName(location.href, "resource").length >= 3`, "true")
 }
 
 // shows waits until an element holds a text.

@@ -4,8 +4,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -67,7 +69,7 @@ func TestPageWithoutABrowser(t *testing.T) {
 	require.Len(t, addresses, 2)
 	require.Contains(t, addresses[1], "/namespaces/default/workflows?")
 	inbox, waiting := addresses[0], held(h)
-	accept, shown := at(inbox, "tasks/"+string(waiting)+"/accept"), url.Values{"reasons": {`["a.txt changed"]`}}
+	accept, shown := at(inbox, "tasks/"+string(waiting)+"/accept"), url.Values{"changes": {string(h.Done(waiting).Verdict.Acceptance().Changes[0])}}
 
 	t.Run("only the owner gets in", func(t *testing.T) {
 		for method, address := range map[string]string{http.MethodGet: inbox, http.MethodPost: accept} {
@@ -83,20 +85,21 @@ func TestPageWithoutABrowser(t *testing.T) {
 		require.False(t, h.Exists("applied"))
 	})
 
-	t.Run("accept takes a POST with the reasons that were shown", func(t *testing.T) {
+	t.Run("accept takes a POST with the changes that were shown", func(t *testing.T) {
 		status, _ := fetch(t, http.MethodGet, accept, nil, nil)
 		require.Equal(t, http.StatusMethodNotAllowed, status)
 		status, _ = fetch(t, http.MethodPost, accept, nil, nil)
 		require.Equal(t, http.StatusBadRequest, status)
 
-		h.Write("b.txt", "2")
-		// The second time, the latest notice has the new reason too. The old screen still does not.
+		// The reason's words stay the same.
+		h.Write("a.txt", "3")
+		// The second time, the latest notice has the new change too. The old screen still does not.
 		for range 2 {
 			_, said := fetch(t, http.MethodPost, accept, shown, nil)
 			require.Contains(t, said, "more has changed")
 			h.Done(waiting)
 		}
-		fetch(t, http.MethodPost, at(inbox, "tasks/"+string(waiting)+"/read"), nil, nil)
+		fetch(t, http.MethodPost, at(inbox, "read"), url.Values{"seen": {string(waiting) + ":9"}}, nil)
 		require.True(t, h.Done(waiting).AwaitsDecision())
 		require.False(t, h.Exists("applied"))
 	})
@@ -105,7 +108,7 @@ func TestPageWithoutABrowser(t *testing.T) {
 		id := h.With("API_TOKEN=made-up-token-12345").Run("--shell", "--", `echo "<b>$API_TOKEN"`)
 		h.Done(id)
 		own := rig.JSON[api.UIReply](h, "ui", string(id)[:6]).Inbox
-		for _, address := range []string{inbox, at(inbox, "tasks?show=inbox"), at(inbox, "tasks/"+string(id)+"/log"), own} {
+		for _, address := range []string{inbox, at(inbox, "tasks?show=inbox"), at(inbox, "tasks/"+string(id)+"/log"), at(inbox, "tasks/"+string(id)+"/log.txt"), own} {
 			status, body := fetch(t, http.MethodGet, address, nil, map[string]string{"Rouse-Unseen": map[bool]string{true: "1"}[address == own]})
 			require.Equal(t, http.StatusOK, status)
 			require.NotContains(t, body, "made-up-token")
@@ -114,6 +117,46 @@ func TestPageWithoutABrowser(t *testing.T) {
 		_, body := fetch(t, http.MethodGet, own, nil, nil)
 		require.Contains(t, body, "Sent to recorder")
 		require.NotContains(t, inInbox(h), id)
+	})
+
+	t.Run("only somebody who may write to the home can run a job again", func(t *testing.T) {
+		id := h.Done(h.Run("--shell", "--", "echo ran >> runs")).ID
+		// This is what an agent in a sandbox gets, if it can reach the socket.
+		bySocket, err := api.UI.Call(t.Context(), h.Client().IfRunning(), api.UIRequest{})
+		require.NoError(t, err)
+		stored := strings.Fields(h.Read(filepath.Join(h.State, "page.keys")))[0]
+		for _, address := range []string{bySocket.Inbox, bySocket.Inbox + ".", bySocket.Inbox + "." + stored} {
+			status, said := fetch(t, http.MethodPost, at(address, "tasks/"+string(id)+"/rerun"), nil, nil)
+			require.Equal(t, http.StatusBadRequest, status)
+			require.Contains(t, said, "may not start jobs")
+		}
+		status, said := fetch(t, http.MethodPost, at(inbox, "tasks/"+string(id)+"/rerun"), nil, nil)
+		require.Equal(t, http.StatusOK, status, said)
+		h.Must("wait", "last")
+		require.Equal(t, "ran\nran\n", h.Read("runs"))
+	})
+
+	t.Run("refreshing runs no probe, and loading the page does", func(t *testing.T) {
+		h := h.For(t)
+		latch, probed := h.Latch(), h.Path("probed")
+		h.Write("value", "1")
+		id := h.Run("--probe", "echo >> "+probed+"; cat value", "--apply", "true", "--shell", "--", latch.Wait())
+		h.Write("value", "2")
+		latch.Open()
+		require.True(t, h.Done(id).AwaitsDecision())
+		before, began := len(h.Read(probed)), time.Now()
+		for range 5 {
+			for _, path := range []string{"", "tasks?show=waiting", "tasks/" + string(id)} {
+				_, body := fetch(t, http.MethodGet, at(inbox, path), nil, map[string]string{"Rouse-Refresh": "-"})
+				require.Contains(t, body, id)
+			}
+		}
+		require.LessOrEqual(t, len(h.Read(probed)), before+int(time.Since(began)/(15*time.Second)))
+		h.Write("value", "1")
+		rig.Eventually(t, "a fresh verdict", func() bool {
+			_, body := fetch(t, http.MethodGet, inbox, nil, nil)
+			return strings.Contains(body, "is now as it was")
+		})
 	})
 
 	t.Run("an unknown task is explained", func(t *testing.T) {

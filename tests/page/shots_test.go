@@ -5,6 +5,7 @@ package page
 import (
 	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -25,7 +26,9 @@ func TestStandingsLookDifferent(t *testing.T) {
 	b.prefer("light")
 	b.shoot("empty")
 
-	h.Repo(map[string]string{"src/auth.go": "1"})
+	h.Work = h.Path("user", "shop")
+	require.NoError(t, os.Mkdir(h.Work, 0o700))
+	h.Repo(map[string]string{"src/auth.go": "const tokenLife = 15 * time.Minute\n"})
 	run := func(title, script string, flags ...string) task.ID {
 		return h.Run(append(flags, "--title", title, "--shell", "--", script)...)
 	}
@@ -38,8 +41,9 @@ func TestStandingsLookDifferent(t *testing.T) {
 	latch.Open()
 	h.Done(overtaken)
 	latch = h.Latch()
-	waiting := run("Migrate the session store", latch.Wait()+"; echo 12 files rewritten, 214 tests pass", "--apply", "true")
-	h.Write("src/auth.go", "2")
+	h.Write("migrate.sh", latch.Wait()+"; echo 12 files rewritten, 214 tests pass")
+	waiting := run("Migrate the session store", "sh migrate.sh", "--apply", "git merge new-session-store")
+	h.Write("src/auth.go", "const tokenLife = time.Hour\n")
 	latch.Open()
 	h.Done(waiting)
 	latch = h.Latch()
@@ -62,18 +66,27 @@ func TestStandingsLookDifferent(t *testing.T) {
 	require.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"))
 	b.shoot("phone")
 
-	b.resize(1000, 930)
+	b.resize(1000, 1130)
 	h.Must("inbox", "--clear")
 	b.shows(".rows "+card(failed), "failed")
 	b.shoot("inbox")
 	b.MustElement(card(waiting) + " .title").MustClick()
-	b.shows("dl", "Command")
-	b.shoot("task")
+	b.shows("dl.panel", "Command")
+	b.shootBoth("task")
 	b.MustElementR("nav a", "Tasks").MustClick()
 	b.shows(".rows", "Build the docs")
-	b.shoot("list")
+	b.shootBoth("list")
 	latch.Open()
 	h.Done(running)
+}
+
+// shootBoth also checks that the screen fits a phone.
+func (b tab) shootBoth(name string) {
+	b.resize(375, 900)
+	require.Equal(b.t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"))
+	b.shoot(name + "-phone")
+	b.resize(1100, 900)
+	b.shoot(name)
 }
 
 func (b tab) shoot(name string) {

@@ -1,7 +1,7 @@
 // morph makes a node equal to a freshly rendered one by changing only what
 // differs, so that focus, selection and scroll positions survive a refresh.
 export function morph(node, fresh) {
-  if (node.isEqualNode(fresh)) return;
+  if (node.isEqualNode(fresh) || isBeingRead(node)) return;
   if (node.nodeType !== Node.ELEMENT_NODE) {
     node.nodeValue = fresh.nodeValue;
     return;
@@ -25,6 +25,28 @@ export function morph(node, fresh) {
   children.forEach((child, index) => {
     if (node.childNodes[index] !== child) node.insertBefore(child, node.childNodes[index] ?? null);
   });
+}
+
+// isBeingRead reports whether a job's output has been scrolled back from its end, or holds a selection.
+export function isBeingRead(node) {
+  const selection = getSelection();
+  return Boolean(node.classList?.contains("follows")) &&
+    (node.scrollTop < -1 || (!selection.isCollapsed && selection.getRangeAt(0).intersectsNode(node)));
+}
+
+// keepingPlace puts back the scroll positions and the selection, which a card loses when it moves to another section.
+export function keepingPlace(change) {
+  const scrolled = [...document.querySelectorAll(".output")].map((box) => [box, box.scrollTop]);
+  const selection = getSelection();
+  const { anchorNode, anchorOffset, focusNode, focusOffset } = selection;
+  const selected = !selection.isCollapsed && anchorNode.parentElement?.closest(".follows") && focusNode.parentElement?.closest(".follows");
+  change();
+  for (const [box, top] of scrolled) {
+    if (top !== 0 && box.scrollTop !== top) box.scrollTop = top;
+  }
+  if (selected && selected.isConnected && selection.anchorNode !== anchorNode && anchorNode.isConnected) {
+    selection.setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
+  }
 }
 
 // Blank text between elements would pair up wrongly, and make the elements move.

@@ -1,22 +1,34 @@
 // The server renders every page. This keeps it fresh, posts its forms, and adds keys.
-import { dropBlanks, morph } from "./morph.js";
+import { dropBlanks, isBeingRead, keepingPlace, morph } from "./morph.js";
 
 const seenInterval = 1000;
 const unseenInterval = 10000;
 const toastTime = 5000;
-// A click this soon after a decision's buttons came or moved, or its reasons changed, was aimed at what was there before.
+// A click this soon after a button came or moved, or what it acts on changed, was aimed at what was there before.
 const glanceTime = 700;
 
 const byId = (id) => document.getElementById(id);
+const posted = () => [...document.querySelectorAll("form[method=post]")];
 const busy = new Set();
-let timer, toastTimer, latest = 0;
+const proof = byId("proof").content;
+let timer, toastTimer, latest = 0, newsShown = byId("main").dataset.news;
+
+// ask fails unless the answer is the worker's. While that is down, another program may have its port.
+async function ask(address, options) {
+  const response = await fetch(address, { ...options, redirect: "error" });
+  if (response.headers.get("Rouse-Proof") !== proof) throw new Error("not the worker");
+  // A new worker serves the page under a new name, and loading the page leads there.
+  if (response.status === 410) location.reload();
+  return response;
+}
 
 async function refresh() {
   clearTimeout(timer);
   const turn = ++latest;
+  const unseen = document.hidden;
   let fresh;
   try {
-    const response = await fetch(location.href, { headers: document.hidden ? { "Rouse-Unseen": "1" } : {} });
+    const response = await ask(location.href, { headers: { "Rouse-Refresh": newsShown ?? "-", ...(unseen && { "Rouse-Unseen": "1" }) } });
     fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   } catch {
     // Said below, as for an answer that is not a page.
@@ -24,6 +36,7 @@ async function refresh() {
   if (turn !== latest) return;
   const live = fresh?.getElementById("live");
   byId("offline").hidden = Boolean(live);
+  if (live && !unseen) newsShown = fresh.getElementById("main").dataset.news;
   if (live) draw(fresh, live);
   timer = setTimeout(refresh, document.hidden ? unseenInterval : seenInterval);
 }
@@ -34,7 +47,8 @@ function draw(fresh, live) {
   const before = offers();
   document.title = fresh.title;
   dropBlanks(fresh);
-  morph(byId("live"), live);
+  keepingPlace(() => morph(byId("live"), live));
+  markPaused();
   for (const [id, now] of offers()) {
     if (before.get(id) !== now) hold(id, new Promise((done) => setTimeout(done, glanceTime)));
   }
@@ -44,10 +58,9 @@ function draw(fresh, live) {
   }
 }
 
-// offers says, for each form that decides on a result, in which place it stands and for which reasons.
+// offers says, for each form, in which place it stands and what it acts on.
 function offers() {
-  const forms = [...document.querySelectorAll(".card.waiting form")];
-  return new Map(forms.map((form, place) => [form.id, place + form.parentNode.querySelector("[name=reasons]").value]));
+  return new Map(posted().map((form, place) => [form.id, `${place} ${new URLSearchParams(new FormData(form))}`]));
 }
 
 // hold keeps a form from being sent until a promise settles.
@@ -60,8 +73,15 @@ async function hold(id, until) {
   markBusy();
 }
 
+// markPaused shows on a running job's output that it no longer follows the job.
+function markPaused() {
+  for (const box of document.querySelectorAll(".follows")) {
+    box.classList.toggle("paused", isBeingRead(box) && Boolean(box.closest(".running")));
+  }
+}
+
 function markBusy() {
-  for (const form of document.forms) {
+  for (const form of posted()) {
     form.querySelector("button").ariaDisabled = [...busy].some(({ id }) => id === form.id) ? "true" : null;
   }
 }
@@ -70,8 +90,10 @@ async function post(form) {
   const toast = byId("toast");
   let said = "The worker did not answer.", ok = false;
   try {
-    const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+    const response = await ask(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
     [said, ok] = [await response.text(), response.ok];
+    const next = response.headers.get("Rouse-Next");
+    if (next && form.closest(".alone")) return location.assign(next);
   } catch {
     // The default sentence says it.
   }
@@ -84,23 +106,33 @@ async function post(form) {
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (form.method !== "post") return;
   event.preventDefault();
   if (form.querySelector("button").ariaDisabled) return;
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
   hold(form.id, post(form));
 });
 
+// The second click of a double click would hit whichever button has moved into the place of the first.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post]")) event.preventDefault();
+});
+
+document.addEventListener("scroll", markPaused, true);
+document.addEventListener("selectionchange", markPaused);
+
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
   const tasks = [...document.querySelectorAll("[data-task]")];
   const current = document.activeElement.closest("[data-task]");
   const step = (by) => tasks[current ? tasks.indexOf(current) + by : 0]?.focus();
   if (event.key === "j") step(1);
   if (event.key === "k") step(-1);
   if (event.key === "Enter" && event.target === current) current.querySelector(".title").click();
-  const read = event.key === "r" && current?.querySelector("[data-key=r]");
-  if (read) {
-    read.requestSubmit();
+  const mark = !event.repeat && [...(current?.querySelectorAll("[data-key]") ?? [])].find((form) => form.dataset.key === event.key);
+  if (mark) {
+    // A key acts on the task that has the focus, wherever that has moved to.
+    hold(mark.id, post(mark));
     step(1);
   }
 });
