@@ -170,7 +170,7 @@ func TestClaudeGetsAnMCPTasksResult(t *testing.T) {
 	assert.Equal(t, task.WakeFailed, w.user.Done(j.ID).Wake.State)
 	before := len(w.turns())
 	window = w.Start("--resume", string(j.Session))
-	w.Model.Await("task " + string(j.ID))
+	w.Model.Await("task " + string(j.ID) + " · ")
 	w.idle(j)
 	heardOnce(j, before)
 }

@@ -151,7 +151,13 @@ func shortJob(h *rig.Home) {
 		assert.Empty(h.T, h.Notices(id))
 		h.Await(id, "read", func(t task.Task) bool { return !t.Unread })
 	}
-	assert.Empty(h.T, j.hook("UserPromptSubmit", args{"prompt": "what is new"}), "the result was offered as well")
+	other := h.Done(h.Run("--session", string(j.session), "--", "true")).ID
+	// A hook does not wait for a worker that is slow, so it may take another prompt.
+	rig.Eventually(h.T, "the session's other task is offered", func() bool {
+		offer := j.hook("UserPromptSubmit", args{"prompt": "what is new"})
+		require.NotContains(h.T, offer, id, "the followed job was offered as well")
+		return strings.Contains(offer, string(other))
+	})
 	assert.Contains(h.T, j.notification(), "Verdict: applicable")
 	assert.Nil(h.T, h.Done(id).Wake)
 }
