@@ -30,6 +30,8 @@ const (
 	ownersAtOnce = 24
 	// ownerPatience is how long one owner's tasks may take, through all the faults.
 	ownerPatience = 10 * time.Minute
+	// timeToCheck is kept back from -timeout, so that a run that is too slow still checks the tasks that it has had.
+	timeToCheck = 3 * time.Minute
 )
 
 // soak is three replicas, and the product whose users they serve.
@@ -56,14 +58,19 @@ func TestSoakOfTheService(t *testing.T) {
 	s := &soak{product: newProduct(t, connection), terminate: terminator(connection)}
 	s.service = &balancer{replicas: c.replicas(t, 3, s.config(database.NewDatabase(t)))}
 
-	began, users := time.Now(), make([]*user, owners)
+	began := time.Now()
+	var users []*user
 	played := make(chan error, 1)
 	go func() {
 		group, ctx := errgroup.WithContext(t.Context())
 		group.SetLimit(ownersAtOnce)
-		for i := range users {
-			users[i] = s.newUser(i)
-			group.Go(func() error { return users[i].playAll(ctx) })
+		for i := range owners {
+			if deadline, ok := t.Deadline(); ok && *soakOwners > 0 && time.Until(deadline) < timeToCheck {
+				break
+			}
+			u := s.newUser(i)
+			users = append(users, u)
+			group.Go(func() error { return u.playAll(ctx) })
 		}
 		played <- group.Wait()
 	}()
@@ -91,14 +98,14 @@ func TestSoakOfTheService(t *testing.T) {
 
 	seen := s.observe(t, users)
 	t.Logf("%d tasks of %d owners in %s, with %d replicas killed, %d restarts of PostgreSQL and %d calls repeated\n%s",
-		s.dispatched.Load(), owners, time.Since(began).Round(time.Second), kills, restarts, s.service.repeated.Load(), tally(seen))
-	require.EqualValues(t, owners*tasksPerOwner, s.dispatched.Load())
+		s.dispatched.Load(), len(users), time.Since(began).Round(time.Second), kills, restarts, s.service.repeated.Load(), tally(seen))
 	require.Positive(t, min(kills, restarts))
 	found := check(seen)
 	for _, fault := range found[:min(len(found), 20)] {
 		t.Errorf("%s: %s", fault.kind, fault.detail)
 	}
 	require.Zero(t, len(found))
+	require.EqualValues(t, owners*tasksPerOwner, s.dispatched.Load(), "no fault was found, but the run was cut short: raise -timeout")
 
 	t.Run("the checker can fail", func(t *testing.T) {
 		// This user's product declares the wrong key, so a stale result really is applied.
