@@ -124,16 +124,16 @@ func (a *applyAttempt) callApplier(ctx context.Context, t task.Task, gate Gate) 
 	return err
 }
 
-// confirmTimeout bounds the gap that the question to Temporal opens between the gate and the apply.
-const confirmTimeout = time.Second
+// freshFor is how old the gate's verdict, or Temporal's word that the apply is wanted, may be when the apply begins.
+const freshFor = time.Second
 
 // gate judges the task, and then asks Temporal whether the apply is still
 // wanted. The task may have been cancelled, terminated or reset during a slow
-// probe, and the next heartbeat would tell too late. With no answer in time,
-// the verdict has gone stale, and the gate runs again.
+// probe, and the next heartbeat would tell too late. Each check that is slow
+// leaves the other one stale, so they take turns until one is quick.
 func (a *applyAttempt) gate(ctx context.Context) Judgement {
 	a.refused = true
-	for a.task.Interrupted == "" && ctx.Err() == nil {
+	for confirmed := (time.Time{}); a.task.Interrupted == "" && ctx.Err() == nil; {
 		judgement := a.host.judge(ctx, a.task, AtApply)
 		if ctx.Err() != nil {
 			break
@@ -141,20 +141,26 @@ func (a *applyAttempt) gate(ctx context.Context) Judgement {
 		if a.verdict = *judgement.Task.Verdict; !permits(a.verdict, *a.task.Apply) {
 			return judgement
 		}
-		asking, cancel := context.WithTimeout(ctx, confirmTimeout)
-		err := a.host.beatNow(asking)
-		if err == nil && (a.proceeded || a.commit()) {
-			cancel()
-			a.refused, a.proceeded, judgement.Proceed = false, true, true
-			return judgement
+		judged := time.Now()
+		if judged.Sub(confirmed) > freshFor {
+			// A slow answer is waited for. To give up and ask again would keep a busy server too busy to answer anyone.
+			if err := a.host.beatNow(ctx); isUnwanted(err) {
+				a.unwanted(err)
+				break
+			} else if err != nil {
+				Sleep(ctx, freshFor)
+				continue
+			}
+			confirmed = time.Now()
 		}
-		if isUnwanted(err) {
-			a.unwanted(err)
-			cancel()
+		if confirmed.Sub(judged) > freshFor {
+			continue
+		}
+		if !a.proceeded && !a.commit() {
 			break
 		}
-		<-asking.Done()
-		cancel()
+		a.refused, a.proceeded, judgement.Proceed = false, true, true
+		return judgement
 	}
 	return Judgement{Task: a.task}
 }
