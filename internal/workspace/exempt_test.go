@@ -99,6 +99,7 @@ func TestWhatMentionsProse(t *testing.T) {
 		{"package.json", `{"files": ["docs"], "scripts": {"lint": "prettier *.md"}, "jest": {"roots": ["README.md"]}}`, list(readme)},
 		{"docs/conf.py", `source_suffix = ".md"`, nil},
 		{"tests/conf.py", `source_suffix = ".md"`, list(readme, guide)},
+		{"setup.cfg", "[tool:pytest]\nflake8-ignore = docs/*.py ALL", nil},
 		{"Makefile", "test:\n\t./doctest README.md", list(readme)},
 	} {
 		var names []string
@@ -118,16 +119,19 @@ func TestProseThatNothingMentionsIsLeftOut(t *testing.T) {
 	const withProse = project + "echo >README.md; echo >src/README.md; echo README.md >.npmignore;"
 	tests := Scope{IgnoreProse: true}
 	for name, c := range map[string]changeCase{
-		"unmentioned":           {setup: withProse, scope: tests, change: "echo 1 | tee README.md docs/x.md PLAN.md src/README.md", want: list("src/README.md changed")},
-		"without the rule":      {setup: withProse, change: "echo 1 >README.md", want: list("README.md changed")},
-		"a dropped ignore rule": {setup: withProse + "echo >a.log", scope: tests, change: "echo >.gitignore", want: list("a.log was added")},
-		"in code":               {setup: withProse + `echo 'read("README.md")' >src/c.go`, scope: tests, change: "echo 1 | tee README.md docs/x.md", want: list("README.md changed")},
-		"in the command":        {setup: withProse, scope: Scope{IgnoreProse: true, Command: list("pytest", "docs")}, change: "echo 1 | tee README.md docs/x.md", want: list("docs/x.md changed")},
-		"behind a link":         {setup: withProse + "ln -s ../README.md src/help", scope: tests, change: "echo 1 >README.md", want: list("README.md changed")},
-		"beside code":           {setup: withProse + "echo >docs/x_test.go", scope: tests, change: "echo 1 >docs/x.md", want: list("docs/x.md changed")},
-		"packaged and edited":   {setup: withProse + `printf '[project]\nreadme = "README.md"' >pyproject.toml`, scope: tests, change: "echo 1 >README.md"},
-		"packaged and deleted":  {setup: withProse + `printf '[project]\nreadme = "README.md"' >pyproject.toml`, scope: tests, change: "rm README.md", want: list("README.md was deleted")},
-		"too much to search":    {setup: withProse + "dd of=src/big.go bs=1 seek=70000000 count=0 </dev/null", scope: tests, change: "echo 1 >README.md", want: list("README.md changed")},
+		"unmentioned":               {setup: withProse, scope: tests, change: "echo 1 | tee README.md docs/x.md PLAN.md src/README.md", want: list("src/README.md changed")},
+		"without the rule":          {setup: withProse, change: "echo 1 >README.md", want: list("README.md changed")},
+		"a dropped ignore rule":     {setup: withProse + "echo >a.log", scope: tests, change: "echo >.gitignore", want: list("a.log was added")},
+		"a linter's settings":       {setup: withProse + `echo '{"devDependencies": {"eslint": "9"}}' >package.json`, scope: tests, change: "echo >.eslintrc"},
+		"a linter that a test runs": {setup: withProse + `echo 'require("mocha-eslint")' >a.test.js`, scope: tests, change: "echo >.eslintrc", want: list(".eslintrc was added")},
+		"an editor's globs":         {setup: withProse + "echo '[*.md]' >src/.editorconfig", scope: tests, change: "echo 1 >README.md"},
+		"in code":                   {setup: withProse + `echo 'read("README.md")' >src/c.go`, scope: tests, change: "echo 1 | tee README.md docs/x.md", want: list("README.md changed")},
+		"in the command":            {setup: withProse, scope: Scope{IgnoreProse: true, Command: list("pytest", "docs")}, change: "echo 1 | tee README.md docs/x.md", want: list("docs/x.md changed")},
+		"behind a link":             {setup: withProse + "ln -s ../README.md src/help", scope: tests, change: "echo 1 >README.md", want: list("README.md changed")},
+		"beside code":               {setup: withProse + "echo >docs/x_test.go", scope: tests, change: "echo 1 >docs/x.md", want: list("docs/x.md changed")},
+		"packaged and edited":       {setup: withProse + `printf '[project]\nreadme = "README.md"' >pyproject.toml`, scope: tests, change: "echo 1 >README.md"},
+		"packaged and deleted":      {setup: withProse + `printf '[project]\nreadme = "README.md"' >pyproject.toml`, scope: tests, change: "rm README.md", want: list("README.md was deleted")},
+		"too much to search":        {setup: withProse + "dd of=src/big.go bs=1 seek=70000000 count=0 </dev/null", scope: tests, change: "echo 1 >README.md", want: list("README.md changed")},
 	} {
 		t.Run(name, c.run)
 	}

@@ -40,7 +40,7 @@ var (
 	slashComments = []string{".go", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rs", ".java", ".kt", ".kts", ".gradle", ".c", ".h", ".cc", ".cpp", ".hpp"}
 	hashComments  = []string{"", ".py", ".sh", ".bash", ".toml", ".cfg", ".ini", ".yml", ".yaml", ".mk", ".cmake", ".txt", ".am"}
 	// listsOfFiles are lock files, ignore files and generated metadata, which name files that no test reads.
-	listsOfFiles = regexp.MustCompile(`(^|/)(\.[a-z]*ignore|\.gitattributes|go\.sum|PKG-INFO|[^/]*\.egg-info/.*|\.cargo-checksum\.json|[^/]*[.-]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json)$`)
+	listsOfFiles = regexp.MustCompile(`(^|/)(\.[a-z]*ignore|\.gitattributes|\.editorconfig|go\.sum|PKG-INFO|[^/]*\.egg-info/.*|\.cargo-checksum\.json|[^/]*[.-]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json)$`)
 )
 
 // refresh searches the files that have changed since the last search.
@@ -110,8 +110,10 @@ var (
 	packagingSection = regexp.MustCompile(`^\[+(package|workspace\.package|project|metadata|options|tool\.(poetry|flit|setuptools|pdm\.build|hatch\.(build|metadata)))[.\]]`)
 	manifests        = []string{"Cargo.toml", "Cargo.toml.orig", "pyproject.toml", "setup.cfg"}
 	// packagingKeys are those of package.json that no test reads. The scripts that a job runs come with its command.
-	packagingKeys = []string{"files", "directories", "man", "readme", "license", "description", "keywords", "scripts", "lint-staged", "auto-changelog", "publishConfig"}
-	address       = regexp.MustCompile(`https?://[^\s"'<>)]+`)
+	packagingKeys = []string{
+		"files", "directories", "man", "readme", "license", "description", "keywords", "scripts", "devDependencies", "lint-staged", "auto-changelog", "publishConfig",
+	}
+	address = regexp.MustCompile(`https?://[^\s"'<>)]+`)
 )
 
 // mentionsIn returns the mentions in one file. Where it cannot tell a comment

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"context"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,13 +24,18 @@ var (
 		".gitlab-ci.yml", ".travis.yml", "appveyor.yml", ".appveyor.yml", "azure-pipelines.yml", ".readthedocs.yml", ".readthedocs.yaml",
 		"codecov.yml", ".codecov.yml", ".pre-commit-config.yaml", "renovate.json", "renovate.json5", ".renovaterc", ".renovaterc.json",
 		".editorconfig", ".mailmap", "CODEOWNERS", "CITATION.cff", "mkdocs.yml", ".goreleaser.yml", ".goreleaser.yaml",
+		"cliff.toml", ".gitchangelog.rc", ".releaserc", ".releaserc.json", "release-please-config.json", ".release-please-manifest.json",
 		// What a new ignore rule brings to light counts by itself.
 		".gitignore", ".gitattributes", ".npmignore", ".dockerignore", "MANIFEST.in",
-		// ESLint's and Flake8's settings are not here, since test runners have plugins that run those.
 		".clang-format", ".clang-tidy", ".golangci.yml", ".golangci.yaml", "rustfmt.toml", ".rustfmt.toml", "clippy.toml",
 	}
+	// toolOf gives, for a file at the root that a tool finds by itself, that tool's name. A test may run it.
+	toolOf = map[string]string{
+		".eslintrc": "eslint", ".eslintrc.json": "eslint", ".eslintrc.yml": "eslint", ".eslintrc.js": "eslint", ".eslintrc.cjs": "eslint",
+		"eslint.config.js": "eslint", "eslint.config.mjs": "eslint", ".prettierrc": "prettier", ".prettierrc.json": "prettier", ".flake8": "flake8",
+	}
 	docsDirs    = []string{"docs", "doc", "documentation"}
-	serviceDirs = []string{".github", ".gitlab", ".circleci"}
+	serviceDirs = []string{".github", ".gitlab", ".circleci", ".changeset", ".claude", ".cursor", ".vscode", ".devcontainer"}
 	// docsTooling is what Sphinx puts beside the prose.
 	docsTooling = []string{"Makefile", "make.bat"}
 	fixtureDirs = []string{"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "__snapshots__"}
@@ -43,6 +50,14 @@ func hasProseName(name string) bool {
 	return slices.ContainsFunc(proseNames, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
+func isHousekeeping(name string) bool {
+	return slices.Contains(housekeepingNames, name) || toolOf[name] != ""
+}
+
+func isEditorSettings(name string) bool {
+	return slices.Contains([]string{"settings.json", "settings.local.json", "launch.json", "tasks.json", "extensions.json", "devcontainer.json"}, name)
+}
+
 // isProse reports whether a path from the repository's root is prose or housekeeping.
 func isProse(file string) bool {
 	dir, name := split(file)
@@ -50,13 +65,13 @@ func isProse(file string) bool {
 	switch {
 	case dir == "":
 		plain := path.Ext(name) == "" || path.Ext(name) == ".txt"
-		return hasExtension(name, proseExtensions) || plain && hasProseName(name) || slices.Contains(housekeepingNames, name)
+		return hasExtension(name, proseExtensions) || plain && hasProseName(name) || isHousekeeping(name)
 	case slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(fixtureDirs, dir) }):
 		return false
 	case slices.Contains(docsDirs, dirs[0]):
 		return hasExtension(name, proseExtensions, imageExtensions) || slices.Contains(docsTooling, name)
 	default:
-		return slices.Contains(serviceDirs, dirs[0]) && (hasExtension(name, proseExtensions, yamlExtensions) || name == "CODEOWNERS")
+		return slices.Contains(serviceDirs, dirs[0]) && (hasExtension(name, proseExtensions, yamlExtensions) || isHousekeeping(name) || isEditorSettings(name))
 	}
 }
 
@@ -95,8 +110,14 @@ func (m mention) names(file string) bool {
 	dir, name := split(file)
 	_, last := split(m.Word)
 	stem := strings.TrimSuffix(name, path.Ext(name))
+	if tool := toolOf[name]; tool != "" && strings.Contains(strings.ToLower(m.Word), tool) {
+		return true
+	}
+	// docs/*.py takes in no prose.
+	extension := path.Ext(last)
+	otherType := strings.Contains(last, "*") && extension != "" && !strings.ContainsAny(extension, wildcards) && !strings.EqualFold(extension, path.Ext(name))
 	return m.Word == everything || strings.EqualFold(last, name) || last == stem && hasProseName(stem) ||
-		globNames(last, name) || dir != "" && leadsInto(m.Word, dir)
+		globNames(last, name) || dir != "" && !otherType && leadsInto(m.Word, dir)
 }
 
 // globNames reports whether a word such as ".md", "%s.md", "*.{md,txt}" or "README*" fits a name.
@@ -140,6 +161,8 @@ func leadsInto(word, dir string) bool {
 	return true
 }
 
+var toolName = regexp.MustCompile(strings.Join(slices.Compact(slices.Sorted(maps.Values(toolOf))), "|"))
+
 // couldName reports whether a word could name any prose. alone says that it is
 // a whole string or argument, and not a name in a program.
 func couldName(word string, alone bool) bool {
@@ -153,7 +176,10 @@ func couldName(word string, alone bool) bool {
 		}
 	}
 	_, last := split(word)
-	if isPath && hasProseName(last) || slices.Contains(housekeepingNames, last) || alone && hasExtension("."+last, proseExtensions) {
+	if alone && toolName.MatchString(word) {
+		return true
+	}
+	if isPath && hasProseName(last) || isHousekeeping(last) || isEditorSettings(last) || alone && hasExtension("."+last, proseExtensions) {
 		return true
 	}
 	_, extensions, _ := strings.Cut(last, ".")
