@@ -12,7 +12,7 @@ import (
 // geminiSession is set by our BeforeTool hook: Gemini CLI itself tells a command no ID.
 const geminiSession = "ROUSE_GEMINI_SESSION"
 
-// gemini has no inbox. It learns of a result at its next prompt, or by waiting in the background.
+// gemini has no inbox. It learns of a result with its next tool result or prompt, or by waiting in the background.
 type gemini struct{}
 
 func (gemini) traits() traits {
@@ -37,7 +37,7 @@ func (gemini) route(c Caller, env program.Env) Route {
 		}
 		Experimental struct{ ModelSteering bool }
 	}
-	const later = "it has no inbox, so it gets the result at its next prompt. "
+	const later = "it has no inbox, so it gets the result with its next tool result or prompt. "
 	if s, _ := readSettings[settings](Gemini.ConfigFile(env)); s.Experimental.ModelSteering && s.Tools.Shell.BackgroundCompletionBehavior == "inject" {
 		return c.noRoute(later + "To wake itself, it can run `starter wait ID` with is_background set, then end its turn.")
 	}

@@ -79,10 +79,10 @@ func TestGeminiIsOfferedResultsAndWakesItself(t *testing.T) {
 	})
 	window.Prompt(agentrig.Order("starter wait " + string(waited.ID)))
 	w.idle(waited)
-	asked := w.state(waited).Prompted
+	asked := w.prompted(waited)
 	waited.latch.Open()
 	window.Await(found(string(waited.ID)))
-	assert.Equal(t, asked, w.state(waited).Prompted, "its own wake was taken for the user's prompt")
+	assert.Equal(t, asked, w.prompted(waited), "its own wake was taken for the user's prompt")
 	w.idle(waited)
 
 	resumable := w.dispatch(window, "--resume")

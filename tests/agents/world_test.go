@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -140,6 +141,14 @@ func (w world) state(j job) session.State {
 	return state
 }
 
+// prompted is when the user last prompted a job's session.
+func (w world) prompted(j job) time.Time {
+	w.t.Helper()
+	reply, err := api.Session.Call(w.t.Context(), w.user.Client(), api.SessionRequest{Session: j.Session})
+	require.NoError(w.t, err)
+	return reply.Prompted
+}
+
 func (w world) idle(j job) {
 	w.t.Helper()
 	agentrig.Until(w.t, "the turn ends", func() bool { return !w.state(j).Busy })
@@ -158,7 +167,7 @@ func (w world) turns() []agentrig.Request {
 func (w world) wakes(j job) agentrig.Request {
 	w.t.Helper()
 	require.True(w.t, j.Delivery.Wake, "no wake was promised")
-	asked, before := w.state(j).Prompted, len(w.turns())
+	asked, before := w.prompted(j), len(w.turns())
 	j.latch.Open()
 	assert.Contains(w.t, w.Model.Await("task "+string(j.ID)+" · ").News, output)
 	first := w.turns()[before]
@@ -171,7 +180,7 @@ func (w world) wakes(j job) agentrig.Request {
 	assert.False(w.t, slices.ContainsFunc(state.Wakes, func(m session.Message) bool {
 		return m.State == task.WakePending && m.Results[j.ID] > 0
 	}), "the hook did not see the marker")
-	assert.Equal(w.t, asked, state.Prompted, "the wake was taken for the user's prompt")
+	assert.Equal(w.t, asked, w.prompted(j), "the wake was taken for the user's prompt")
 	w.idle(j)
 	return first
 }

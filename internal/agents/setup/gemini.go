@@ -10,7 +10,7 @@ func (o Options) gemini() recipe {
 				hook{event: "BeforeTool", matcher: "run_shell_command"}, hook{event: "AfterTool"}, hook{event: "AfterAgent"}, hook{event: "SessionEnd"}),
 			o.mcpEdit(settings),
 		},
-		steps: []string{`Gemini CLI gets results at its next prompt. To let it wake itself, set tools.shell.backgroundCompletionBehavior to "inject" and experimental.modelSteering to true in ` + settings + "."},
+		steps: []string{`Gemini CLI gets results with its next tool result or prompt. To let it wake itself, set tools.shell.backgroundCompletionBehavior to "inject" and experimental.modelSteering to true in ` + settings + "."},
 	}
 	if on := get[*bool](peek(settings), at{"hooksConfig", "enabled"}); on != nil && !*on {
 		r.needs = append(r.needs, Fault{agents.Gemini, "Gemini CLI's hooks are off", "Remove hooksConfig.enabled from " + settings + "."})
