@@ -79,6 +79,8 @@ func (c card) Lead() string {
 		return ""
 	case c.Standing() == task.Applied && c.Apply.Decisions > 0:
 		return "You accepted it, and it was applied."
+	case c.Standing() == task.Unapplied && len(c.Verdict.Reasons) > 0:
+		return "You accepted it, after these changes."
 	case c.AwaitsDecision() && c.Verdict.Class == envelope.Applicable:
 		return "What had changed is now as it was. Apply it?"
 	}

@@ -24,7 +24,7 @@ func TestStandingsLookDifferent(t *testing.T) {
 	h.WriteConfig("notify: [{name: phone, command: 'cat >/dev/null'}]\nkinds: {tests: {watch: [src/]}}")
 	b := openInbox(t, h)
 	b.prefer("light")
-	b.shoot("empty")
+	b.shootBoth("empty")
 
 	h.Work = h.Path("user", "shop")
 	require.NoError(t, os.Mkdir(h.Work, 0o700))
@@ -66,9 +66,10 @@ func TestStandingsLookDifferent(t *testing.T) {
 	require.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"))
 	b.shoot("phone")
 
-	b.resize(1000, 1130)
+	b.resize(1000, 1190)
 	h.Must("inbox", "--clear")
 	b.shows(".rows "+card(failed), "failed")
+	b.await(`document.querySelector("[aria-disabled]")`, "null")
 	b.shoot("inbox")
 	b.MustElement(card(waiting) + " .title").MustClick()
 	b.shows("dl.panel", "Command")
