@@ -97,10 +97,12 @@ func (e *execution) receive() {
 		for {
 			asked := request{name: name}
 			var payload any
-			if name == activities.Accept {
+			switch name {
+			case activities.Accept:
 				payload = &asked.acceptance
-			} else if name == activities.TurnEnded {
+			case activities.TurnEnded:
 				payload = &asked.turn
+			default:
 			}
 			if !q.signals[i].ReceiveAsync(payload) {
 				break
