@@ -38,6 +38,8 @@ func TestReadmeRunsATaskToItsNotice(t *testing.T) {
 func TestReadmeShowsARealNotice(t *testing.T) {
 	shown := blocks(read(t, "README.md"), "text")[0]
 	h := rig.New(t)
+	h.Shell("mkdir ../shop")
+	h.Work = h.Path("shop")
 	h.Repo(map[string]string{"src/auth.go": "package src", "output": strings.Split(shown, "\n\n")[1]})
 	got := judged(t, func() string {
 		latch := h.Latch()
