@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -49,7 +50,8 @@ func appliedTask() task.Task {
 
 // BenchmarkInbox reads inboxes through the client, on PostgreSQL's default settings.
 func BenchmarkInbox(b *testing.B) {
-	url, ctx := postgrestest.Start(b).NewDatabase(b), b.Context()
+	server := postgrestest.Start(b)
+	url, ctx := server.NewDatabase(b), b.Context()
 	s, conn := open(b, url), connect(b, url)
 	require.NoError(b, s.Add(ctx, appliedTask()))
 	execute(b, conn, copies, *stored)
@@ -67,11 +69,11 @@ func BenchmarkInbox(b *testing.B) {
 		"heavy owner":              func() task.Owner { return "heavy" },
 		"owner of 50 held results": func() task.Owner { return "undecided" },
 	} {
-		b.Run(name+"/page of 50", timed(func() (int, error) {
+		b.Run(name+"/page of 50", timed(server, func() (int, error) {
 			page, err := tasks.List(ctx, task.Filter{Owner: pick(), Inbox: true, Limit: 50})
 			return len(page), err
 		}))
-		b.Run(name+"/count", timed(func() (int, error) { return tasks.Count(ctx, task.Filter{Owner: pick(), Inbox: true}) }))
+		b.Run(name+"/count", timed(server, func() (int, error) { return tasks.Count(ctx, task.Filter{Owner: pick(), Inbox: true}) }))
 	}
 }
 
@@ -93,10 +95,16 @@ func addHeld(b *testing.B, s rouse.Store, tasks *rouse.Client, owner task.Owner)
 	require.NoError(b, tasks.SetKeys(ctx, model.Session, map[string]string{"document": "b"}))
 }
 
-func timed(read func() (found int, err error)) func(*testing.B) {
+// timed also gives the CPU time of the client and the server, which a busy machine hardly changes.
+func timed(server *postgrestest.Server, read func() (found int, err error)) func(*testing.B) {
 	return func(b *testing.B) {
 		var times []time.Duration
-		total := 0
+		cpuTime := func() time.Duration {
+			var usage syscall.Rusage
+			_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+			return time.Duration(usage.Utime.Nano()+usage.Stime.Nano()) + server.CPUTime()
+		}
+		total, before := 0, cpuTime()
 		for b.Loop() {
 			began := time.Now()
 			found, err := read()
@@ -104,6 +112,7 @@ func timed(read func() (found int, err error)) func(*testing.B) {
 			require.NoError(b, err)
 			require.Positive(b, found)
 		}
+		b.ReportMetric((cpuTime()-before).Seconds()*1000/float64(b.N), "cpu-ms")
 		slices.Sort(times)
 		b.ReportMetric(float64(total)/float64(b.N), "tasks")
 		b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms-median")

@@ -105,6 +105,7 @@ func BenchmarkTask(b *testing.B) {
 				m.open(task.Owner(fmt.Sprint("user", i)), "a")
 			}
 			var sample atomic.Pointer[task.Task]
+			before := server.CPUTime()
 			m.burst(b, func(owner task.Owner) {
 				spec := ask(owner)
 				if path == "in the inbox" {
@@ -118,6 +119,7 @@ func BenchmarkTask(b *testing.B) {
 				require.Equal(b, spec.Delivery.Apply != "", done.Standing() == task.Applied)
 				sample.Store(&done)
 			})
+			b.ReportMetric((server.CPUTime()-before).Seconds()*1000/float64(b.N), "postgres-ms/task")
 			done, size := sample.Load(), 0
 			var events []*history.HistoryEvent
 			for _, run := range slices.Compact([]string{done.FirstRun, done.Run}) {

@@ -2,8 +2,10 @@ package product
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -105,4 +107,27 @@ func TestAPanicInOnChangeLosesNoNotice(t *testing.T) {
 	p := runProduct(t, rouse.Host{Store: newStore(t), OnChange: func(context.Context, task.Change) { panic("the host's bug") }})
 	notice := p.Told(p.hold(ask("ann")).ID)
 	require.NotContains(t, notice.Text+notice.Task.Account(), "starter")
+}
+
+// silentStore stores the first record that has a notice, and then fails, as a worker does that dies there.
+type silentStore struct {
+	rouse.Store
+	failed atomic.Bool
+}
+
+func (s *silentStore) Put(ctx context.Context, t task.Task, base int) (bool, error) {
+	stored, err := s.Store.Put(ctx, t, base)
+	if len(t.Notices) > 0 && !s.failed.Swap(true) {
+		return false, errors.New("the reply was lost")
+	}
+	return stored, err
+}
+
+func TestAChangeIsHeardOfEvenIfItsRecordWasNotConfirmed(t *testing.T) {
+	t.Parallel()
+	heard := make(chan task.ChangeKind, 10)
+	p := runProduct(t, rouse.Host{Store: &silentStore{Store: newStore(t)}, OnChange: func(_ context.Context, change task.Change) { heard <- change.Kind }})
+	p.hold(ask("ann"))
+	require.NotEmpty(t, heard)
+	require.Equal(t, task.ChangeReady, <-heard)
 }
