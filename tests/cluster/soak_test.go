@@ -49,7 +49,9 @@ func TestSoakOfTheService(t *testing.T) {
 	database := postgrestest.Start(t, "max_connections=200")
 	var c cluster
 	if *soakOwners > 0 {
-		owners, killEvery, restartEvery = *soakOwners, 450, 2200
+		owners = *soakOwners
+		// A larger run has about 20 kills and 4 restarts.
+		killEvery, restartEvery = max(killEvery, owners*tasksPerOwner/22), max(restartEvery, owners*tasksPerOwner*2/9)
 		c = postgresServer(t, database)
 	} else {
 		c = devServer(t)
@@ -99,12 +101,12 @@ func TestSoakOfTheService(t *testing.T) {
 	seen := s.observe(t, users)
 	t.Logf("%d tasks of %d owners in %s, with %d replicas killed, %d restarts of PostgreSQL and %d calls repeated\n%s",
 		s.dispatched.Load(), len(users), time.Since(began).Round(time.Second), kills, restarts, s.service.repeated.Load(), tally(seen))
-	require.Positive(t, min(kills, restarts))
 	found := check(seen)
 	for _, fault := range found[:min(len(found), 20)] {
 		t.Errorf("%s: %s", fault.kind, fault.detail)
 	}
 	require.Zero(t, len(found))
+	require.Positive(t, min(kills, restarts))
 	require.EqualValues(t, owners*tasksPerOwner, s.dispatched.Load(), "no fault was found, but the run was cut short: raise -timeout")
 
 	t.Run("the checker can fail", func(t *testing.T) {
