@@ -1,0 +1,95 @@
+//go:build trial
+
+package trial
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+// project is a directory that .ci/install-trial has fetched.
+type project struct {
+	name string
+	// test is the command that its developers run.
+	test string
+	// built is what a build leaves, for a project that came with no .gitignore.
+	built string
+	// code lists the source, test and fixture files that are edited. So is every
+	// file that has none of their extensions, and every example.
+	source, tests, fixture string
+	writers                []writer
+}
+
+// writer is a command that writes into the project, once prepare has given it work.
+type writer struct{ prepare, command string }
+
+var projects = []project{
+	{name: "uuid", test: "go test ./...", source: "uuid.go", tests: "uuid_test.go", writers: []writer{
+		{`sed -i 's/^\t//' uuid.go node.go`, "gofmt -w ."},
+		{"", "go mod tidy"},
+	}},
+	{name: "godotenv", test: "go test ./...", source: "parser.go", tests: "godotenv_test.go", fixture: "fixtures/plain.env", writers: []writer{
+		{"", "go test -coverprofile=cover.prof ./..."},
+	}},
+	{name: "go-humanize", test: "go test ./...", source: "bytes.go", tests: "bytes_test.go", writers: []writer{
+		{"", "go test -v ./... 2>&1 | tee test-output"},
+	}},
+	{name: "pflag", test: "go test ./...", source: "flag.go", tests: "flag_test.go"},
+	{name: "python-semver", test: "python3 -m pytest", source: "semver.py", tests: "test_semver.py", fixture: "conftest.py"},
+	{name: "python-schema", test: "pytest --doctest-glob=README.rst", source: "schema.py", tests: "test_schema.py", writers: []writer{
+		{"", "black schema.py"},
+	}},
+	{name: "six", test: "python3 -m pytest", source: "six.py", tests: "test_six.py", writers: []writer{
+		{"", "pytest --junitxml=report.xml"},
+	}},
+	{name: "minimist", test: "npm run tests-only", source: "index.js", tests: "test/parse.js", writers: []writer{
+		{"", "npx prettier --write index.js"},
+		{"npm pkg delete devDependencies scripts", "npm install --offline --no-audit"},
+	}},
+	{name: "shell-quote", test: "npm run tests-only", source: "parse.js", tests: "test/parse.js"},
+	{name: "rust-strsim", test: "cargo test --offline", source: "src/lib.rs", tests: "tests/lib.rs", writers: []writer{
+		{"", "cargo fmt"},
+	}},
+	{name: "cjson", test: "make test", built: "/cJSON_test", source: "cJSON.c", tests: "test.c"},
+	{name: "jsmn", test: "make test", built: "/test/test_*", source: "jsmn.h", tests: "test/tests.c"},
+}
+
+// The sorts of edit. The oracle, and not this list, says whether an edit matters.
+const (
+	undisturbed = "nothing is edited"
+	inSource    = "source, tests and fixtures"
+	afterTheEnd = "source, after the job's end"
+	prose       = "prose"
+	config      = "configuration and CI"
+	example     = "examples and benchmarks"
+	ownWrites   = "the job's own writes"
+	// amongWrites is an edit to a file of the sort that the job is rewriting.
+	amongWrites = "source, while a job that writes runs"
+)
+
+var (
+	proseFile = regexp.MustCompile(`(?i)\.(md|markdown|rst|svg)$|^(LICEN[CS]E|CHANGES|CONTRIBUTORS)`)
+	// A package archive has these, and its repository does not.
+	generatedFile = regexp.MustCompile(`^(PKG-INFO|Cargo\.toml\.orig|\.cargo_vcs_info\.json)$`)
+	exampleFile   = regexp.MustCompile(`^(examples?|benches)/`)
+)
+
+// sortOf says how an edit to a file is counted, or "" for one that is not made.
+// Every file at the root, in the docs and in .github is edited, unless it is more source.
+func (p project) sortOf(file string) string {
+	top, _, nested := strings.Cut(file, "/")
+	switch {
+	case file == p.source || file == p.tests || file == p.fixture:
+		return inSource
+	case exampleFile.MatchString(file):
+		return example
+	case generatedFile.MatchString(file), nested && top != "docs" && top != "documentation" && top != ".github":
+		return ""
+	case proseFile.MatchString(file):
+		return prose
+	case !nested && file != "setup.py" && (path.Ext(file) == path.Ext(p.source) || path.Ext(file) == ".h"):
+		return ""
+	}
+	return config
+}
