@@ -35,7 +35,7 @@ func (e editor) set(_ task.SessionID, key string, value *string) error {
 
 func typosDoNotCount(_ context.Context, _ task.Task, changes []rouse.ValueChange) (envelope.Verdict, error) {
 	for _, change := range changes {
-		if change.Was == nil || change.Now == nil || strings.ReplaceAll(*change.Was, "Teh", "The") != *change.Now {
+		if change.Was == nil || change.Now == nil || strings.ReplaceAll(*change.Was, "Thw", "The") != *change.Now {
 			return envelope.Verdict{Class: envelope.Advisory}, nil
 		}
 	}

@@ -1,7 +1,7 @@
 kinds:
   outline: {requires: doc}
 setup:
-  - set: {doc: report, text: Teh sales rose}
+  - set: {doc: report, text: Thw sales rose}
 run:
   kind: summary
   job: printf Summary > "$ROUSE_RESULT"

@@ -61,14 +61,14 @@ func TestATypedResultIsExactAndStaysOutOfHistory(t *testing.T) {
 
 func TestAClassifierGetsTheValuesAndItsTime(t *testing.T) {
 	t.Parallel()
-	before := strings.Repeat("teh text ", 100)
+	before := strings.Repeat("thw text ", 100)
 	classifier := rouse.ValueClassifier(func(ctx context.Context, t task.Task, changes []rouse.ValueChange) (envelope.Verdict, error) {
 		if t.Contract.Kind == "endless" {
 			<-ctx.Done()
 		}
 		// A quick step's own time-out is a second over the budget.
 		activities.Sleep(ctx, activities.NoticeBudget+1500*time.Millisecond)
-		if strings.ReplaceAll(*changes[0].Was, "teh", "the") == *changes[0].Now {
+		if strings.ReplaceAll(*changes[0].Was, "thw", "the") == *changes[0].Now {
 			return envelope.Verdict{Class: envelope.Applicable}, ctx.Err()
 		}
 		return envelope.Verdict{Class: envelope.Discard}, ctx.Err()
@@ -84,10 +84,10 @@ func TestAClassifierGetsTheValuesAndItsTime(t *testing.T) {
 			spec.Contract.Kind, spec.Delivery.Apply = kind, ""
 			p.open("ann", before)
 			id := p.Send(spec)
-			p.open("ann", strings.ReplaceAll(before, "teh", "the"))
+			p.open("ann", strings.ReplaceAll(before, "thw", "the"))
 			verdict := p.finish(id).Verdict
 			require.Equal(t, test.class, verdict.Class, verdict.Reasons)
-			require.NotContains(t, p.history(rouse.WorkflowID(id), ""), "teh text")
+			require.NotContains(t, p.history(rouse.WorkflowID(id), ""), "thw text")
 		})
 	}
 }
