@@ -165,7 +165,7 @@ func (r *run) handle(ctx workflow.Context, asked request) bool {
 }
 
 func (r *run) cancel() bool {
-	if r.task.Interrupted != "" || !(r.task.Cancellable() || r.task.AwaitsDecision()) {
+	if r.task.Interrupted != "" || (!r.task.Cancellable() && !r.task.AwaitsDecision()) {
 		return false
 	}
 	r.task.Interrupted = task.ByCancel
