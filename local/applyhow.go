@@ -35,7 +35,7 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 			env = env.With(keyVariable(key), value)
 		}
 	}
-	out, err := program.Command{Argv: j.asCaller(env.Pipefail(j.spec.Delivery.Apply)), Dir: j.spec.Dir, Env: env, Stdin: append(stdin, '\n')}.Run(ctx)
+	out, err := program.Command{Name: "the command", Argv: j.asCaller(env.Pipefail(j.spec.Delivery.Apply)), Dir: j.spec.Dir, Env: env, Stdin: append(stdin, '\n')}.Run(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort)
 	}

@@ -18,7 +18,9 @@ import (
 
 // Command is a program to run. Its arguments never pass through a shell.
 type Command struct {
-	Argv  []string
+	Argv []string
+	// Name is what errors call it, if Argv starts with a wrapper. Default: the program's name.
+	Name  string
 	Dir   string
 	Env   Env
 	Stdin []byte
@@ -44,7 +46,7 @@ func (e *ExitError) Error() string {
 // Run runs the command to its end, with no terminal. When ctx ends, the
 // program's whole process group is killed and the error wraps ctx's.
 func (c Command) Run(ctx context.Context) (Output, error) {
-	name := filepath.Base(c.Argv[0])
+	name := cmp.Or(c.Name, filepath.Base(c.Argv[0]))
 	path, err := c.Env.LookPath(c.Argv[0], c.Dir)
 	if err != nil {
 		return Output{}, fmt.Errorf("cannot start %w", err)

@@ -87,7 +87,7 @@ func terminateInGate(t *testing.T, c *cluster, w *world) {
 	t.Helper()
 	j := w.newJob(fullPlan, inGate)
 	w.await(w.launch(j), func() bool { return j.isAt(inGate) })
-	// The sweep comes too late for this, so it is the apply that must notice.
+	// Recovery comes too late for this, so it is the apply that must notice.
 	j.stopped.Store(true)
 	require.NoError(t, w.give(j, c.terminate))
 	j.open(inGate)
@@ -143,7 +143,7 @@ func goneOrStuck(t *testing.T, c *cluster, w *world) {
 	gone, stuck := w.start(fullPlan, inJob), w.start(fullPlan, inJob)
 	w.awaitRunning(gone)
 	w.awaitRunning(stuck)
-	// A delete terminates first, and the sweep may see either.
+	// A delete terminates first, and recovery may see either.
 	gone.stopped.Store(true)
 	require.NoError(t, w.give(gone, c.delete))
 	// No task of this workflow can succeed, as with a history that does not replay.

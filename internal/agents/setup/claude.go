@@ -42,7 +42,7 @@ func (o Options) claude() recipe {
 
 // coversShow knows the usual spellings of a rule for `starter show`. Such a rule outranks a hook.
 func coversShow(rule string) bool {
-	const command = "starter show "
+	command := "starter show "
 	pattern, isBash := strings.CutPrefix(rule, "Bash(")
 	prefix, isPrefix := strings.CutSuffix(pattern, "*)")
 	return rule == "Bash" || (isBash && isPrefix && strings.HasPrefix(command, strings.TrimSuffix(prefix, ":")))
