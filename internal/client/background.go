@@ -49,7 +49,7 @@ func (c Client) TellEnded(id task.ID, taken func() bool) {
 		}
 		_, err := api.Ended.Call(ctx, c, request)
 		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code != api.Stopping && !errors.Is(err, ErrUnavailable) {
-			// The worker is up, and its sweep takes it from here.
+			// The worker is up, and its recovery takes it from here.
 			return nil
 		}
 		return err

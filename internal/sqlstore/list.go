@@ -101,16 +101,16 @@ func (s *Store) Stats(ctx context.Context, since time.Time) (task.Stats, error) 
 		counts = "(SELECT kind, first_class AS class, apply, waiting, decided, 1 AS n FROM tasks " + s.db.UseIndex("tasks_created") + " WHERE created_at >= $2) AS recent"
 		args = append(args, since.UnixMilli())
 	}
-	sums := "sum(n)"
+	sums := []string{"sum(n)"}
 	for _, condition := range []string{
 		"class = 'applicable'", "class = 'advisory'", "class = 'discard'",
 		"decided AND apply IN ('applied', 'failed', 'unknown')", "apply = 'dismissed'", "waiting",
 	} {
-		sums += ", coalesce(sum(n) FILTER (WHERE " + condition + "), 0)"
+		sums = append(sums, "coalesce(sum(n) FILTER (WHERE "+condition+"), 0)")
 	}
 	kinds, err := collect(ctx, s, func(rows *sql.Rows, k *task.KindStats) error {
 		return rows.Scan(&k.Kind, &k.Completions, &k.Applicable, &k.Advisory, &k.Discard, &k.Accepted, &k.Dismissed, &k.Waiting)
-	}, "SELECT kind, "+sums+" FROM "+counts+" WHERE class != '' AND n > 0 AND kind != $1 GROUP BY kind ORDER BY kind", args...)
+	}, "SELECT kind, "+strings.Join(sums, ", ")+" FROM "+counts+" WHERE class != '' AND n > 0 AND kind != $1 GROUP BY kind ORDER BY kind", args...)
 	stats := task.Stats{Kinds: kinds}
 	for _, kind := range kinds {
 		stats.Add(kind.Tally)

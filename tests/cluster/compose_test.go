@@ -44,7 +44,7 @@ const storePassword = "made-up 'store' password"
 func composeConfig(t *testing.T, variables ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(tool(t, "cluster/compose/bin/docker-compose"), "--env-file", os.DevNull, "--profile", "*", "config", "--format", "json")
-	cmd.Dir, cmd.Env = rig.Root(), append(variables, "HOME="+t.TempDir())
+	cmd.Dir, cmd.Env = rig.Root(), append([]string{"HOME=" + t.TempDir()}, variables...)
 	return cmd
 }
 

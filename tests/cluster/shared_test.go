@@ -131,7 +131,7 @@ func TestAppliesOnASharedQueue(t *testing.T) {
 	p := newProduct(t, inproc.Dial(t, c.options()))
 	defer p.job("apply").end()
 	config := strings.Replace(p.config(postgrestest.Start(t).NewDatabase(t)), "[echo, sh]", "['*']", 1)
-	r := c.replicas(t, 1, config+"kinds: {typo: {classifier: 'grep -q before.:.teh.,.after.:.the && echo applicable || echo advisory'}}")[0]
+	r := c.replicas(t, 1, config+"kinds: {typo: {classifier: 'grep -q before.:.cta.,.after.:.cat && echo applicable || echo advisory'}}")[0]
 	service := &balancer{replicas: []*replica{r}}
 	run := func(id task.ID, apply, kind, before, after string) {
 		p.setKeys("own-1", map[string]string{"version": before})
@@ -142,7 +142,7 @@ func TestAppliesOnASharedQueue(t *testing.T) {
 		p.job(id).end()
 	}
 
-	run("command", `cp "$ROUSE_RESULT" `+r.Path("applied"), "typo", "teh", "the")
+	run("command", `cp "$ROUSE_RESULT" `+r.Path("applied"), "typo", "cta", "cat")
 	require.Equal(t, task.Applied, settled(t, service, "command").Standing(), "the classifier was shown both values")
 	require.Equal(t, "rewrote command", r.Read(r.Path("applied")))
 

@@ -118,7 +118,7 @@ func (o observedTask) belongsInInbox() bool {
 		return true
 	}
 	last := slices.MaxFunc(o.notices, func(a, b task.Notice) int { return len(a.Task.Notices) - len(b.Task.Notices) })
-	return last.Task.AwaitsDecision() && !(o.decided && o.want == task.Dismissed)
+	return last.Task.AwaitsDecision() && (!o.decided || o.want != task.Dismissed)
 }
 
 func (o observedTask) noticeIDs() (ids []string) {

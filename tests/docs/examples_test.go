@@ -93,8 +93,8 @@ func keysOf(shape reflect.Type) (keys []string) {
 func TestTheConfigPageHasEveryKey(t *testing.T) {
 	example := blocks(read(t, "docs/config.md"), "yaml")[0]
 	for _, key := range keysOf(reflect.TypeFor[config.Config]()) {
-		// A kind's name is its key under kinds.
-		if key != "" && key != "kind" {
+		// A kind's name is its key under kinds, and only a task can have matched one.
+		if key != "" && key != "kind" && key != "matched" {
 			assert.Regexp(t, fmt.Sprintf(`\b%s:`, key), example)
 		}
 	}
@@ -137,13 +137,13 @@ func TestGoSnippetsComeFromTheExamples(t *testing.T) {
 		snippets = append(snippets, blocks(read(t, page), "go")...)
 	}
 	require.NotEmpty(t, snippets)
-	code := read(t, "tests/plugin/example_test.go")
+	code := []string{read(t, "tests/plugin/example_test.go")}
 	examples, err := fs.Glob(os.DirFS(rig.Root()), "examples/*/*.go")
 	require.NoError(t, err)
 	for _, file := range examples {
-		code += read(t, file)
+		code = append(code, read(t, file))
 	}
 	for _, snippet := range snippets {
-		assert.True(t, strings.Contains(unindented(code), unindented(snippet)), snippet)
+		assert.True(t, strings.Contains(unindented(strings.Join(code, "")), unindented(snippet)), snippet)
 	}
 }
