@@ -109,7 +109,7 @@ func (tool tool) oneByOne(t *testing.T, jobs int) (dispatch, exitToNotice sample
 	t.Helper()
 	lengths := rand.New(rand.NewPCG(1, 2))
 	for range jobs {
-		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(20+lengths.IntN(100)))))
+		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(50+lengths.IntN(300)))))
 		exited := next(t, tool.exited)
 		exitToNotice = append(exitToNotice, next(t, tool.notified).Sub(exited))
 		tool.rest(t)

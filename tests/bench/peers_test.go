@@ -46,3 +46,13 @@ func TestANoticeThatAWakeFollows(t *testing.T) {
 	_, exitToNotice := tool.oneByOne(t, singleJobs)
 	row("Rouse, with a wake", fmt.Sprint("exit to notice ", exitToNotice))
 }
+
+// TestExitToNotice is the first measure of TestBesidePeers alone, which takes two minutes.
+func TestExitToNotice(t *testing.T) {
+	dir := repository(t, 5_000)
+	for _, start := range []func(*testing.T, string) tool{rouse, pueue} {
+		tool := start(t, dir)
+		_, exitToNotice := tool.oneByOne(t, singleJobs)
+		row(tool.name, fmt.Sprint("exit to notice ", exitToNotice))
+	}
+}
