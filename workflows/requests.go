@@ -123,6 +123,9 @@ func (r *run) dropRequests(keep ...Signal) {
 	})
 }
 
+// aboutAResult lists the requests that have no effect until the task has settled.
+var aboutAResult = []Signal{activities.Accept, activities.Dismiss, activities.Redeliver, activities.Recheck}
+
 // handleRequests takes them one at a time, so that each sees the effect of the one before.
 func (r *run) handleRequests(ctx workflow.Context) {
 	for r.receive(); len(r.requests.queue) > 0; r.receive() {
@@ -136,6 +139,12 @@ func (r *run) handleRequests(ctx workflow.Context) {
 			}
 			r.mustRecord(ctx)
 			r.rememberDecision(ctx)
+		}
+		if !changed && r.hasStore && !r.task.Settled() && slices.Contains(aboutAResult, asked.name) {
+			// The asker may have seen a result that a lost workflow task stored. If
+			// so, this record finds the run outdated, and the next run gets the request.
+			r.changed = true
+			r.mustRecord(ctx)
 		}
 		asked.answer, r.requests.queue = &Handled{Changed: changed, Task: r.task}, r.requests.queue[1:]
 	}

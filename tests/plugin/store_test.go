@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/cluster/inproc"
@@ -60,6 +61,38 @@ func TestTheStoresRecordBeatsAnOldInput(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, task.ApplyDismissed, h.Done(held.ID).Apply.State)
 	require.Nil(t, saved.text.Load())
+}
+
+// A worker may die between storing a verdict and telling Temporal that it has.
+// The next worker replays the history, which ends before that verdict.
+func TestADecisionReachesARunThatIsBehindTheStore(t *testing.T) {
+	t.Parallel()
+	var saved summary
+	started, release := make(chan struct{}, 10), make(chan struct{})
+	defer close(release)
+	h, store := withStore(t, rouse.Host{Applier: &saved, Sources: moved, Functions: map[string]rouse.Function{
+		"job": func(context.Context, task.Task, io.Writer) (string, error) {
+			started <- struct{}{}
+			<-release
+			return "", nil
+		},
+	}})
+	ctx, id := inproc.Context(t), h.Run().Send(applied(task.Spec{Call: job}))
+	<-started
+	held, err := store.Get(ctx, id)
+	require.NoError(t, err)
+	reasons, base := []string{"k changed"}, held.Revision
+	held.State, held.Revision = task.Delivering, base+1
+	held.Outcome = &task.Outcome{Kind: task.Succeeded}
+	held.Verdict = &envelope.Verdict{Class: envelope.Advisory, Reasons: reasons}
+	held.Apply = &task.Apply{State: task.ApplyPending, HeldFor: reasons}
+	stored, err := store.Put(ctx, held, base)
+	require.NoError(t, err)
+	require.True(t, stored)
+
+	dismissed, err := h.Dismiss(ctx, id)
+	require.NoError(t, err)
+	require.Equal(t, task.ApplyDismissed, dismissed.Apply.State)
 }
 
 func TestARecordThatAPowerCutTookBackReachesTheInbox(t *testing.T) {
