@@ -78,8 +78,13 @@ func TestACancelStopsAnApplyThatWaits(t *testing.T) {
 func TestADismissalOutlastsAnAcceptFromAnOlderRecord(t *testing.T) {
 	t.Parallel()
 	var saved summary
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: &saved, Sources: moved}).Run()
-	held := h.Done(h.Send(applied(echoOf("1"))))
+	requireDismissalStands(t, inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: &saved, Sources: moved}).Run(), &saved)
+}
+
+// requireDismissalStands dismisses a held result, and then accepts it from the record before the dismissal.
+func requireDismissalStands(t *testing.T, h *inproc.Host, saved *summary) {
+	t.Helper()
+	ctx, held := inproc.Context(t), h.Done(h.Send(applied(echoOf("1"))))
 	_, err := h.Dismiss(ctx, held.ID)
 	require.NoError(t, err)
 	h.Done(held.ID)

@@ -52,15 +52,7 @@ func TestTheStoresRecordBeatsAnOldInput(t *testing.T) {
 	t.Parallel()
 	var saved summary
 	h, _ := withStore(t, rouse.Host{Functions: echo, Applier: &saved, Sources: moved})
-	ctx, held := inproc.Context(t), h.Run().Done(h.Send(applied(echoOf("1"))))
-	_, err := h.Dismiss(ctx, held.ID)
-	require.NoError(t, err)
-	h.Done(held.ID)
-	_, err = h.Temporal.SignalWithStartWorkflow(ctx, held.Workflow, "accept", workflows.Acceptance{Reasons: held.Apply.HeldFor},
-		client.StartWorkflowOptions{TaskQueue: h.Queue}, workflows.Name, held)
-	require.NoError(t, err)
-	require.Equal(t, task.ApplyDismissed, h.Done(held.ID).Apply.State)
-	require.Nil(t, saved.text.Load())
+	requireDismissalStands(t, h.Run(), &saved)
 }
 
 // A worker may die between storing a verdict and telling Temporal that it has.
