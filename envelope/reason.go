@@ -29,6 +29,8 @@ const (
 	FileTooLarge        ReasonCode = "file_too_large"
 	FileRestored        ReasonCode = "file_restored"
 	FileMayHaveDiffered ReasonCode = "file_may_have_differed"
+	// FileRewritten is for a file that the job may lay out anew, and that changed in another way while it ran.
+	FileRewritten ReasonCode = "file_rewritten"
 	// DirectoryChanged stands for Count files in one directory, at any depth. The root is "./".
 	DirectoryChanged ReasonCode = "directory_changed"
 	// MoreFiles stands for Count further files, and has no subject.
@@ -70,6 +72,7 @@ var fileWords = map[ReasonCode]string{
 	FileTooLarge:        "was written, and is too large to compare",
 	FileRestored:        "changed while the job ran, and was restored",
 	FileMayHaveDiffered: "was written while the job ran and may have differed",
+	FileRewritten:       "changed in a way that may not be the job's doing",
 }
 
 // String words the difference.

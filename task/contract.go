@@ -25,8 +25,10 @@ type Contract struct {
 	IgnoreProse bool `json:"ignore_prose,omitempty"`
 	// Writes lists globs that the job may write. A change to them is the job's
 	// output until the job ends, and counts after that.
-	Writes      []string `json:"writes,omitempty"`
-	NoWorkspace bool     `json:"no_workspace,omitempty"`
+	Writes []string `json:"writes,omitempty"`
+	// Rewrites is Writes for files that people edit too, whose content must show that the job made the change.
+	Rewrites    []Rewrite `json:"rewrites,omitempty"`
+	NoWorkspace bool      `json:"no_workspace,omitempty"`
 	// Depends lists session keys whose change gives advisory.
 	Depends []string `json:"depends,omitempty"`
 	// Requires lists session keys whose change gives discard.
@@ -66,6 +68,7 @@ func (c Contract) Over(kind Contract) Contract {
 		Ignore:      union(kind.Ignore, c.Ignore),
 		IgnoreProse: c.IgnoreProse || kind.IgnoreProse,
 		Writes:      union(kind.Writes, c.Writes),
+		Rewrites:    union(c.Rewrites, kind.Rewrites),
 		NoWorkspace: c.NoWorkspace || (kind.NoWorkspace && len(c.Watch) == 0),
 		Depends:     union(without(kind.Depends, c.Requires), c.Depends),
 		Requires:    union(without(kind.Requires, c.Depends), c.Requires),
@@ -80,7 +83,7 @@ func without(items, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
 }
 
-func union(first, second []string) []string {
+func union[Item comparable](first, second []Item) []Item {
 	all := slices.Clone(first)
 	for _, item := range second {
 		if !slices.Contains(all, item) {

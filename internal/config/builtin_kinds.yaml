@@ -94,25 +94,41 @@ kinds:
       - cargo insta accept *
     writes: ["**/__snapshots__", "**/*-snapshots", "**/*.{snap,snap.new,snapshot,golden}"]
 
+  # People edit the files that formatters write, so those come under `rewrites`.
   format-go:
     match: [gofmt * -w *, gofumpt * -w *, goimports * -w *, go fmt *, golangci-lint fmt *]
     unless: [golangci-lint * --diff *, golangci-lint * -d *]
-    writes: "**/*.go"
+    rewrites:
+      - files: "**/*.go"
+        # Imports, build constraints, and the marks of a doc comment.
+        may_change: '^import (\([^)]*\)|.*)|^// ?(go:|\+)build .*|^[ \t]*//[ \t]*[-*+#]?'
 
   format-python:
     match: [black *, isort *, ruff format *, ruff check * --fix *]
     unless: ["* --check*", "* --diff *", isort * -c *]
-    writes: "**/*.{py,pyi,ipynb}"
+    rewrites:
+      - files: "**/*.{py,pyi,ipynb}"
+        # Imports, the prefixes of strings, and the zero of 1.0.
+        may_change: '^[ \t]*(from \S+ )?import (\([^)]*\)|(.*\\\n)*.*)|\b(?i:[ufbr]{1,2})["'']|\.(0\b|\B)'
 
   format-node:
     match: [prettier * --write *, prettier * -w *, eslint * --fix *, biome * --write *, deno fmt *, dprint fmt *]
     unless: [deno * --check *]
-    writes: "**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte,css,scss,html,json,yaml,yml,md}"
+    rewrites:
+      - files: "**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte}"
+        # Imports, `let` for `const`, and the bar before the first member of a union.
+        may_change: '^import [^;''"]*[''"].*|\b(const|let|var)\b|\s\|\s'
+      - files: "**/*.md"
+        # Markup, and the numbers of a list.
+        may_change: '[-*_+=#|:<>~]|\b\d+\.(\s|$)'
+      - files: "**/*.{css,scss,html,json,yaml,yml}"
 
   format-rust:
     match: [cargo fmt *, rustfmt *]
     unless: ["* --check *"]
-    writes: "**/*.rs"
+    rewrites:
+      - files: "**/*.rs"
+        may_change: '^\s*(pub )?use [^;]*;'
 
   format-java:
     match:
@@ -122,14 +138,20 @@ kinds:
       - mvnw -* spotless:apply -*
       - gradle -* spotlessApply -*
       - gradlew -* spotlessApply -*
-    writes: "**/*.{java,kt}"
+    rewrites:
+      - files: "**/*.{java,kt}"
+        # Imports, and the marks of a comment, which is wrapped anew.
+        may_change: '^import .*|^\s*(\*|//)|/\*+|\*/|</?p>'
 
   format-c:
     match: [clang-format * -i *]
     unless: ["* --dry-run *", "* -n *"]
-    writes: "**/*.{c,h,cc,cpp,cxx,hpp}"
+    rewrites:
+      - files: "**/*.{c,h,cc,cpp,cxx,hpp}"
+        # Includes, the marks of a comment, and the comment that closes a namespace.
+        may_change: '^#\s*include\b.*|//\s*(?i:end (of )?)?(\w+ )?namespace\b.*|//|/\*+|\*/|^\s*\*+(\s|$)'
 
-  # The three kinds of installer differ in what they write. Each claims no more,
+  # The kinds of installer differ in what they write. Each claims no more,
   # so that an edit to a manifest during a long install still counts.
   dependencies:
     match:
@@ -148,7 +170,6 @@ kinds:
       - pnpm install *
       - pnpm i *
       - pnpm remove *
-      - pnpm update *
       - yarn add *
       - yarn remove *
       - bun add *
@@ -156,11 +177,26 @@ kinds:
       - cargo add *
       - cargo remove *
     unless: [go mod tidy * -diff *, "* --dry-run *"]
+    rewrites:
+      - files: "**/{go.mod,go.work}"
+        # One new module can move every other, so any requirement may change.
+        may_change: '^(require|go|toolchain)\b.*|^\s+\S+ v\d\S*( // indirect)?$'
+      - files: "**/package.json"
+        may_change: '"{package}"\s*:\s*"[^"]*"|"\w*[dD]ependencies"\s*:'
+      - files: "**/{pyproject,Cargo}.toml"
+        may_change: '"{package}([^\w"-][^"]*)?"|^"?{package}"?(\.workspace)?\s*=.*|^\[.*(dependenc|sources).*\]$|^[\w-]+\s*=\s*\['
     writes:
-      - "**/{go.mod,go.work,pyproject.toml,package.json,Cargo.toml}"
       - &locks "**/{go.sum,go.work.sum,uv.lock,poetry.lock,package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,Cargo.lock}"
       - vendor
     output: &installed ["**/node_modules", .venv, "**/*.egg-info"]
+
+  upgrade:
+    match: [pnpm update *, pnpm up *, yarn upgrade *, yarn up *, bun update *]
+    rewrites:
+      - files: "**/package.json"
+        may_change: '"[~^]?\d+\.\d+[^"]*"'
+    writes: *locks
+    output: *installed
 
   install:
     match:

@@ -125,7 +125,7 @@ func AboutKind(spec task.Spec) []string {
 	}
 	effect(c.NoWorkspace, "local files do not count")
 	effect(!c.NoWorkspace && spec.IgnoresProse(), "prose that no code mentions does not count")
-	effect(!c.NoWorkspace && len(c.Writes)+len(c.Output) > 0, "what the job writes is its output")
+	effect(!c.NoWorkspace && len(c.Writes)+len(c.Rewrites)+len(c.Output) > 0, "what the job writes is its output")
 	effect(len(c.Watch) > 0, "only the watched files count")
 	effect(!c.NoWorkspace && len(c.Ignore) > 0, "its ignored files do not count")
 	line := fmt.Sprintf("Kind %s, from the command (--kind %s turns it off)", c.Kind, task.NoKind)

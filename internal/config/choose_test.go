@@ -144,3 +144,21 @@ func BenchmarkChooseKind(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestARewriteIsCheckedAndFollowsItsFile(t *testing.T) {
+	dir := t.TempDir()
+	inner := filepath.Join(dir, "api")
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, ".git"), 0o700))
+	withRewrite := func(entry string) (task.Spec, error) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, RepoFile), []byte("kinds: {sql: {rewrites: ["+entry+"]}}"), 0o600))
+		return Config{}.WithKind(task.Spec{Dir: inner, Contract: task.Contract{Kind: "sql"}})
+	}
+	spec, err := withRewrite("{files: '*.sql', may_change: AS}")
+	require.NoError(t, err)
+	assert.Equal(t, []task.Rewrite{{Files: "../*.sql", MayChange: "AS"}}, spec.Contract.Rewrites)
+
+	for entry, cause := range map[string]string{"{may_change: x}": "has no files", "{files: x, may_change: '('}": "missing closing )", "{file: x}": "file", "x.sql": "rewrites"} {
+		_, err := withRewrite(entry)
+		assert.ErrorContains(t, err, cause, entry)
+	}
+}

@@ -115,11 +115,15 @@ func repoKinds(dir string) (map[string]Kind, error) {
 			return nil, err
 		}
 		kinds, err := parseKinds(path, data)
-		for name, kind := range kinds {
-			for _, globs := range []*[]string{&kind.Watch, &kind.Output, &kind.Ignore, &kind.Writes} {
-				*globs = rebase(*globs, place, dir)
+		for _, kind := range kinds {
+			for _, globs := range [][]string{kind.Watch, kind.Output, kind.Ignore, kind.Writes} {
+				for i, glob := range globs {
+					globs[i] = rebase(glob, place, dir)
+				}
 			}
-			kinds[name] = kind
+			for i, rewrite := range kind.Rewrites {
+				kind.Rewrites[i].Files = rebase(rewrite.Files, place, dir)
+			}
 		}
 		return kinds, err
 	}
@@ -158,15 +162,11 @@ func parseKinds(path string, data []byte) (map[string]Kind, error) {
 	return file.Kinds, nil
 }
 
-// rebase turns globs relative to the file into globs relative to the task's directory.
-func rebase(globs []string, fileDir, taskDir string) []string {
-	up, _ := filepath.Rel(taskDir, fileDir)
-	var rebased []string
-	for _, glob := range globs {
-		if !filepath.IsAbs(glob) {
-			glob = filepath.Join(up, glob)
-		}
-		rebased = append(rebased, glob)
+// rebase turns a glob relative to the file into one relative to the task's directory.
+func rebase(glob, fileDir, taskDir string) string {
+	if filepath.IsAbs(glob) {
+		return glob
 	}
-	return rebased
+	up, _ := filepath.Rel(taskDir, fileDir)
+	return filepath.Join(up, glob)
 }

@@ -117,6 +117,10 @@ func uninterrupted(call func() error) error {
 
 func (e entry) hashed() bool { return e.id != blobID{} }
 
+func (e entry) sharesID(other entry) bool {
+	return e.id == other.id || e.id == other.lfID || e.lfID == other.id
+}
+
 // vouchesFor reports whether stat data alone shows that now is still e.
 func (e entry) vouchesFor(now entry) bool {
 	return !e.racy && e.kind == now.kind && e.stamp == now.stamp
@@ -138,7 +142,7 @@ func (e entry) compare(now entry) likeness {
 		return same
 	case !e.hashed() || !now.hashed():
 		return tooLarge
-	case e.id == now.id || e.id == now.lfID || e.lfID == now.id:
+	case e.sharesID(now):
 		// Equal sizes make the match on lfID exact: both sides have every CR.
 		return same
 	default:

@@ -50,11 +50,16 @@ func (h *hasher) identify(path string, e entry) (entry, error) {
 	if err != nil {
 		return entry{}, unlessGone(err)
 	}
-	e.id = hashBlob(data, e.sha256)
+	return identified(e, data), nil
+}
+
+// identified returns e with the IDs of its content.
+func identified(e entry, data []byte) entry {
+	e.id, e.lfID = hashBlob(data, e.sha256), blobID{}
 	if lines := bytes.Count(data, []byte("\r\n")); lines > 0 && lines == bytes.Count(data, []byte("\n")) {
 		e.lfID = hashBlob(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), e.sha256)
 	}
-	return e, nil
+	return e
 }
 
 // settled waits out one clock tick if need be, so that the stamp can stand for

@@ -79,6 +79,7 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 			}
 			j.Parts = append(j.Parts, part{at, id, encodeEdits(tr.base.edits), encodeEdits(tr.linked)})
 			maps.DeleteFunc(wanted, func(p pattern, _ string) bool { return (at.usesGit() || p == at.Only) && tr.holds(p) })
+			tr.keepUnstaged()
 			tr.attach()
 			tr.doubts(r)
 			return nil
@@ -138,10 +139,11 @@ func (j *job) plan(scope Scope) (wanted map[pattern]string, inGit bool, err erro
 			}
 		}
 	}
-	var errs [3]error
+	var errs [4]error
 	j.Output, errs[0] = parsePatterns("--output", dir, scope.Output)
 	j.Ignore, errs[1] = parsePatterns("--ignore", dir, scope.Ignore)
 	j.Writes, errs[2] = parsePatterns("writes", dir, scope.Writes)
+	j.Rewrites, errs[3] = planRewrites(dir, scope)
 	j.Named = namedIn(slices.Concat(j.Output, j.Writes))
 	if j.IgnoreProse = scope.IgnoreProse; j.IgnoreProse {
 		j.Mentioned = mentionsInCommand(scope.Command)

@@ -47,6 +47,8 @@ type Scope struct {
 	// Writes names files that the job may write. What they hold at its end is
 	// their baseline from then on.
 	Writes []string
+	// Rewrites is Writes for only those changes that the job would make.
+	Rewrites []task.Rewrite
 	// IgnoreProse ignores the prose and housekeeping files that neither the
 	// repository nor Command, the words of the job's command, mentions.
 	IgnoreProse bool

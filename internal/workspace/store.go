@@ -51,8 +51,11 @@ type baseline struct {
 	IgnoreProse bool      `json:",omitempty"`
 	Mentioned   []mention `json:",omitempty"`
 	// Named holds the change time of each output that is a plain path, or 0.
-	Named map[text]int64 `json:",omitempty"`
-	Parts []part
+	Named    map[text]int64 `json:",omitempty"`
+	Rewrites []*rewrite     `json:",omitempty"`
+	// Unstaged holds the substance of the files under Rewrites that git has no copy of, by absolute path.
+	Unstaged map[text]substance `json:",omitempty"`
+	Parts    []part
 }
 
 // part is the baseline of one tree.

@@ -72,7 +72,7 @@ func (tr *tracker) witnessed(path string, now entry, n *note) {
 }
 
 func (tr *tracker) mark(path string, sure bool, at, noticed time.Time) {
-	if path = tr.tree.abs(path); tr.job.counts(path) && !tr.job.Writes.matches(path) {
+	if path = tr.tree.abs(path); tr.job.counts(path) && !tr.job.mayWrite(path) {
 		tr.job.mark(mark{sign{text(path), sure}, at}, noticed)
 	}
 }
@@ -112,6 +112,9 @@ func (tr *tracker) compare(ctx context.Context, r *report) error {
 			tr.witnessed(path, now, n)
 		}
 		r.compare(t.abs(path), was, now)
+	}
+	if err := tr.claimRewrites(ctx, r); err != nil {
+		return err
 	}
 	tr.compareLinked(r)
 	for _, s := range tr.job.signs() {

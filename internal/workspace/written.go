@@ -7,7 +7,7 @@ import (
 
 // ownWrites is what a job wrote.
 type ownWrites struct {
-	// Files holds those that match Writes, by absolute path, as the job left them.
+	// Files holds those under Writes and Rewrites, by absolute path, as the job left them.
 	Files []byte `json:",omitempty"`
 	// Named lists the outputs that are plain paths. They may be ignored, or never read.
 	Named []text `json:",omitempty"`
@@ -24,14 +24,19 @@ func namedIn(outputs patterns) map[text]int64 {
 	return named
 }
 
-// baselineOf returns what a file is compared with. For one that the job may
-// write, that is what it held when the job ended. Nothing tells who wrote a
-// file, so every write up to then is taken for the job's.
+// mayWrite reports whether the job may write a file, by its absolute path.
+func (j *job) mayWrite(path string) bool { return j.Writes.matches(path) || j.rewriteOf(path) != nil }
+
+// duringRun reports whether a file was last written before the job's end.
+func (r *report) duringRun(now entry) bool {
+	return r.ended.IsZero() || !now.changedAt().After(r.ended)
+}
+
+// baselineOf returns what a file is compared with. For one that the job wrote,
+// that is what it held when the job ended. Writes names files that only programs
+// write, so every write to them up to then is taken for the job's.
 func (r *report) baselineOf(path string, was, now entry) entry {
-	if !r.job.Writes.matches(path) {
-		return was
-	}
-	if !r.settled && was.compare(now) != same && (r.ended.IsZero() || !now.changedAt().After(r.ended)) {
+	if !r.settled && was.compare(now) != same && r.duringRun(now) && r.job.Writes.matches(path) {
 		r.wrote[path] = now
 	}
 	// To delete a report that the job added changes nothing that it read.
@@ -43,7 +48,7 @@ func (r *report) baselineOf(path string, was, now entry) entry {
 
 // keepWritten records what the job wrote, at the first reading after its end.
 func (j *job) keepWritten(r *report) {
-	if r.settled || r.ended.IsZero() || len(j.Writes)+len(j.Named) == 0 {
+	if r.settled || r.ended.IsZero() || len(j.Writes)+len(j.Rewrites)+len(j.Named) == 0 {
 		return
 	}
 	for path, before := range j.Named {

@@ -81,13 +81,19 @@ func TestKindsApplyThemselves(t *testing.T) {
 		"a formatter's writes are its output, and a later edit counts": func(u user) {
 			u.Repo(project)
 			tests, _ := u.startAs("pytest", "true")
-			formatter, _ := u.startAs("gofmt -w .", "echo formatted >src/auth.go")
+			formatter, _ := u.startAs("gofmt -w .", "echo >>src/auth.go")
 			done := formatter.finish()
 			verdict(u.T, done, envelope.Applicable)
 			assert.Contains(u.T, u.Notice(done.ID, task.NoticeResult).Text, "Taken as the job's output: src/auth.go")
 			verdict(u.T, tests.finish(), envelope.Advisory, "src/auth.go changed")
 			u.Shell("echo broken >src/auth.go")
 			verdict(u.T, rig.JSON[task.Task](u.Home, "show", string(done.ID)), envelope.Advisory, "src/auth.go changed")
+		},
+		"an edit while a formatter runs is not taken for its output": func(u user) {
+			u.Repo(project)
+			formatter, _ := u.startAs("gofmt -w .", "echo >>src/auth.go")
+			u.Shell("echo 'func Logout() {}' >>src/auth.go")
+			verdict(u.T, formatter.finish(), envelope.Advisory, "src/auth.go changed in a way that may not be the job's doing")
 		},
 		"many files leave room for the result": func(u user) {
 			u.Repo(project)

@@ -22,36 +22,42 @@ type project struct {
 }
 
 // writer is a command that writes into the project, once prepare has given it work.
-type writer struct{ prepare, command string }
+// manifest is a file other than source that both it and people write.
+type writer struct{ prepare, command, manifest string }
 
 var projects = []project{
 	{name: "uuid", test: "go test ./...", source: "uuid.go", tests: "uuid_test.go", writers: []writer{
-		{`sed -i 's/^\t//' uuid.go node.go`, "gofmt -w ."},
-		{"", "go mod tidy"},
+		{prepare: `sed -i 's/^\t//' uuid.go node.go`, command: "gofmt -w ."},
+		{command: "go mod tidy", manifest: "go.mod"},
 	}},
 	{name: "godotenv", test: "go test ./...", source: "parser.go", tests: "godotenv_test.go", fixture: "fixtures/plain.env", writers: []writer{
-		{"", "go test -coverprofile=cover.prof ./..."},
+		{command: "go test -coverprofile=cover.prof ./..."},
 	}},
 	{name: "go-humanize", test: "go test ./...", source: "bytes.go", tests: "bytes_test.go", writers: []writer{
-		{"", "go test -v ./... 2>&1 | tee test-output"},
+		{command: "go test -v ./... 2>&1 | tee test-output"},
 	}},
 	{name: "pflag", test: "go test ./...", source: "flag.go", tests: "flag_test.go"},
 	{name: "python-semver", test: "python3 -m pytest", source: "semver.py", tests: "test_semver.py", fixture: "conftest.py"},
 	{name: "python-schema", test: "pytest --doctest-glob=README.rst", source: "schema.py", tests: "test_schema.py", writers: []writer{
-		{"", "black schema.py"},
+		{command: "black schema.py"},
 	}},
 	{name: "six", test: "python3 -m pytest", source: "six.py", tests: "test_six.py", writers: []writer{
-		{"", "pytest --junitxml=report.xml"},
+		{command: "pytest --junitxml=report.xml"},
+		{command: "black ."},
 	}},
 	{name: "minimist", test: "npm run tests-only", source: "index.js", tests: "test/parse.js", writers: []writer{
-		{"", "npx prettier --write index.js"},
-		{"npm pkg delete devDependencies scripts", "npm install --offline --no-audit"},
+		{command: "npx prettier --write index.js"},
+		{prepare: "npm pkg delete devDependencies scripts", command: "npm install --offline --no-audit", manifest: "package.json"},
+		{prepare: `mkdir -p ../extra; echo '{"name":"extra","version":"1.0.0"}' >../extra/package.json`, command: "npm install --offline --no-audit ../extra", manifest: "package.json"},
 	}},
 	{name: "shell-quote", test: "npm run tests-only", source: "parse.js", tests: "test/parse.js"},
 	{name: "rust-strsim", test: "cargo test --offline", source: "src/lib.rs", tests: "tests/lib.rs", writers: []writer{
-		{"", "cargo fmt"},
+		{command: "cargo fmt"},
+		{prepare: "cargo new -q --lib --vcs none ../helper", command: "cargo add --offline --path ../helper", manifest: "Cargo.toml"},
 	}},
-	{name: "cjson", test: "make test", built: "/cJSON_test", source: "cJSON.c", tests: "test.c"},
+	{name: "cjson", test: "make test", built: "/cJSON_test", source: "cJSON.c", tests: "test.c", writers: []writer{
+		{command: "clang-format -i cJSON.c cJSON.h test.c"},
+	}},
 	{name: "jsmn", test: "make test", built: "/test/test_*", source: "jsmn.h", tests: "test/tests.c"},
 }
 
@@ -65,7 +71,7 @@ const (
 	example     = "examples and benchmarks"
 	ownWrites   = "the job's own writes"
 	// amongWrites is an edit to a file of the sort that the job is rewriting.
-	amongWrites = "source, while a job that writes runs"
+	amongWrites = "source or a manifest, while a job that writes runs"
 )
 
 var (

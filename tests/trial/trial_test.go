@@ -117,6 +117,9 @@ func (tr trial) project(p project) (runs []run) {
 		try(ownWrites, w.command, "", "")
 		try(afterTheEnd, w.command, "", p.source)
 		try(amongWrites, w.command, p.source, "")
+		if w.manifest != "" {
+			try(amongWrites, w.command, w.manifest, "")
+		}
 	}
 	return runs
 }
@@ -203,7 +206,7 @@ func score(t *testing.T, runs []run) {
 	code := count(runs, inSource)
 	assert.Equal(t, code.runs, code.matter, "the oracle must see broken code")
 	assert.Positive(t, count(runs, prose).matter, "some test must read prose")
-	assert.Zero(t, count(runs, undisturbed, inSource, afterTheEnd, prose, config, example, ownWrites).wrong[1], "applicable, where the result changes")
+	assert.Zero(t, count(runs, undisturbed, inSource, afterTheEnd, prose, config, example, ownWrites, amongWrites).wrong[1], "applicable, where the result changes")
 	outside := count(runs, prose, config, example, ownWrites)
 	assert.LessOrEqual(t, 4*outside.needless[1], outside.needless[0], "needless advisories, four times now and once as released")
 }
