@@ -184,7 +184,7 @@ kinds:
       - files: "**/package.json"
         may_change: '"{package}"\s*:\s*"[^"]*"|"\w*[dD]ependencies"\s*:'
       - files: "**/{pyproject,Cargo}.toml"
-        may_change: '"{package}([^\w"-][^"]*)?"|^"?{package}"?(\.workspace)?\s*=.*|^\[.*(dependenc|sources).*\]$|^[\w-]+\s*=\s*\['
+        may_change: '"{package}([^\w"-][^"]*)?"|^"?{package}"?(\.workspace)?\s*=.*|^\[.*(dependenc|sources).*\]$|^[\w-]+\s*=\s*\[|[\[\]]'
     writes:
       - &locks "**/{go.sum,go.work.sum,uv.lock,poetry.lock,package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,Cargo.lock}"
       - vendor
