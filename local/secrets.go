@@ -55,7 +55,11 @@ func (m *Machine) Retire(id task.ID) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(dir.Path(home.CallerFile)), os.RemoveAll(dir.Path(searchFile)), dir.Compact())
+	if dir.Has(home.ExitFile) {
+		// Only a job with no exit record has to be found by its process, and the file takes a whole block.
+		_ = os.Remove(dir.Path(home.JobFile))
+	}
+	return errors.Join(os.Remove(dir.Path(home.CallerFile)), os.RemoveAll(dir.Path(searchFile)))
 }
 
 func secretsInLog(dir home.TaskDir, secrets []string) ([]string, error) {
