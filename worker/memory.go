@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -14,6 +15,15 @@ const (
 	quietBytes        = 1 << 20
 	worthFreeingBytes = 4 << 20
 )
+
+// collectLessOften halves the garbage collector's share of a burst, unless the
+// operator has chosen otherwise. It costs an idle worker nothing, since that frees its memory.
+func collectLessOften() {
+	const heapGrowthPercent = 200
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapGrowthPercent)
+	}
+}
 
 // freeMemoryWhenQuiet gives a burst's memory back at once. The runtime would take minutes.
 func freeMemoryWhenQuiet(ctx context.Context) {

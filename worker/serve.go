@@ -15,6 +15,7 @@ import (
 )
 
 func serve(ctx context.Context, dir home.Home, succession *succession, logger *slog.Logger) (err error) {
+	collectLessOften()
 	registry, err := metrics.New(logger)
 	if err != nil {
 		return err

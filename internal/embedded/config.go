@@ -70,6 +70,10 @@ func dynamicConfig() dc.StaticClient {
 		// The default of 20 puts up to 50 ms before each step.
 		dc.TransferProcessorMaxPollRPS.Key(): unthrottled,
 
+		// Each new step looks through all those that have not been acknowledged. At
+		// the default of 30 s, those of a burst pile up, and take a tenth of the time.
+		dc.TransferProcessorUpdateAckInterval.Key(): 2 * time.Second,
+
 		// One connection serves each file, so the default of 512 goroutines a queue only waits in line.
 		dc.TransferProcessorSchedulerWorkerCount.Key():    32,
 		dc.TimerProcessorSchedulerWorkerCount.Key():       16,
@@ -83,7 +87,7 @@ func dynamicConfig() dc.StaticClient {
 		dc.NamespaceCacheRefreshInterval.Key(): time.Minute,
 		// Otherwise finished workflows stay in memory until there are 128,000,
 		// at 40 KB each. The size must stay above the number of calls in flight.
-		dc.HistoryCacheHostLevelMaxSize.Key(): 4096,
+		dc.HistoryCacheHostLevelMaxSize.Key(): 2048,
 		dc.HistoryCacheTTL.Key():              10 * time.Minute,
 		dc.HistoryCacheBackgroundEvict.Key(): dc.CacheBackgroundEvictSettings{
 			Enabled: true, LoopInterval: time.Minute, MaxEntryPerCall: 1024,
