@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -15,12 +16,12 @@ var (
 	// filters only reshape what comes down a pipe.
 	filters = []string{"tee", "tail", "head", "grep", "sed", "awk", "sort", "uniq", "cut", "tr", "wc", "cat", "jq"}
 
-	lineOption = regexp.MustCompile(`^-[a-z]*c$`)
+	lineOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-[a-z]*c$`) })
 )
 
 // shellLine returns the line of a command such as sh -c LINE.
 func shellLine(words []string) (string, bool) {
-	if len(words) != 3 || !slices.Contains(shells, words[0]) || !lineOption.MatchString(words[1]) {
+	if len(words) != 3 || !slices.Contains(shells, words[0]) || !lineOption().MatchString(words[1]) {
 		return "", false
 	}
 	return words[2], true

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // wrapper is a program that runs the command that follows its own arguments.
@@ -31,14 +32,14 @@ var (
 		"go tool": {},
 	}
 
-	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
-	versioned  = regexp.MustCompile(`^(python|pip|clang-format)-?[0-9.]+$`)
+	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*=`) })
+	versioned  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(python|pip|clang-format)-?[0-9.]+$`) })
 )
 
 // withPlainName drops a program's directory, its version and Cargo's choice of toolchain.
 func withPlainName(words []string) []string {
 	name, _, _ := strings.Cut(filepath.Base(words[0]), "@")
-	name, args := versioned.ReplaceAllString(name, "$1"), words[1:]
+	name, args := versioned().ReplaceAllString(name, "$1"), words[1:]
 	if name == "cargo" && len(args) > 0 && strings.HasPrefix(args[0], "+") {
 		args = args[1:]
 	}
@@ -71,7 +72,7 @@ func unwrap(words []string, dir string) []string {
 }
 
 func (w wrapper) command(args []string) []string {
-	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || assignment.MatchString(args[0])) {
+	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || assignment().MatchString(args[0])) {
 		if slices.Contains(w.valued, args[0]) {
 			args = args[1:]
 		}

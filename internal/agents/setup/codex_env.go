@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rouse/rouse/internal/install"
 )
@@ -23,7 +24,7 @@ var serverVariables = slices.Concat(
 	},
 )
 
-var variablesKey = regexp.MustCompile(`^\s*env_vars\s*=\s*\[`)
+var variablesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*env_vars\s*=\s*\[`) })
 
 func variablesLine(names []string) string { return "env_vars = [" + quoteAll(names) + "]" }
 
@@ -40,7 +41,7 @@ func addVariables(old string, settings tomlTable) string {
 	}
 	lines := slices.Collect(strings.Lines(old))
 	for i, inside := range inServerTable(lines) {
-		switch opening := variablesKey.FindString(lines[i]); {
+		switch opening := variablesKey().FindString(lines[i]); {
 		case !inside:
 			continue
 		case !hasList:
