@@ -1,42 +1,57 @@
 package tail
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
-// withoutColour returns text without its colour and erase sequences, which may
-// stand between a label and its value, and where each byte that is left came from.
-func withoutColour(text string) (plain string, origin []int32) {
-	kept := make([]byte, 0, len(text))
-	origin = make([]int32, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if strings.HasPrefix(text[i:], "\x1b[") {
-			end := skip(text, i+2, func(b byte) bool { return isDigit(b) || b == ';' || b == ':' })
-			if end < len(text) && (text[end] == 'm' || text[end] == 'K') {
-				i = end
+// uncoloured yields each stretch of text between its colour and erase sequences, with its offset.
+func uncoloured(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		from := 0
+		for at := range occurrences(text, "\x1b[") {
+			end := skip(text, at+2, func(b byte) bool { return isDigit(b) || b == ';' || b == ':' })
+			if end == len(text) || text[end] != 'm' && text[end] != 'K' {
 				continue
 			}
+			if !yield(from, text[from:at]) {
+				return
+			}
+			from = end + 1
 		}
-		kept, origin = append(kept, text[i]), append(origin, int32(i))
+		yield(from, text[from:])
 	}
-	return string(kept), origin
 }
 
-// restore moves marks from a text without colour onto the original, of this size.
-func (k marks) restore(origin []int32, size int) marks {
-	if k == nil {
-		return nil
+// withoutColour drops the sequences that may stand between a label and its value.
+func withoutColour(text string) string {
+	if strings.IndexByte(text, escape) < 0 {
+		return text
 	}
-	restored := make(marks, size)
-	for i, secret := range k {
-		if !secret {
+	var plain strings.Builder
+	plain.Grow(len(text))
+	for _, stretch := range uncoloured(text) {
+		plain.WriteString(stretch)
+	}
+	return plain.String()
+}
+
+// onto moves marks from withoutColour(text) onto text. A sequence inside a secret is marked with it.
+func (k marks) onto(text string) marks {
+	if k == nil || len(k) == len(text) {
+		return k
+	}
+	moved := make(marks, len(text))
+	done, previousEnd := 0, 0
+	for at, stretch := range uncoloured(text) {
+		if stretch == "" {
 			continue
 		}
-		from := origin[i]
-		if i > 0 && k[i-1] {
-			from = origin[i-1]
+		for inside := done > 0 && k[done-1] && k[done]; inside && previousEnd < at; previousEnd++ {
+			moved[previousEnd] = true
 		}
-		for ; from <= origin[i]; from++ {
-			restored[from] = true
-		}
+		done += copy(moved[at:], k[done:done+len(stretch)])
+		previousEnd = at + len(stretch)
 	}
-	return restored
+	return moved
 }

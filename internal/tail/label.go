@@ -29,7 +29,7 @@ const (
 // labelledValues finds each name of a secret, and hides the value that goes with it.
 func (f *finder) labelledValues() {
 	text, done := f.text, 0
-	for at := range stemSet.in(text) {
+	for at := range stemSet().in(text) {
 		if at < done {
 			continue
 		}

@@ -31,19 +31,10 @@ func (m *Masker) Mask(text string) string {
 }
 
 func (m *Masker) find(text string) marks {
-	if strings.Contains(text, "\x1b[") {
-		if plain, origin := withoutColour(text); len(plain) < len(text) {
-			return m.findInPlain(plain).restore(origin, len(text))
-		}
-	}
-	return m.findInPlain(text)
-}
-
-func (m *Masker) findInPlain(text string) marks {
-	f := finder{text: text}
+	f := finder{text: withoutColour(text)}
 	f.patterns()
 	m.findKnown(&f)
-	return f.result()
+	return f.result().onto(text)
 }
 
 // marks tells, for each byte of a text, whether it is part of a secret. It is nil if none is.

@@ -3,9 +3,11 @@ package tail
 import (
 	"html"
 	"io"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxRecognised is the most values that are remembered from one log. Further
@@ -51,25 +53,15 @@ func (f *finder) recognise(content string) {
 }
 
 // clues are the words of which each line with a value to remember has one, unless it has an @.
-var clues = newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl"})...)
+var clues = sync.OnceValue(func() *wordSet {
+	return newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl"})...)
+})
 
-// recogniseIn returns the labelled values in text. It reads only the lines around a clue.
-func recogniseIn(text string) []string {
-	var values []string
-	word, at := clues.next(text, 0), strings.IndexByte(text, '@')
-	for done := 0; word >= 0 || at >= 0; {
-		clue := word
-		if word < 0 || at >= 0 && at < word {
-			clue = at
-		}
-		from := done + strings.LastIndexByte(text[done:clue], '\n') + 1
-		done = lineEnd(text, clue)
-		// A value may stand on the line below its label.
-		f := finder{text: text[from:lineEnd(text, skip(text, done, isBlank))]}
-		if strings.IndexByte(f.text, escape) >= 0 {
-			f.text, _ = withoutColour(f.text)
-		}
-		if len(f.text) > longToken || strings.Contains(f.text, "Bearer ") {
+// recogniseIn returns the labelled values in text.
+func recogniseIn(text string) (values []string) {
+	for passage := range aroundClues(withoutColour(text)) {
+		f := finder{text: passage}
+		if len(passage) > longToken || strings.Contains(passage, "Bearer ") {
 			f.tokens()
 		}
 		f.urlCredentials()
@@ -78,16 +70,40 @@ func recogniseIn(text string) []string {
 		for _, content := range f.recognised {
 			values = append(values, strings.Clone(content))
 		}
-		if word >= 0 && word < done {
-			word = clues.next(text, done)
+	}
+	return values
+}
+
+// aroundClues yields each run of lines that have a clue, with the line after it,
+// since a value may stand below its label.
+func aroundClues(text string) iter.Seq[string] {
+	word, at := -1, -1
+	// clueFrom returns the offset of the next clue, or len(text). It keeps its last
+	// finds, so that no part of the text is searched twice.
+	clueFrom := func(from int) int {
+		if word < from {
+			if word = clues().next(text, from); word < 0 {
+				word = len(text)
+			}
 		}
-		if at >= 0 && at < done {
-			if at = strings.IndexByte(text[done:], '@'); at >= 0 {
-				at += done
+		if at < from {
+			before, _, _ := strings.Cut(text[from:], "@")
+			at = from + len(before)
+		}
+		return min(word, at)
+	}
+	return func(yield func(string) bool) {
+		for clue := clueFrom(0); clue < len(text); {
+			from, to := strings.LastIndexByte(text[:clue], '\n')+1, clue+1
+			for clue < to {
+				done := lineEnd(text, clue)
+				to, clue = lineEnd(text, skip(text, done, isBlank)), clueFrom(done)
+			}
+			if !yield(text[from:to]) {
+				return
 			}
 		}
 	}
-	return values
 }
 
 // lineEnd returns the offset after the line that holds text[at].

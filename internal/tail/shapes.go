@@ -3,6 +3,7 @@ package tail
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A shape is a kind of token that its issuer made recognisable.
@@ -19,13 +20,13 @@ var shapes = []shape{
 	{"whsec_", 16}, {"xoxb-", 10}, {"xoxp-", 10}, {"xoxa-", 10}, {"xoxr-", 10}, {"xoxs-", 10}, {"xoxe-", 10}, {"xapp-", 10}, {"ya29.", 20},
 }
 
-var shapeStarts = func() *wordSet {
+var shapeStarts = sync.OnceValue(func() *wordSet {
 	var prefixes []string
 	for _, s := range slices.Concat(shapes, issuedPrefixes) {
 		prefixes = append(prefixes, s.prefix)
 	}
 	return newWordSet(prefixes...)
-}()
+})
 
 // A token says what it is wherever it stands. One that is longer than longToken
 // is remembered all the same, since a tail may cut its start off.
@@ -33,13 +34,13 @@ const longToken = 1 << 10
 
 // tokens finds the well-known shapes, and bearer tokens outside a header.
 func (f *finder) tokens() {
-	text := f.text
+	text, starts := f.text, shapeStarts()
 	const shortest = 16
 	for i := 0; i+shortest <= len(text); i++ {
 		if !isAlnum(text[i]) || afterEscape(text, i+1) {
 			continue
 		}
-		if shapeStarts.mayStart(trigramOf(text[i:])) {
+		if starts.mayStart(trigramOf(text[i:])) {
 			if end := tokenEnd(text, i); end > i {
 				f.hide(i, end)
 				if end-i > longToken {

@@ -3,6 +3,7 @@ package tail
 import (
 	"iter"
 	"strings"
+	"sync"
 )
 
 // stems are in every name that secrecyOf takes for a secret's, and in the words
@@ -35,7 +36,8 @@ func newWordSet(words ...string) *wordSet {
 	return s
 }
 
-var stemSet = newWordSet(stems...)
+// The sets are built on first use, since most runs of starter mask nothing.
+var stemSet = sync.OnceValue(func() *wordSet { return newWordSet(stems...) })
 
 func (s *wordSet) mayStart(t trigram) bool { return s.starts[t%trigrams] }
 
@@ -54,7 +56,9 @@ func (s *wordSet) next(text string, from int) int {
 		if skipped < 0 {
 			return -1
 		}
-		from += skipped
+		if from += skipped; saysATestPassed(text, from) {
+			continue
+		}
 		for _, word := range s.words {
 			if text[from+1]&31 == word[1]&31 && hasPrefixFold(text[from:], word) {
 				return from
@@ -73,6 +77,21 @@ func (s *wordSet) firstStart(text string) int {
 		}
 	}
 	return -1
+}
+
+// saysATestPassed spots the commonest words that hold a stem and name no secret.
+// Every line of a long test log may have one, so they must cost little.
+func saysATestPassed(text string, at int) bool {
+	if !hasAnyPrefix(text[at:], "PASS", "pass", "Pass") || at > 0 && isWord(text[at-1]) {
+		return false
+	}
+	switch end := skip(text, at, isWord); text[at:end] {
+	case "PASSED", "passed", "Passed":
+		return true
+	case "PASS":
+		return !strings.HasPrefix(text[end:], "=")
+	}
+	return false
 }
 
 func hasPrefixFold(text, prefix string) bool {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"slices"
-	"strings"
 )
 
 // maxHeld is the most that a Writer holds back while it waits for a line's end.
@@ -80,10 +79,7 @@ func Found(log io.Reader, secrets []string) ([]string, error) {
 	var found []string
 	seen, all := map[string]bool{}, indexOf(secrets)
 	w := &Writer{emit: func(lines string) error {
-		if strings.IndexByte(lines, escape) >= 0 {
-			lines, _ = withoutColour(lines)
-		}
-		all.search(lines, func(_, _ int, secret string) {
+		all.search(withoutColour(lines), func(_, _ int, secret string) {
 			if !seen[secret] {
 				seen[secret], found = true, append(found, secret)
 			}

@@ -47,3 +47,12 @@ func TestFoundNamesOnlyTheSecretsInTheLog(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{plain, encoded}, found)
 }
+
+func TestAPassingTestHidesNoLabel(t *testing.T) {
+	const value = "kq7Zp2vX9mLw"
+	for _, line := range []string{"PASS=", "DB_PASS: ", "\x1b[1mPASS\x1b[0m=", "--- PASS: TestLogin\npass\x1b[1mword:\n  ", "PASSED token="} {
+		m, err := NewMasker(nil).Learn(strings.NewReader("--- PASS: TestOne\n" + line + value + "\n"))
+		require.NoError(t, err)
+		require.Equal(t, "--- PASS: TestTwo [masked]", m.Mask("--- PASS: TestTwo "+value), "%q", line)
+	}
+}
