@@ -3,10 +3,8 @@
 package bench
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,15 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
-
-func starter(h *rig.Home, args ...string) func() time.Duration {
-	return func() time.Duration {
-		return timed(h.T.(*testing.T), command(h, filepath.Join(rig.Bin, "starter"), args...))
-	}
-}
 
 func TestOutsideARepository(t *testing.T) {
 	tool := rouse(t, t.TempDir())
@@ -162,43 +153,13 @@ func TestCommands(t *testing.T) {
 	}))
 	for name, size := range map[string]int{"a short": 50, "a 1 MB": 1 << 20} {
 		event := fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt":%q}`, strings.Repeat("x", size))
-		row("starter hook, "+name+" prompt", repeat(41, func() time.Duration {
-			hook := command(h, filepath.Join(rig.Bin, "starter"), "hook")
-			hook.Stdin = strings.NewReader(event)
-			return timed(t, hook)
-		}))
+		row("starter hook, "+name+" prompt", repeat(41, hook(h, event)))
 	}
-	mcpCalls(t, h, task.ID(id))
-}
-
-func mcpCalls(t *testing.T, h *rig.Home, id task.ID) {
-	t.Helper()
-	server := command(h, filepath.Join(rig.Bin, "starter"), "mcp")
-	requests, err := server.StdinPipe()
-	require.NoError(t, err)
-	stdout, err := server.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, server.Start())
-	defer func() { _, _ = requests.Close(), server.Wait() }()
-	replies, calls := bufio.NewReader(stdout), 0
-	call := func(method, params string) time.Duration {
-		calls++
-		began := time.Now()
-		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", calls, method, params)
-		reply, err := replies.ReadString('\n')
-		took := time.Since(began)
-		require.NoError(t, err)
-		require.NotRegexp(t, `"isError":true|"error":`, reply)
-		return took
-	}
-	call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
-	_, err = io.WriteString(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
-	require.NoError(t, err)
-	row("MCP show", repeat(41, func() time.Duration {
-		return call("tools/call", fmt.Sprintf(`{"name":"show","arguments":{"id":%q}}`, id))
-	}))
+	call := mcpServer(t, h)
+	row("MCP show", repeat(41, call("show", fmt.Sprintf(`{"id":%q}`, id))))
+	run := call("run", fmt.Sprintf(`{"argv":["true"],"dir":%q}`, h.Work))
 	row("MCP run", repeat(41, func() time.Duration {
 		defer time.Sleep(50 * time.Millisecond)
-		return call("tools/call", fmt.Sprintf(`{"name":"run","arguments":{"argv":["true"],"dir":%q}}`, h.Work))
+		return run()
 	}))
 }

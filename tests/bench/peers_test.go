@@ -5,6 +5,9 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -54,5 +57,28 @@ func TestExitToNotice(t *testing.T) {
 		tool := start(t, dir)
 		_, exitToNotice := tool.oneByOne(t, singleJobs)
 		row(tool.name, fmt.Sprint("exit to notice ", exitToNotice))
+	}
+}
+
+// TestBurstFromAnEverydayShell gives the callers 60 variables, 4 KB in all. Both
+// tools store each job's environment, and TestBesidePeers gives them almost none.
+func TestBurstFromAnEverydayShell(t *testing.T) {
+	dir := repository(t, 5_000)
+	var variables []string
+	for i := range 60 {
+		variables = append(variables, fmt.Sprintf("TOOL_%d_HOME=/usr/local/share/%s", i, strings.Repeat("x", 38)))
+	}
+	for _, start := range []func(*testing.T, string) tool{rouse, pueue} {
+		tool := start(t, dir)
+		plain := tool.dispatch
+		tool.dispatch = func(job ...string) *exec.Cmd {
+			cmd := plain(job...)
+			cmd.Env = slices.Concat(cmd.Env, variables)
+			return cmd
+		}
+		for finished := 0; finished < shortHistory; finished += 250 {
+			tool.burst(t, 250, 4)
+		}
+		row(fmt.Sprintf("%s, %d finished, from an everyday shell", tool.name, shortHistory), fmt.Sprintf("with four callers %.0f/s", tool.burst(t, burstJobs, 4)))
 	}
 }

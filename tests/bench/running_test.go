@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
 
@@ -39,5 +40,43 @@ func TestLoudJobWithAPattern(t *testing.T) {
 			return got.Outcome.EndedAt.Sub(got.Outcome.StartedAt)
 		}).at(0)
 		row(fmt.Sprintf("2 GiB with --wake-on %q, best of %d", pattern, runs), ms(best))
+	}
+}
+
+// TestReadingOutput times each way to a job's output, for a short log and a long one.
+func TestReadingOutput(t *testing.T) {
+	const line = "\x1b[32m--- PASS\x1b[0m: TestSomethingOrOther/with_a_case (0.01s)\n"
+	const failure = "--- FAIL: TestLogin (0.00s)\n    auth_test.go:9: an expired token was accepted\n"
+	for name, size := range map[string]int{"10 KB": 10e3, "100 MB": 100e6} {
+		t.Run(name, func(t *testing.T) {
+			tool := rouse(t, t.TempDir())
+			h, latch := tool.home, tool.home.Latch()
+			row := func(measure string, figure any) { row(name+" of output: "+measure, figure) }
+			half := strings.Repeat(line, size/len(line)/2)
+			h.Write("output", half+failure+half+"last line\n")
+
+			failing := fmt.Sprintf("cat output; %s job 0; exit 1", tool.program)
+			row("exit to notice of a failure", repeat(5, func() time.Duration {
+				id := h.Run("--shell", failing)
+				exited := next(t, tool.exited)
+				took := next(t, tool.notified).Sub(exited)
+				require.Contains(t, h.Done(id).Outcome.Cause, "expired token")
+				return took
+			}))
+
+			id := string(h.Run("--shell", "cat output; "+latch.Wait()))
+			latch.Reached()
+			row("wait --for its last line", repeat(5, starter(h, "wait", id, "--for", "^last line")))
+			call := mcpServer(t, h)
+			for _, state := range []string{"running", "finished"} {
+				row("show, "+state, repeat(9, starter(h, "show", id)))
+				row("logs -n 20, "+state, repeat(9, starter(h, "logs", "-n", "20", id)))
+				row("MCP logs, "+state, repeat(9, call("logs", fmt.Sprintf(`{"id":%q}`, id))))
+				row("the log's page, "+state, repeat(9, page(h, "tasks/"+id+"/log")))
+				latch.Open()
+				h.Done(task.ID(id))
+			}
+			row("logs, whole", repeat(3, starter(h, "logs", id)))
+		})
 	}
 }
