@@ -121,11 +121,8 @@ func (tr *tracker) claimRewrites(ctx context.Context, r *report) error {
 	var paths []string
 	for abs, c := range r.changes {
 		path, inside := under(string(tr.tree.Root), abs)
-		if inside && c.now.kind != absent && r.duringRun(c.now) && tr.job.rewriteOf(abs) != nil {
-			paths = append(paths, path)
-			if c.code == envelope.FileChanged {
-				r.changes[abs] = change{envelope.FileRewritten, c.now}
-			}
+		if inside && c.code == envelope.FileChanged && c.now.kind == tr.base.get(path).kind && r.duringRun(c.now) && tr.job.rewriteOf(abs) != nil {
+			paths, r.changes[abs] = append(paths, path), change{envelope.FileRewritten, c.now}
 		}
 	}
 	if r.settled {
@@ -146,7 +143,7 @@ func (tr *tracker) eachSubstanceBefore(ctx context.Context, paths []string, foun
 	inGit := map[*repo][]string{}
 	for _, path := range paths {
 		before, kept := tr.job.Unstaged[text(tr.tree.abs(path))]
-		if was, repo := tr.base.get(path), tr.tree.repoOf(path); kept || was.kind == absent {
+		if was, repo := tr.base.get(path), tr.tree.repoOf(path); kept {
 			found(path, before)
 		} else if repo != nil && was.hashed() && was.size <= smallFileBytes {
 			inGit[repo] = append(inGit[repo], path)

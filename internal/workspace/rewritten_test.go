@@ -43,10 +43,10 @@ func TestOnlyAChangeOfLayoutIsTakenForAFormatters(t *testing.T) {
 			f := newFixture(t, project)
 			f.sh("echo x=1 | tee laid.go edited.go gone.go" + prepare)
 			job := f.start(Scope{Rewrites: goFiles})
-			f.sh("echo 'x = 1' >laid.go; echo 'x = 2' >edited.go; echo new >added.go; rm gone.go" + commit)
+			f.sh("echo 'x = 1' >laid.go; echo 'x = 2' >edited.go; touch added.go; rm gone.go; chmod +x src/a.go" + commit)
 			job.end()
 			for range 2 {
-				job.expect("added.go was added", "edited.go"+doubted, "gone.go was deleted")
+				job.expect("added.go was added", "edited.go"+doubted, "gone.go was deleted", "src/a.go changed")
 				job.expectNotes("Taken as the job's output: laid.go")
 				f.restart()
 			}
@@ -79,8 +79,8 @@ func TestAnInstallerMayChangeOnlyThePackagesThatItNames(t *testing.T) {
 	f := newFixture(t, project)
 	f.sh("echo 'left 1' | tee ours.txt theirs.txt" + commit)
 	job := f.start(Scope{Rewrites: []task.Rewrite{{Files: "*.txt", MayChange: `^{package} .*`}}, Command: list("add", "--dev", "Right_Pad@2", "../lib/core")})
-	f.sh("printf 'right-pad 2\ncore 0\n' | tee -a ours.txt theirs.txt new.txt; echo 'dev 3' >>theirs.txt")
+	f.sh("printf 'right-pad 2\ncore 0\n' | tee -a ours.txt theirs.txt; echo 'dev 3' >>theirs.txt")
 	job.end()
 	job.expect("theirs.txt" + doubted)
-	job.expectNotes("Taken as the job's output: new.txt, ours.txt")
+	job.expectNotes("Taken as the job's output: ours.txt")
 }
