@@ -25,10 +25,7 @@ const waitGrace = 3 * time.Second
 
 // dispatch admits a staged task. Its promise begins when the ledger has the task.
 func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispatched, error) {
-	if err := errors.Join(r.Ticket.Validate(), r.ID.Validate()); err != nil {
-		return api.Dispatched{}, task.Refuse(err)
-	}
-	unlock, err := d.dispatching.Lock(ctx, r.ID)
+	unlock, err := d.lockID(ctx, r)
 	if err != nil {
 		return api.Dispatched{}, err
 	}
@@ -57,6 +54,14 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 		reply.Remarks = append(reply.Remarks, fmt.Sprintf("Temporal (%s) is not answering. The task is kept, and its job starts when it does.", d.Address))
 	}
 	return reply, nil
+}
+
+// lockID keeps other requests from using this one's ID. It first checks both names, since they become paths.
+func (d *Daemon) lockID(ctx context.Context, r api.DispatchRequest) (unlock func(), err error) {
+	if err := errors.Join(r.Ticket.Validate(), r.ID.Validate()); err != nil {
+		return nil, task.Refuse(err)
+	}
+	return d.dispatching.Lock(ctx, r.ID)
 }
 
 // dispatchedBefore answers a repeated call, or a second `run --id`.

@@ -28,10 +28,7 @@ const (
 // follow is dispatch for an agent's own job, and is called twice. Before the job
 // starts it only takes the baseline. There is a task once the job has started.
 func (d *Daemon) follow(ctx context.Context, r api.DispatchRequest) (api.Dispatched, error) {
-	if err := errors.Join(r.Ticket.Validate(), r.ID.Validate()); err != nil {
-		return api.Dispatched{}, task.Refuse(err)
-	}
-	unlock, err := d.dispatching.Lock(ctx, r.ID)
+	unlock, err := d.lockID(ctx, r)
 	if err != nil {
 		return api.Dispatched{}, err
 	}
