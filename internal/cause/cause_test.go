@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
 )
 
@@ -55,7 +56,7 @@ func TestTheCauseIsInTheNotice(t *testing.T) {
 			r := load(t, "testdata/tuning/"+c.recording+".json.gz")
 			found := find(t, r.Log)
 			require.Empty(t, r.missing(found.Tail), found.Tail)
-			require.True(t, containsAny(found.Line, r.Messages...), found.Line)
+			require.True(t, scan.ContainsAny(found.Line, r.Messages...), found.Line)
 			require.Contains(t, r.Log, c.givesWay)
 			require.NotContains(t, found.Tail, c.givesWay)
 		})

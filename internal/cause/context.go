@@ -3,6 +3,8 @@ package cause
 import (
 	"iter"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 const (
@@ -77,7 +79,7 @@ func (e excerpt) farther(at int, offer func(int, float64)) {
 // differences offers the changed lines of a diff in a message's block, however much agrees between them.
 func (e excerpt) differences(at int, offer func(int, float64)) {
 	for i, share := at+1, 0.7; i < len(e) && e[i].title == e[at].title && share > minWorth; i++ {
-		if e[i].role == ordinary && hasAnyPrefix(e[i].body, "+", "-") {
+		if e[i].role == ordinary && scan.HasAnyPrefix(e[i].body, "+", "-") {
 			offer(i, share)
 			share *= 0.85
 		}
@@ -88,7 +90,7 @@ func (e excerpt) differences(at int, offer func(int, float64)) {
 func (e excerpt) ofTitle(at int, offer func(int, float64)) {
 	e.around(at, 1, 3, 0.45, offer)
 	e.around(at, -1, 2, 0.25, offer)
-	if next := at + 1; next < len(e) && e[next].title == at && e[next].role == ordinary && hasAnySuffix(e[next].body, ":") {
+	if next := at + 1; next < len(e) && e[next].title == at && e[next].role == ordinary && scan.HasAnySuffix(e[next].body, ":") {
 		offer(next, needed)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
 )
 
@@ -40,7 +41,7 @@ func load(tb testing.TB, path string) (r recording) {
 
 func (r recording) missing(text string) (facts []string) {
 	for _, fact := range r.Facts {
-		if !containsAny(text, fact...) {
+		if !scan.ContainsAny(text, fact...) {
 			facts = append(facts, fact[0])
 		}
 	}
@@ -115,7 +116,7 @@ func score(t *testing.T, half string, settings ...setting) (recall, named float6
 			if missing := r.missing(found.Tail); missing != nil {
 				t.Logf("%s, %s: no %q", filepath.Base(path), s.name, missing)
 			}
-			if containsAny(found.Line, r.Messages...) {
+			if scan.ContainsAny(found.Line, r.Messages...) {
 				lines++
 			} else {
 				t.Logf("%s, %s: the line is %q", filepath.Base(path), s.name, found.Line)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
 )
 
@@ -62,7 +63,7 @@ func (e excerpt) messageAt(at int) string {
 	if place := placeIn(text); place.found() && place.from == 0 {
 		text = text[strings.LastIndexByte(text[:place.to], '/')+1:]
 	}
-	open := hasAnySuffix(text, ":", ": |-")
+	open := scan.HasAnySuffix(text, ":", ": |-")
 	for _, l := range e[at+1 : min(len(e), at+6)] {
 		switch {
 		case l.role == blank:

@@ -3,6 +3,8 @@ package cause
 import (
 	"bytes"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // hints are parts of what makes a line an alarm. Looking for them costs far
@@ -41,7 +43,7 @@ func newMatcher() *matcher {
 	for _, hint := range hints {
 		var places []string
 		for i := range len(hint) {
-			places = append(places, hint[i:i+1]+either(isLetter(hint[i]), strings.ToUpper(hint[i:i+1]), ""))
+			places = append(places, hint[i:i+1]+either(scan.IsLetter(hint[i]), strings.ToUpper(hint[i:i+1]), ""))
 		}
 		add(places)
 	}
@@ -93,9 +95,9 @@ func isFalseHint(data []byte, at int) bool {
 	if data[at] == ' ' && data[at-1] == ':' {
 		before := bytes.TrimRight(data[:at-1], "0123456789")
 		n := len(before)
-		return n < 2 || before[n-1] != ':' || !isDigit(before[n-2])
+		return n < 2 || before[n-1] != ':' || !scan.IsDigit(before[n-2])
 	}
-	if !isLetter(data[at]) {
+	if !scan.IsLetter(data[at]) {
 		return false
 	}
 	const longest = 40

@@ -3,6 +3,7 @@ package cause
 import (
 	"strings"
 
+	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
 )
 
@@ -120,7 +121,7 @@ func (l *line) judge(prefixes map[string]bool) {
 	if prefixes[name] {
 		l.body, level = rest, roleByWords(name)
 	}
-	l.indent = skip(l.body, 0, isSpace)
+	l.indent = scan.Skip(l.body, 0, scan.IsSpace)
 	l.body = l.body[l.indent:]
 	l.role, l.shapes = roleOf(l.body), shapesOf(l.body)
 	l.ownPlace = placeIn(l.body).found() && !isForeign(l.body)

@@ -1,6 +1,10 @@
 package cause
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // A place is where a line names a file and a line number. It covers text[from:to].
 type place struct {
@@ -18,7 +22,7 @@ func placeIn(text string) place {
 			return place{}
 		}
 		dot += next + 1
-		end := skip(text, dot, isLetter)
+		end := scan.Skip(text, dot, scan.IsLetter)
 		if end == dot || end-dot > len("svelte") {
 			continue
 		}
@@ -26,13 +30,13 @@ func placeIn(text string) place {
 			if !strings.HasPrefix(text[end:], joint) {
 				continue
 			}
-			to := skip(text, end+len(joint), isDigit)
+			to := scan.Skip(text, end+len(joint), scan.IsDigit)
 			from := skipBack(text[:dot], func(b byte) bool { return b > ' ' && b != '(' && b != '"' })
 			if to == end+len(joint) || isAddress(text[from:end]) {
 				continue
 			}
-			if column := skip(text, to+1, isDigit); column > to+1 && (text[to] == ':' || text[to] == ',') {
-				return place{from, skip(text, column, func(b byte) bool { return b == ')' || b == ']' }), true}
+			if column := scan.Skip(text, to+1, scan.IsDigit); column > to+1 && (text[to] == ':' || text[to] == ',') {
+				return place{from, scan.Skip(text, column, func(b byte) bool { return b == ')' || b == ']' }), true}
 			}
 			return place{from, to, false}
 		}
@@ -41,11 +45,11 @@ func placeIn(text string) place {
 
 // isAddress tells a host with its port from a file with its line.
 func isAddress(name string) bool {
-	return strings.HasPrefix(name, "http") || hasAnySuffix(name, ".com", ".org", ".io", ".net", ".local")
+	return strings.HasPrefix(name, "http") || scan.HasAnySuffix(name, ".com", ".org", ".io", ".net", ".local")
 }
 
 // isForeign reports that a line points into a library or a runtime, where the reader has nothing to mend.
 func isForeign(text string) bool {
-	return containsAny(text, "node_modules/", "node:", "-packages/", "/lib/python", "<frozen ", "/rustc/", "/.cargo/", "/pkg/mod/", "/vendor/", "/gems/",
+	return scan.ContainsAny(text, "node_modules/", "node:", "-packages/", "/lib/python", "<frozen ", "/rustc/", "/.cargo/", "/pkg/mod/", "/vendor/", "/gems/",
 		"/usr/", "/src/runtime/", "/src/testing/", "_testmain.go", "at java.", "at jdk.", "at sun.", "at org.junit.", "at org.apache.", "at org.gradle.", "(<anonymous>)")
 }

@@ -1,6 +1,10 @@
 package cause
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 const (
 	// maxStampAt is how far into a line a time stamp may be, behind the names of a job and its step.
@@ -27,13 +31,13 @@ func withoutStamp(text string) string {
 }
 
 func cutStamp(text string) (rest string, ok bool) {
-	inStamp := func(b byte) bool { return isDigit(b) || strings.IndexByte("-/:.,+TZ", b) >= 0 }
+	inStamp := func(b byte) bool { return scan.IsDigit(b) || strings.IndexByte("-/:.,+TZ", b) >= 0 }
 	from := either(strings.HasPrefix(text, "["), 1, 0)
-	to := skip(text, from, inStamp)
+	to := scan.Skip(text, from, inStamp)
 	if isDate := to-from == len("2006-01-02") && to < len(text) && text[to] == ' '; isDate {
-		to = skip(text, to+1, inStamp)
+		to = scan.Skip(text, to+1, inStamp)
 	}
-	if to-from < len("15:04:05") || strings.Count(text[from:to], ":") < 2 || !isDigit(text[from]) {
+	if to-from < len("15:04:05") || strings.Count(text[from:to], ":") < 2 || !scan.IsDigit(text[from]) {
 		return text, false
 	}
 	rest = text[to:]
@@ -49,12 +53,12 @@ func cutStamp(text string) (rest string, ok bool) {
 // prefixOf returns what a runner of other programs may have put before a line:
 // "web-1 | ", "app:test: ", "[INFO] ", or the step and the seconds of "#12 0.53 ".
 func prefixOf(text string) (name, rest string) {
-	if step := skip(text, 1, isDigit); step > 1 && text[0] == '#' {
-		if to := skip(text, step+1, func(b byte) bool { return isDigit(b) || b == '.' }); to > step+1 {
+	if step := scan.Skip(text, 1, scan.IsDigit); step > 1 && text[0] == '#' {
+		if to := scan.Skip(text, step+1, func(b byte) bool { return scan.IsDigit(b) || b == '.' }); to > step+1 {
 			return "#", strings.TrimPrefix(text[to:], " ")
 		}
 	}
-	if text == "" || isSpace(text[0]) {
+	if text == "" || scan.IsSpace(text[0]) {
 		return "", text
 	}
 	for i := 1; i < min(len(text), maxPrefix); i++ {
@@ -75,7 +79,7 @@ func runnerPrefixes(lines []line) map[string]bool {
 		if name != "" {
 			u := uses[name]
 			u.lines++
-			u.bare += either(rest == "" || isSpace(rest[0]), 1, 0)
+			u.bare += either(rest == "" || scan.IsSpace(rest[0]), 1, 0)
 			u.inRow += either(name == previous, 1, 0)
 			uses[name] = u
 		}
@@ -100,8 +104,8 @@ func withoutColour(text, escape string) string {
 	out.Grow(len(text))
 	for found {
 		out.WriteString(before)
-		end := skip(rest, 0, func(b byte) bool { return isDigit(b) || b == ';' })
-		before, rest, found = strings.Cut(rest[either(end < len(rest) && isLetter(rest[end]), end+1, end):], escape+"[")
+		end := scan.Skip(rest, 0, func(b byte) bool { return scan.IsDigit(b) || b == ';' })
+		before, rest, found = strings.Cut(rest[either(end < len(rest) && scan.IsLetter(rest[end]), end+1, end):], escape+"[")
 	}
 	out.WriteString(before)
 	return out.String()

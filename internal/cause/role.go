@@ -1,6 +1,10 @@
 package cause
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // A role is what a line does in a log, judged from that line alone. The roles
 // from complaint on are alarms, and of two alarms in one line the later role wins.
@@ -65,12 +69,12 @@ func roleByLayout(text string) role {
 	case "ok", "✓", "✔", "√", "✅", "○", "↓", "(pass)", "(skip)":
 		return passing
 	case "===":
-		if hasAnyPrefix(rest, "RUN", "PAUSE", "CONT", "NAME") {
+		if scan.HasAnyPrefix(rest, "RUN", "PAUSE", "CONT", "NAME") {
 			return passing
 		}
 	case "not":
 		if strings.HasPrefix(rest, "ok") {
-			return either(containsAny(rest, "# TODO", "# SKIP"), passing, title)
+			return either(scan.ContainsAny(rest, "# TODO", "# SKIP"), passing, title)
 		}
 	case "●":
 		return either(rest == "Console", passing, title)
@@ -87,7 +91,7 @@ func roleByLayout(text string) role {
 	case "raise", "except", "throw", "catch", "if", "def", "return", "|":
 		return source
 	}
-	switch number := skip(first, 0, isDigit); {
+	switch number := scan.Skip(first, 0, scan.IsDigit); {
 	case !strings.ContainsFunc(text, isWordRune):
 		return either(strings.Contains(text, "^"), source, blank)
 	case number > 0 && number < 4 && first[number:] == ")" && rest != "":
@@ -96,7 +100,7 @@ func roleByLayout(text string) role {
 		return either(strings.HasPrefix(rest, "coverage"), table, title)
 	case isNumberedCode(text):
 		return source
-	case hasAnyPrefix(text, "##[group]", "##[command]", "[command]"):
+	case scan.HasAnyPrefix(text, "##[group]", "##[command]", "[command]"):
 		return command
 	}
 	if place := placeIn(first); place.found() && (rest == "" && place.from == 0 && !strings.HasSuffix(first, ":") || strings.HasPrefix(rest, "+0x")) {
@@ -108,13 +112,13 @@ func roleByLayout(text string) role {
 // isNumberedCode accepts "12 | code", also behind the mark of the failing line.
 func isNumberedCode(text string) bool {
 	text = strings.TrimLeft(text, "> ")
-	number := skip(text, 0, isDigit)
-	return number > 0 && hasAnyPrefix(strings.TrimLeft(text[number:], " "), "|", "│")
+	number := scan.Skip(text, 0, scan.IsDigit)
+	return number > 0 && scan.HasAnyPrefix(strings.TrimLeft(text[number:], " "), "|", "│")
 }
 
 func isComparison(text string) bool {
 	text = strings.TrimLeft(text, "# ")
-	end := skip(text, 0, isLetter)
+	end := scan.Skip(text, 0, scan.IsLetter)
 	switch strings.ToLower(text[:end]) {
 	case "expected", "received", "actual", "got", "want", "left", "right", "diff":
 		return end == len(text) || text[end] == ':' || text[end] == ' '
@@ -131,8 +135,8 @@ func isFinding(text string) bool {
 // isSigned accepts "cp: cannot stat", which is how a Unix program reports an error.
 func isSigned(text string) bool {
 	name, rest, ok := strings.Cut(text, ": ")
-	return ok && len(name) > 1 && !isUpper(name[0]) && strings.Contains(rest, " ") &&
-		skip(name, 0, func(b byte) bool { return isWord(b) || b == '-' || b == '/' || b == '.' }) == len(name)
+	return ok && len(name) > 1 && !scan.IsUpper(name[0]) && strings.Contains(rest, " ") &&
+		scan.Skip(name, 0, func(b byte) bool { return isWord(b) || b == '-' || b == '/' || b == '.' }) == len(name)
 }
 
 func either[T any](condition bool, yes, no T) T {

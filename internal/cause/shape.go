@@ -1,6 +1,10 @@
 package cause
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // A shape stands for all the lines that look alike.
 type shape uint64
@@ -24,24 +28,24 @@ func (s shape) add(text string) shape {
 func shapesOf(text string) shapes {
 	text = text[:min(len(text), maxJudged)]
 	s, quoted := shapes{same: 1, kin: 1}, false
-	for from := skip(text, 0, isSpace); from < len(text); {
-		to := skip(text, from, func(b byte) bool { return !isSpace(b) })
+	for from := scan.Skip(text, 0, scan.IsSpace); from < len(text); {
+		to := scan.Skip(text, from, func(b byte) bool { return !scan.IsSpace(b) })
 		token := text[from:to]
-		from = skip(text, to, isSpace)
+		from = scan.Skip(text, to, scan.IsSpace)
 		var path, number, name, letters bool
 		quotes := 0
 		for i := range len(token) {
 			switch b := token[i]; {
-			case isDigit(b):
+			case scan.IsDigit(b):
 				number = true
-			case isLetter(b):
+			case scan.IsLetter(b):
 				letters = true
-				name = name || i > 0 && isUpper(b) && isLetter(token[i-1]) && !isUpper(token[i-1])
+				name = name || i > 0 && scan.IsUpper(b) && scan.IsLetter(token[i-1]) && !scan.IsUpper(token[i-1])
 			case b == '/' || b == '\\':
 				path = true
 			case b == '"' || b == '`':
 				quotes++
-			case b == '_' || b == '\'' || i+1 < len(token) && i > 0 && isLetter(token[i+1]) && strings.IndexByte(".:-", b) >= 0:
+			case b == '_' || b == '\'' || i+1 < len(token) && i > 0 && scan.IsLetter(token[i+1]) && strings.IndexByte(".:-", b) >= 0:
 				name = true
 			}
 		}

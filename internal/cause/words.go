@@ -1,6 +1,10 @@
 package cause
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // A word is a run of letters, digits and underscores, with the text around it.
 type word struct{ before, text, after string }
@@ -10,7 +14,7 @@ type word struct{ before, text, after string }
 func roleByWords(text string) role {
 	said, noneFailed := ordinary, false
 	for from := 0; from < len(text); {
-		to := skip(text, from, isWord)
+		to := scan.Skip(text, from, isWord)
 		if to == from {
 			from++
 			continue
@@ -34,7 +38,7 @@ func roleByWords(text string) role {
 }
 
 func (w word) role() role {
-	if len(w.text) < 2 || !isLetter(w.text[0]) {
+	if len(w.text) < 2 || !scan.IsLetter(w.text[0]) {
 		return ordinary
 	}
 	if w.namesException() {
@@ -48,7 +52,7 @@ func (w word) role() role {
 	for i := range len(w.text) {
 		buffer[i] = w.text[i] | 0x20
 	}
-	shouted := isUpper(w.text[1])
+	shouted := scan.IsUpper(w.text[1])
 	switch string(buffer[:len(w.text)]) {
 	case "pass", "passed", "skip", "skipped", "xfail", "xpass", "success", "ok":
 		return either(shouted || w.endsLeader(), passing, ordinary)
@@ -59,7 +63,7 @@ func (w word) role() role {
 	case "error", "errors", "err":
 		return w.counted(w.errorRole(shouted))
 	case "fatal", "panic", "exception":
-		return either(w.labels() || shouted || hasAnyPrefix(w.after, " in thread", " error"), diagnostic, mention)
+		return either(w.labels() || shouted || scan.HasAnyPrefix(w.after, " in thread", " error"), diagnostic, mention)
 	case "panicked":
 		return either(strings.HasSuffix(w.after, ":"), title, diagnostic)
 	case "race":
@@ -71,13 +75,13 @@ func (w word) role() role {
 	case "exit", "exited", "exiting":
 		return either(w.givesStatus(), exit, ordinary)
 	case "undefined":
-		return either(hasAnyPrefix(w.after, " reference", " symbol"), diagnostic, complaint)
+		return either(scan.HasAnyPrefix(w.after, " reference", " symbol"), diagnostic, complaint)
 	case "cannot", "unable", "denied", "refused", "forbidden", "unresolved", "unexpected", "invalid", "conflict":
 		return complaint
 	case "not":
-		return either(hasAnyPrefix(w.after, " found", " exist", " permitted", " allowed", " accessible", " supported") || hasAnySuffix(w.before, "ould "), complaint, ordinary)
+		return either(scan.HasAnyPrefix(w.after, " found", " exist", " permitted", " allowed", " accessible", " supported") || scan.HasAnySuffix(w.before, "ould "), complaint, ordinary)
 	case "no":
-		return either(hasAnyPrefix(w.after, " such", " space"), complaint, ordinary)
+		return either(scan.HasAnyPrefix(w.after, " such", " space"), complaint, ordinary)
 	case "timed":
 		return either(strings.HasPrefix(w.after, " out"), mention, ordinary)
 	}
@@ -102,7 +106,7 @@ func (w word) errorRole(shouted bool) role {
 func (w word) namesException() bool {
 	n := len(w.text)
 	return (n > len("Error") && strings.HasSuffix(w.text, "Error") || n > len("Exception") && strings.HasSuffix(w.text, "Exception")) &&
-		isUpper(w.text[0]) && !strings.HasPrefix(w.text, "Test") && !strings.HasSuffix(w.before, "/")
+		scan.IsUpper(w.text[0]) && !strings.HasPrefix(w.text, "Test") && !strings.HasSuffix(w.before, "/")
 }
 
 // embedded reports that the word is part of a path, a flag or a name in code.
@@ -125,16 +129,16 @@ func (w word) continues() bool {
 
 // labels reports that the word is the severity of what follows: "error:", "error[E0308]", "error TS2322:".
 func (w word) labels() bool {
-	if hasAnyPrefix(w.after, ":", "[", "!") || strings.HasPrefix(w.after, "  ") && strings.HasSuffix(w.before, "  ") {
+	if scan.HasAnyPrefix(w.after, ":", "[", "!") || strings.HasPrefix(w.after, "  ") && strings.HasSuffix(w.before, "  ") {
 		return true
 	}
-	code := skip(w.after, 1, isUpper)
-	end := skip(w.after, code, isDigit)
+	code := scan.Skip(w.after, 1, scan.IsUpper)
+	end := scan.Skip(w.after, code, scan.IsDigit)
 	return code > 1 && end > code && strings.HasPrefix(w.after[end:], ":")
 }
 
 // endsLeader accepts the verdict in "name ... ok" and "name......Failed".
-func (w word) endsLeader() bool { return hasAnySuffix(w.before, "... ", "...") }
+func (w word) endsLeader() bool { return scan.HasAnySuffix(w.before, "... ", "...") }
 
 // alone accepts a heading such as "Failure:".
 func (w word) alone() bool { return w.before == "" && w.after == ":" }
@@ -150,7 +154,7 @@ func (w word) counted(otherwise role) role {
 
 func (w word) count() (digits string, ok bool) {
 	if after := strings.TrimLeft(w.after, ":= "); len(after) < len(w.after) && (strings.HasSuffix(w.text, "s") || w.text[0]|0x20 == 'f') {
-		if end := skip(after, 0, isDigit); end > 0 && endsClause(after[end:]) {
+		if end := scan.Skip(after, 0, scan.IsDigit); end > 0 && endsClause(after[end:]) {
 			return after[:end], true
 		}
 	}
@@ -161,16 +165,16 @@ func (w word) count() (digits string, ok bool) {
 	before := w.before
 	for range 2 {
 		rest, spaced := strings.CutSuffix(before, " ")
-		if from := skipBack(rest, isDigit); spaced && from < len(rest) && (from == 0 || strings.IndexByte(" (\t", rest[from-1]) >= 0) {
+		if from := skipBack(rest, scan.IsDigit); spaced && from < len(rest) && (from == 0 || strings.IndexByte(" (\t", rest[from-1]) >= 0) {
 			return rest[from:], true
 		}
-		before = rest[:skipBack(rest, isLetter)]
+		before = rest[:skipBack(rest, scan.IsLetter)]
 	}
 	return "", false
 }
 
 func endsClause(rest string) bool {
-	return rest == "" || rest == "." || hasAnyPrefix(rest, ",", ";", ")", " |", " (", " =", " in ", " out of ", " generated")
+	return rest == "" || rest == "." || scan.HasAnyPrefix(rest, ",", ";", ")", " |", " (", " =", " in ", " out of ", " generated")
 }
 
 func endsWithStatus(afterExit string) bool { return len(afterExit) <= len(" with status 255.") }
@@ -178,9 +182,9 @@ func endsWithStatus(afterExit string) bool { return len(afterExit) <= len(" with
 // givesStatus accepts "exit code 2" and "exited with status 1", but no status of 0.
 func (w word) givesStatus() bool {
 	rest := strings.TrimPrefix(w.after, " with")
-	if !hasAnyPrefix(rest, " code", " status") {
+	if !scan.HasAnyPrefix(rest, " code", " status") {
 		return false
 	}
-	rest = strings.TrimLeft(rest[skip(rest, 1, isLetter):], ": ")
+	rest = strings.TrimLeft(rest[scan.Skip(rest, 1, scan.IsLetter):], ": ")
 	return rest != "" && '1' <= rest[0] && rest[0] <= '9'
 }

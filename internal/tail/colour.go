@@ -3,6 +3,8 @@ package tail
 import (
 	"iter"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // uncoloured yields each stretch of text between its colour and erase sequences, with its offset.
@@ -10,7 +12,7 @@ func uncoloured(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		from := 0
 		for at := range occurrences(text, "\x1b[") {
-			end := skip(text, at+2, func(b byte) bool { return isDigit(b) || b == ';' || b == ':' })
+			end := scan.Skip(text, at+2, func(b byte) bool { return scan.IsDigit(b) || b == ';' || b == ':' })
 			if end == len(text) || text[end] != 'm' && text[end] != 'K' {
 				continue
 			}

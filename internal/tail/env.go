@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // SecretsIn returns the secrets in an environment of NAME=VALUE entries: the
@@ -93,10 +95,10 @@ func namesASetting(name string) bool {
 
 // readsAsSetting accepts words, names, hosts, lists and numbers.
 func readsAsSetting(value string) bool {
-	if !some(value, isLetter) && (len(value) < 12 || strings.ContainsAny(value, ".:-,")) {
+	if !some(value, scan.IsLetter) && (len(value) < 12 || strings.ContainsAny(value, ".:-,")) {
 		return true
 	}
-	if len(value) < 16 && every(value, func(b byte) bool { return isLower(b) || isDigit(b) || b == '-' || b == '.' }) && strings.ContainsAny(value, "-.") {
+	if len(value) < 16 && every(value, func(b byte) bool { return isLower(b) || scan.IsDigit(b) || b == '-' || b == '.' }) && strings.ContainsAny(value, "-.") {
 		return true
 	}
 	if isGenerated(value) && !isWords(value) {

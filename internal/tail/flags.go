@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // passwordFlags gives the short flag after which a program takes a password. The
@@ -33,7 +35,7 @@ func passwordFlagOf(words []string) (flag string, joinedOnly bool) {
 				break
 			}
 			// After `mysql -p `, the next word is the database.
-			return flag, hasAnyPrefix(program, "mysql", "mariadb")
+			return flag, scan.HasAnyPrefix(program, "mysql", "mariadb")
 		}
 		if word == "&&" || word == "|" || strings.HasSuffix(word, ";") {
 			break
@@ -59,7 +61,7 @@ func (f *finder) flagValues() {
 // flagAt judges the flag at text[start], and returns the offset up to which there is nothing more to find.
 func (f *finder) flagAt(start int) int {
 	text := f.text
-	end := skip(text, start, isWord)
+	end := scan.Skip(text, start, isWord)
 	flag := text[start:end]
 	if len(flag) < 2 {
 		return end
@@ -71,7 +73,7 @@ func (f *finder) flagAt(start int) int {
 		if short, joinedOnly := passwordFlagOf(strings.Fields(line)); short == flag[:2] {
 			from := start + len(short)
 			if !joinedOnly {
-				from = skip(text, from, isSpace)
+				from = scan.Skip(text, from, scan.IsSpace)
 			}
 			v := f.argumentAt(l, from)
 			if password.covers(text[v.from:v.to]) && !isFlag(text[v.from:v.to]) {
@@ -94,7 +96,7 @@ func (f *finder) argumentAt(l label, start int) value {
 			return v
 		}
 	}
-	return value{from: start, to: skip(f.text, start, isVisible)}
+	return value{from: start, to: scan.Skip(f.text, start, isVisible)}
 }
 
 func isLoginFlag(flag string) bool { return flag == "-u" || flag == "--user" || flag == "--proxy-user" }
@@ -108,7 +110,7 @@ func (f *finder) flagValue(flag string, from, to int) {
 	if isLoginFlag(flag) {
 		// The same flags take uid:gid, user:group and URLs.
 		user, pass, _ := strings.Cut(content, ":")
-		if pass != user && !every(pass, isDigit) && !strings.HasPrefix(pass, "//") && password.covers(pass) {
+		if pass != user && !every(pass, scan.IsDigit) && !strings.HasPrefix(pass, "//") && password.covers(pass) {
 			f.hideValue(to-len(pass), to)
 		}
 		return
@@ -125,5 +127,5 @@ func (f *finder) flagValue(flag string, from, to int) {
 // isFlag tells the next flag from a generated value that starts with a dash.
 func isFlag(arg string) bool {
 	name, _, _ := strings.Cut(arg, "=")
-	return strings.HasPrefix(arg, "-") && (len(arg) < pieceLen || every(name, isWord) && some(name, isLetter) && !isGenerated(strings.TrimLeft(name, "-")))
+	return strings.HasPrefix(arg, "-") && (len(arg) < pieceLen || every(name, isWord) && some(name, scan.IsLetter) && !isGenerated(strings.TrimLeft(name, "-")))
 }

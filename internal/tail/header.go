@@ -1,12 +1,16 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // header hides the credentials of an Authorization or Cookie header whose value
 // starts at text[start]. It returns where they end, or 0 if there are none.
 func (f *finder) header(l label, start int) int {
 	text, name := f.text, strings.ToLower(l.name)
-	if !hasAnySuffix(name, "authorization", "cookie") {
+	if !scan.HasAnySuffix(name, "authorization", "cookie") {
 		return 0
 	}
 	start = unwrap(text, start)
@@ -15,7 +19,7 @@ func (f *finder) header(l label, start int) int {
 	if quote == "" && strings.HasPrefix(text[from:], "[") {
 		from++
 	}
-	end := skip(text, from, isWord)
+	end := scan.Skip(text, from, isWord)
 	if strings.HasSuffix(name, "cookie") {
 		if end == from || l.tie == beside && quote == "" || !strings.HasPrefix(text[end:], "=") {
 			return 0
@@ -23,7 +27,7 @@ func (f *finder) header(l label, start int) int {
 		end = from + len(restOfLine(text, from))
 		if v := l.valueAt(text, start); v.quoted {
 			end = v.to
-		} else if hasAnySuffix(text[:l.start], `"`, "'") {
+		} else if scan.HasAnySuffix(text[:l.start], `"`, "'") {
 			end = l.valueAt(text, l.start-1).to
 		}
 		f.hide(from, end)
@@ -36,7 +40,7 @@ func (f *finder) header(l label, start int) int {
 	}
 	switch strings.ToLower(text[from:end]) {
 	case "bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm":
-		from = skip(text, end, isSpace)
+		from = scan.Skip(text, end, scan.IsSpace)
 		to := l.bareEnd(text, from)
 		credentials := text[from:to]
 		stated := (l.tie != beside || quote != "") && !isSetting(credentials) && !isMessage(credentials) && quoteAt(text, from) == ""

@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // An index finds many strings in one pass over a text.
 type index struct {
@@ -64,7 +68,7 @@ func isTelling(part string, ofGenerated bool) bool {
 	if every(part, isAlnum) && looksRandom(part) && ofGenerated && strings.Count(part, "0") < pieceLen/2 {
 		return true
 	}
-	return some(part, isLetter) && surprise(part) >= 7.5 && (ofGenerated || every(part, isToken))
+	return some(part, scan.IsLetter) && surprise(part) >= 7.5 && (ofGenerated || every(part, isToken))
 }
 
 // search calls found for each form, and each run of a form around one of its pieces.

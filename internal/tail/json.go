@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 func isJSON(text string) bool {
-	return hasAnyPrefix(strings.TrimLeft(text, " \t\r\n"), "{", "[", `"`) && json.Valid([]byte(text))
+	return scan.HasAnyPrefix(strings.TrimLeft(text, " \t\r\n"), "{", "[", `"`) && json.Valid([]byte(text))
 }
 
 // replaceInJSON is replace for a valid JSON document. It keeps the structure,
@@ -21,8 +23,8 @@ func (k marks) replaceInJSON(text string) string {
 			end = k.widenToEscapes(text, i+1)
 			out.WriteString(`"` + k[i+1:end].replace(text[i+1:end]) + `"`)
 			end++
-		case isDigit(b) || b == '-':
-			end = skip(text, i, func(b byte) bool { return isToken(b) || b == '.' })
+		case scan.IsDigit(b) || b == '-':
+			end = scan.Skip(text, i, func(b byte) bool { return isToken(b) || b == '.' })
 			if slices.Contains(k[i:end], true) {
 				out.WriteString(`"` + masked + `"`)
 			} else {

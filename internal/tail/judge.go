@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // accepts reports whether a value is the secret that its label names. The same
 // words come before code and prose, so the looser the tie, the more the value must look the part.
@@ -29,7 +33,7 @@ func (l label) accepts(v value, text string) bool {
 		return false
 	case generated && (isSurelyGenerated(content) || l.level == password && v.quoted || !strings.Contains(content, " ") && (l.level == password || len(content) >= 12 && !isWords(content))):
 		return true
-	case isMessage(content) || strings.EqualFold(strings.Join(wordsOf(content), ""), strings.Join(wordsOf(l.name), "")) && !some(content, isDigit):
+	case isMessage(content) || strings.EqualFold(strings.Join(wordsOf(content), ""), strings.Join(wordsOf(l.name), "")) && !some(content, scan.IsDigit):
 		return false
 	case isMadeUp(content), len(content) >= 12 && every(content, isToken) && looksRandom(content) && (v.quoted && oddity(content) > 0 || !isWords(content)):
 		return true
@@ -52,13 +56,13 @@ func (l label) looksThePart(v value, content string) bool {
 // grantsAccess is false for a token that may be a parser's, and a pass that may be a compiler's.
 func (l label) grantsAccess() bool {
 	name := strings.ToLower(l.name)
-	return l.level == password || !hasAnySuffix(name, "token", "pass") || containsAny(name, "access", "auth", "api", "refresh", "session", "bearer", "secret", "private")
+	return l.level == password || !scan.HasAnySuffix(name, "token", "pass") || scan.ContainsAny(name, "access", "auth", "api", "refresh", "session", "bearer", "secret", "private")
 }
 
 // isKey tells a key from the hashes, UUIDs and other identifiers that are also called one.
 func (l label) isKey(content string) bool {
 	if every(content, isHexOrDash) {
-		return len(content) >= 32 && len(wordsOf(l.name)) > 1 && hasAnySuffix(l.name, "key", "Key", "KEY")
+		return len(content) >= 32 && len(wordsOf(l.name)) > 1 && scan.HasAnySuffix(l.name, "key", "Key", "KEY")
 	}
 	if !every(content, isDottedToken) && (oddity(content) < 2*float64(len(content)) || !strings.HasSuffix(strings.ToLower(l.name), "key")) {
 		return false
@@ -69,20 +73,20 @@ func (l label) isKey(content string) bool {
 			return false
 		}
 	}
-	return len(content) >= 12 && !strings.Contains(content, " ") && !isCode(content) && isSurelyGenerated(content) && !containsAny(strings.ToLower(l.name), "sig", "keys")
+	return len(content) >= 12 && !strings.Contains(content, " ") && !isCode(content) && isSurelyGenerated(content) && !scan.ContainsAny(strings.ToLower(l.name), "sig", "keys")
 }
 
 // isArgument accepts Password=name in a call such as connect(Password=name).
 func (l label) isArgument(v value, text string) bool {
-	return !v.quoted && some(l.name, isLower) && l.name[0] != '-' && hasAnySuffix(text[:l.start], "(", ", ") &&
-		hasAnyPrefix(text[v.to:], ",", ")") && secrecyOf(text[v.from:v.to]) != public
+	return !v.quoted && some(l.name, isLower) && l.name[0] != '-' && scan.HasAnySuffix(text[:l.start], "(", ", ") &&
+		scan.HasAnyPrefix(text[v.to:], ",", ")") && secrecyOf(text[v.from:v.to]) != public
 }
 
 // isLookUp accepts the start of getenv("NAME") or settings["name"], up to the name.
 func isLookUp(before string) bool {
 	before = strings.ToLower(before[max(0, len(before)-16):])
 	call := before[:max(0, len(before)-1)]
-	return hasAnySuffix(call, "env(", "get(", "getpass(", "input(") || len(call) > 1 && call[len(call)-1] == '[' && isLetter(call[len(call)-2])
+	return scan.HasAnySuffix(call, "env(", "get(", "getpass(", "input(") || len(call) > 1 && call[len(call)-1] == '[' && scan.IsLetter(call[len(call)-2])
 }
 
 // isSettingLine accepts a line of YAML or INI that gives a plain word: `password: sunshine`.
@@ -93,7 +97,7 @@ func (l label) isSettingLine(v value, text string) bool {
 }
 
 func (l label) startsLine(text string) bool {
-	indent := skipBack(text, l.start, func(b byte) bool { return isSpace(b) || b == '-' })
+	indent := skipBack(text, l.start, func(b byte) bool { return scan.IsSpace(b) || b == '-' })
 	return indent == 0 || text[indent-1] == '\n'
 }
 
@@ -114,15 +118,15 @@ func isMadeUp(content string) bool {
 	if len(content) < minSecret || strings.ContainsAny(content, " ()[]{}<>:,") || strings.Contains(content, ".") && len(content) < 32 {
 		return false
 	}
-	if hasAnyPrefix(strings.ToLower(content), "uint", "float", "sha", "base64", "utf") && len(content) <= pieceLen {
+	if scan.HasAnyPrefix(strings.ToLower(content), "uint", "float", "sha", "base64", "utf") && len(content) <= pieceLen {
 		return false
 	}
-	return every(content, isDigit) || some(content, isDigit) && some(content, isLetter) || strings.ContainsAny(content[1:], "!@#$%^") && some(content, isLetter)
+	return every(content, scan.IsDigit) || some(content, scan.IsDigit) && some(content, scan.IsLetter) || strings.ContainsAny(content[1:], "!@#$%^") && some(content, scan.IsLetter)
 }
 
 // isNameOfSecret accepts a long name in code that itself speaks of a secret, such as testRSA2048PrivateKey.
 func isNameOfSecret(content string) bool {
-	name := content[:skip(content, 0, func(b byte) bool { return isAlnum(b) || b == '_' })]
+	name := content[:scan.Skip(content, 0, func(b byte) bool { return isAlnum(b) || b == '_' })]
 	return len(name) >= 16 && every(content[len(name):], isCloser) && surprise(name) < 6.5 && secrecyOf(name) != public
 }
 
@@ -130,21 +134,21 @@ func isNameOfSecret(content string) bool {
 func isConstant(content string) bool {
 	word, _, _ := strings.Cut(strings.TrimPrefix(content, "-"), " ")
 	digits, isHex := strings.CutPrefix(strings.TrimRight(word, ",;)}"), "0x")
-	return isHex && len(digits) <= 16 && every(digits, isHexOrDash) || hasAnyPrefix(content, "/^[", "/^(", "[...]", "[]byte{")
+	return isHex && len(digits) <= 16 && every(digits, isHexOrDash) || scan.HasAnyPrefix(content, "/^[", "/^(", "[...]", "[]byte{")
 }
 
 // isCode accepts a call, an index or a path of names, such as cfg.token or os.Getenv(k).
 func isCode(content string) bool {
 	content = strings.TrimLeft(content, "&*!$@([]")
-	end := skip(content, 0, func(b byte) bool { return isAlnum(b) || b == '_' || b == '.' })
+	end := scan.Skip(content, 0, func(b byte) bool { return isAlnum(b) || b == '_' || b == '.' })
 	head := content[:end]
-	if !some(head, isLetter) || isDigit(head[0]) || oddity(head) > 11 && !isWords(head) {
+	if !some(head, scan.IsLetter) || scan.IsDigit(head[0]) || oddity(head) > 11 && !isWords(head) {
 		return false
 	}
 	if end == len(content) || content[end] == ' ' || content[end] == ',' || content[end] == ';' {
 		return strings.Contains(head, ".") && (isWords(head) || surprise(content) < 6)
 	}
-	if !hasAnyPrefix(content[end:], "(", "[", "{", "::", "->", "<") || surprise(head) > 6.5 {
+	if !scan.HasAnyPrefix(content[end:], "(", "[", "{", "::", "->", "<") || surprise(head) > 6.5 {
 		return false
 	}
 	return surprise(content) < 5.7 || strings.Trim(content[end:], "(),;") == "" || isWords(head) && surprise(content) < 7.5

@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 const maxNameLen = 80
 
@@ -33,10 +37,10 @@ func (f *finder) labelledValues() {
 		if at < done {
 			continue
 		}
-		l := label{start: skipBack(text, at, isWord), end: skip(text, at, isWord)}
+		l := label{start: skipBack(text, at, isWord), end: scan.Skip(text, at, isWord)}
 		if afterEscape(text, l.start+1) {
 			l.start++
-		} else if strings.HasSuffix(text[:l.start], "%") && at >= l.start+2 && isDigit(text[l.start]) {
+		} else if strings.HasSuffix(text[:l.start], "%") && at >= l.start+2 && scan.IsDigit(text[l.start]) {
 			// The name follows an escape in a URL, as in user%5Bpassword%5D.
 			l.start += 2
 		}
@@ -74,7 +78,7 @@ func (l label) secrecyIn(text string) secrecy {
 		return password
 	case "key":
 		// People write names with spaces: API key.
-		if start := skipBack(text, max(0, l.start-1), isLetter); strings.HasSuffix(before, " ") {
+		if start := skipBack(text, max(0, l.start-1), scan.IsLetter); strings.HasSuffix(before, " ") {
 			return secrecyOfWord(strings.ToUpper(text[start:l.start-1]), "KEY")
 		}
 	}
@@ -82,7 +86,7 @@ func (l label) secrecyIn(text string) secrecy {
 }
 
 func isNoDirectory(text string) bool {
-	word := text[:skip(text[:min(len(text), 128)], 0, isVisible)]
+	word := text[:scan.Skip(text[:min(len(text), 128)], 0, isVisible)]
 	return !isPath(word) && !isCode(word) && (isSurelyGenerated(word) || isMadeUp(strings.TrimRight(word, `"',;}`)) && word[0] != '/')
 }
 
@@ -123,7 +127,7 @@ func (f *finder) valueOf(l label) int {
 	if end := v.passedOver(); end > 0 {
 		return end
 	}
-	if hasAnyPrefix(text[v.from:], masked, "***") {
+	if scan.HasAnyPrefix(text[v.from:], masked, "***") {
 		return 0
 	}
 	return f.valueNearby(l)
@@ -140,7 +144,7 @@ func (l label) isWrapped(v value, wrapping, text string) bool {
 // hideLabelled hides a value and returns its end. A mistake that is remembered
 // spreads, so a doubtful one is hidden here alone.
 func (f *finder) hideLabelled(l label, v value) int {
-	mayBeAName := l.level == doubtful || l.level == secret && l.tie != assigned && !v.quoted && hasAnyPrefix(f.text[v.to:], ",", ";", ")", " |", " {")
+	mayBeAName := l.level == doubtful || l.level == secret && l.tie != assigned && !v.quoted && scan.HasAnyPrefix(f.text[v.to:], ",", ";", ")", " |", " {")
 	if mayBeAName && !isSurelyGenerated(f.text[v.from:v.to]) {
 		f.hide(v.from, v.to)
 	} else {
@@ -152,20 +156,20 @@ func (f *finder) hideLabelled(l label, v value) int {
 // findValue passes what stands between the label and its value, and notes the tie that this makes.
 func (l *label) findValue(text string) (start int, ok bool) {
 	closed := skipClosers(text, l.end)
-	sign := skip(text, closed, isSpace)
+	sign := scan.Skip(text, closed, scan.IsSpace)
 	rest, before := text[sign:], text[:l.start]
-	after := func(n int) int { return skip(text, sign+n, isSpace) }
+	after := func(n int) int { return scan.Skip(text, sign+n, scan.IsSpace) }
 	if start, ok := valueField(text, closed); ok {
 		l.tie = stated
 		return start, true
 	}
 	switch {
-	case strings.HasPrefix(rest, "=") && sign == l.end && !hasAnyPrefix(rest, "=> ", `=>"`, "=>'", "== "):
+	case strings.HasPrefix(rest, "=") && sign == l.end && !scan.HasAnyPrefix(rest, "=> ", `=>"`, "=>'", "== "):
 		l.tie = stated
 		switch {
-		case hasAnySuffix(before, "?", "&", "&amp;"):
+		case scan.HasAnySuffix(before, "?", "&", "&amp;"):
 			l.tie, l.separator = assigned, '&'
-		case strings.HasSuffix(before, ";") || isUpper(l.name[0]) && some(l.name, isLower) && l.level > doubtful:
+		case strings.HasSuffix(before, ";") || scan.IsUpper(l.name[0]) && some(l.name, isLower) && l.level > doubtful:
 			l.tie, l.separator = assigned, ';'
 		case !some(l.name, isLower) || l.name[0] == '-':
 			l.tie = assigned
@@ -175,17 +179,17 @@ func (l *label) findValue(text string) (start int, ok bool) {
 		// This is a query inside another one.
 		l.tie, l.separator = assigned, '&'
 		return sign + len("%3D"), true
-	case hasAnyPrefix(rest, "=== ", "!== ", "== ", "!= "):
+	case scan.HasAnyPrefix(rest, "=== ", "!== ", "== ", "!= "):
 		return after(3), true
-	case hasAnyPrefix(rest, "=>", "-> ", ":= ", "?= ", "<- "):
+	case scan.HasAnyPrefix(rest, "=>", "-> ", ":= ", "?= ", "<- "):
 		l.tie = stated
 		return after(2), true
-	case strings.HasPrefix(rest, "::") && !isGenerated(rest[2:skip(rest[:min(len(rest), 128)], 2, isVisible)]):
+	case strings.HasPrefix(rest, "::") && !isGenerated(rest[2:scan.Skip(rest[:min(len(rest), 128)], 2, isVisible)]):
 		return 0, false
-	case hasAnyPrefix(rest, "=", ":"):
+	case scan.HasAnyPrefix(rest, "=", ":"):
 		l.tie = stated
 		return afterType(text, after(1)), true
-	case strings.HasPrefix(rest, ",") && closed > l.end, strings.HasPrefix(rest, "| "), hasAnyPrefix(rest, `("`, "('") && hasAnyPrefix(strings.ToLower(l.name), "set", "with"):
+	case strings.HasPrefix(rest, ",") && closed > l.end, strings.HasPrefix(rest, "| "), scan.HasAnyPrefix(rest, `("`, "('") && scan.HasAnyPrefix(strings.ToLower(l.name), "set", "with"):
 		return after(1), true
 	case strings.HasPrefix(rest, "│"):
 		return after(len("│")), true
@@ -222,7 +226,7 @@ func skipClosers(text string, at int) int {
 
 // afterType passes the type in `password: str = VALUE` and `password string = VALUE`.
 func afterType(text string, at int) int {
-	end := skip(text, at, func(b byte) bool { return isLetter(b) || b == '&' || b == '[' || b == ']' })
+	end := scan.Skip(text, at, func(b byte) bool { return scan.IsLetter(b) || b == '&' || b == '[' || b == ']' })
 	if end > at && strings.HasPrefix(text[end:], " = ") && quoteAt(text, end+3) != "" {
 		return end + 3
 	}
@@ -232,14 +236,14 @@ func afterType(text string, at int) int {
 // valueField finds the value where a name and its value are two fields, as in
 // {"name": "PASSWORD", "value": VALUE}. They may be on two lines.
 func valueField(text string, at int) (start int, ok bool) {
-	from := skip(text, at, func(b byte) bool { return isBlank(b) || strings.IndexByte(`,"'\`, b) >= 0 })
-	end := skip(text, from, isLetter)
+	from := scan.Skip(text, at, func(b byte) bool { return isBlank(b) || strings.IndexByte(`,"'\`, b) >= 0 })
+	end := scan.Skip(text, from, scan.IsLetter)
 	if name := text[from:end]; name != "value" && !strings.HasSuffix(name, "Value") {
 		return 0, false
 	}
-	sign := skip(text, skipClosers(text, end), isSpace)
-	if !hasAnyPrefix(text[sign:], ":", "=") {
+	sign := scan.Skip(text, skipClosers(text, end), scan.IsSpace)
+	if !scan.HasAnyPrefix(text[sign:], ":", "=") {
 		return 0, false
 	}
-	return skip(text, sign+1, isSpace), true
+	return scan.Skip(text, sign+1, scan.IsSpace), true
 }

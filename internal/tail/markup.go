@@ -1,12 +1,16 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // element hides the content of <password>VALUE</password>, and returns where that ends.
 func (f *finder) element(l label) int {
 	text := f.text
 	open := skipBack(text, l.start, func(b byte) bool { return isWord(b) || b == ':' })
-	if !strings.HasSuffix(text[:open], "<") || !hasAnyPrefix(text[l.end:], ">", " ") {
+	if !strings.HasSuffix(text[:open], "<") || !scan.HasAnyPrefix(text[l.end:], ">", " ") {
 		return 0
 	}
 	rest := text[l.end:min(len(text), l.end+maxValueLen)]
@@ -23,7 +27,7 @@ func (f *finder) element(l label) int {
 		}
 		return v.passedOver()
 	}
-	v := value{from: skip(text, l.end+from, isBlank), to: skipBack(text, l.end+to, isBlank), quoted: true}
+	v := value{from: scan.Skip(text, l.end+from, isBlank), to: skipBack(text, l.end+to, isBlank), quoted: true}
 	if content := text[v.from:max(v.from, v.to)]; strings.HasPrefix(content, "<![CDATA[") && strings.HasSuffix(content, "]]>") {
 		v.from, v.to = v.from+len("<![CDATA["), v.to-len("]]>")
 	} else if content == "" || strings.Contains(content, "\n") || content[0] == '<' && strings.Contains(content, "</") && !isGenerated(content) {
@@ -48,7 +52,7 @@ func nextElement(text string, nameEnd int) (v value, ok bool) {
 		return value{}, false
 	default:
 		for range maxTags {
-			at = skip(text, at, isBlank)
+			at = scan.Skip(text, at, isBlank)
 			end := strings.IndexByte(text[at:min(len(text), at+maxTagLen)], '>')
 			if end < 0 || text[at] != '<' {
 				return value{}, false

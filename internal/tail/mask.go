@@ -3,6 +3,8 @@ package tail
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 const masked = "[masked]"
@@ -86,7 +88,7 @@ func (f *finder) hide(from, to int) {
 	for from > 0 && continues(f.text[from]) {
 		from--
 	}
-	for i := range skip(f.text, to, continues) - from {
+	for i := range scan.Skip(f.text, to, continues) - from {
 		f.marks[from+i] = true
 	}
 }

@@ -3,6 +3,8 @@ package tail
 import (
 	"slices"
 	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // A secrecy is what a name says about its value.
@@ -88,9 +90,9 @@ func secrecyOfWord(previous, word string) secrecy {
 		return secret
 	}
 	switch {
-	case hasAnySuffix(word, "PASSWORD", "PASSWD", "PASSPHRASE", "PASSCODE", "SSHPASS", "REQUIREPASS", "STOREPASS", "KEYPASS"):
+	case scan.HasAnySuffix(word, "PASSWORD", "PASSWD", "PASSPHRASE", "PASSCODE", "SSHPASS", "REQUIREPASS", "STOREPASS", "KEYPASS"):
 		return password
-	case hasAnySuffix(word, "TOKEN", "SECRET", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY"):
+	case scan.HasAnySuffix(word, "TOKEN", "SECRET", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY"):
 		return secret
 	}
 	return public
@@ -109,7 +111,7 @@ func wordsOf(name string) []string {
 	}
 	words := make([]string, 0, 4)
 	for from := 0; from < len(name); {
-		to := skip(name, skip(name, from, isUpper), isLower)
+		to := scan.Skip(name, scan.Skip(name, from, scan.IsUpper), isLower)
 		if to > from {
 			words = append(words, upper[from:to])
 		}
@@ -123,7 +125,7 @@ func (s secrecy) covers(value string) bool {
 	switch {
 	case s == public || isSetting(value) || isPath(value):
 		return false
-	case every(value, func(b byte) bool { return isDigit(b) || b == '.' }):
+	case every(value, func(b byte) bool { return scan.IsDigit(b) || b == '.' }):
 		return s == password || s == secret && len(value) >= 10
 	case s == doubtful:
 		return len(value) >= pieceLen && (looksRandom(value) || isGenerated(value) || len(value) >= 16 || strings.Contains(value, ":"))

@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // valueNearby hides a generated value that comes a few words or marks after its
 // label, as in `password for admin: VALUE`. It serves the syntaxes that findValue
@@ -18,12 +22,12 @@ func (f *finder) valueNearby(l label) int {
 	line := restOfLine(text[:min(len(text), l.end+maxGap)], l.end)
 	// An element's content, and a field of a multipart form, may start on a later line.
 	if line == ">" && strings.HasSuffix(text[:l.start], "<") || line == `"` && strings.HasSuffix(text[:l.start], `; name="`) {
-		below := skip(text, l.end+len(line), isBlank)
+		below := scan.Skip(text, l.end+len(line), isBlank)
 		return f.hideIfGenerated(l, value{from: below, to: below + len(restOfLine(text, below))})
 	}
 	for i := skipClosers(text, l.end) - l.end; i < len(line); i++ {
 		gap := line[:i]
-		if hasAnySuffix(gap, ", ", `,"`, ",'", ";", "(", ". ") && !hasAnySuffix(gap, ".. ", " (") {
+		if scan.HasAnySuffix(gap, ", ", `,"`, ",'", ";", "(", ". ") && !scan.HasAnySuffix(gap, ".. ", " (") {
 			// Another field, statement or sentence starts here.
 			return 0
 		}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // pairCosts says how surprising each character is after each other one in source
@@ -44,7 +46,7 @@ func isSurelyGenerated(text string) bool {
 	if word, _, more := strings.Cut(text, " "); more && (len(word) >= 12 || surprise(text) < 7) && !isGenerated(word) {
 		return false
 	}
-	return len(text) >= pieceLen && oddity(text) > 8 && !hasAnyPrefix(strings.TrimLeft(text, "(<"), "http://", "https://") && !isWords(text) && !isFormat(text)
+	return len(text) >= pieceLen && oddity(text) > 8 && !scan.HasAnyPrefix(strings.TrimLeft(text, "(<"), "http://", "https://") && !isWords(text) && !isFormat(text)
 }
 
 var formatMarks = strings.NewReplacer(`\n`, " ", `\t`, " ", `\r`, " ", "%s", " ", "%v", " ", "%q", " ", "%d", " ", "%w", " ", "%#v", " ", "${", " ")
@@ -61,7 +63,7 @@ func isFormat(text string) bool {
 // oddity returns how many more bits text costs as words or code than as a random
 // draw from the sorts of characters in it.
 func oddity(text string) float64 {
-	if word, _, _ := strings.Cut(strings.TrimPrefix(strings.Trim(text, `[]()".: `), "0x"), " "); len(word) >= pieceLen && every(word, isHexOrDash) && some(word, isDigit) && (some(word, isLetter) || len(word) >= 12 && every(word, isDigit)) {
+	if word, _, _ := strings.Cut(strings.TrimPrefix(strings.Trim(text, `[]()".: `), "0x"), " "); len(word) >= pieceLen && every(word, isHexOrDash) && some(word, scan.IsDigit) && (some(word, scan.IsLetter) || len(word) >= 12 && every(word, scan.IsDigit)) {
 		return 2 * float64(len(word))
 	}
 	text = text[:min(len(text), 256)]
@@ -69,7 +71,7 @@ func oddity(text string) float64 {
 	for _, sort := range []struct {
 		has  func(byte) bool
 		size int
-	}{{isLower, 26}, {isUpper, 26}, {isDigit, 10}, {isSymbol, 10}} {
+	}{{isLower, 26}, {scan.IsUpper, 26}, {scan.IsDigit, 10}, {isSymbol, 10}} {
 		if some(text, sort.has) {
 			alphabet += sort.size
 		}
@@ -82,11 +84,11 @@ func oddity(text string) float64 {
 func looksRandom(text string) bool {
 	humps := 0
 	for i := 1; i < len(text); i++ {
-		if isLower(text[i-1]) && isUpper(text[i]) {
+		if isLower(text[i-1]) && scan.IsUpper(text[i]) {
 			humps++
 		}
 	}
-	return some(text, isDigit) && some(text, isLetter) || humps >= 2 && 5*humps >= len(text)
+	return some(text, scan.IsDigit) && some(text, scan.IsLetter) || humps >= 2 && 5*humps >= len(text)
 }
 
 // isSetting accepts switches, blanks to fill in, and references to a secret that is kept elsewhere.
@@ -121,17 +123,17 @@ func isPath(value string) bool {
 	if name, ok := strings.CutPrefix(strings.TrimLeft(value, ".~"), "/"); ok && value[0] != '/' {
 		return strings.ContainsAny(name, "/.") || !isGenerated(name)
 	}
-	return hasAnyPrefix(value, "/Users/", "/Volumes/", "/Library/", "/home/", "/root/", "/tmp/", "/var/", "/run/", "/etc/") ||
-		hasAnySuffix(value, ".pem", ".key", ".json", ".p12", ".pub", ".crt", ".txt", ".yaml", ".yml") ||
+	return scan.HasAnyPrefix(value, "/Users/", "/Volumes/", "/Library/", "/home/", "/root/", "/tmp/", "/var/", "/run/", "/etc/") ||
+		scan.HasAnySuffix(value, ".pem", ".key", ".json", ".p12", ".pub", ".crt", ".txt", ".yaml", ".yml") ||
 		strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !isGenerated(value)
 }
 
 // isPlaceInFile accepts text that starts like main.go:12.
 func isPlaceInFile(text string) bool {
-	end := skip(text, 0, func(b byte) bool { return isWord(b) || b == '/' || b == '.' })
+	end := scan.Skip(text, 0, func(b byte) bool { return isWord(b) || b == '/' || b == '.' })
 	extension := skipBack(text, end, isLower)
 	return extension > 2 && extension < end && text[extension-1] == '.' &&
-		end+1 < len(text) && (text[end] == ':' || text[end] == '(') && isDigit(text[end+1])
+		end+1 < len(text) && (text[end] == ':' || text[end] == '(') && scan.IsDigit(text[end+1])
 }
 
 // isMessage accepts what a program says about a secret, or the name of its type.

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 var countIn = flag.String("count-pairs", "", "write pairs.txt from the source files under these directories, parted by colons")
@@ -40,7 +42,7 @@ func TestCountPairs(t *testing.T) {
 		eachFile(t, root, []string{".go", ".py", ".js", ".md"}, func(_, text string) {
 			// Large files and long lines are mostly tables of generated data.
 			for line := range strings.Lines(text[:min(len(text), 16<<10)]) {
-				if line = strings.TrimSpace(line); len(line) > 120 || containsAny(line, "0x", `\x`, `\u`) {
+				if line = strings.TrimSpace(line); len(line) > 120 || scan.ContainsAny(line, "0x", `\x`, `\u`) {
 					continue
 				}
 				previous := pairKind(' ')

@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // minKeyLine tells a line of a key from a word. Only a key's last line is shorter.
 const minKeyLine = 40
@@ -14,7 +18,7 @@ func (f *finder) privateKeys() {
 	for i := range occurrences(text, "PRIVATE KEY") {
 		const maxLabel = len("BEGIN ENCRYPTED OPENSSH ")
 		near := max(0, i-maxLabel)
-		label := near + skipBack(text[near:], i-near, func(b byte) bool { return isUpper(b) || isDigit(b) || b == ' ' })
+		label := near + skipBack(text[near:], i-near, func(b byte) bool { return scan.IsUpper(b) || scan.IsDigit(b) || b == ' ' })
 		after := i + len("PRIVATE KEY")
 		if strings.HasPrefix(text[after:], " BLOCK") {
 			after += len(" BLOCK")
@@ -43,7 +47,7 @@ func (f *finder) privateKeys() {
 func (f *finder) keyBody(from, to int, noBegin bool) {
 	isBody := func(b byte) bool { return isBase64(b) || b <= ' ' || b == '\\' }
 	if !noBegin && every(f.text[from:to], isBody) {
-		f.hide(skip(f.text, from, isBlank), skipBack(f.text, to, isBlank))
+		f.hide(scan.Skip(f.text, from, isBlank), skipBack(f.text, to, isBlank))
 		return
 	}
 	f.keyLines(from, to)
@@ -55,13 +59,13 @@ func (f *finder) keyLines(from, to int) {
 	text := f.text[:to]
 	afterLong := false
 	for from < to {
-		end := skip(text, from, isBase64)
+		end := scan.Skip(text, from, isBase64)
 		if end == from {
 			from++
 			continue
 		}
 		run := text[from:end]
-		long := len(run) >= minKeyLine && some(run, isUpper) && some(run, isLower)
+		long := len(run) >= minKeyLine && some(run, scan.IsUpper) && some(run, isLower)
 		endsLine := end == to || !isBare(text[end]) && text[end] != ' '
 		if long || afterLong && endsLine && len(run)%4 == 0 && (looksRandom(run) || strings.HasSuffix(run, "=")) {
 			f.hide(from, end)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // maxRecognised is the most values that are remembered from one log. Further
@@ -23,7 +25,7 @@ func (f *finder) hideValue(from, to int) {
 	content := f.text[from:to]
 	f.recognise(content)
 	// Punctuation that seemed to end the value is left in sight here, but may belong to it.
-	if end := skip(f.text, to, isCloser); end > to && end-to <= maxClosers && len(content) < pieceLen && !every(content, isToken) {
+	if end := scan.Skip(f.text, to, isCloser); end > to && end-to <= maxClosers && len(content) < pieceLen && !every(content, isToken) {
 		f.recognise(f.text[from:end])
 	}
 	if strings.ContainsAny(content, `\'&%`) {
@@ -44,7 +46,7 @@ func (f *finder) recognise(content string) {
 	if len(content) < minSecret || isStock(content) || strings.Contains(content, masked) {
 		return
 	}
-	if !isGenerated(content) && (isMessage(content) || !some(content, isDigit) && len(content) < 16 && secrecyOf(content) != public) {
+	if !isGenerated(content) && (isMessage(content) || !some(content, scan.IsDigit) && len(content) < 16 && secrecyOf(content) != public) {
 		return
 	}
 	if !slices.Contains(f.recognised[max(0, len(f.recognised)-8):], content) {
@@ -97,7 +99,7 @@ func aroundClues(text string) iter.Seq[string] {
 			from, to := strings.LastIndexByte(text[:clue], '\n')+1, clue+1
 			for clue < to {
 				done := lineEnd(text, clue)
-				to, clue = lineEnd(text, skip(text, done, isBlank)), clueFrom(done)
+				to, clue = lineEnd(text, scan.Skip(text, done, isBlank)), clueFrom(done)
 			}
 			if !yield(text[from:to]) {
 				return
@@ -148,7 +150,7 @@ func (r *Recogniser) read(lines string) []string {
 	if known >= maxRecognised || lines == "" {
 		return nil
 	}
-	for _, content := range append(recogniseIn(r.previous+lines[:lineEnd(lines, skip(lines, 0, isBlank))]), recogniseIn(lines)...) {
+	for _, content := range append(recogniseIn(r.previous+lines[:lineEnd(lines, scan.Skip(lines, 0, isBlank))]), recogniseIn(lines)...) {
 		if !r.seen[content] && len(r.Values) < maxRecognised {
 			r.seen[content], r.Values = true, append(r.Values, content)
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // A shape is a kind of token that its issuer made recognisable.
@@ -49,7 +51,7 @@ func (f *finder) tokens() {
 				i = end - 1
 			}
 		}
-		i = skip(text, i, isAlnum)
+		i = scan.Skip(text, i, isAlnum)
 	}
 	// Terraform Cloud's tokens and Azure's client secrets have their marks inside.
 	for _, mark := range []string{".atlasv1.", "7Q~", "8Q~"} {
@@ -60,14 +62,14 @@ func (f *finder) tokens() {
 			}
 			isPart := func(b byte) bool { return isWord(b) || b == '.' || b == '~' }
 			from := skipBack(text, i, isPart)
-			if done = skip(text, i, isPart); done-i >= 34 && isGenerated(text[i:done]) {
+			if done = scan.Skip(text, i, isPart); done-i >= 34 && isGenerated(text[i:done]) {
 				f.hide(from, done)
 			}
 		}
 	}
 	for i := range occurrences(text, "Bearer ") {
 		from := i + len("Bearer ")
-		if to := skip(text, from, isDottedToken); to-from >= 16 && looksRandom(text[from:to]) {
+		if to := scan.Skip(text, from, isDottedToken); to-from >= 16 && looksRandom(text[from:to]) {
 			f.hideValue(from, to)
 		}
 	}
@@ -97,14 +99,14 @@ func (s shape) matchGenerated(text string, at int) (end int, ok bool) {
 	from := at + len(s.prefix)
 	accept := func(b byte) bool { return isDottedToken(b) || b == '~' }
 	rest := text[from:min(len(text), from+512)]
-	rest = rest[:skip(rest, 0, accept)]
+	rest = rest[:scan.Skip(rest, 0, accept)]
 	if len(rest) < s.minRest || !isGenerated(rest[:s.minRest]) || isWords(rest) || !isAlnum(rest[0]) && !isAlnum(rest[1]) {
 		return 0, false
 	}
 	if every(s.prefix, isAlnum) && at > 0 && (text[at-1] == '+' || text[at-1] == '/' || text[at-1] == '-') {
 		return 0, false
 	}
-	return skipBack(text, skip(text, from, accept), func(b byte) bool { return b == '.' }), true
+	return skipBack(text, scan.Skip(text, from, accept), func(b byte) bool { return b == '.' }), true
 }
 
 func isDottedToken(b byte) bool { return isToken(b) || b == '.' }
@@ -121,7 +123,7 @@ func (s shape) match(text string, at int) (end int, ok bool) {
 	case "eyJ", "ya29.", "glpat-":
 		accept = func(b byte) bool { return isWord(b) || b == '.' }
 	}
-	rest := sample[:skip(sample, 0, accept)]
+	rest := sample[:scan.Skip(sample, 0, accept)]
 	ok = len(rest) >= s.minRest
 	switch s.prefix {
 	case "eyJ": // any JSON in base64 starts so; a JWT has dots
@@ -129,14 +131,14 @@ func (s shape) match(text string, at int) (end int, ok bool) {
 	case "AKIA", "ASIA":
 		ok = len(rest) == s.minRest && !some(rest, isLower)
 	case "npm_", "hf_": // also how their settings are named
-		ok = skip(rest, 0, isAlnum) >= s.minRest
+		ok = scan.Skip(rest, 0, isAlnum) >= s.minRest
 	case "sk-", "pypi-": // also how packages and branches are named
-		ok = ok && (hasAnyPrefix(rest, "ant-", "proj-", "lf-") || some(rest, isUpper) || skip(rest, 0, isAlnum) >= s.minRest || len(rest) >= 40)
+		ok = ok && (scan.HasAnyPrefix(rest, "ant-", "proj-", "lf-") || some(rest, scan.IsUpper) || scan.Skip(rest, 0, isAlnum) >= s.minRest || len(rest) >= 40)
 	}
 	if !ok {
 		return 0, false
 	}
-	return skipBack(text, skip(text, from, accept), func(b byte) bool { return b == '.' }), true
+	return skipBack(text, scan.Skip(text, from, accept), func(b byte) bool { return b == '.' }), true
 }
 
 // afterEscape reports whether text[at] follows a written-out \n, \r or \t, as in JSON.

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"sync"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 // stems are in every name that secrecyOf takes for a secret's, and in the words
@@ -82,10 +84,10 @@ func (s *wordSet) firstStart(text string) int {
 // saysATestPassed spots the commonest words that hold a stem and name no secret.
 // Every line of a long test log may have one, so they must cost little.
 func saysATestPassed(text string, at int) bool {
-	if !hasAnyPrefix(text[at:], "PASS", "pass", "Pass") || at > 0 && isWord(text[at-1]) {
+	if !scan.HasAnyPrefix(text[at:], "PASS", "pass", "Pass") || at > 0 && isWord(text[at-1]) {
 		return false
 	}
-	switch end := skip(text, at, isWord); text[at:end] {
+	switch end := scan.Skip(text, at, isWord); text[at:end] {
 	case "PASSED", "passed", "Passed":
 		return true
 	case "PASS":

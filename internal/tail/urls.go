@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // maxPasswordLen bounds the search for the @ that ends a password.
 const maxPasswordLen = 1 << 10
@@ -20,14 +24,14 @@ func (f *finder) urlCredentials() {
 		f.userInfo(from)
 		for _, hook := range webhookPaths {
 			if strings.HasPrefix(text[from:], hook) {
-				f.hideValue(from+len(hook), skip(text, from+len(hook), func(b byte) bool { return isToken(b) || b == ':' }))
+				f.hideValue(from+len(hook), scan.Skip(text, from+len(hook), func(b byte) bool { return isToken(b) || b == ':' }))
 			}
 		}
 	}
 	// Each team has a host of its own here.
 	const teams = ".webhook.office.com/webhookb2/"
 	for i := range occurrences(text, teams) {
-		f.hideValue(i+len(teams), skip(text, i+len(teams), func(b byte) bool { return isToken(b) || b == '@' }))
+		f.hideValue(i+len(teams), scan.Skip(text, i+len(teams), func(b byte) bool { return isToken(b) || b == '@' }))
 	}
 	for at := range occurrences(text, "@") {
 		f.loginBefore(at)
@@ -37,7 +41,7 @@ func (f *finder) urlCredentials() {
 // userInfo hides the credentials of the URL whose authority starts at text[from].
 func (f *finder) userInfo(from int) {
 	line := restOfLine(f.text[:min(len(f.text), from+maxPasswordLen)], from)
-	colon := skip(line, 0, func(b byte) bool { return isBare(b) && b != '/' && b != ':' && b != '[' })
+	colon := scan.Skip(line, 0, func(b byte) bool { return isBare(b) && b != '/' && b != ':' && b != '[' })
 	user, _, hasAt := strings.Cut(line[:colon], "@")
 	if !hasAt && (!strings.HasPrefix(line[colon:], ":") || !strings.Contains(line, "@")) {
 		return
@@ -72,9 +76,9 @@ func passwordEnd(user, rest string) int {
 		return end
 	}
 	// What is left may be a port, and then a path or other text with an @ in it.
-	port := skip(content, 0, isDigit)
+	port := scan.Skip(content, 0, scan.IsDigit)
 	isPort := port > 0 && port <= 5 && strings.IndexByte("/ \t\"'\\,):", content[port]) >= 0
-	if isPort && (strings.Contains(user, ".") || user == "localhost" || len(content) < pieceLen || !isGenerated(content[port:])) || len(user) == 1 && isUpper(user[0]) ||
+	if isPort && (strings.Contains(user, ".") || user == "localhost" || len(content) < pieceLen || !isGenerated(content[port:])) || len(user) == 1 && scan.IsUpper(user[0]) ||
 		strings.Contains(content, "://") && !isSurelyGenerated(content) || strings.Contains(content, " ") && !isGenerated(content) {
 		return -1
 	}
@@ -83,25 +87,25 @@ func passwordEnd(user, rest string) int {
 
 // isAfterHost reports whether the text between two @ is a host and what follows a URL, and so no part of a password.
 func isAfterHost(between string) bool {
-	host := skip(between, 0, func(b byte) bool { return isWord(b) || b == '.' || b == ':' })
+	host := scan.Skip(between, 0, func(b byte) bool { return isWord(b) || b == '.' || b == ':' })
 	return host >= 2 && strings.ContainsAny(between[host:], " \t\"'/,") && strings.IndexByte(" \t\"'/,?)", between[host]) >= 0 &&
-		(host >= pieceLen && !isGenerated(between[:host]) || len(between) >= pieceLen && readsOn(between) || strings.Contains(between[:host], ":") && isDigit(between[host-1]) && isDigit(between[host-2]))
+		(host >= pieceLen && !isGenerated(between[:host]) || len(between) >= pieceLen && readsOn(between) || strings.Contains(between[:host], ":") && scan.IsDigit(between[host-1]) && scan.IsDigit(between[host-2]))
 }
 
 // loginBefore hides the password in user:password@host, where no scheme comes before it.
 func (f *finder) loginBefore(at int) {
 	text := f.text
 	host := text[at+1:]
-	driver := hasAnyPrefix(host, "tcp(", "tcp4(", "tcp6(", "unix(", "cloudsql(")
-	name := host[:skip(host[:min(len(host), 256)], 0, func(b byte) bool { return isWord(b) || b == '.' })]
-	if !driver && (len(name) < 2 || !isLetter(name[0]) || isDigit(name[1]) || name == "sha256" || !strings.Contains(name, ".") && !hasAnyPrefix(host[len(name):], ":", "/")) {
+	driver := scan.HasAnyPrefix(host, "tcp(", "tcp4(", "tcp6(", "unix(", "cloudsql(")
+	name := host[:scan.Skip(host[:min(len(host), 256)], 0, func(b byte) bool { return isWord(b) || b == '.' })]
+	if !driver && (len(name) < 2 || !scan.IsLetter(name[0]) || scan.IsDigit(name[1]) || name == "sha256" || !strings.Contains(name, ".") && !scan.HasAnyPrefix(host[len(name):], ":", "/")) {
 		return
 	}
 	near := max(0, at-256)
 	from := near + skipBack(text[near:], at-near, isVisible)
 	// A password with spaces in it makes the words before the last one odd too.
 	for driver && from > near+1 && text[from-1] == ' ' {
-		previous := near + skipBack(text[near:], skipBack(text, from, isSpace)-near, isVisible)
+		previous := near + skipBack(text[near:], skipBack(text, from, scan.IsSpace)-near, isVisible)
 		if user, _, ok := strings.Cut(text[from:at], ":"); ok && len(user) >= 3 && !isGenerated(user) || previous == from {
 			break
 		}

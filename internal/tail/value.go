@@ -1,6 +1,10 @@
 package tail
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/internal/scan"
+)
 
 // maxValueLen bounds the search for what closes a value.
 const maxValueLen = 4 << 10
@@ -42,21 +46,21 @@ func unwrap(text string, start int) int {
 	at := start
 	if strings.HasPrefix(text[at:], "[") {
 		at++
-	} else if hasAnyPrefix(text[at:], "|", ">") {
-		at = skip(text, at+1, func(b byte) bool { return b == '-' || b == '+' })
+	} else if scan.HasAnyPrefix(text[at:], "|", ">") {
+		at = scan.Skip(text, at+1, func(b byte) bool { return b == '-' || b == '+' })
 	}
-	if next := skip(text, at, isBlank); strings.Count(text[at:next], "\n") == 1 && isSpace(text[next-1]) {
+	if next := scan.Skip(text, at, isBlank); strings.Count(text[at:next], "\n") == 1 && scan.IsSpace(text[next-1]) {
 		// A line of several words is the next field or statement.
 		line := restOfLine(text, next)
-		if at > start || !strings.Contains(line, " ") || hasAnyPrefix(line, "string(", `"`, "'") {
+		if at > start || !strings.Contains(line, " ") || scan.HasAnyPrefix(line, "string(", `"`, "'") {
 			at = next
 		}
 	}
 	const maxWrapping = 32
-	end := at + skip(text[at:min(len(text), at+maxWrapping)], 0, func(b byte) bool { return isAlnum(b) || strings.IndexByte("[](){$@:", b) >= 0 })
+	end := at + scan.Skip(text[at:min(len(text), at+maxWrapping)], 0, func(b byte) bool { return isAlnum(b) || strings.IndexByte("[](){$@:", b) >= 0 })
 	wrapping := text[at:end]
 	if strings.HasPrefix(wrapping, "string(") || wrapping == "" && at > start {
-		end = skip(text, end, isSpace)
+		end = scan.Skip(text, end, scan.IsSpace)
 	} else if !isWrapping(wrapping) {
 		return at
 	}
@@ -71,7 +75,7 @@ func isWrapping(text string) bool {
 	if len(text) == 1 && strings.IndexByte("bfruLN$@", text[0]) >= 0 {
 		return true
 	}
-	return hasAnySuffix(text, "(", "{", "[") && (len(text) <= 2 || !isGenerated(text) || hasAnyPrefix(text, "[]", "Some("))
+	return scan.HasAnySuffix(text, "(", "{", "[") && (len(text) <= 2 || !isGenerated(text) || scan.HasAnyPrefix(text, "[]", "Some("))
 }
 
 // restOfLine returns the line from text[at] on, or its first maxValueLen bytes.
@@ -113,12 +117,12 @@ func (l label) quotedValue(text string, from int, quote string) value {
 			}
 		}
 		escaped := backslashed || i < escapeEnd
-		if !escaped && (isNextField(after) || len(after) <= maxClosers && (after == "" || !isAlnum(after[0])) && !strings.Contains(after, quote) || onlyCloses(after) || hasAnyPrefix(after, ", ", " -", " + ", " % ", " >> ", " > ") || !isAlnum(after[0]) && readsOn(after)) {
+		if !escaped && (isNextField(after) || len(after) <= maxClosers && (after == "" || !isAlnum(after[0])) && !strings.Contains(after, quote) || onlyCloses(after) || scan.HasAnyPrefix(after, ", ", " -", " + ", " % ", " >> ", " > ") || !isAlnum(after[0]) && readsOn(after)) {
 			return value{from: from, to: from + i, quoted: true}
 		}
 		last = i
 	}
-	if end := l.bareEnd(text, skip(text, from, isSpace)); last < 0 || end > from+last+len(quote) {
+	if end := l.bareEnd(text, scan.Skip(text, from, scan.IsSpace)); last < 0 || end > from+last+len(quote) {
 		return value{from: from, to: end}
 	}
 	return value{from: from, to: from + last, quoted: true, guessed: true}
@@ -132,7 +136,7 @@ func (l label) bareEnd(text string, start int) int {
 	if phrase := restOfLine(text, start); l.level == password && l.startsLine(text) && isPassphrase(phrase) {
 		return start + len(phrase)
 	}
-	if end := skip(text, start+1, isLower); end-start >= 3 && isLetter(text[start]) && strings.HasPrefix(text[end:], " ") && surprise(text[start:end]) < 5 && l.separator != ';' {
+	if end := scan.Skip(text, start+1, isLower); end-start >= 3 && scan.IsLetter(text[start]) && strings.HasPrefix(text[end:], " ") && surprise(text[start:end]) < 5 && l.separator != ';' {
 		return end
 	}
 	for i := start + 1; i < len(text); i++ {
@@ -141,22 +145,22 @@ func (l label) bareEnd(text string, start int) int {
 			continue
 		}
 		if b == '\n' || b == '\r' {
-			return skipBack(text, i, isSpace)
+			return skipBack(text, i, scan.IsSpace)
 		}
 		const lookAhead = 128
 		rest := restOfLine(text[:min(len(text), i+lookAhead)], i)
-		closers := skip(rest, 0, isCloser)
+		closers := scan.Skip(rest, 0, isCloser)
 		switch {
 		case b == l.separator && (isNextField(rest) || b == '&' && every(text[start:i], isURLChar)):
 			return i
-		case b == '\\' && hasAnyPrefix(rest, `\n`, `\r\n`) && every(text[start:i], isDottedToken) && strings.Contains(text[max(0, l.start-maxValueLen):l.start], `"`):
+		case b == '\\' && scan.HasAnyPrefix(rest, `\n`, `\r\n`) && every(text[start:i], isDottedToken) && strings.Contains(text[max(0, l.start-maxValueLen):l.start], `"`):
 			// This is the end of a line inside a JSON string.
 			return i
 		case closers > 0 && closers <= maxClosers && closers == len(rest):
 			return i
 		case closers > 0 && strings.IndexByte(`,;"'`, b) >= 0 && isNextField(rest):
 			return i
-		case closers <= maxClosers && closers < len(rest) && isSpace(rest[closers]):
+		case closers <= maxClosers && closers < len(rest) && scan.IsSpace(rest[closers]):
 			// In a connection string, a value runs on to the next semicolon.
 			inConnection := l.separator == ';' && closers == 0 && strings.Contains(rest, ";") && !strings.Contains(rest[:strings.IndexByte(rest, ';')], "=")
 			if !inConnection && (isNextField(rest) || len(rest) <= maxClosers+1 || readsOn(rest[closers:])) {
@@ -178,13 +182,13 @@ func onlyCloses(rest string) bool {
 
 // isNextField accepts text that starts like `, "user":` or `;Database=`.
 func isNextField(rest string) bool {
-	from := skip(rest, 0, func(b byte) bool { return isCloser(b) || isSpace(b) || strings.IndexByte(`&\{`, b) >= 0 })
-	end := skip(rest, from, func(b byte) bool { return isWord(b) || b == '.' })
-	if rest[:from] == ";" && strings.HasPrefix(rest[end:], " ") && every(rest[from:end], isLetter) && end+1 < len(rest) && (isUpper(rest[end+1]) || hasPrefixFold(rest[from:], "user ")) {
-		end = skip(rest, end+1, isLetter)
+	from := scan.Skip(rest, 0, func(b byte) bool { return isCloser(b) || scan.IsSpace(b) || strings.IndexByte(`&\{`, b) >= 0 })
+	end := scan.Skip(rest, from, func(b byte) bool { return isWord(b) || b == '.' })
+	if rest[:from] == ";" && strings.HasPrefix(rest[end:], " ") && every(rest[from:end], scan.IsLetter) && end+1 < len(rest) && (scan.IsUpper(rest[end+1]) || hasPrefixFold(rest[from:], "user ")) {
+		end = scan.Skip(rest, end+1, scan.IsLetter)
 	}
 	name, quote := rest[from:end], quoteAt(rest, end)
-	if from == 0 || from > 8 && !every(rest[1:from], isSpace) || name == "" || !hasAnyPrefix(rest[end+len(quote):], "=", ":", " = ") {
+	if from == 0 || from > 8 && !every(rest[1:from], scan.IsSpace) || name == "" || !scan.HasAnyPrefix(rest[end+len(quote):], "=", ":", " = ") {
 		return false
 	}
 	if quote != "" && strings.HasSuffix(rest[:from], quote) && strings.Contains(rest[:from], ",") {
@@ -194,15 +198,15 @@ func isNextField(rest string) bool {
 		return false
 	}
 	// A short name turns up inside generated values, so what follows has to bear it out.
-	return len(name) >= 6 && !isGenerated(name) || isSpace(rest[from-1]) && (len(name) >= 4 && surprise(name) < 5.5 || name == "id" || name == "ip") ||
-		len(name) >= 2 && some(name, isLetter) && surprise(name) < 6 && readsOn(rest[from:])
+	return len(name) >= 6 && !isGenerated(name) || scan.IsSpace(rest[from-1]) && (len(name) >= 4 && surprise(name) < 5.5 || name == "id" || name == "ip") ||
+		len(name) >= 2 && some(name, scan.IsLetter) && surprise(name) < 6 && readsOn(rest[from:])
 }
 
 // readsOn reports whether text goes on as words or code do.
 func readsOn(rest string) bool {
 	const sample, maxSurprise = 20, 5.3
 	rest = strings.TrimLeft(rest, " \t")
-	if rest == "" || rest == "|" || isPlaceInFile(strings.TrimPrefix(rest, "(")) || hasAnyPrefix(rest, "&& ", "|| ", "| ", "// ", "HTTP/") {
+	if rest == "" || rest == "|" || isPlaceInFile(strings.TrimPrefix(rest, "(")) || scan.HasAnyPrefix(rest, "&& ", "|| ", "| ", "// ", "HTTP/") {
 		return true
 	}
 	rest = strings.TrimPrefix(rest, "# ")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/rouse/rouse/internal/scan"
 )
 
 const (
@@ -117,7 +119,7 @@ func nextUp(chunk []byte, from int) (at, end, rows int) {
 		if from == len(chunk) || chunk[from] != '[' {
 			continue
 		}
-		for rows, from = 0, from+1; from < len(chunk) && isDigit(chunk[from]) && rows <= screenRows; from++ {
+		for rows, from = 0, from+1; from < len(chunk) && scan.IsDigit(chunk[from]) && rows <= screenRows; from++ {
 			rows = 10*rows + int(chunk[from]-'0')
 		}
 		if from < len(chunk) && (chunk[from] == 'A' || chunk[from] == 'F') {

@@ -37,14 +37,15 @@ var mayImport = map[string][]string{
 
 	"internal/keyed":    {},
 	"internal/yamlfile": {},
-	"internal/tail":     {},
+	"internal/scan":     {},
+	"internal/tail":     {"internal/scan"},
 	"internal/dotenv":   {},
 	"internal/scope":    {},
 	"internal/inherit":  {},
 	"internal/program":  {"task"},
 	"internal/request":  {"task"},
 	"internal/install":  {"internal/program"},
-	"internal/cause":    {"internal/tail"},
+	"internal/cause":    {"internal/tail", "internal/scan"},
 	"internal/cmdline":  {"internal/program"},
 	"internal/home":     {"task", "envelope", "internal/program", "internal/inherit"},
 
