@@ -93,8 +93,10 @@ func TestAQueuedJobKeepsItsCallersLimits(t *testing.T) {
 	first := h.Run("--shell", latch.Wait())
 	queued := h.Run("--after", string(first), "--shell", "ulimit -Hn")
 	// The supervisors that stand by for these three must leave, or the rig finds them.
-	h.Run("--after", string(h.Run("--", "false")), "--", "true")
-	h.Must("cancel", string(h.Run("--after", string(first), "--", "true")))
+	h.Done(h.Run("--after", string(h.Run("--", "false")), "--", "true"))
+	cancelled := h.Run("--after", string(first), "--", "true")
+	h.Must("cancel", string(cancelled))
+	h.Done(cancelled)
 	require.Equal(t, 64, h.Starter("run", "--kind", "unknown", "--", "true").Code)
 
 	h.KillWorker()
