@@ -42,7 +42,11 @@ func (a *app) daemon() *cobra.Command {
 		if last.Delivering > 0 {
 			a.remark("Tasks still being delivered: %d. They go on when the worker next starts.", last.Delivering)
 		}
-		return emit(a, api.StatusReply{Home: string(a.worker.Home), Jobs: last.Jobs, Delivering: last.Delivering, Inbox: last.Inbox}, a.printStatus)
+		show := a.printStatus
+		if last.PID != 0 {
+			show = func(s api.StatusReply) { fmt.Fprintf(a.stdout, "The worker of %s has stopped.\n", s.Home) }
+		}
+		return emit(a, api.StatusReply{Home: string(a.worker.Home), Jobs: last.Jobs, Delivering: last.Delivering, Inbox: last.Inbox}, show)
 	}}
 	return parent(&cobra.Command{
 		Use:        "daemon",
