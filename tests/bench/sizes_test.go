@@ -34,7 +34,12 @@ func TestSizes(t *testing.T) {
 			return run(append([]string{"--", "true"}, slices.Repeat([]string{strings.Repeat("x", 99)}, n)...)...), ""
 		}},
 		{"probes", [3]int{6, 60, 65}, func(n int) ([]string, string) {
-			return run(append(slices.Repeat([]string{"--probe=true"}, n), "--", "true")...), ""
+			// Probes that are alike would count as one.
+			var probes []string
+			for i := range n {
+				probes = append(probes, fmt.Sprint("--probe=echo ", i))
+			}
+			return run(append(probes, "--", "true")...), ""
 		}},
 		{"session value, in bytes", [3]int{50_000, 500_000, 100_000_000}, func(n int) ([]string, string) {
 			return []string{"session", "set", "s", "doc=-"}, strings.Repeat("x", n)
