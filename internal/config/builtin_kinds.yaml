@@ -108,8 +108,8 @@ kinds:
     unless: ["* --check*", "* --diff *", isort * -c *]
     rewrites:
       - files: "**/*.{py,pyi,ipynb}"
-        # Imports, the prefixes of strings, and the zero of 1.0.
-        may_change: '^[ \t]*(from \S+ )?import (\([^)]*\)|(.*\\\n)*.*)|\b(?i:[ufbr]{1,2})["'']|\.(0\b|\B)'
+        # Imports, the prefixes of strings, and the zeros of 1.0 and 0.5.
+        may_change: '^[ \t]*(from \S+ )?import (\([^)]*\)|(.*\\\n)*.*)|\b(?i:[ufbr]{1,2})["'']|(\b0)?\.(0\b)?'
 
   format-node:
     match: [prettier * --write *, prettier * -w *, eslint * --fix *, biome * --write *, deno fmt *, dprint fmt *]
