@@ -12,7 +12,7 @@ import (
 var (
 	shells = []string{"sh", "bash", "dash", "zsh"}
 	// preparations read none of a project's files, and say nothing of what a line is for.
-	preparations = []string{"cd", "set", "unset", "ulimit", "echo", "printf", "true", ":", "exit", "mkdir"}
+	preparations = []string{"cd", "set", "unset", "ulimit", "echo", "printf", "true", ":", "exit", "mkdir", "sleep"}
 	// filters only reshape what comes down a pipe.
 	filters = []string{"tee", "tail", "head", "grep", "sed", "awk", "sort", "uniq", "cut", "tr", "wc", "cat", "jq"}
 

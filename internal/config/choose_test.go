@@ -45,7 +45,7 @@ func TestTheCommandPicksABuiltInKind(t *testing.T) {
 	})
 	for kind, lines := range map[string][]string{
 		"test": {
-			"go test", "CGO_ENABLED=0 /usr/local/go/bin/go test -race $(go list ./...)", "go test ./... 2>&1 | tail -n 50", "cd web && npx -y vitest@3 run",
+			"go test", "sleep 5; go test", "CGO_ENABLED=0 /usr/local/go/bin/go test -race $(go list ./...)", "go test ./... 2>&1 | tail -n 50", "cd web && npx -y vitest@3 run",
 			"python3.12 -X dev -m pytest -x", "uv run --with hypothesis python -m unittest", ". .venv/bin/activate; coverage run -m pytest", "timeout -k 5 10m nice -n 5 cargo +nightly test",
 			"bash -lc 'go test ./a && go test ./b'", "npm test", "pnpm t", "npm run -s unit", "pnpm jest", "node --experimental-strip-types --test", "time make -j4 test",
 			"./mvnw -q test -Dtest=A", "./gradlew test", "ctest --output-on-failure",
