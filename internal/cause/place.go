@@ -31,7 +31,7 @@ func placeIn(text string) place {
 				continue
 			}
 			to := scan.Skip(text, end+len(joint), scan.IsDigit)
-			from := skipBack(text[:dot], func(b byte) bool { return b > ' ' && b != '(' && b != '"' })
+			from := scan.SkipBack(text, dot, func(b byte) bool { return b > ' ' && b != '(' && b != '"' })
 			if to == end+len(joint) || isAddress(text[from:end]) {
 				continue
 			}

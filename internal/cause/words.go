@@ -165,10 +165,10 @@ func (w word) count() (digits string, ok bool) {
 	before := w.before
 	for range 2 {
 		rest, spaced := strings.CutSuffix(before, " ")
-		if from := skipBack(rest, scan.IsDigit); spaced && from < len(rest) && (from == 0 || strings.IndexByte(" (\t", rest[from-1]) >= 0) {
+		if from := scan.SkipBack(rest, len(rest), scan.IsDigit); spaced && from < len(rest) && (from == 0 || strings.IndexByte(" (\t", rest[from-1]) >= 0) {
 			return rest[from:], true
 		}
-		before = rest[:skipBack(rest, scan.IsLetter)]
+		before = rest[:scan.SkipBack(rest, len(rest), scan.IsLetter)]
 	}
 	return "", false
 }

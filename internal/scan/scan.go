@@ -27,6 +27,14 @@ func Skip(text string, from int, accept func(byte) bool) int {
 	return min(from, len(text))
 }
 
+// SkipBack returns where the accepted bytes that end text[:to] start.
+func SkipBack(text string, to int, accept func(byte) bool) int {
+	for to > 0 && accept(text[to-1]) {
+		to--
+	}
+	return to
+}
+
 // ContainsAny reports whether text holds any of the parts.
 func ContainsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })

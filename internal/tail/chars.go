@@ -25,14 +25,6 @@ func isVariableChar(b byte) bool { return scan.IsUpper(b) || scan.IsDigit(b) || 
 // isBare accepts what a value without quotes is made of.
 func isBare(b byte) bool { return b > ' ' && b != '"' && b != '\'' && b != '`' && b != '\\' }
 
-// skipBack returns where the accepted bytes that end text[:to] start.
-func skipBack(text string, to int, accept func(byte) bool) int {
-	for to > 0 && accept(text[to-1]) {
-		to--
-	}
-	return to
-}
-
 func every(text string, accept func(byte) bool) bool { return scan.Skip(text, 0, accept) == len(text) }
 
 func some(text string, accept func(byte) bool) bool {

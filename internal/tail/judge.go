@@ -97,7 +97,7 @@ func (l label) isSettingLine(v value, text string) bool {
 }
 
 func (l label) startsLine(text string) bool {
-	indent := skipBack(text, l.start, func(b byte) bool { return scan.IsSpace(b) || b == '-' })
+	indent := scan.SkipBack(text, l.start, func(b byte) bool { return scan.IsSpace(b) || b == '-' })
 	return indent == 0 || text[indent-1] == '\n'
 }
 

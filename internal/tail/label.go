@@ -37,7 +37,7 @@ func (f *finder) labelledValues() {
 		if at < done {
 			continue
 		}
-		l := label{start: skipBack(text, at, isWord), end: scan.Skip(text, at, isWord)}
+		l := label{start: scan.SkipBack(text, at, isWord), end: scan.Skip(text, at, isWord)}
 		if afterEscape(text, l.start+1) {
 			l.start++
 		} else if strings.HasSuffix(text[:l.start], "%") && at >= l.start+2 && scan.IsDigit(text[l.start]) {
@@ -78,7 +78,7 @@ func (l label) secrecyIn(text string) secrecy {
 		return password
 	case "key":
 		// People write names with spaces: API key.
-		if start := skipBack(text, max(0, l.start-1), scan.IsLetter); strings.HasSuffix(before, " ") {
+		if start := scan.SkipBack(text, max(0, l.start-1), scan.IsLetter); strings.HasSuffix(before, " ") {
 			return secrecyOfWord(strings.ToUpper(text[start:l.start-1]), "KEY")
 		}
 	}

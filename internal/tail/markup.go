@@ -9,7 +9,7 @@ import (
 // element hides the content of <password>VALUE</password>, and returns where that ends.
 func (f *finder) element(l label) int {
 	text := f.text
-	open := skipBack(text, l.start, func(b byte) bool { return isWord(b) || b == ':' })
+	open := scan.SkipBack(text, l.start, func(b byte) bool { return isWord(b) || b == ':' })
 	if !strings.HasSuffix(text[:open], "<") || !scan.HasAnyPrefix(text[l.end:], ">", " ") {
 		return 0
 	}
@@ -27,7 +27,7 @@ func (f *finder) element(l label) int {
 		}
 		return v.passedOver()
 	}
-	v := value{from: scan.Skip(text, l.end+from, isBlank), to: skipBack(text, l.end+to, isBlank), quoted: true}
+	v := value{from: scan.Skip(text, l.end+from, isBlank), to: scan.SkipBack(text, l.end+to, isBlank), quoted: true}
 	if content := text[v.from:max(v.from, v.to)]; strings.HasPrefix(content, "<![CDATA[") && strings.HasSuffix(content, "]]>") {
 		v.from, v.to = v.from+len("<![CDATA["), v.to-len("]]>")
 	} else if content == "" || strings.Contains(content, "\n") || content[0] == '<' && strings.Contains(content, "</") && !isGenerated(content) {

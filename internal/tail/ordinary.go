@@ -131,7 +131,7 @@ func isPath(value string) bool {
 // isPlaceInFile accepts text that starts like main.go:12.
 func isPlaceInFile(text string) bool {
 	end := scan.Skip(text, 0, func(b byte) bool { return isWord(b) || b == '/' || b == '.' })
-	extension := skipBack(text, end, isLower)
+	extension := scan.SkipBack(text, end, isLower)
 	return extension > 2 && extension < end && text[extension-1] == '.' &&
 		end+1 < len(text) && (text[end] == ':' || text[end] == '(') && scan.IsDigit(text[end+1])
 }

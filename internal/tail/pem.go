@@ -18,7 +18,7 @@ func (f *finder) privateKeys() {
 	for i := range occurrences(text, "PRIVATE KEY") {
 		const maxLabel = len("BEGIN ENCRYPTED OPENSSH ")
 		near := max(0, i-maxLabel)
-		label := near + skipBack(text[near:], i-near, func(b byte) bool { return scan.IsUpper(b) || scan.IsDigit(b) || b == ' ' })
+		label := near + scan.SkipBack(text[near:], i-near, func(b byte) bool { return scan.IsUpper(b) || scan.IsDigit(b) || b == ' ' })
 		after := i + len("PRIVATE KEY")
 		if strings.HasPrefix(text[after:], " BLOCK") {
 			after += len(" BLOCK")
@@ -47,7 +47,7 @@ func (f *finder) privateKeys() {
 func (f *finder) keyBody(from, to int, noBegin bool) {
 	isBody := func(b byte) bool { return isBase64(b) || b <= ' ' || b == '\\' }
 	if !noBegin && every(f.text[from:to], isBody) {
-		f.hide(scan.Skip(f.text, from, isBlank), skipBack(f.text, to, isBlank))
+		f.hide(scan.Skip(f.text, from, isBlank), scan.SkipBack(f.text, to, isBlank))
 		return
 	}
 	f.keyLines(from, to)

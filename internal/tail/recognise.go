@@ -156,7 +156,7 @@ func (r *Recogniser) read(lines string) []string {
 		}
 	}
 	const maxLabelLine = 256
-	end := skipBack(lines, len(lines), isBlank)
+	end := scan.SkipBack(lines, len(lines), isBlank)
 	last := lines[strings.LastIndexByte(lines[:end], '\n')+1:]
 	if end == 0 {
 		last = r.previous + lines

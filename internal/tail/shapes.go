@@ -61,7 +61,7 @@ func (f *finder) tokens() {
 				continue
 			}
 			isPart := func(b byte) bool { return isWord(b) || b == '.' || b == '~' }
-			from := skipBack(text, i, isPart)
+			from := scan.SkipBack(text, i, isPart)
 			if done = scan.Skip(text, i, isPart); done-i >= 34 && isGenerated(text[i:done]) {
 				f.hide(from, done)
 			}
@@ -106,7 +106,7 @@ func (s shape) matchGenerated(text string, at int) (end int, ok bool) {
 	if every(s.prefix, isAlnum) && at > 0 && (text[at-1] == '+' || text[at-1] == '/' || text[at-1] == '-') {
 		return 0, false
 	}
-	return skipBack(text, scan.Skip(text, from, accept), func(b byte) bool { return b == '.' }), true
+	return scan.SkipBack(text, scan.Skip(text, from, accept), func(b byte) bool { return b == '.' }), true
 }
 
 func isDottedToken(b byte) bool { return isToken(b) || b == '.' }
@@ -138,7 +138,7 @@ func (s shape) match(text string, at int) (end int, ok bool) {
 	if !ok {
 		return 0, false
 	}
-	return skipBack(text, scan.Skip(text, from, accept), func(b byte) bool { return b == '.' }), true
+	return scan.SkipBack(text, scan.Skip(text, from, accept), func(b byte) bool { return b == '.' }), true
 }
 
 // afterEscape reports whether text[at] follows a written-out \n, \r or \t, as in JSON.

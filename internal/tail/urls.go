@@ -102,10 +102,10 @@ func (f *finder) loginBefore(at int) {
 		return
 	}
 	near := max(0, at-256)
-	from := near + skipBack(text[near:], at-near, isVisible)
+	from := near + scan.SkipBack(text[near:], at-near, isVisible)
 	// A password with spaces in it makes the words before the last one odd too.
 	for driver && from > near+1 && text[from-1] == ' ' {
-		previous := near + skipBack(text[near:], skipBack(text, from, scan.IsSpace)-near, isVisible)
+		previous := near + scan.SkipBack(text[near:], scan.SkipBack(text, from, scan.IsSpace)-near, isVisible)
 		if user, _, ok := strings.Cut(text[from:at], ":"); ok && len(user) >= 3 && !isGenerated(user) || previous == from {
 			break
 		}

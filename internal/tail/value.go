@@ -109,7 +109,7 @@ func (l label) quotedValue(text string, from int, quote string) value {
 	line, last, escapeEnd := restOfLine(text, from), -1, 0
 	for i := range occurrences(line, quote) {
 		after := line[i+len(quote):]
-		backslashed := (i-skipBack(line, i, func(b byte) bool { return b == '\\' }))%2 == 1
+		backslashed := (i-scan.SkipBack(line, i, func(b byte) bool { return b == '\\' }))%2 == 1
 		// The shell writes a quote inside quotes as '\'' or '"'"', and SQL and YAML double it.
 		for _, rest := range []string{`\''`, `"'"'`, quote} {
 			if i >= escapeEnd && !backslashed && strings.HasPrefix(after, rest) {
@@ -145,7 +145,7 @@ func (l label) bareEnd(text string, start int) int {
 			continue
 		}
 		if b == '\n' || b == '\r' {
-			return skipBack(text, i, scan.IsSpace)
+			return scan.SkipBack(text, i, scan.IsSpace)
 		}
 		const lookAhead = 128
 		rest := restOfLine(text[:min(len(text), i+lookAhead)], i)
