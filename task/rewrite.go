@@ -25,9 +25,10 @@ func (r Rewrite) Expression(packages []string) string {
 	}
 	// With no package, the mark must match nothing.
 	names := []string{`[^\s\S]`}
+	// Installers write a name in their own letter case, and with their own separator.
+	anySeparator := strings.NewReplacer("-", "[-_.]", "_", "[-_.]", `\.`, "[-_.]")
 	for _, name := range packages[:min(len(packages), MaxListItems)] {
-		// Installers write a name in their own letter case, and with their own separator.
-		names = append(names, strings.NewReplacer("-", "[-_.]", "_", "[-_.]", `\.`, "[-_.]").Replace(regexp.QuoteMeta(name)))
+		names = append(names, anySeparator.Replace(regexp.QuoteMeta(name)))
 	}
 	return "(?m)" + strings.ReplaceAll(r.MayChange, packageMark, "(?i:"+strings.Join(names, "|")+")")
 }

@@ -29,12 +29,13 @@ type rewrite struct {
 }
 
 func planRewrites(dir string, scope Scope) (rewrites []*rewrite, err error) {
+	packages := packagesIn(scope.Command)
 	for _, given := range scope.Rewrites {
 		files, err := parsePattern("rewrites", dir, given.Files)
 		if err != nil {
 			return nil, err
 		}
-		rewrites = append(rewrites, &rewrite{Files: files, MayChange: given.Expression(packagesIn(scope.Command))})
+		rewrites = append(rewrites, &rewrite{Files: files, MayChange: given.Expression(packages)})
 	}
 	return rewrites, nil
 }
@@ -93,10 +94,11 @@ func (tr *tracker) keepUnstaged() {
 	}
 	var spent int64
 	for path := range tr.base.paths(func(string) bool { return true }) {
-		e, abs := tr.base.get(path), tr.tree.abs(path)
+		e := tr.base.get(path)
 		if tr.tree.isStaged(path, e) {
 			continue
 		}
+		abs := tr.tree.abs(path)
 		if rule := tr.job.rewriteOf(abs); rule != nil && spent < maxUnstagedBytes {
 			if s, ok := rule.substanceAt(abs, e); ok {
 				tr.job.Unstaged[text(abs)], spent = s, spent+e.size
@@ -121,7 +123,7 @@ func (tr *tracker) claimRewrites(ctx context.Context, r *report) error {
 	var paths []string
 	for abs, c := range r.changes {
 		path, inside := under(string(tr.tree.Root), abs)
-		if inside && c.code == envelope.FileChanged && c.now.kind == tr.base.get(path).kind && r.duringRun(c.now) && tr.job.rewriteOf(abs) != nil {
+		if inside && c.code == envelope.FileChanged && c.now.kind == tr.base.get(path).kind && r.duringRun(c.now.stamp) && tr.job.rewriteOf(abs) != nil {
 			paths, r.changes[abs] = append(paths, path), change{envelope.FileRewritten, c.now}
 		}
 	}

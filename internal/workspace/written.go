@@ -28,7 +28,7 @@ func namedIn(outputs patterns) map[text]int64 {
 func (j *job) mayWrite(path string) bool { return j.Writes.matches(path) || j.rewriteOf(path) != nil }
 
 // duringRun reports whether a file was last written before the job's end.
-func (r *report) duringRun(now entry) bool {
+func (r *report) duringRun(now stamp) bool {
 	return r.ended.IsZero() || !now.changedAt().After(r.ended)
 }
 
@@ -36,7 +36,7 @@ func (r *report) duringRun(now entry) bool {
 // that is what it held when the job ended. Writes names files that only programs
 // write, so every write to them up to then is taken for the job's.
 func (r *report) baselineOf(path string, was, now entry) entry {
-	if !r.settled && was.compare(now) != same && r.duringRun(now) && r.job.Writes.matches(path) {
+	if !r.settled && was.compare(now) != same && r.duringRun(now.stamp) && r.job.Writes.matches(path) {
 		r.wrote[path] = now
 	}
 	// To delete a report that the job added changes nothing that it read.
@@ -52,7 +52,7 @@ func (j *job) keepWritten(r *report) {
 		return
 	}
 	for path, before := range j.Named {
-		if now := stampAt(string(path)); now.ctime != 0 && now.ctime != before && !now.changedAt().After(r.ended) {
+		if now := stampAt(string(path)); now.ctime != 0 && now.ctime != before && r.duringRun(now) {
 			r.named = append(r.named, path)
 		}
 	}
