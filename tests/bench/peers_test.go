@@ -50,16 +50,6 @@ func TestANoticeThatAWakeFollows(t *testing.T) {
 	row("Rouse, with a wake", fmt.Sprint("exit to notice ", exitToNotice))
 }
 
-// TestExitToNotice is the first measure of TestBesidePeers alone, which takes two minutes.
-func TestExitToNotice(t *testing.T) {
-	dir := repository(t, 5_000)
-	for _, start := range []func(*testing.T, string) tool{rouse, pueue} {
-		tool := start(t, dir)
-		_, exitToNotice := tool.oneByOne(t, singleJobs)
-		row(tool.name, fmt.Sprint("exit to notice ", exitToNotice))
-	}
-}
-
 // TestBurstFromAnEverydayShell gives the callers 60 variables, 4 KB in all. Both
 // tools store each job's environment, and TestBesidePeers gives them almost none.
 func TestBurstFromAnEverydayShell(t *testing.T) {

@@ -28,7 +28,7 @@ func TestVerdicts(t *testing.T) {
 			// as runs a line under a command's name, and returns the times to dispatch it and from its exit to its notice.
 			as := func(program, line string, args ...string) (dispatch, exitToNotice time.Duration) {
 				h.Write(h.Path("bin", program), fmt.Sprintf("#!/bin/sh\n%s; exec %s job 0\n", line, tool.program))
-				dispatch = timed(t, command(h, rig.Bin+"/starter", append([]string{"run", "--", program}, args...)...))
+				dispatch = starter(h, append([]string{"run", "--", program}, args...)...)()
 				exited := next(t, tool.exited)
 				defer tool.rest(t)
 				return dispatch, next(t, tool.notified).Sub(exited)
