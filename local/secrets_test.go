@@ -56,3 +56,15 @@ func TestASearchGoesOnFromALineThatWasHalfWritten(t *testing.T) {
 	require.ElementsMatch(t, []string{first, second}, m.Secrets("t1"))
 	require.NoFileExists(t, dir.Path(searchFile))
 }
+
+func TestRetiringKeepsTheProcessOfAJobThatHasNotEnded(t *testing.T) {
+	for _, ended := range []bool{false, true} {
+		m, dir := taskWithLog(t, "")
+		require.NoError(t, home.Write(dir, home.JobFile, 1))
+		if ended {
+			require.NoError(t, home.Write(dir, home.ExitFile, 1))
+		}
+		require.NoError(t, m.Retire("t1"))
+		require.Equal(t, !ended, dir.Has(home.JobFile))
+	}
+}
