@@ -82,7 +82,12 @@ func locateClaude(ctx context.Context, c Caller, env program.Env) (Caller, Statu
 
 // activity takes any other word for idle: "shell", for one, only says that a background command runs.
 func (r claudeRecord) activity() Status {
-	if r.Status == "busy" || r.Status == "waiting" {
+	switch r.Status {
+	case "":
+		// The window is still opening, and does not yet know its permission mode. A post
+		// from its own hook would be taken for a stranger's, and held in bypass mode.
+		return Unknown
+	case "busy", "waiting":
 		return Busy
 	}
 	return Open

@@ -24,6 +24,8 @@ func TestClaudeStatus(t *testing.T) {
 	d := newDouble(t, Claude, home)
 	c := Detect(d.markers)
 	assert.Equal(t, Unknown, c.Status(t.Context(), env))
+	claudeSays(t, home, 10, session, c.Socket, "")
+	assert.Equal(t, Unknown, c.Status(t.Context(), env), "a window that is still opening would hold a wake")
 	claudeSays(t, home, 10, session, c.Socket, "busy")
 	assert.Equal(t, Busy, c.Status(t.Context(), env))
 	claudeSays(t, home, 10, session, c.Socket, "shell")

@@ -52,7 +52,7 @@ func relay(ctx context.Context, worker client.Client, event agents.Event) error 
 }
 
 // awaitOpening waits until the hook that runs beside this one has noted the
-// opening, and Claude Code itself says that it has the session.
+// opening, and Claude Code itself says that it is ready.
 func awaitOpening(ctx context.Context, worker client.Client, event agents.Event) error {
 	const patience, pause = 30 * time.Second, 50 * time.Millisecond
 	for began := time.Now(); time.Since(began) < patience; time.Sleep(pause) {
