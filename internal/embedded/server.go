@@ -22,6 +22,7 @@ const (
 	namespace    = "default"
 	bootAttempts = 5
 	readyTimeout = time.Minute
+	readyPause   = 5 * time.Millisecond
 )
 
 // Options configures Start.
@@ -139,11 +140,22 @@ func endCallsWith(running context.Context) grpc.UnaryServerInterceptor {
 	}
 }
 
-// awaitReady asks for a workflow that does not exist. Unlike a health check,
-// the answer needs the namespace, the history shard and the database.
+// awaitReady tries again by itself, since the frontend refuses calls for a moment
+// after its start, and the SDK does not repeat a client's first call.
 func (s *Server) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
+	for ; ; time.Sleep(readyPause) {
+		err := s.checkReady(ctx)
+		if _, early := errors.AsType[*serviceerror.Unavailable](err); !early || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// checkReady asks for a workflow that does not exist. Unlike a health check,
+// the answer needs the namespace, the history shard and the database.
+func (s *Server) checkReady(ctx context.Context) error {
 	opts := s.ClientOptions()
 	opts.Logger = sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	c, err := client.DialContext(ctx, opts)

@@ -2,11 +2,13 @@ package embedded
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/status"
 )
 
 func boot(tb testing.TB, opts Options) *Server {
@@ -165,4 +171,35 @@ func TestLogFloodIsCapped(t *testing.T) {
 		}
 		require.Equal(t, logBurst, bytes.Count(out.Bytes(), []byte("disk full")))
 	})
+}
+
+// lateFrontend stands in for the real one, which on a busy machine may take a call before it is ready.
+type lateFrontend struct {
+	workflowservice.UnimplementedWorkflowServiceServer
+	calls atomic.Int32
+}
+
+func (f *lateFrontend) GetSystemInfo(context.Context, *workflowservice.GetSystemInfoRequest) (*workflowservice.GetSystemInfoResponse, error) {
+	if f.calls.Add(1) < 3 {
+		return nil, status.Error(codes.Unavailable, "Frontend is not healthy yet")
+	}
+	return &workflowservice.GetSystemInfoResponse{}, nil
+}
+
+func (*lateFrontend) DescribeWorkflowExecution(context.Context, *workflowservice.DescribeWorkflowExecutionRequest) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	return nil, status.Error(codes.NotFound, "no such workflow")
+}
+
+func TestBootWaitsForAFrontendThatIsNotReady(t *testing.T) {
+	id, err := newIdentity()
+	require.NoError(t, err)
+	listener, err := net.Listen("tcp", address(0))
+	require.NoError(t, err)
+	frontend := grpc.NewServer(grpc.Creds(credentials.NewTLS(id.config())))
+	workflowservice.RegisterWorkflowServiceServer(frontend, &lateFrontend{})
+	go func() { _ = frontend.Serve(listener) }()
+	defer frontend.Stop()
+
+	s := &Server{identity: id, ports: ports{frontend: listener.Addr().(*net.TCPAddr).Port}}
+	require.NoError(t, s.awaitReady(t.Context()))
 }
