@@ -87,7 +87,8 @@ type Daemon struct {
 	baselines sync.Map
 	// starting holds a token for each workflow that is being started.
 	starting chan struct{}
-	// finished takes the tasks whose environment is to be deleted.
+	// retiring has the ID of each task whose environment is to be deleted, and finished takes it when that is due.
+	retiring sync.Map
 	finished chan task.ID
 	// inherited are the tasks that were open when this worker started.
 	inherited []task.Task
@@ -200,6 +201,7 @@ func (d *Daemon) forgetWorkflow(id task.ID) {
 // Close closes the stores. It stops no job.
 func (d *Daemon) Close() error {
 	d.background.Wait()
+	d.retireNow()
 	d.guard.dismiss()
 	err := errors.Join(d.machine.Close(), d.ledger.Close())
 	if d.damaged.Load() {

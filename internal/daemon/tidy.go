@@ -51,9 +51,19 @@ func (d *Daemon) tidy(ctx context.Context) {
 
 func (d *Daemon) retention() time.Duration { return d.configs.LastGood(d.configPath).Retention.Std() }
 
-// retireSoon may be lost with the worker. The next one's first tidyFiles makes up for that.
+// retireSoon may be lost if the worker is killed. The next one's first tidyFiles makes up for that.
 func (d *Daemon) retireSoon(id task.ID) {
+	d.retiring.Store(id, nil)
 	time.AfterFunc(retirePause, func() { d.finished <- id })
+}
+
+// retireNow ends the pause for a worker that is stopping, since the next one may not start for days.
+func (d *Daemon) retireNow() {
+	for id := range d.retiring.Range {
+		if err := d.retire(context.Background(), id.(task.ID)); err != nil {
+			d.Logger.Warn("a saved environment was not deleted", "task", id, "error", err)
+		}
+	}
 }
 
 // retire deletes the saved environment of a task that can run nothing more, unless it has started again.
@@ -63,6 +73,7 @@ func (d *Daemon) retire(ctx context.Context, id task.ID) error {
 		return err
 	}
 	defer unlock()
+	d.retiring.Delete(id)
 	if _, open := d.open.get(id); open {
 		return nil
 	}

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"os"
 	"strings"
 	"testing"
 
@@ -34,10 +35,14 @@ func (s inShell) run(h *rig.Home, command string) string {
 func (s inShell) startWorker(h *rig.Home) {
 	h.T.Helper()
 	worker := h.Program("bash", "-c", s.settings+"\nexec "+s.wrappers+" worker")
+	log, err := os.Create(h.Path("worker.out"))
+	require.NoError(h.T, err)
+	defer log.Close()
+	worker.Stderr = log
 	require.NoError(h.T, worker.Start())
 	go func() { _ = worker.Wait() }()
 	h.T.Cleanup(func() { _, _ = h.Client().StopWorker(context.Background()) })
-	rig.Eventually(h.T, "the worker to start", func() bool { return h.WorkerPID() != 0 })
+	rig.Until(h.T, func() bool { return h.WorkerPID() != 0 }, func() string { return "the worker to start:\n" + h.Read(log.Name()) })
 }
 
 func TestAJobRunsAsInItsCallersShell(t *testing.T) {

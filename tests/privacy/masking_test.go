@@ -84,3 +84,11 @@ func TestOnlyTheDotenvValuesInALogOutliveItsTask(t *testing.T) {
 	require.Equal(t, "[masked]\n", h.Must("logs", string(id)).Stdout)
 	require.NotContains(t, h.Read(dir.Path(home.SecretsFile)), unprinted)
 }
+
+func TestAStopLeavesNoEnvironmentOfAFinishedTask(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	done := h.Done(h.Run("--", "true"))
+	h.Must("daemon", "stop")
+	require.NoFileExists(t, home.Home(h.State).Task(done.ID).Path(home.CallerFile))
+}
