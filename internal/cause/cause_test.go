@@ -11,6 +11,7 @@ import (
 
 	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/tests/sample"
 )
 
 // find checks what must hold for every log.
@@ -28,14 +29,6 @@ func find(t *testing.T, log string, secrets ...string) Found {
 	last := plain[strings.LastIndexByte(plain, '\n')+1:]
 	require.True(t, strings.HasSuffix(found.Tail, last[max(0, len(last)-1000):]), "the true end is kept:\n%s", found.Tail)
 	return found
-}
-
-func numbered(format string, count int) string {
-	var out strings.Builder
-	for i := 1; i <= count; i++ {
-		fmt.Fprintf(&out, format, i)
-	}
-	return out.String()
 }
 
 const (
@@ -65,29 +58,29 @@ func TestTheCauseIsInTheNotice(t *testing.T) {
 
 func TestFortyFailuresShowTheirOneCauseOnceAndAnotherCauseToo(t *testing.T) {
 	same := "--- FAIL: TestCase%[1]d (0.00s)\n    db_test.go:%[1]d: the store is closed\n"
-	found := find(t, numbered(same, 20)+failure+strings.ReplaceAll(numbered(same, 20), "Case", "Other")+numbered(passes, 100))
+	found := find(t, sample.Numbered(same, 20)+failure+strings.ReplaceAll(sample.Numbered(same, 20), "Case", "Other")+sample.Numbered(passes, 100))
 	require.Equal(t, 1, strings.Count(found.Tail, "the store is closed"), found.Tail)
 	require.Contains(t, found.Tail, "--- FAIL: TestCase1 (0.00s)\n    db_test.go:1: the store is closed\n[… 39 more like this …]\n")
 	require.Contains(t, found.Tail, failure)
 }
 
 func TestLookAlikeLinesFoldAndLeaveTheLastWords(t *testing.T) {
-	found := find(t, numbered("copying %d\n", 100)+"no config at deploy.pl line 3.\n"+numbered("removing part %d\n", 70))
+	found := find(t, sample.Numbered("copying %d\n", 100)+"no config at deploy.pl line 3.\n"+sample.Numbered("removing part %d\n", 70))
 	require.Contains(t, found.Tail, "no config at deploy.pl line 3.\n")
 	require.Less(t, strings.Count(found.Tail, "removing"), 5)
 	require.Empty(t, found.Line, "nothing in the output says that it is an error")
 
-	found = find(t, "error: no config\n"+numbered("removing part %d\n", 70))
+	found = find(t, "error: no config\n"+sample.Numbered("removing part %d\n", 70))
 	require.Equal(t, "error: no config\nremoving part 1\n[… 66 more like this …]\nremoving part 68\nremoving part 69\nremoving part 70", found.Tail)
 }
 
 func TestRunsOfBlankLinesShrink(t *testing.T) {
-	found := find(t, "error: no config\n"+numbered(passes, 50)+"almost"+strings.Repeat("\n", 500)+"done\n")
+	found := find(t, "error: no config\n"+sample.Numbered(passes, 50)+"almost"+strings.Repeat("\n", 500)+"done\n")
 	require.True(t, strings.HasSuffix(found.Tail, "almost\n\n\ndone"), found.Tail)
 }
 
 func TestOutputWithNoAlarmOrThatFitsIsLeftAsItIs(t *testing.T) {
-	require.Equal(t, Found{Tail: tail.Omitted + strings.TrimPrefix(numbered("\n%d", 41), "\n1\n2")}, find(t, numbered("%d\n", 41)))
+	require.Equal(t, Found{Tail: tail.Omitted + strings.TrimPrefix(sample.Numbered("\n%d", 41), "\n1\n2")}, find(t, sample.Numbered("%d\n", 41)))
 	require.Equal(t, Found{Tail: failure + "FAIL", Line: "TestAuth: auth_test.go:12: got 401, want 200"}, find(t, failure+"FAIL\n"))
 	require.Equal(t, Found{}, find(t, "\n\n"))
 }
@@ -126,7 +119,7 @@ func TestEveryCutIsMarked(t *testing.T) {
 }
 
 func TestTheLogReadsTheSameHoweverItIsSaved(t *testing.T) {
-	log := numbered(passes, 2000) + failure + numbered(passes, 2000)
+	log := sample.Numbered(passes, 2000) + failure + sample.Numbered(passes, 2000)
 	want := find(t, log)
 	require.Contains(t, want.Tail, failure)
 	for name, variant := range map[string]string{
@@ -148,7 +141,7 @@ func TestSecretsAreMaskedBeforeAnythingIsCut(t *testing.T) {
 		"by spelled colour": secret[:5] + "^[[1m" + secret[5:10] + "^[[1m" + secret[10:15] + "^[[1m" + secret[15:],
 	} {
 		for _, pad := range []int{0, maxHeadline - 30, lineStart - 25} {
-			found := find(t, numbered(passes, 2000)+"error: "+strings.Repeat("x", pad)+" "+printed+strings.Repeat(" y", pad)+"\n"+numbered(passes, 2000), secret)
+			found := find(t, sample.Numbered(passes, 2000)+"error: "+strings.Repeat("x", pad)+" "+printed+strings.Repeat(" y", pad)+"\n"+sample.Numbered(passes, 2000), secret)
 			require.Contains(t, found.Line, "error: ", name)
 			require.NotContains(t, found.Tail+found.Line, secret[:5], name)
 		}
@@ -156,7 +149,7 @@ func TestSecretsAreMaskedBeforeAnythingIsCut(t *testing.T) {
 	// The edges of a stretch fall within these lines.
 	for pad := range len(secret) {
 		around := strings.Repeat("using "+strings.Repeat(secret+" ", 40)+"\n", 10)
-		found := find(t, around+"error: "+strings.Repeat("x", pad)+"\n"+around+numbered(passes, 2000), secret)
+		found := find(t, around+"error: "+strings.Repeat("x", pad)+"\n"+around+sample.Numbered(passes, 2000), secret)
 		require.Contains(t, found.Tail, "[masked]")
 		require.NotRegexp(t, `s3cr|Zq81|-77`, found.Tail)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/tests/sample"
 )
 
 var scoreHeld = flag.Bool("held", false, "score the logs that are held apart; never tune on them")
@@ -78,22 +79,22 @@ var (
 	github = setting{
 		name: "github", prefix: func(i int) string { return stamp(i) + " " },
 		before: "##[group]Run actions/cache@v4\nwith:\n  fail-on-cache-miss: false\n##[endgroup]\nCache not found for input keys: deps-1\n" +
-			numbered("Downloading dependency-%d.tgz\n", 300) + "##[group]Run make test\nshell: /usr/bin/bash -e {0}\n##[endgroup]\n",
+			sample.Numbered("Downloading dependency-%d.tgz\n", 300) + "##[group]Run make test\nshell: /usr/bin/bash -e {0}\n##[endgroup]\n",
 		after: "##[error]Process completed with exit code 1.\nPost job cleanup.\n" +
-			numbered("[command]/usr/bin/git config --local --unset-all http.remote%[1]d.extraheader\nRemoving credentials config %[1]d\n", 30) +
+			sample.Numbered("[command]/usr/bin/git config --local --unset-all http.remote%[1]d.extraheader\nRemoving credentials config %[1]d\n", 30) +
 			"##[warning]Failed to save: Unable to reserve cache with key deps-1\nStop and remove container: db\n" +
-			numbered(" db LOG:  checkpoint %[1]d complete\n db ERROR:  relation \"t%[1]d\" does not exist\n", 150) + "Cleaning up orphan processes\n",
+			sample.Numbered(" db LOG:  checkpoint %[1]d complete\n db ERROR:  relation \"t%[1]d\" does not exist\n", 150) + "Cleaning up orphan processes\n",
 	}
-	compose = setting{name: "compose", prefix: func(int) string { return "tests-1  | " }, after: numbered("stopping worker %d\n", 60)}
+	compose = setting{name: "compose", prefix: func(int) string { return "tests-1  | " }, after: sample.Numbered("stopping worker %d\n", 60)}
 	// These two are used only on the logs that are held apart.
 	buildkit = setting{
 		name: "buildkit", prefix: func(i int) string { return fmt.Sprintf("#14 %d.%03d ", i/40, i*25%1000) },
-		before: numbered("Get:%d stable/main amd64 libgpg-error0 [77 kB]\n", 200), after: numbered("removing layer %d\n", 50),
+		before: sample.Numbered("Get:%d stable/main amd64 libgpg-error0 [77 kB]\n", 200), after: sample.Numbered("removing layer %d\n", 50),
 	}
 	jenkins = setting{
 		name: "jenkins", prefix: func(i int) string { return "[" + stamp(i) + "] [linux] " },
-		before: "[Pipeline] sh\n+ git fetch --tags\nerror: could not lock config file, retrying\n" + numbered("Fetching ref %d\n", 100) + "+ make test\n",
-		after: "[Pipeline] }\nStage \"Deploy\" skipped due to earlier failure(s)\n" + numbered("Archiving report-%d.xml\n", 900) +
+		before: "[Pipeline] sh\n+ git fetch --tags\nerror: could not lock config file, retrying\n" + sample.Numbered("Fetching ref %d\n", 100) + "+ make test\n",
+		after: "[Pipeline] }\nStage \"Deploy\" skipped due to earlier failure(s)\n" + sample.Numbered("Archiving report-%d.xml\n", 900) +
 			"ERROR: script returned exit code 1\nFinished: FAILURE\n",
 	}
 )

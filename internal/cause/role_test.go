@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/tests/sample"
 )
 
 var linesByRole = map[role][]string{
@@ -40,7 +42,7 @@ func TestRoles(t *testing.T) {
 func TestTheSieveNoticesEachKindOfFailure(t *testing.T) {
 	for _, r := range []role{title, diagnostic, totals, finding} {
 		for _, text := range linesByRole[r] {
-			require.Contains(t, find(t, numbered(passes, 1000)+text+"\n"+numbered(passes, 1000)).Tail, text)
+			require.Contains(t, find(t, sample.Numbered(passes, 1000)+text+"\n"+sample.Numbered(passes, 1000)).Tail, text)
 		}
 	}
 }

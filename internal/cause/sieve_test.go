@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/tests/sample"
 )
 
 // hugeLog repeats a filler, with texts at some offsets, and counts what is read.
@@ -58,7 +59,7 @@ func TestAFailureIsFoundAmongThousandsOfHarmlessErrors(t *testing.T) {
 	var filler strings.Builder
 	for a := range strings.FieldsSeq("red green blue grey pink black white brown") {
 		for b := range strings.FieldsSeq("fox dog cat owl bee ant elk cow hen pig") {
-			filler.WriteString("error: no " + a + " " + b + "\n" + numbered(passes, 40))
+			filler.WriteString("error: no " + a + " " + b + "\n" + sample.Numbered(passes, 40))
 		}
 	}
 	found := newHugeLog(filler.String(), 8<<20, map[int64]string{3 << 20: "\n" + failure}).find(t)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/tests/sample"
 )
 
 var benchEnv = []string{"HOME=/home/me", "A_TOKEN=" + known, "B_KEY=" + random, "DB_URL=pg://u:open-sesame@h/db"}
@@ -13,10 +15,10 @@ func BenchmarkRead(b *testing.B) {
 	m := NewMasker(SecretsIn(benchEnv))
 	for _, c := range []struct{ name, log string }{
 		{"tiny", "accuracy 0.93\n"},
-		{"tests1MB", numbered(passing, 21_000)},
-		{"colour1MB", numbered("\x1b[32mPASSED\x1b[0m tests/test_things.py::test_%d\n", 21_000)},
-		{"lineFrames", "start\n" + numbered(lineFrame, 50_000)},
-		{"blockFrames", "start\n\n\n" + numbered(blockFrame, 50_000)},
+		{"tests1MB", sample.Numbered(passing, 21_000)},
+		{"colour1MB", sample.Numbered("\x1b[32mPASSED\x1b[0m tests/test_things.py::test_%d\n", 21_000)},
+		{"lineFrames", "start\n" + sample.Numbered(lineFrame, 50_000)},
+		{"blockFrames", "start\n\n\n" + sample.Numbered(blockFrame, 50_000)},
 		{"blank8MB", "start" + strings.Repeat("\n", 8<<20)},
 		{"oneLine1MB", strings.Repeat("word: 12, ", 100_000)},
 		{"escapes1MB", strings.Repeat("\x1b[1mx\b", 170_000)},

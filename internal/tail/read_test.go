@@ -1,13 +1,14 @@
 package tail
 
 import (
-	"fmt"
 	"io"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse/tests/sample"
 )
 
 func tailOf(t *testing.T, log string, secrets ...string) string {
@@ -25,14 +26,6 @@ func requireShowable(t *testing.T, text string) {
 	t.Helper()
 	require.True(t, utf8.ValidString(text), "%q", text)
 	require.False(t, strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && invisible(r) }), "%q", text)
-}
-
-func numbered(format string, count int) string {
-	var out strings.Builder
-	for i := 1; i <= count; i++ {
-		fmt.Fprintf(&out, format, i)
-	}
-	return out.String()
 }
 
 const (
@@ -69,15 +62,15 @@ func TestReadShowsWhatATerminalWould(t *testing.T) {
 		"many blank lines":   {"result\n" + strings.Repeat("\n", 3<<20), "result"},
 		"lines of spaces":    {"a\n" + strings.Repeat("   \n", 200_000) + "b", "a\n\n\nb"},
 		"50,000 frames": {
-			"start\n" + numbered(lineFrame, 50_000) + "\naccuracy 0.93\n",
+			"start\n" + sample.Numbered(lineFrame, 50_000) + "\naccuracy 0.93\n",
 			"start\nstep 50000 [==========>          ]\naccuracy 0.93",
 		},
 		"50,000 frames of two rows": {
-			"start\n\n\n" + numbered(blockFrame, 50_000) + "done\n",
+			"start\n\n\n" + sample.Numbered(blockFrame, 50_000) + "done\n",
 			"start\nlayer a 50000\nlayer b 50000\ndone",
 		},
 		"frames erased row by row": {
-			"start\n\n\n" + numbered("\x1b[2K\x1b[1A\x1b[2K\x1b[1A\x1b[2K\x1b[Ga %[1]d\nb %[1]d\n", 50_000),
+			"start\n\n\n" + sample.Numbered("\x1b[2K\x1b[1A\x1b[2K\x1b[1A\x1b[2K\x1b[Ga %[1]d\nb %[1]d\n", 50_000),
 			"start\na 50000\nb 50000",
 		},
 	} {
@@ -86,8 +79,8 @@ func TestReadShowsWhatATerminalWould(t *testing.T) {
 }
 
 func TestReadMarksWhatItLeavesOut(t *testing.T) {
-	require.Equal(t, numbered("%d\n", 40), tailOf(t, numbered("%d\n", 40))+"\n")
-	require.Equal(t, Omitted+strings.TrimPrefix(numbered("\n%d", 41), "\n1\n2"), tailOf(t, numbered("%d\n", 41)))
+	require.Equal(t, sample.Numbered("%d\n", 40), tailOf(t, sample.Numbered("%d\n", 40))+"\n")
+	require.Equal(t, Omitted+strings.TrimPrefix(sample.Numbered("\n%d", 41), "\n1\n2"), tailOf(t, sample.Numbered("%d\n", 41)))
 	for pad := range 3 {
 		end := "end" + strings.Repeat(".", pad)
 		text := tailOf(t, strings.Repeat("漢字", 100_000)+end)
