@@ -100,8 +100,8 @@ kinds:
     unless: [golangci-lint * --diff *, golangci-lint * -d *]
     rewrites:
       - files: "**/*.go"
-        # Imports, build constraints, and the marks of a doc comment.
-        may_change: '^import (\([^)]*\)|.*)|^// ?(go:|\+)build .*|^[ \t]*//[ \t]*[-*+#]?'
+        # Imports, build constraints, and a doc comment's empty lines, bullets and headings.
+        may_change: '^import (\([^)]*\)|.*)|^// ?(go:|\+)build .*|^[ \t]*//[ \t]*($|[-*+][ \t])|#'
 
   format-python:
     match: [black *, isort *, ruff format *, ruff check * --fix *]
@@ -140,8 +140,8 @@ kinds:
       - gradlew -* spotlessApply -*
     rewrites:
       - files: "**/*.{java,kt}"
-        # Imports, and the marks of a comment, which is wrapped anew.
-        may_change: '^import .*|^\s*(\*|//)|/\*+|\*/|</?p>'
+        # Imports, the marks of a comment, which is wrapped anew, and the join of a string that is split.
+        may_change: '^import .*|//|/\*+|\*/|^\s*\*+(\s|$)|</?p>|</(li|dd|dt)>|"\s*\+\s*"'
 
   format-c:
     match: [clang-format * -i *]

@@ -4,7 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/task"
 )
 
@@ -30,6 +32,30 @@ func TestLayoutIsNoPartOfSubstance(t *testing.T) {
 		assert.Equal(t, same, substanceOf([]byte(before), nil) == substanceOf([]byte(after), nil), "%q", after)
 	}
 	assert.NotEqual(t, substanceOf([]byte("a1 b2"), nil), substanceOf([]byte("a2 b1"), nil))
+}
+
+func TestBuiltInKindsTellAFormattersChangeFromAnEdit(t *testing.T) {
+	for _, c := range []struct{ kind, before, formatted, edited string }{
+		{
+			"format-go",
+			"// F does:\n//\n// * one\nfunc F() {\ncheck()\n}\n",
+			"// F does:\n//   - one\nfunc F() {\n\tcheck()\n}\n",
+			"// F does:\n//\n// * one\nfunc F() {\n// check()\n}\n",
+		},
+		{
+			"format-java",
+			"/**\n * <li>One</li>\n */\nString s = \"a long text\" + n;\n",
+			"/** <li>One */\nString s =\n    \"a long\"\n        + \" text\"\n        + n;\n",
+			"/**\n * <li>One</li>\n */\nString s = \"a long text\" + n + 1;\n",
+		},
+	} {
+		spec, err := config.Config{}.WithKind(task.Spec{Dir: t.TempDir(), Contract: task.Contract{Kind: c.kind}})
+		require.NoError(t, err)
+		rule := &rewrite{MayChange: spec.Contract.Rewrites[0].Expression(nil)}
+		before := rule.substanceOf([]byte(c.before))
+		assert.Equal(t, before, rule.substanceOf([]byte(c.formatted)), c.kind)
+		assert.NotEqual(t, before, rule.substanceOf([]byte(c.edited)), c.kind)
+	}
 }
 
 func TestOnlyAChangeOfLayoutIsTakenForAFormatters(t *testing.T) {
