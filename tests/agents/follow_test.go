@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -311,27 +310,4 @@ func TestAHookWithNothingToFollowStartsNoWorker(t *testing.T) {
 	}
 	_, err := api.Status.Call(t.Context(), h.Client().IfRunning(), api.None{})
 	require.ErrorIs(t, err, client.ErrNotRunning)
-}
-
-// BenchmarkHookAroundAForegroundCommand gives the CPU time of one hook that has nothing to follow.
-func BenchmarkHookAroundAForegroundCommand(b *testing.B) {
-	j := newOwnJob(rig.New(b), "true")
-	event := j.toolCall(false)
-	event["tool_response"] = args{"stdout": strings.Repeat("a line of output\n", 1000)}
-	for _, name := range []string{"PreToolUse", "PostToolUse"} {
-		b.Run(name, func(b *testing.B) {
-			before := childrensCPU(b)
-			for b.Loop() {
-				j.hook(name, event)
-			}
-			b.ReportMetric((childrensCPU(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
-		})
-	}
-}
-
-func childrensCPU(b *testing.B) time.Duration {
-	b.Helper()
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

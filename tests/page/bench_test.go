@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,16 +53,11 @@ func BenchmarkLongHistory(b *testing.B) {
 
 func measure(b *testing.B, do func()) {
 	b.Helper()
-	var times []time.Duration
+	timings := rig.NewTimings(b)
 	for b.Loop() {
-		start := time.Now()
-		do()
-		times = append(times, time.Since(start))
+		timings.Time("median", do)
 	}
-	slices.Sort(times)
-	median := times[len(times)/2]
-	b.ReportMetric(median.Seconds()*1000, "median-ms")
-	if median > budget {
+	if median := timings.Median("median"); median > budget {
 		b.Errorf("the median is %s, over the budget of %s", median, budget)
 	}
 }

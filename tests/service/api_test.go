@@ -30,12 +30,12 @@ type server struct {
 	url string
 }
 
-func serve(t *testing.T, config string) server {
-	t.Helper()
+func serve(tb testing.TB, config string) server {
+	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	s := server{Home: rig.New(t).With("ROUSE_LISTEN=" + listener.Addr().String()), url: "http://" + listener.Addr().String()}
+	require.NoError(tb, err)
+	require.NoError(tb, listener.Close())
+	s := server{Home: rig.New(tb).With("ROUSE_LISTEN=" + listener.Addr().String()), url: "http://" + listener.Addr().String()}
 	s.Configure(config)
 	s.Must("daemon", "start")
 	return s
