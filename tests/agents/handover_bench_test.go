@@ -37,6 +37,7 @@ func bySizeOfOutput(b *testing.B, run func(b *testing.B, h *rig.Home, line strin
 // The last is called as soon as the job has ended, as Claude Code calls it.
 func BenchmarkFollowing(b *testing.B) {
 	bySizeOfOutput(b, func(b *testing.B, h *rig.Home, line string) {
+		b.Helper()
 		timings := rig.NewTimings(b)
 		for b.Loop() {
 			j := newOwnJob(h, line)
@@ -68,6 +69,7 @@ func (j *ownJob) awaitLastLine() {
 // BenchmarkMCPTask times the call that gives a handle, a poll while the job runs, and the poll that brings the result.
 func BenchmarkMCPTask(b *testing.B) {
 	bySizeOfOutput(b, func(b *testing.B, h *rig.Home, line string) {
+		b.Helper()
 		c, timings := connectRaw(h), rig.NewTimings(b)
 		for b.Loop() {
 			var reply rawReply
