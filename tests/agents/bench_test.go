@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/tests/rig"
 )
 
 func BenchmarkClaudeWake(b *testing.B) { benchmarkWake(b, agents.Claude) }
@@ -23,15 +24,12 @@ func benchmarkWake(b *testing.B, agent agents.Name, args ...string) {
 	w := setUp(b, agent)
 	w.Run("git", "init", "--quiet")
 	window := w.Start(args...)
-	var delays []time.Duration
+	timings := rig.NewTimings(b)
 	for b.Loop() {
 		j := w.dispatch(window)
 		// A real job leaves the agent time to come to rest.
 		time.Sleep(time.Second)
-		delays = append(delays, w.wakesIn(window, j).At.Sub(w.user.Done(j.ID).Outcome.EndedAt))
+		timings.Add("median", w.wakesIn(window, j).At.Sub(w.user.Done(j.ID).Outcome.EndedAt))
 	}
-	slices.Sort(delays)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(delays[len(delays)/2].Milliseconds()), "median-ms")
-	b.ReportMetric(float64(delays[len(delays)-1].Milliseconds()), "worst-ms")
+	b.ReportMetric(float64(slices.Max(timings["median"]).Milliseconds()), "worst-ms")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
+	"github.com/rouse/rouse/tests/sample"
 )
 
 // bySizeOfOutput runs a benchmark for a quiet job and for a loud one, in a repository of 5,000 files.
@@ -19,10 +20,7 @@ import (
 func bySizeOfOutput(b *testing.B, run func(b *testing.B, h *rig.Home, line string)) {
 	b.Helper()
 	const passed = "--- PASS: TestSomethingOrOther/with_a_case (0.01s)\n"
-	h, files := rig.New(b), map[string]string{}
-	for i := range 5_000 {
-		files[fmt.Sprintf("pkg%d/file%d.go", i/50, i)] = strings.Repeat(fmt.Sprintf("// line of file %d\n", i), 100)
-	}
+	h, files := rig.New(b), sample.SourceFiles(5_000)
 	for _, size := range []int{10e3, 100e6} {
 		output := h.Write(h.Path("output"), strings.Repeat(passed, size/len(passed))+"last line\n")
 		b.Run(fmt.Sprint("bytes=", size), func(b *testing.B) {

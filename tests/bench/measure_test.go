@@ -24,6 +24,7 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/tests/rig"
+	"github.com/rouse/rouse/tests/sample"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -148,12 +149,12 @@ func (tool tool) rest(t *testing.T) {
 	time.Sleep(50 * time.Millisecond)
 }
 
-// repository makes a committed git repository of source-sized files, fifty to a directory.
+// repository makes a committed git repository with that many source files.
 func repository(t *testing.T, files int) string {
 	t.Helper()
 	h := rig.New(t)
-	for i := range files {
-		h.Write(fmt.Sprintf("pkg%d/sub%d/file%d.go", i/1000, i/50, i), strings.Repeat(fmt.Sprintf("// line of file %d\n", i), 100))
+	for path, content := range sample.SourceFiles(files) {
+		h.Write(path, content)
 	}
 	// Git trusts no file that is as new as its index.
 	time.Sleep(2 * time.Second)

@@ -39,19 +39,16 @@ func BenchmarkToolHook(b *testing.B) {
 
 func timeProcess(b *testing.B, next func() *exec.Cmd) {
 	b.Helper()
-	var wall, cpu []time.Duration
+	timings := rig.NewTimings(b)
 	for b.Loop() {
 		command := next()
 		began := time.Now()
 		said, err := command.CombinedOutput()
-		wall, cpu = append(wall, time.Since(began)), append(cpu, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
+		timings.Add("median", time.Since(began))
+		timings.Add("cpu", command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 		require.NoError(b, err)
 		require.Empty(b, string(said))
 	}
-	slices.Sort(wall)
-	slices.Sort(cpu)
-	b.ReportMetric(0, "ns/op")
+	wall := slices.Sorted(slices.Values(timings["median"]))
 	b.ReportMetric(wall[len(wall)/10].Seconds()*1e3, "p10-ms")
-	b.ReportMetric(wall[len(wall)/2].Seconds()*1e3, "median-ms")
-	b.ReportMetric(cpu[len(cpu)/2].Seconds()*1e3, "cpu-ms")
 }
