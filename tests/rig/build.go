@@ -26,7 +26,8 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Main is a package's TestMain. It builds the binaries first.
+// Main is a package's TestMain. It builds the binaries first. If ROUSE_TEST_BIN names a
+// directory, it tests the binaries in there, which shows whether a new test fails on a release.
 func Main(m *testing.M) {
 	code := 1
 	dir, err := os.MkdirTemp("", "rouse-bin")
@@ -47,6 +48,13 @@ func Main(m *testing.M) {
 // buildInto links once for all test packages, and gives each its own copy, since
 // a binary that changes under a running test counts as an upgrade.
 func buildInto(dir string) error {
+	// Other users run the binaries in the tests of privacy.
+	if err := os.Chmod(dir, 0o755); err != nil {
+		return err
+	}
+	if built := os.Getenv("ROUSE_TEST_BIN"); built != "" {
+		return os.CopyFS(dir, os.DirFS(built))
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return err
@@ -68,10 +76,6 @@ func buildInto(dir string) error {
 	build.Dir = Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
-	}
-	// Other users run these in the tests of privacy.
-	if err := os.Chmod(dir, 0o755); err != nil {
-		return err
 	}
 	return os.CopyFS(dir, os.DirFS(shared))
 }
