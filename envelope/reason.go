@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -29,15 +30,16 @@ const (
 	FileTooLarge        ReasonCode = "file_too_large"
 	FileRestored        ReasonCode = "file_restored"
 	FileMayHaveDiffered ReasonCode = "file_may_have_differed"
-	// FileRewritten is for a file that the job may lay out anew, and that changed in another way while it ran.
-	FileRewritten ReasonCode = "file_rewritten"
+	// FilesProbablyWritten stands for Count files that changed while the job ran, and
+	// are of a sort that it writes. The subject lists them in words.
+	FilesProbablyWritten ReasonCode = "files_probably_written"
 	// DirectoryChanged stands for Count files in one directory, at any depth. The root is "./".
 	DirectoryChanged ReasonCode = "directory_changed"
 	// MoreFiles stands for Count further files, and has no subject.
 	MoreFiles ReasonCode = "more_files"
 )
 
-// Rerun says that a later task, the subject, runs the same command on newer files. It gives Discard.
+// Rerun says that a later task, the subject, has run the same check on newer files, to a result. It gives Discard.
 const Rerun ReasonCode = "rerun"
 
 // The codes of notes. The subject lists files in words, and Count says how many they are.
@@ -72,7 +74,6 @@ var fileWords = map[ReasonCode]string{
 	FileTooLarge:        "was written, and is too large to compare",
 	FileRestored:        "changed while the job ran, and was restored",
 	FileMayHaveDiffered: "was written while the job ran and may have differed",
-	FileRewritten:       "changed in a way that may not be the job's doing",
 }
 
 // String words the difference.
@@ -86,6 +87,8 @@ func (d Difference) String() string {
 		return fmt.Sprintf("%d files changed in the top directory", d.Count)
 	case d.Code == DirectoryChanged:
 		return fmt.Sprintf("%d files changed in %s", d.Count, d.Subject)
+	case d.Code == FilesProbablyWritten:
+		return "the job probably wrote " + d.Subject
 	case d.Code == FilesLeftOut:
 		return "Changed, and not counted: " + d.Subject
 	case d.Code == FilesWritten:
@@ -140,4 +143,10 @@ func (f Facet) describe(now Reading) (Difference, string) {
 		return changed, fmt.Sprintf("%s changed from %q to %q", f, f.Baseline.Label, now.Label)
 	}
 	return changed, f.String() + " changed"
+}
+
+// OnlyProbableWrites reports whether files that the job probably wrote are all that counts in the delta.
+func (d Delta) OnlyProbableWrites() bool {
+	_, found := d.Find(FilesProbablyWritten)
+	return found && !slices.ContainsFunc(d, func(c Change) bool { return c.effect() != Applicable && c.Code != FilesProbablyWritten })
 }

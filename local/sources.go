@@ -26,8 +26,8 @@ func (j job) scope() workspace.Scope {
 	c := j.spec.Contract
 	return workspace.Scope{
 		Task: j.spec.ID, Dir: j.spec.Dir, Env: j.env,
-		Watch: c.Watch, Output: output, Ignore: c.Ignore, Writes: c.Writes, Rewrites: c.Rewrites,
-		IgnoreProse: j.spec.IgnoresProse(),
+		Watch: c.Watch, Output: output, Ignore: c.Ignore, Writes: c.Writes, MayWrite: c.MayWrite,
+		IgnoreProse: j.spec.IgnoresProse(), Check: j.spec.IsSessionCheck(),
 	}
 }
 
@@ -61,7 +61,7 @@ func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Read
 	switch q.Moment {
 	case rouse.AtDispatch:
 		scope := job.scope()
-		if scope.IgnoreProse || len(scope.Rewrites) > 0 {
+		if scope.IgnoreProse {
 			scope.Command = cmdline.Read(job.spec.Argv, job.spec.Shell, job.spec.Dir).Arguments()
 		}
 		return m.workspace.Snapshot(ctx, scope)

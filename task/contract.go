@@ -15,6 +15,9 @@ type Contract struct {
 	Kind string `json:"kind,omitempty"`
 	// Matched is set when the command picked the kind, and the caller named none.
 	Matched bool `json:"matched,omitempty"`
+	// Check says that the job only passes judgement on the files, as a test, a linter,
+	// a type checker or a build does. Its result on newer files replaces an older one.
+	Check bool `json:"check,omitempty"`
 	// Watch narrows the workspace to these globs, relative to the task's directory.
 	Watch []string `json:"watch,omitempty"`
 	// Output leaves these globs out of the workspace.
@@ -23,12 +26,13 @@ type Contract struct {
 	Ignore []string `json:"ignore,omitempty"`
 	// IgnoreProse ignores prose and housekeeping files that no code mentions. See Spec.IgnoresProse.
 	IgnoreProse bool `json:"ignore_prose,omitempty"`
-	// Writes lists globs that the job may write. A change to them is the job's
+	// Writes lists globs that only the job writes. A change to them is the job's
 	// output until the job ends, and counts after that.
 	Writes []string `json:"writes,omitempty"`
-	// Rewrites is Writes for files that people edit too, whose content must show that the job made the change.
-	Rewrites    []Rewrite `json:"rewrites,omitempty"`
-	NoWorkspace bool      `json:"no_workspace,omitempty"`
+	// MayWrite lists globs that the job may write, and people too. A change to them counts,
+	// and the verdict says that it is probably the job's if it came before the job's end.
+	MayWrite    []string `json:"may_write,omitempty"`
+	NoWorkspace bool     `json:"no_workspace,omitempty"`
 	// Depends lists session keys whose change gives advisory.
 	Depends []string `json:"depends,omitempty"`
 	// Requires lists session keys whose change gives discard.
@@ -63,12 +67,13 @@ func (c Contract) Over(kind Contract) Contract {
 	return Contract{
 		Kind:        strings.ToLower(c.Kind),
 		Matched:     c.Matched,
+		Check:       c.Check || kind.Check,
 		Watch:       union(kind.Watch, c.Watch),
 		Output:      union(kind.Output, c.Output),
 		Ignore:      union(kind.Ignore, c.Ignore),
 		IgnoreProse: c.IgnoreProse || kind.IgnoreProse,
 		Writes:      union(kind.Writes, c.Writes),
-		Rewrites:    union(c.Rewrites, kind.Rewrites),
+		MayWrite:    union(kind.MayWrite, c.MayWrite),
 		NoWorkspace: c.NoWorkspace || (kind.NoWorkspace && len(c.Watch) == 0),
 		Depends:     union(without(kind.Depends, c.Requires), c.Depends),
 		Requires:    union(without(kind.Requires, c.Depends), c.Requires),
@@ -187,7 +192,16 @@ func (t Task) leftOutLines() []string {
 	return t.Verdict.Notes()
 }
 
-// IsRerunOf reports whether two tasks run the same command in the same place, for the same session.
+// IsRerunOf reports whether two tasks run the same check in the same place, for the same session.
+// An older task with an apply has more to give than its result, so nothing reruns it.
 func (s Spec) IsRerunOf(older Spec) bool {
-	return s.Session == older.Session && s.Owner == older.Owner && s.Dir == older.Dir && s.On == older.On && s.Shell == older.Shell && slices.Equal(s.Argv, older.Argv)
+	return s.IsSessionCheck() && older.IsSessionCheck() && older.Delivery.Apply == "" &&
+		s.Session == older.Session && s.Owner == older.Owner && s.Dir == older.Dir && s.On == older.On &&
+		s.Shell == older.Shell && slices.Equal(s.Argv, older.Argv) && slices.Equal(s.Env, older.Env)
+}
+
+// IsSessionCheck reports whether the job is a check that a session started. A
+// process that was adopted by its ID is none, since its environment is not known.
+func (s Spec) IsSessionCheck() bool {
+	return s.Contract.Check && s.Session != "" && len(s.Argv) > 0 && (s.Adopted == nil || s.Followed() != nil)
 }

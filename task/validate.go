@@ -128,7 +128,7 @@ func (c Contract) Validate() error {
 		checkList("output", c.Output, checkText),
 		checkList("ignore", c.Ignore, checkText),
 		checkList("writes", c.Writes, checkText),
-		checkList("rewrites", c.Rewrites, checkRewrite),
+		checkList("may_write", c.MayWrite, checkText),
 		checkList("depends", c.Depends, ValidateName),
 		checkList("requires", c.Requires, ValidateName),
 		checkList("probe", c.Probes, checkText),
@@ -187,7 +187,7 @@ func checkText(what, text string) error {
 	return checkSize(what, text)
 }
 
-func checkList[Item string | Rewrite](what string, items []Item, check func(what string, item Item) error) error {
+func checkList(what string, items []string, check func(what, item string) error) error {
 	if len(items) > MaxListItems {
 		return fmt.Errorf("%s has %d entries, over the limit of %d: combine some", what, len(items), MaxListItems)
 	}

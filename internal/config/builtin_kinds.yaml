@@ -1,5 +1,8 @@
 # The built-in kinds, in the format of a config file's. Patterns see a command
 # without its wrappers (npx, uv run, python -m) and through package scripts.
+#
+# No kind here has `writes`: people and other programs also change source, snapshots
+# and lock files, and only a user can vouch that nobody does.
 kinds:
   # An experiment's result is about the code that it ran, whatever has changed since.
   experiment:
@@ -7,6 +10,7 @@ kinds:
 
   # Lint and build commands do not belong here: they read prose that nothing mentions.
   test:
+    check: true
     ignore_prose: true
     match:
       - go test *
@@ -42,9 +46,6 @@ kinds:
       - ctest *
       - meson test *
     unless:
-      - pytest * --ruff*
-      - pytest * --codeblocks *
-      - pytest * --markdown-docs *
       - deno test * --doc *
       - make * -C*
       - make * -f*
@@ -92,43 +93,27 @@ kinds:
       - go test * -update *
       - cargo insta test *
       - cargo insta accept *
-    writes: ["**/__snapshots__", "**/*-snapshots", "**/*.{snap,snap.new,snapshot,golden}"]
+    may_write: ["**/__snapshots__", "**/*-snapshots", "**/*.{snap,snap.new,snapshot,golden}"]
 
-  # People edit the files that formatters write, so those come under `rewrites`.
   format-go:
     match: [gofmt * -w *, gofumpt * -w *, goimports * -w *, go fmt *, golangci-lint fmt *]
     unless: [golangci-lint * --diff *, golangci-lint * -d *]
-    rewrites:
-      - files: "**/*.go"
-        # Imports, build constraints, and a doc comment's empty lines, bullets and headings.
-        may_change: '^import (\([^)]*\)|.*)|^// ?(go:|\+)build .*|^[ \t]*//[ \t]*($|[-*+][ \t])|#'
+    may_write: "**/*.go"
 
   format-python:
     match: [black *, isort *, ruff format *, ruff check * --fix *]
     unless: ["* --check*", "* --diff *", isort * -c *]
-    rewrites:
-      - files: "**/*.{py,pyi,ipynb}"
-        # Imports, the prefixes of strings, and the zeros of 1.0 and 0.5.
-        may_change: '^[ \t]*(from \S+ )?import (\([^)]*\)|(.*\\\n)*.*)|\b(?i:[ufbr]{1,2})["'']|(\b0)?\.(0\b)?'
+    may_write: "**/*.{py,pyi,ipynb}"
 
   format-node:
     match: [prettier * --write *, prettier * -w *, eslint * --fix *, biome * --write *, deno fmt *, dprint fmt *]
     unless: [deno * --check *]
-    rewrites:
-      - files: "**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte}"
-        # Imports, `let` for `const`, and the bar before the first member of a union.
-        may_change: '^import [^;''"]*[''"].*|\b(const|let|var)\b|\s\|\s'
-      - files: "**/*.md"
-        # Markup, and the numbers of a list.
-        may_change: '[-*_+=#|:<>~]|\b\d+\.(\s|$)'
-      - files: "**/*.{css,scss,html,json,yaml,yml}"
+    may_write: "**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte,md,css,scss,html,json,yaml,yml}"
 
   format-rust:
     match: [cargo fmt *, rustfmt *]
     unless: ["* --check *"]
-    rewrites:
-      - files: "**/*.rs"
-        may_change: '^\s*(pub )?use [^;]*;'
+    may_write: "**/*.rs"
 
   format-java:
     match:
@@ -138,21 +123,15 @@ kinds:
       - mvnw -* spotless:apply -*
       - gradle -* spotlessApply -*
       - gradlew -* spotlessApply -*
-    rewrites:
-      - files: "**/*.{java,kt}"
-        # Imports, the marks of a comment, which is wrapped anew, and the join of a string that is split.
-        may_change: '^import .*|//|/\*+|\*/|^\s*\*+(\s|$)|</?p>|</(li|dd|dt)>|"\s*\+\s*"'
+    may_write: "**/*.{java,kt}"
 
   format-c:
     match: [clang-format * -i *]
     unless: ["* --dry-run *", "* -n *"]
-    rewrites:
-      - files: "**/*.{c,h,cc,cpp,cxx,hpp}"
-        # Includes, the marks of a comment, and the comment that closes a namespace.
-        may_change: '^#\s*include\b.*|//\s*(?i:end (of )?)?(\w+ )?namespace\b.*|//|/\*+|\*/|^\s*\*+(\s|$)'
+    may_write: "**/*.{c,h,cc,cpp,cxx,hpp}"
 
-  # The kinds of installer differ in what they write. Each claims no more,
-  # so that an edit to a manifest during a long install still counts.
+  # The kinds of installer differ in what they write. Each names no more, so that
+  # an edit to a manifest during a long install is not said to be the job's.
   dependencies:
     match:
       - go get *
@@ -177,25 +156,15 @@ kinds:
       - cargo add *
       - cargo remove *
     unless: [go mod tidy * -diff *, "* --dry-run *"]
-    rewrites:
-      - files: "**/{go.mod,go.work}"
-        # One new module can move every other, so any requirement may change.
-        may_change: '^(require|go|toolchain)\b.*|^\s+\S+ v\d\S*( // indirect)?$'
-      - files: "**/package.json"
-        may_change: '"{package}"\s*:\s*"[^"]*"|"\w*[dD]ependencies"\s*:'
-      - files: "**/{pyproject,Cargo}.toml"
-        may_change: '"{package}([^\w"-][^"]*)?"|^"?{package}"?(\.workspace)?\s*=.*|^\[.*(dependenc|sources).*\]$|^[\w-]+\s*=\s*\[|[\[\]]'
-    writes:
+    may_write:
+      - "**/{go.mod,go.work,package.json,pyproject.toml,Cargo.toml}"
       - &locks "**/{go.sum,go.work.sum,uv.lock,poetry.lock,package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,Cargo.lock}"
       - vendor
     output: &installed ["**/node_modules", .venv, "**/*.egg-info"]
 
   upgrade:
     match: [pnpm update *, pnpm up *, yarn upgrade *, yarn up *, bun update *]
-    rewrites:
-      - files: "**/package.json"
-        may_change: '"[~^]?\d+\.\d+[^"]*"'
-    writes: *locks
+    may_write: ["**/package.json", *locks]
     output: *installed
 
   install:
@@ -218,7 +187,7 @@ kinds:
       - cargo generate-lockfile *
       - cargo update *
     unless: ["* --check *", "* --locked *", "* --dry-run *"]
-    writes: *locks
+    may_write: *locks
     output: *installed
 
   install-locked:

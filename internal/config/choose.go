@@ -105,8 +105,21 @@ func reportsOf(command cmdline.Command, kind Kind, spec task.Spec) []string {
 	return files[:min(len(files), max(0, task.MaxListItems-len(spec.Contract.Writes)))]
 }
 
-// AboutKind says which kind a task's command picked, or what kept it from picking one.
-func AboutKind(spec task.Spec) []string {
+// AboutKind says which kind a task's command picked, or what kept it from picking one,
+// and whether the task's kind has a key that is no longer read.
+func (c Config) AboutKind(spec task.Spec) []string {
+	remarks := aboutMatch(spec)
+	if _, kind, _ := c.overKind(spec); kind.Rewrites != nil {
+		file := RepoFile
+		if _, own := c.Kinds[spec.Contract.Kind]; own {
+			file = c.Path
+		}
+		remarks = append(remarks, fmt.Sprintf("Kind %s has the key rewrites, which is no longer read, so every change to its files counts. In %s, replace it with may_write: [GLOB, …].", spec.Contract.Kind, file))
+	}
+	return remarks
+}
+
+func aboutMatch(spec task.Spec) []string {
 	c := spec.Contract
 	if !c.Matched {
 		if c.Kind != "" || spec.Delivery.Apply != "" || spec.Dir == "" {
@@ -125,7 +138,8 @@ func AboutKind(spec task.Spec) []string {
 	}
 	effect(c.NoWorkspace, "local files do not count")
 	effect(!c.NoWorkspace && spec.IgnoresProse(), "prose that no code mentions does not count")
-	effect(!c.NoWorkspace && len(c.Writes)+len(c.Rewrites)+len(c.Output) > 0, "what the job writes is its output")
+	effect(!c.NoWorkspace && len(c.Writes)+len(c.Output) > 0, "its output does not count")
+	effect(!c.NoWorkspace && len(c.MayWrite) > 0, "files that it may have written make the result advisory")
 	effect(len(c.Watch) > 0, "only the watched files count")
 	effect(!c.NoWorkspace && len(c.Ignore) > 0, "its ignored files do not count")
 	line := fmt.Sprintf("Kind %s, from the command (--kind %s turns it off)", c.Kind, task.NoKind)

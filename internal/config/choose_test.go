@@ -129,8 +129,8 @@ kinds:
 func TestABrokenRepositoryFilePicksNothing(t *testing.T) {
 	spec := shellSpec(repository(t, map[string]string{RepoFile: "kinds:\n  a: {mach: x}"}), "go test")
 	assert.Equal(t, task.Contract{}, chosen(t, Config{}, spec))
-	require.Len(t, AboutKind(spec), 1)
-	assert.Contains(t, AboutKind(spec)[0], "unknown key")
+	require.Len(t, Config{}.AboutKind(spec), 1)
+	assert.Contains(t, Config{}.AboutKind(spec)[0], "unknown key")
 	for text, want := range map[string]string{"match: ' '": "is empty", "matched: true": "did you mean match"} {
 		_, err := Parse("config.yaml", []byte("kinds:\n  a:\n    "+text))
 		assert.ErrorContains(t, err, want)
@@ -145,20 +145,21 @@ func BenchmarkChooseKind(b *testing.B) {
 	}
 }
 
-func TestARewriteIsCheckedAndFollowsItsFile(t *testing.T) {
-	dir := t.TempDir()
-	inner := filepath.Join(dir, "api")
-	require.NoError(t, os.MkdirAll(filepath.Join(dir, ".git"), 0o700))
-	withRewrite := func(entry string) (task.Spec, error) {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, RepoFile), []byte("kinds: {sql: {rewrites: ["+entry+"]}}"), 0o600))
-		return Config{}.WithKind(task.Spec{Dir: inner, Contract: task.Contract{Kind: "sql"}})
-	}
-	spec, err := withRewrite("{files: '*.sql', may_change: AS}")
+func TestAKindThatStillHasRewritesWorksAndSaysWhatToChange(t *testing.T) {
+	const kinds = "kinds: {sql: {match: sqlfluff *, ignore: docs, rewrites: [{files: '*.sql', may_change: AS}]}}"
+	own, err := Parse("config.yaml", []byte(kinds))
 	require.NoError(t, err)
-	assert.Equal(t, []task.Rewrite{{Files: "../*.sql", MayChange: "AS"}}, spec.Contract.Rewrites)
-
-	for entry, cause := range map[string]string{"{may_change: x}": "has no files", "{files: x, may_change: '('}": "missing closing )", "{file: x}": "file", "x.sql": "rewrites"} {
-		_, err := withRewrite(entry)
-		assert.ErrorContains(t, err, cause, entry)
+	dir := repository(t, map[string]string{RepoFile: kinds})
+	for file, c := range map[string]Config{"config.yaml": own, RepoFile: {}} {
+		spec, err := c.ChooseKind(shellSpec(dir, "sqlfluff fix"))
+		require.NoError(t, err)
+		assert.Equal(t, task.Contract{Kind: "sql", Matched: true, Ignore: []string{"docs"}}, spec.Contract)
+		assert.Contains(t, strings.Join(c.AboutKind(spec), " "), "In "+file+", replace it with may_write")
+		assert.Equal(t, "test", chosen(t, c, shellSpec(dir, "go test")).Kind)
 	}
+}
+
+func TestMayWriteFollowsItsFile(t *testing.T) {
+	dir := repository(t, map[string]string{RepoFile: "kinds: {sql: {match: sqlfluff *, may_write: '*.sql'}}", "api/x": ""})
+	assert.Equal(t, []string{"../*.sql"}, chosen(t, Config{}, shellSpec(dir+"/api", "sqlfluff fix")).MayWrite)
 }

@@ -28,6 +28,8 @@ type Kind struct {
 	Unless []cmdline.Pattern `json:"unless"`
 	// ReportOptions are the command's options that name a file for it to write.
 	ReportOptions []string `json:"report_options"`
+	// Rewrites is a key of release 0.2.0. It is read only to tell the user what has replaced it.
+	Rewrites any `json:"rewrites"`
 }
 
 // maxPatternBytes is the limit on one pattern of match or unless.
@@ -116,13 +118,10 @@ func repoKinds(dir string) (map[string]Kind, error) {
 		}
 		kinds, err := parseKinds(path, data)
 		for _, kind := range kinds {
-			for _, globs := range [][]string{kind.Watch, kind.Output, kind.Ignore, kind.Writes} {
+			for _, globs := range [][]string{kind.Watch, kind.Output, kind.Ignore, kind.Writes, kind.MayWrite} {
 				for i, glob := range globs {
 					globs[i] = rebase(glob, place, dir)
 				}
-			}
-			for i, rewrite := range kind.Rewrites {
-				kind.Rewrites[i].Files = rebase(rewrite.Files, place, dir)
 			}
 		}
 		return kinds, err

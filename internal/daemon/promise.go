@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
@@ -53,7 +54,12 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 			tell("A report follows, from %s.", who)
 		}
 	}
-	reply.Remarks = slices.Concat(reply.Remarks, config.AboutKind(t.Spec), d.warnings(t, setting), d.fleetRemarks(ctx, t))
+	reply.Remarks = slices.Concat(reply.Remarks, setting.config.AboutKind(t.Spec), d.warnings(t, setting), d.fleetRemarks(ctx, t))
+	if t.Outcome == nil {
+		for _, older := range activities.WouldOvertake(ctx, d.host, t) {
+			reply.Remarks = append(reply.Remarks, fmt.Sprintf("Once it passes or fails, it overtakes task %s, which is the same check on older files.", older))
+		}
+	}
 	return reply
 }
 

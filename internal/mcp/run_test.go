@@ -27,7 +27,7 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	spec, err := args.spec()
 	require.NoError(t, err)
 	// The first two are no command to start, the session is found for each call, and a stall of 0 sets the last. The rest come from a kind.
-	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes", "Rewrites", "NoStall"}
+	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes", "MayWrite", "Check", "NoStall"}
 	// These are for a product with many users, and not for one user's agent.
 	others = append(others, "Owner", "Meta")
 	for _, part := range []any{spec, spec.Contract, spec.Delivery} {

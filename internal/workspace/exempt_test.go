@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,45 @@ func TestAJobsWritesAreItsOutputUntilItEnds(t *testing.T) {
 	job.expectNotes(wrote)
 }
 
+func TestFilesThatAJobMayWriteCountAndAreSaidToBeProbablyItsOwn(t *testing.T) {
+	f := newFixture(t, project+"echo 'x = 0.5' | tee src/a.go src/gone.go src/late.go"+commit)
+	job := f.start(Scope{MayWrite: list("**/*.go")})
+	f.sh("echo 'x = 5.0' >src/a.go; echo >>src/b.go; touch src/new.go; rm src/gone.go; echo >notes.txt")
+	job.end()
+	f.tick()
+	f.sh("echo >>src/late.go")
+	for range 2 {
+		job.expect("notes.txt changed", "src/gone.go was deleted", "src/late.go changed", "the job probably wrote src/a.go, src/b.go, src/new.go")
+		job.expectNotes()
+		f.restart()
+	}
+	f.sh("git checkout -q .; echo again >>src/b.go; rm src/new.go")
+	job.expect("notes.txt"+restored, "src/a.go"+restored, "src/b.go changed", "src/gone.go"+restored, "src/new.go"+restored)
+}
+
+func TestTheEnvironmentMentionsProse(t *testing.T) {
+	f := newFixture(t, project)
+	f.env = append(f.env, "PROMPT=prompt.md", "LS_COLORS=*.md=01")
+	job := f.start(Scope{IgnoreProse: true})
+	f.sh("echo 1 | tee prompt.md README.md")
+	job.expect("prompt.md was added")
+}
+
+// The journal of release 0.2.0 may have fields that are no longer read.
+func TestAJournalWithRewritesOpens(t *testing.T) {
+	f := newFixture(t, project)
+	job := f.start(Scope{})
+	require.NoError(t, f.Close())
+	journal, err := os.ReadFile(f.store.journal(job.Task))
+	require.NoError(t, err)
+	old := strings.Replace(string(journal), `"Parts":`, `"Rewrites":[{"Files":[{"Base":"/","Glob":"**/*.go"}],"MayChange":"x"}],"Unstaged":{"/a.go":7},"Parts":`, 1)
+	require.NotEqual(t, string(journal), old)
+	require.NoError(t, os.WriteFile(f.store.journal(job.Task), []byte(old), 0o600))
+	f.Source = New(Options{StateDir: f.state})
+	f.sh("echo >>src/a.go")
+	job.expect("src/a.go changed")
+}
+
 func TestWhichFilesAreProse(t *testing.T) {
 	for _, file := range list("README.md", "readme.rst", "LICENSE", "LICENSE-MIT", "CHANGES.txt", "PLAN.md", "docs/a/b.md", "doc/logo.svg", ".github/workflows/ci.yml", "renovate.json") {
 		assert.True(t, isProse(file), file)
@@ -78,6 +118,10 @@ func TestWhatMentionsProse(t *testing.T) {
 		{"a_test.go", `fmt.Sprintf("%s.md", name)`, list(readme, guide)},
 		{"a_test.go", `exec.Command("git", "ls-files")`, all},
 		{"a_test.go", `docs := license.md5(other.md, metadata.MD{}, "x.yml")`, nil},
+		{"a_test.go", `filepath.WalkDir(root, check)`, all},
+		{"a.go", `filepath.WalkDir(uploads, check)`, nil},
+		{"tests/links.py", `run(["lychee", "."])`, all},
+		{"pytest.ini", "addopts = --markdown-docs", all},
 		{"a.go", "//go:embed docs LICENSE", list("LICENSE", guide)},
 		{"a.go", "//go:embed all:*", all},
 		{"web/a.go", "//go:embed *", nil},
@@ -127,6 +171,7 @@ func TestProseThatNothingMentionsIsLeftOut(t *testing.T) {
 		"an editor's globs":         {setup: withProse + "echo '[*.md]' >src/.editorconfig", scope: tests, change: "echo 1 >README.md"},
 		"in code":                   {setup: withProse + `echo 'read("README.md")' >src/c.go`, scope: tests, change: "echo 1 | tee README.md docs/x.md", want: list("README.md changed")},
 		"in the command":            {setup: withProse, scope: Scope{IgnoreProse: true, Command: list("pytest", "docs")}, change: "echo 1 | tee README.md docs/x.md", want: list("docs/x.md changed")},
+		"a name with a space":       {setup: withProse + `echo 'read("my plan.md")' >src/c.go`, scope: tests, change: "echo 1 | tee 'my plan.md' myplan.md", want: list("my plan.md was added")},
 		"behind a link":             {setup: withProse + "ln -s ../README.md src/help", scope: tests, change: "echo 1 >README.md", want: list("README.md changed")},
 		"beside code":               {setup: withProse + "echo >docs/x_test.go", scope: tests, change: "echo 1 >docs/x.md", want: list("docs/x.md changed")},
 		"packaged and edited":       {setup: withProse + `printf '[project]\nreadme = "README.md"' >pyproject.toml`, scope: tests, change: "echo 1 >README.md"},

@@ -40,7 +40,7 @@ type job struct {
 }
 
 func newJob() *job {
-	return &job{baseline: baseline{Format: format, Unstaged: map[text]substance{}}, marks: map[sign]time.Time{}, beside: map[pattern]bool{}}
+	return &job{baseline: baseline{Format: format}, marks: map[sign]time.Time{}, beside: map[pattern]bool{}}
 }
 
 func (j *job) env() program.Env {

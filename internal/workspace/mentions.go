@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rouse/rouse/internal/program"
 )
 
 // Past these limits a repository's code is not searched, and all its prose counts.
@@ -100,9 +102,34 @@ func isSearched(file string, e entry) bool {
 		(e.size <= smallFileBytes || hasExtension(file, codeExtensions))
 }
 
-// mentionsInCommand returns the mentions in the words of a command.
-func mentionsInCommand(words []string) []mention {
-	return appendMentions(nil, strings.Join(words, " "), true, false)
+// mentionsInCall returns the mentions in the words of a command, and in the values of its environment.
+func mentionsInCall(words []string, env program.Env) []mention {
+	words = slices.Clone(words)
+	for _, entry := range env {
+		// That variable lists every extension that ls can colour.
+		if name, value, _ := strings.Cut(entry, "="); name != "LS_COLORS" {
+			words = append(words, value)
+		}
+	}
+	line := strings.Join(words, " ")
+	if readsAll(line, false) {
+		return []mention{{Word: everything}}
+	}
+	return appendMentions(nil, line, true, false)
+}
+
+var (
+	// proseReaders are programs, and options of test runners, that find prose by themselves.
+	proseReaders = []string{"ls-files", "--markdown-docs", "--codeblocks", "--check-links", "--ruff", "lychee", "markdownlint", "codespell"}
+	// walks go through a whole tree. They count only in a test, since other code seldom walks its own repository.
+	walks    = []string{"filepath.Walk", "fs.WalkDir", "os.walk(", "rglob(", "WalkDir::new", "Files.walk", `**/*"`, `**/*'`}
+	testPath = regexp.MustCompile(`(?i)test|spec`)
+)
+
+// readsAll reports whether a line may lead to any file, without naming one.
+func readsAll(line string, inTest bool) bool {
+	isInLine := func(word string) bool { return strings.Contains(line, word) }
+	return slices.ContainsFunc(proseReaders, isInLine) || inTest && slices.ContainsFunc(walks, isInLine)
 }
 
 var (
@@ -131,6 +158,7 @@ func mentionsIn(file string, data []byte) []mention {
 	// A shell script or a file of settings needs no quotes around a path.
 	unquoted := !slashes && path.Ext(name) != ".py" && path.Ext(name) != ".json"
 	packaging, inComment := name == "setup.py" || isSphinxSettings(file), false
+	inTest := testPath.MatchString(file)
 	var found []mention
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)
@@ -144,7 +172,7 @@ func mentionsIn(file string, data []byte) []mention {
 		}
 		embedded, embeds := strings.CutPrefix(line, "//go:embed ")
 		switch {
-		case embeds && dir == "" && slices.ContainsFunc(strings.Fields(embedded), embedsAll), strings.Contains(line, "ls-files"):
+		case embeds && dir == "" && slices.ContainsFunc(strings.Fields(embedded), embedsAll):
 			found = append(found, mention{Word: everything})
 		case embeds:
 			found = appendMentions(found, embedded, true, false)
@@ -152,6 +180,8 @@ func mentionsIn(file string, data []byte) []mention {
 		case slashes && strings.HasPrefix(line, "//") && !strings.Contains(line, "include_"), hashes && strings.HasPrefix(line, "#"):
 		case strings.HasPrefix(line, "[") && slices.Contains(manifests, name) && strings.HasSuffix(line, "]") && !strings.Contains(line, ","):
 			packaging = packagingSection.MatchString(line)
+		case !packaging && readsAll(line, inTest):
+			found = append(found, mention{Word: everything})
 		default:
 			found = appendMentions(found, line, unquoted, packaging)
 		}

@@ -116,8 +116,14 @@ func (m mention) names(file string) bool {
 	// docs/*.py takes in no prose.
 	extension := path.Ext(last)
 	otherType := strings.Contains(last, "*") && extension != "" && !strings.ContainsAny(extension, wildcards) && !strings.EqualFold(extension, path.Ext(name))
-	return m.Word == everything || strings.EqualFold(last, name) || last == stem && hasProseName(stem) ||
+	return m.Word == everything || endsName(last, name) || last == stem && hasProseName(stem) ||
 		globNames(last, name) || dir != "" && !otherType && leadsInto(m.Word, dir)
+}
+
+// endsName reports whether a word is a name, or the last word of one such as "system prompt.md".
+func endsName(word, name string) bool {
+	start, ends := strings.CutSuffix(strings.ToLower(name), strings.ToLower(word))
+	return ends && (start == "" || word != "" && !isWordByte(start[len(start)-1]))
 }
 
 // globNames reports whether a word such as ".md", "%s.md", "*.{md,txt}" or "README*" fits a name.

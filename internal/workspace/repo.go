@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -192,23 +190,4 @@ func (r *repo) ignored(ctx context.Context, paths []string) ([]string, error) {
 		matched[i] = join(r.prefix, strings.TrimPrefix(path, "./"))
 	}
 	return matched, err
-}
-
-// blobs returns the content of those blobs that git has.
-func (r *repo) blobs(ctx context.Context, ids []blobID) (map[blobID]string, error) {
-	var stdin []byte
-	for _, id := range ids {
-		stdin = fmt.Appendf(stdin, "%x\n", id)
-	}
-	out, err := r.run(ctx, stdin, "cat-file", "--batch=%(objectsize)")
-	blobs := map[blobID]string{}
-	for _, id := range ids {
-		var header string
-		header, out, _ = strings.Cut(out, "\n")
-		// For a blob that git lacks, the header says so in words.
-		if size, err := strconv.Atoi(header); err == nil && size < len(out) {
-			blobs[id], out = out[:size], out[size+1:]
-		}
-	}
-	return blobs, err
 }

@@ -35,6 +35,8 @@ type report struct {
 	// wrote holds the files as the job left them. It is final once settled is set.
 	wrote   map[string]entry
 	settled bool
+	// probable is true for each of the changes that is probably the job's.
+	probable map[string]bool
 	// named are the outputs that the job wrote, of those that are plain paths.
 	named []text
 }
@@ -45,7 +47,7 @@ type change struct {
 }
 
 func (j *job) newReport() (r *report, err error) {
-	r = &report{job: j, changes: map[string]change{}, leftOut: map[string]bool{}, unreadable: map[string]error{}, wrote: map[string]entry{}}
+	r = &report{job: j, changes: map[string]change{}, leftOut: map[string]bool{}, unreadable: map[string]error{}, wrote: map[string]entry{}, probable: map[string]bool{}}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	r.asked, r.ended, r.settled = time.Now(), j.ended, j.wrote != nil
@@ -111,8 +113,14 @@ func (r *report) reading() envelope.Reading {
 // differences names each changed file, or sums them up by directory if they are many.
 func (r *report) differences() []envelope.Difference {
 	changes := map[string]change{}
-	for path, c := range r.changes {
-		changes[r.relative(path)[0]] = c
+	var probable, others []string
+	for abs, c := range r.changes {
+		path := r.relative(abs)[0]
+		if changes[path] = c; r.probable[abs] {
+			probable = append(probable, path)
+		} else {
+			others = append(others, path)
+		}
 	}
 	// The state tells a second edit from the first, which an accept may have covered.
 	stateOf := func(paths []string) envelope.Digest {
@@ -126,7 +134,7 @@ func (r *report) differences() []envelope.Difference {
 		return envelope.Sum(state)
 	}
 	var differences []envelope.Difference
-	groups, rest := sumUp(slices.Collect(maps.Keys(changes)), maxReasons)
+	groups, rest := sumUp(others, maxReasons-min(1, len(probable)))
 	for _, g := range groups {
 		d := envelope.Difference{Code: changes[g.paths[0]].code, Subject: quote(g.paths[0]), State: stateOf(g.paths)}
 		if len(g.paths) > 1 {
@@ -136,6 +144,11 @@ func (r *report) differences() []envelope.Difference {
 	}
 	if len(rest) > 0 {
 		differences = append(differences, envelope.Difference{Code: envelope.MoreFiles, Count: len(rest), State: stateOf(rest)})
+	}
+	if slices.Sort(probable); len(probable) > 0 {
+		differences = append(differences, envelope.Difference{
+			Code: envelope.FilesProbablyWritten, Subject: listInWords(probable, maxNamesInNote), Count: len(probable), State: stateOf(probable),
+		})
 	}
 	return differences
 }

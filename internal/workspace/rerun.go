@@ -10,8 +10,8 @@ import (
 )
 
 // ChangedBetween reports whether a file that counts for a task was different
-// when a later task was dispatched. A result is discarded on its word, so it
-// answers no for a file that may be the same.
+// when a later task was dispatched, with the same environment and on the same branch.
+// A result is discarded on its word, so it answers no for a file that may be the same.
 func (s *Source) ChangedBetween(ctx context.Context, scope Scope, later task.ID) (bool, error) {
 	reading, err := s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) {
 		changed, err := s.changedBetween(ctx, scope, later)
@@ -23,6 +23,10 @@ func (s *Source) ChangedBetween(ctx context.Context, scope Scope, later task.ID)
 func (s *Source) changedBetween(ctx context.Context, scope Scope, laterID task.ID) (bool, error) {
 	later, err := s.load(laterID)
 	if err != nil {
+		return false, err
+	}
+	older, err := s.load(scope.Task)
+	if err != nil || older.Setting == "" || older.Setting != later.Setting {
 		return false, err
 	}
 	// A baseline may lack another task's output, whether or not git tracks it by now.

@@ -57,6 +57,9 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 	if err != nil {
 		return err
 	}
+	if scope.Check {
+		j.Setting = settingOf(ctx, scope)
+	}
 	r, err := j.newReport()
 	if err != nil {
 		return err
@@ -79,7 +82,6 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 			}
 			j.Parts = append(j.Parts, part{at, id, encodeEdits(tr.base.edits), encodeEdits(tr.linked)})
 			maps.DeleteFunc(wanted, func(p pattern, _ string) bool { return (at.usesGit() || p == at.Only) && tr.holds(p) })
-			tr.keepUnstaged()
 			tr.attach()
 			tr.doubts(r)
 			return nil
@@ -143,10 +145,10 @@ func (j *job) plan(scope Scope) (wanted map[pattern]string, inGit bool, err erro
 	j.Output, errs[0] = parsePatterns("--output", dir, scope.Output)
 	j.Ignore, errs[1] = parsePatterns("--ignore", dir, scope.Ignore)
 	j.Writes, errs[2] = parsePatterns("writes", dir, scope.Writes)
-	j.Rewrites, errs[3] = planRewrites(dir, scope)
+	j.MayWrite, errs[3] = parsePatterns("may_write", dir, scope.MayWrite)
 	j.Named = namedIn(slices.Concat(j.Output, j.Writes))
 	if j.IgnoreProse = scope.IgnoreProse; j.IgnoreProse {
-		j.Mentioned = mentionsInCommand(scope.Command)
+		j.Mentioned = mentionsInCall(scope.Command, scope.Env)
 	}
 	return wanted, inGit, cmp.Or(errs[:]...)
 }

@@ -47,10 +47,13 @@ type Scope struct {
 	// Writes names files that the job may write. What they hold at its end is
 	// their baseline from then on.
 	Writes []string
-	// Rewrites is Writes for only those changes that the job would make.
-	Rewrites []task.Rewrite
-	// IgnoreProse ignores the prose and housekeeping files that neither the
-	// repository nor Command, the words of the job's command, mentions.
+	// MayWrite names files that the job may write, and people too. A change to them
+	// counts, and is said to be probably the job's if it came before the job's end.
+	MayWrite []string
+	// Check keeps what ChangedBetween needs to tell a rerun from another job.
+	Check bool
+	// IgnoreProse ignores the prose and housekeeping files that nothing mentions
+	// in the repository, in Env, or in Command, the words of the job's command.
 	IgnoreProse bool
 	Command     []string
 	// Since lets a reading use any look at the files that began after it. Default: now.

@@ -51,11 +51,12 @@ type baseline struct {
 	IgnoreProse bool      `json:",omitempty"`
 	Mentioned   []mention `json:",omitempty"`
 	// Named holds the change time of each output that is a plain path, or 0.
-	Named    map[text]int64 `json:",omitempty"`
-	Rewrites []*rewrite     `json:",omitempty"`
-	// Unstaged holds the substance of the files under Rewrites that git has no copy of, by absolute path.
-	Unstaged map[text]substance `json:",omitempty"`
-	Parts    []part
+	Named map[text]int64 `json:",omitempty"`
+	// MayWrite holds the files whose changes during the run are probably the job's.
+	MayWrite patterns `json:",omitempty"`
+	// Setting identifies a check's environment and branch. It is empty for any other job.
+	Setting envelope.Digest `json:",omitempty"`
+	Parts   []part
 }
 
 // part is the baseline of one tree.

@@ -72,7 +72,7 @@ func (tr *tracker) witnessed(path string, now entry, n *note) {
 }
 
 func (tr *tracker) mark(path string, sure bool, at, noticed time.Time) {
-	if path = tr.tree.abs(path); tr.job.counts(path) && !tr.job.mayWrite(path) {
+	if path = tr.tree.abs(path); tr.job.counts(path) && !tr.job.Writes.matches(path) {
 		tr.job.mark(mark{sign{text(path), sure}, at}, noticed)
 	}
 }
@@ -113,15 +113,13 @@ func (tr *tracker) compare(ctx context.Context, r *report) error {
 		}
 		r.compare(t.abs(path), was, now)
 	}
-	if err := tr.claimRewrites(ctx, r); err != nil {
-		return err
-	}
 	tr.compareLinked(r)
 	for _, s := range tr.job.signs() {
 		if path, inside := under(string(t.Root), string(s.Path)); inside && tr.counts(path) {
 			r.recall(s)
 		}
 	}
+	tr.findProbableWrites(r)
 	return tr.leaveOut(ctx, r)
 }
 

@@ -3,11 +3,13 @@ package workspace
 import (
 	"maps"
 	"slices"
+
+	"github.com/rouse/rouse/envelope"
 )
 
 // ownWrites is what a job wrote.
 type ownWrites struct {
-	// Files holds those under Writes and Rewrites, by absolute path, as the job left them.
+	// Files holds those under Writes, by absolute path, as the job left them.
 	Files []byte `json:",omitempty"`
 	// Named lists the outputs that are plain paths. They may be ignored, or never read.
 	Named []text `json:",omitempty"`
@@ -24,8 +26,17 @@ func namedIn(outputs patterns) map[text]int64 {
 	return named
 }
 
-// mayWrite reports whether the job may write a file, by its absolute path.
-func (j *job) mayWrite(path string) bool { return j.Writes.matches(path) || j.rewriteOf(path) != nil }
+// findProbableWrites marks the changes that are probably the job's. They still
+// count, since nothing tells who wrote a file. A deleted file has no time, and
+// so may have gone after the job's end.
+func (tr *tracker) findProbableWrites(r *report) {
+	for abs, c := range r.changes {
+		if path, inside := under(string(tr.tree.Root), abs); inside && tr.job.MayWrite.matches(abs) {
+			now := tr.tree.files.get(path)
+			r.probable[abs] = c.code != envelope.FileDeleted && now.kind != absent && r.duringRun(now.stamp)
+		}
+	}
+}
 
 // duringRun reports whether a file was last written before the job's end.
 func (r *report) duringRun(now stamp) bool {
@@ -33,8 +44,8 @@ func (r *report) duringRun(now stamp) bool {
 }
 
 // baselineOf returns what a file is compared with. For one that the job wrote,
-// that is what it held when the job ended. Writes names files that only programs
-// write, so every write to them up to then is taken for the job's.
+// that is what it held when the job ended. Writes is the user's word that only the
+// job writes a file, so every write to it up to then is taken for the job's.
 func (r *report) baselineOf(path string, was, now entry) entry {
 	if !r.settled && was.compare(now) != same && r.duringRun(now.stamp) && r.job.Writes.matches(path) {
 		r.wrote[path] = now
@@ -48,7 +59,7 @@ func (r *report) baselineOf(path string, was, now entry) entry {
 
 // keepWritten records what the job wrote, at the first reading after its end.
 func (j *job) keepWritten(r *report) {
-	if r.settled || r.ended.IsZero() || len(j.Writes)+len(j.Rewrites)+len(j.Named) == 0 {
+	if r.settled || r.ended.IsZero() || len(j.Writes)+len(j.Named) == 0 {
 		return
 	}
 	for path, before := range j.Named {
