@@ -39,7 +39,7 @@ func TestEachPointOfAReleasedHistoryGivesARecordToGoOnFrom(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			events := load(t, released, name).GetEvents()
+			events := load(t, firstRelease, name).GetEvents()
 			var end task.Task
 			result := events[len(events)-1].GetWorkflowExecutionCompletedEventAttributes().GetResult()
 			require.NoError(t, converter.GetDefaultDataConverter().FromPayloads(result, &end))

@@ -1,9 +1,9 @@
 // Package replay holds the workflow to the histories of earlier versions, so that
-// an upgrade strands no open task. To record them again:
+// an upgrade strands no open task. To record those of today's code again:
 //
 //	go test -tags outside ./tests/replay -run TestRecord -update
 //
-// Do so only before a release that has them. After it, guard a change with workflow.GetVersion.
+// A release's histories are never recorded again, so guard a change of steps with workflow.GetVersion.
 package replay
 
 import (
@@ -33,10 +33,11 @@ import (
 // A history is as `temporal workflow show --output json` prints it, and a tenth of that size.
 const suffix = ".json.gz"
 
-// current has the histories that today's code must replay. Those of release 0.1 are read, not replayed.
+// Today's code must replay its own histories, and those of release 0.2. Those of release 0.1 are read, not replayed.
 const (
-	current  = "testdata/current"
-	released = "testdata/0.1"
+	current       = "testdata/current"
+	secondRelease = "testdata/0.2"
+	firstRelease  = "testdata/0.1"
 )
 
 var paths = strings.Fields(`plain advisory discard report report-failed wake-acknowledged wake-failed wake-unanswered
@@ -81,7 +82,11 @@ func replayAll(t *testing.T, dir string) {
 	}
 }
 
-func TestReplay(t *testing.T) { replayAll(t, current) }
+func TestReplay(t *testing.T) {
+	for _, dir := range []string{secondRelease, current} {
+		t.Run(filepath.Base(dir), func(t *testing.T) { replayAll(t, dir) })
+	}
+}
 
 func TestReplayCatchesAChangedWorkflow(t *testing.T) {
 	changed := worker.NewWorkflowReplayer()

@@ -25,7 +25,7 @@ import (
 	"github.com/rouse/rouse/tests/rig"
 )
 
-// TestMakeFixture has the binaries of release 0.1.0 leave a task at every stage,
+// TestMakeFixture has the binaries of the last release leave a task at every stage,
 // and packs their state. It needs root, for a host name of its own.
 //
 //	go test -tags fixture -run MakeFixture -count 1 ./tests/upgrade
@@ -113,6 +113,14 @@ func leaveEveryStage(h *rig.Home) {
 	}
 	h.Must("dismiss", "dismissed")
 
+	h.Done(run("apply-failed", "--probe", "true", "--target", "apply-failed", "--apply", `test -e mended && cat "$ROUSE_RESULT" >> applied-late`,
+		"--shell", `echo a summary > "$ROUSE_RESULT"`))
+
+	h.Shell(`git init -q --template= repo && cd repo && echo 'package a' > a.go && echo words > README.md && git add . &&
+		git -c user.name=test -c user.email=test@example.com commit -qm first`)
+	for id, kind := range map[task.ID]string{"in-repo": "test", "formatting": "format-go"} {
+		run(id, "--dir", "repo", "--kind", kind, "--shell", "cd ..; "+until("end"))
+	}
 	run("ended", "--watch", "notes.txt", "--shell", "echo before; "+until("end")+"; echo after")
 	run("overtaken", "--key", "summary", "--shell", until("end"))
 	h.Done(run("newest", "--key", "summary", "--", "true"))
@@ -136,7 +144,7 @@ func leaveEveryStage(h *rig.Home) {
 
 	require.NoError(h.T, syscall.Kill(h.WorkerPID(), syscall.SIGSTOP))
 	h.Shell("rm hold-end")
-	for _, id := range []task.ID{"ended", "overtaken"} {
+	for _, id := range []task.ID{"ended", "overtaken", "in-repo", "formatting"} {
 		rig.Eventually(h.T, "the exit record", func() bool { return home.Home(h.State).Task(id).Has(home.ExitFile) })
 	}
 }
@@ -165,6 +173,6 @@ func pack(t *testing.T, private []string) {
 		return err
 	}))
 	require.NoError(t, archive.Close())
-	require.Less(t, packed.Len(), 200<<10)
-	require.NoError(t, os.WriteFile(everyStage, packed.Bytes(), 0o644))
+	require.Less(t, packed.Len(), 300<<10)
+	require.NoError(t, os.WriteFile(everyStage(releaseName), packed.Bytes(), 0o644))
 }

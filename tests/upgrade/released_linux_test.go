@@ -18,11 +18,15 @@ import (
 	"github.com/rouse/rouse/tests/rig"
 )
 
-const releaseCommit = "5162470"
+// The last release.
+const (
+	releaseName   = "0.2.0"
+	releaseCommit = "f612b5d"
+)
 
-var releasedFlag = flag.String("released", "", "a `directory` with the binaries of 0.1.0 (default: build them from the history)")
+var releasedFlag = flag.String("released", "", "a `directory` with the binaries of the last release (default: build them from the history)")
 
-// installRelease puts the binaries of release 0.1.0 into a new directory.
+// installRelease puts the binaries of the last release into a new directory.
 func installRelease(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()

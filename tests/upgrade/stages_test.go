@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -22,12 +23,31 @@ func ids(tasks []task.Task) (ids []task.ID) {
 
 func TestReleasedTasksFinishFromEveryStage(t *testing.T) {
 	t.Parallel()
-	h := restore(t, everyStage)
+	t.Run("0.1.0", func(t *testing.T) {
+		t.Parallel()
+		finishEveryStage(t, restore(t, everyStage("0.1.0")), 15)
+	})
+	t.Run("0.2.0", func(t *testing.T) {
+		t.Parallel()
+		h := restore(t, everyStage("0.2.0"))
+		finishEveryStage(t, h, 18)
+		assert.NotContains(t, h.Read(h.Path("state", home.WorkerLog)), "started again from its record", "the open workflows replay")
+		assert.Equal(t, task.ApplyFailed, h.Done("apply-failed").Apply.State)
+		for _, id := range []task.ID{"in-repo", "formatting"} {
+			verdict := h.Notice(id, task.NoticeResult).Task.Verdict
+			assert.Equal(t, envelope.Applicable, verdict.Class, "%s: %v", id, verdict.Reasons)
+		}
+		h.Write("repo/a.go", "package b\n")
+		assert.Equal(t, []string{"a.go changed"}, rig.JSON[task.Task](h, "show", "in-repo").Verdict.Reasons)
+	})
+}
+
+func finishEveryStage(t *testing.T, h *rig.Home, tasks int) {
 	h.Configure(fmt.Sprintf("  - name: flaky\n    command: %s\nreport:\n  command: [echo, all is well]\nwake:\n  command: %s\n%s",
 		h.Recorder("flaky"), rig.Sh(h.Record("wakes")+"; echo acknowledged"), keepAll))
 	h.Must("daemon", "start")
 	all := rig.JSON[[]task.Task](h, "list")
-	require.Len(t, all, 15)
+	require.Len(t, all, tasks)
 	for _, id := range ids(all) {
 		h.Done(id)
 	}

@@ -1,4 +1,4 @@
-// Package upgrade tests that this build opens the state of the first release,
+// Package upgrade tests that this build opens the state of each release,
 // and refuses that of a later one.
 package upgrade
 
@@ -23,11 +23,12 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 const (
 	fixture = "testdata/state.zip"
-	// everyStage was left by the binaries of release 0.1.0, when all their processes were killed at once.
-	everyStage = "testdata/every-stage-0.1.0.zip"
 	// madeIn is the one path that the fixtures hold.
 	madeIn = "/tmp/rouse-fixture"
 )
+
+// everyStage names the state that a release's binaries left when all their processes were killed at once.
+func everyStage(release string) string { return "testdata/every-stage-" + release + ".zip" }
 
 // keepAll keeps a fixture's finished tasks from expiring as it ages.
 const keepAll = "retention: 876000h"
@@ -40,8 +41,8 @@ func restore(t *testing.T, fixture string) *rig.Home {
 	archive, err := zip.OpenReader(fixture)
 	require.NoError(t, err)
 	defer archive.Close()
-	encode := func(path string) string { return base64.StdEncoding.EncodeToString([]byte(path)) }
-	move := strings.NewReplacer(madeIn, h.Scratch, `"`+encode(madeIn+"/work")+`"`, `"`+encode(h.Work)+`"`)
+	encode := func(path string) string { return `"` + base64.StdEncoding.EncodeToString([]byte(path)) + `"` }
+	move := strings.NewReplacer(madeIn, h.Scratch, encode(madeIn+"/work"), encode(h.Work), encode(madeIn+"/work/repo"), encode(h.Work+"/repo"))
 	for _, file := range archive.File {
 		content, err := fs.ReadFile(archive, file.Name)
 		require.NoError(t, err)
