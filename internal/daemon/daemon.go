@@ -120,12 +120,12 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledgerIsNew, err := d.openLedger(ctx)
+	ledgerIsEmpty, err := d.openLedger(ctx)
 	if err != nil {
 		return nil, errors.Join(err, d.machine.Close())
 	}
 	d.wire()
-	if ledgerIsNew {
+	if ledgerIsEmpty {
 		d.restoreLedger(ctx)
 	}
 	if d.inherited, err = d.ledger.List(ctx, task.Filter{Open: true}); err == nil {

@@ -102,8 +102,14 @@ func (d *Daemon) tidyTask(ctx context.Context, dir home.TaskDir, changed, cutoff
 		return nil
 	}
 	switch t, err := d.ledger.Get(ctx, dir.ID()); {
-	// It is a job that ran here for a fleet, or a dispatch that a crash cut short.
 	case errors.Is(err, task.ErrNotFound):
+		// The ledger may be an older copy, or Temporal may have been down when it was filled again.
+		if dir.Has(home.LaunchClaim) && dir.Has(home.CallerFile) {
+			if restored, err := d.restore(ctx, dir.ID()); restored || err != nil {
+				return err
+			}
+		}
+		// It is a job that ran here for a fleet, or a dispatch that a crash cut short.
 		if time.Since(changed) < abandonedAfter || supervisor.Watched(dir) {
 			return nil
 		}
