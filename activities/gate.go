@@ -47,11 +47,11 @@ func (s *Steps) Rehash(ctx context.Context, t task.Task) (Rehashed, error) {
 func (s *Steps) Classify(ctx context.Context, t task.Task, rehashed Rehashed) (envelope.Verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(rehashed.ClassifierTimeout, NoticeBudget-rehashed.Spent))
 	defer cancel()
-	return verdictAt(rehashed.Began, s.host.rule(ctx, t, rehashed.Delta)), nil
+	return verdictOf(t, rehashed.Began, s.host.rule(ctx, t, rehashed.Delta)), nil
 }
 
-func verdictAt(checked time.Time, delta envelope.Delta) envelope.Verdict {
-	verdict := envelope.Classify(delta)
+func verdictOf(t task.Task, checked time.Time, delta envelope.Delta) envelope.Verdict {
+	verdict := t.Envelope.Verdict(delta)
 	verdict.AsOf = checked.UTC()
 	return verdict
 }
@@ -67,7 +67,16 @@ func (h Host) compare(t task.Task, answers []answer) (envelope.Delta, []envelope
 		readings[i] = answer.scrubbed(t.Envelope[i], scrub)
 	}
 	delta := envelope.Compare(t.Envelope, readings)
-	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
+	if t.Delivery.Apply == "" {
+		return delta, readings
+	}
+	for i, change := range delta {
+		// A reader can be told of a gap. An apply has no reader, so it waits for one.
+		if change.Code.IsGap() {
+			delta[i].Class, delta[i].Note, delta[i].Doubt = envelope.Advisory, false, true
+		}
+	}
+	if !t.Envelope.Guards() {
 		change := envelope.Doubt(unguarded)
 		change.Code = envelope.Unguarded
 		delta = append(delta, change)
@@ -110,6 +119,12 @@ func (h Host) judge(ctx context.Context, t task.Task, moment Moment) Judgement {
 	began := time.Now()
 	delta, readings := h.rehash(ctx, t, moment)
 	delta = h.rule(ctx, t, delta)
-	t.Verdict = new(verdictAt(began, delta))
+	t.Verdict = new(verdictOf(t, began, delta))
 	return Judgement{Task: t, Delta: delta, Readings: readings}
+}
+
+func verdictAt(checked time.Time, delta envelope.Delta) envelope.Verdict {
+	verdict := envelope.Classify(delta)
+	verdict.AsOf = checked.UTC()
+	return verdict
 }

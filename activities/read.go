@@ -112,6 +112,10 @@ func (a answer) scrubbed(facet envelope.Facet, scrub scrubber) envelope.Reading 
 		clean.Label = scrub.line(label)
 	}
 	clean.Differences, clean.Notes = scrubDifferences(a.reading.Differences, scrub), scrubDifferences(a.reading.Notes, scrub)
+	clean.Gaps = scrubDifferences(a.reading.Gaps, scrub)
+	for _, check := range a.reading.Covers[:min(len(a.reading.Covers), maxDetails)] {
+		clean.Covers = append(clean.Covers, envelope.Check{Code: check.Code, Subject: scrub.line(check.Subject)})
+	}
 	details := a.reading.Details
 	for _, detail := range details[:min(len(details), maxDetails)] {
 		clean.Details = append(clean.Details, scrub.line(detail))

@@ -48,17 +48,26 @@ func CleanReport(h Host, id task.ID, text string) string {
 func brief(t task.Task) string {
 	parts := []string{
 		briefOpening,
-		fmt.Sprintf("Outcome: %s\nVerdict: %s", t.Outcome, t.Verdict.Class),
+		fmt.Sprintf("Outcome: %s\nVerdict: %s", t.Outcome, t.VerdictLabel()),
 		task.Fence("job", t.Title),
 		task.Fence("why it was started", cmp.Or(t.Why, "(no reason was given)")),
 	}
 	if t.Outcome.Detail != "" {
 		parts = append(parts, task.Fence("cause", t.Outcome.Detail))
 	}
-	if t.Verdict.Class != envelope.Applicable {
+	switch reasons := strings.Join(t.Verdict.Reasons, "\n"); {
+	case t.Verdict.Class == envelope.Applicable || t.Verdict.OnlyCleared():
+		parts = append(parts,
+			"Do not say that the result is current, or that nothing has changed, beyond what was checked.",
+			task.Fence("what was checked", strings.Join(t.CheckedLines(), "\n")))
+	case t.Verdict.OnlyDoubt():
+		parts = append(parts,
+			"It is not known whether things changed after the job was started. Say so.",
+			task.Fence("what could not be checked", reasons))
+	default:
 		parts = append(parts,
 			"Things changed after the job was started, so its result may no longer fit. Say so, and say what changed.",
-			task.Fence("what changed", strings.Join(t.Verdict.Reasons, "\n")))
+			task.Fence("what changed", reasons))
 	}
 	if t.Result != "" {
 		parts = append(parts, task.Fence("result", t.Result))

@@ -29,7 +29,7 @@ func Reread(ctx context.Context, h Host, t task.Task, since time.Time) task.Task
 		if err := answers[i].err; errors.Is(err, ErrCannotRecheck) || errors.Is(err, errTooSlow) || errors.Is(err, task.ErrAbsent) {
 			answers[i] = answer{reading: facet.Baseline}
 			notRechecked = append(notRechecked, facet.String())
-			standing = append(standing, only(recorded, func(c envelope.Change) bool { return c.Kind == facet.Kind && c.Name == facet.Name })...)
+			standing = append(standing, only(recorded, func(c envelope.Change) bool { return c.Kind == facet.Kind && c.Name == facet.Name && !c.Code.IsGap() })...)
 		}
 	}
 	if notRechecked != nil && t.Verdict.Changes == nil {
@@ -43,7 +43,7 @@ func Reread(ctx context.Context, h Host, t task.Task, since time.Time) task.Task
 	} else {
 		delta = append(h.rule(ctx, t, delta), only(recorded, func(c envelope.Change) bool { return c.Code == envelope.Conflict })...)
 	}
-	verdict := verdictAt(since, delta)
+	verdict := verdictOf(t, since, delta)
 	if verdict.NotRechecked = notRechecked; notRechecked != nil {
 		verdict.AsOf = t.VerdictTime()
 	}

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +14,8 @@ import (
 const (
 	maxWakeReasons   = 5
 	maxPlainNameSize = 100
+
+	rerunIfChanged = "If you have changed something that it depends on since it started, run it again."
 )
 
 // WakeText words one wake for one or more tasks of a session, failures first.
@@ -62,10 +65,8 @@ func Advice(j Judgement) string {
 		return "It never ran, so find out why."
 	case outcome == task.Lost || outcome == task.Cancelled:
 		return "It did not finish, so there is no result to rely on."
-	case class == envelope.Applicable && (outcome == task.Succeeded || outcome == task.Ended):
-		return "Verdict: applicable, so carry on."
-	case class == envelope.Applicable:
-		return "Verdict: applicable. Nothing that it depends on has changed, so the failure still stands."
+	case class == envelope.Applicable || j.Task.Verdict.OnlyCleared():
+		return adviceOnUnchanged(j.Task)
 	}
 	var changes []string
 	for _, change := range j.Delta {
@@ -80,10 +81,58 @@ func Advice(j Judgement) string {
 		changes = []string{"things changed after it was started"}
 	}
 	next := "Rerun it only if the job depends on that, then carry on."
-	if outcome != task.Succeeded && outcome != task.Ended {
+	if j.Task.Verdict.OnlyDoubt() {
+		next = "No change was found, and none is ruled out. " + rerunIfChanged
+	} else if outcome != task.Succeeded && outcome != task.Ended {
 		next = "Rerun it only if the job depends on that. Otherwise the failure still stands."
 	}
 	return fmt.Sprintf("Verdict: advisory (%s). %s", strings.Join(changes, "; "), next)
+}
+
+// adviceOnUnchanged vouches for a result only as far as the gate has looked.
+func adviceOnUnchanged(t task.Task) string {
+	var checked []string
+	for _, check := range t.Checked() {
+		if words := plainCheck(check); !slices.Contains(checked, words) {
+			checked = append(checked, words)
+		}
+	}
+	unchanged := "Nothing that counts has changed in " + strings.Join(checked, ", or in ")
+	switch lead := "Verdict: " + t.VerdictLabel() + ". "; {
+	case len(checked) == 0 && t.SkipsFiles():
+		return lead + "No files were checked. " + rerunIfChanged
+	case len(checked) == 0:
+		return lead + "Nothing was checked. " + rerunIfChanged
+	case t.SkipsFiles():
+		return lead + unchanged + ". No files were checked. " + rerunIfChanged
+	case len(t.Verdict.Gaps()) > 0:
+		return lead + unchanged + ", but a directory that the job works in was not checked. " + rerunIfChanged
+	case t.Outcome.Kind == task.Succeeded || t.Outcome.Kind == task.Ended:
+		return lead + unchanged + ", so carry on."
+	default:
+		return lead + unchanged + ", so the failure still stands."
+	}
+}
+
+// plainCheck is a check in words that neither the job nor a stranger chose.
+func plainCheck(check envelope.Check) string {
+	switch {
+	case check.Code == envelope.TreeFiles && !isPlainName(path.Base(check.Subject)):
+		return "the files of its work tree that git does not ignore"
+	case check.Code == envelope.TreeFiles, check.Kind == envelope.Age, isPlainName(check.Subject) && (check.Kind == envelope.Key || check.Kind == envelope.Workspace):
+		return check.What
+	case check.Code == envelope.WatchedFiles:
+		return "the watched files"
+	case check.Kind == envelope.Workspace:
+		return "the files that its apply names"
+	case check.Kind == envelope.Key:
+		return "its session keys"
+	case check.Kind == envelope.Probe:
+		return "the output of its probes"
+	case check.Kind == envelope.Condition:
+		return "its conditions"
+	}
+	return "the state that it declared"
 }
 
 func applyNote(t task.Task) string {

@@ -25,6 +25,9 @@ type Verdict struct {
 	Reasons []string `json:"reasons"`
 	// Changes are all that was found, with the class that each was given.
 	Changes Delta `json:"changes,omitempty"`
+	// Checked is what the gate looked at. It is empty if that was nothing that the
+	// result could depend on, and absent from a verdict of a release up to 0.2.0.
+	Checked []Check `json:"checked,omitzero"`
 	// AsOf is when the verdict was true.
 	AsOf time.Time `json:"as_of,omitzero"`
 	// NotRechecked names the facets that a later reading could not check again.

@@ -82,12 +82,19 @@ func (f Facet) compare(now Reading) Delta {
 		change.Kind, change.Name = f.Kind, f.Name
 		delta = append(delta, change)
 	}
+	for _, gap := range f.Baseline.Gaps {
+		delta = append(delta, f.note(gap, gap.GapWords()))
+	}
 	for _, note := range now.Notes {
-		change := f.change(note, note.String())
-		change.Class, change.Note = Applicable, true
-		delta = append(delta, change)
+		delta = append(delta, f.note(note, note.String()))
 	}
 	return delta
+}
+
+func (f Facet) note(d Difference, words string) Change {
+	change := f.change(d, words)
+	change.Class, change.Note = Applicable, true
+	return change
 }
 
 func (f Facet) changes(now Reading) Delta {

@@ -43,6 +43,10 @@ type Reading struct {
 	Details []string `json:"details,omitempty"`
 	// Notes are differences that do not count, and that the verdict should mention.
 	Notes []Difference `json:"notes,omitempty"`
+	// Covers says what the source looks at, if that is not simply the facet, and
+	// Gaps what it leaves out that the result may depend on. Only a baseline's are used.
+	Covers []Check      `json:"covers,omitempty"`
+	Gaps   []Difference `json:"gaps,omitempty"`
 	// Doubt says why the state is not known. It always gives Advisory.
 	Doubt string `json:"doubt,omitempty"`
 	// Value is the whole state, for an applier that compares and sets. It never

@@ -78,7 +78,7 @@ type Standing string
 // The standings.
 const (
 	Unfinished Standing = "unfinished"      // there is no verdict yet
-	Fits       Standing = "applicable"      // it fits, and has not been applied
+	Fits       Standing = "applicable"      // no change to its inputs was found, and it has not been applied
 	Applied    Standing = "applied"         // Rouse carried on
 	Waiting    Standing = "waiting for you" // an earlier ask is ready, and needs a decision
 	Doubtful   Standing = "advisory"        // it may no longer fit, and there is nothing to decide
@@ -102,7 +102,7 @@ func (t Task) Standing() Standing {
 		return Dismissed
 	case t.Verdict.Class == envelope.Discard:
 		return Overtaken
-	case t.Verdict.Class == envelope.Advisory:
+	case t.Verdict.Class == envelope.Advisory && !t.Verdict.OnlyCleared():
 		return Doubtful
 	default:
 		return Fits

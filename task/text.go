@@ -25,7 +25,7 @@ func (t Task) Headline() string {
 	}
 	line := status + ": " + t.Title
 	if t.hasVerdictToShow() {
-		line += " [" + string(t.Verdict.Class) + "]"
+		line += " [" + t.VerdictLabel() + "]"
 	}
 	return line
 }
@@ -47,7 +47,7 @@ func (t Task) Status() []string {
 		add("Stopped early: %s.", t.Interrupted)
 	}
 	if t.hasVerdictToShow() && t.Verdict.Class != envelope.Applicable {
-		add("%s", t.verdictLead())
+		add("%s:", t.VerdictLead())
 		for _, reason := range t.Verdict.Reasons {
 			add("- %s", reason)
 		}
@@ -55,7 +55,7 @@ func (t Task) Status() []string {
 	if t.hasVerdictToShow() && len(t.Verdict.NotRechecked) > 0 {
 		add("As of %s: %s could not be checked again since then.", t.VerdictTime().Local().Format(time.DateTime), strings.Join(t.Verdict.NotRechecked, ", "))
 	}
-	lines = append(lines, t.leftOutLines()...)
+	lines = append(lines, t.CheckedLines()...)
 	if t.Apply != nil {
 		add("%s", t.applyLine())
 	}
@@ -93,18 +93,6 @@ func (t Task) endingLines() []string {
 // hasVerdictToShow is false for a job that never ran, which has no result that could fit or not.
 func (t Task) hasVerdictToShow() bool {
 	return t.Verdict != nil && (t.Outcome == nil || t.Outcome.Kind != NotStarted || t.Verdict.Class == envelope.Discard)
-}
-
-func (t Task) verdictLead() string {
-	switch {
-	case t.Verdict.Class == envelope.Discard:
-		return "Overtaken, and kept only for the record:"
-	case t.ApplyRan() && t.Apply.Accepted != nil:
-		return "Accepted, although:"
-	case t.Failed() && t.Outcome.Kind != Succeeded:
-		return "Things have changed since it started, so the failure may no longer hold:"
-	}
-	return "Your earlier ask is ready, but it may no longer fit:"
 }
 
 var wakeLead = map[WakeState]string{

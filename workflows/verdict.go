@@ -55,7 +55,7 @@ func (r *run) verdictOn(ctx workflow.Context, rehashed activities.Rehashed) (ver
 		}
 		changes = append(changes, gateFailure(err))
 	}
-	verdict = envelope.Classify(changes)
+	verdict = r.task.Envelope.Verdict(changes)
 	verdict.AsOf = rehashed.Began
 	return verdict
 }

@@ -40,7 +40,7 @@ func title(notice task.Notice) string {
 		}
 		t.Title = tail.Line(t.Title, room)
 		line = t.Headline()
-		if standing := t.Standing(); t.Verdict != nil && string(standing) != string(t.Verdict.Class) {
+		if standing := t.Standing(); t.Verdict != nil && standing != task.Fits && string(standing) != string(t.Verdict.Class) {
 			line = strings.TrimSuffix(line, "]") + ", " + string(standing) + "]"
 		}
 		line = t.WithCause(line)

@@ -28,7 +28,7 @@ var looks = map[task.Standing]look{
 	task.Fits:       {class: "fits"},
 	task.Applied:    {"applied", "It still fitted, so it was applied."},
 	task.Waiting:    {"waiting", "Your earlier ask is ready, but things have changed. Apply it anyway?"},
-	task.Doubtful:   {"advisory", "Your earlier ask is ready, but it may no longer fit."},
+	task.Doubtful:   {class: "advisory"},
 	task.Dismissed:  {"dismissed", "You dismissed it, after these changes."},
 	task.Overtaken:  {"overtaken", "Overtaken, and kept only for the record."},
 	task.Unapplied:  {class: "failed"},
@@ -68,6 +68,8 @@ func (c card) Label() string {
 		return "applying"
 	case c.Standing() == task.Unfinished:
 		return string(c.State)
+	case c.Standing() == task.Fits:
+		return c.VerdictLabel()
 	}
 	return string(c.Standing())
 }
@@ -83,6 +85,10 @@ func (c card) Lead() string {
 		return "You accepted it, after these changes."
 	case c.AwaitsDecision() && c.Verdict.Class == envelope.Applicable:
 		return "What had changed is now as it was. Apply it?"
+	case c.AwaitsDecision() && (c.Verdict.OnlyDoubt() || c.Verdict.OnlyCleared()):
+		return c.VerdictLead() + ". Apply it?"
+	case c.Verdict.Class == envelope.Advisory && (c.Standing() == task.Doubtful || c.Standing() == task.Fits):
+		return c.VerdictLead() + "."
 	}
 	return looks[c.Standing()].lead
 }
@@ -96,7 +102,7 @@ func (c card) isOpenToChange() bool {
 
 // Checked says when the verdict on a card was true.
 func (c card) Checked() string {
-	if !c.Settled() || !c.isOpenToChange() {
+	if !c.Settled() || !c.isOpenToChange() || len(c.Task.Checked()) == 0 {
 		return ""
 	}
 	if len(c.Verdict.NotRechecked) > 0 {
@@ -150,7 +156,7 @@ func (c card) Notes() []string {
 		rest.Apply = nil
 	}
 	if c.Settled() {
-		return append(rest.Status(), c.Verdict.Notes()...)
+		return append(rest.Status(), c.CheckedLines()...)
 	}
 	return rest.Status()
 }

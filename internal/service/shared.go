@@ -67,13 +67,19 @@ func (r *Replica) promise(ctx context.Context, t task.Task) api.Dispatched {
 	return reply
 }
 
-// Warnings says at a task's dispatch why its result will be held.
+// Warnings says at a task's dispatch what will not be checked, and why its result will be held.
 func Warnings(t task.Task) []string {
 	var warnings []string
 	for _, facet := range t.Envelope {
 		if facet.Baseline.Doubt != "" {
 			warnings = append(warnings, fmt.Sprintf("The verdict will be %s: could not check %s: %s", envelope.Advisory, facet, facet.Baseline.Doubt))
 		}
+		for _, gap := range facet.Baseline.Gaps {
+			warnings = append(warnings, gap.GapWords()+" Name the files that count with --watch.")
+		}
+	}
+	if t.SkipsFiles() {
+		warnings = append(warnings, "No files are checked, as "+t.WhyNoFiles()+".")
 	}
 	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
 		warnings = append(warnings, "The result will wait for `starter accept`: with no workspace and no declared facet, nothing can show that it still fits.")
