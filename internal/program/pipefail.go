@@ -10,10 +10,11 @@ import (
 
 // These go around a stage of a pipeline, and turn the status 141 that SIGPIPE gives
 // into 0. A trap does it, since `||` would switch `set -e` off inside the stage.
+// Bash 3.2, which macOS ships, runs the trap only if the stage is in parentheses.
 // The redirections keep the additions out of what `set -x` prints.
 const (
-	stageOpening = ` { { trap '{ exit $(($? == 141 ? 0 : $?)); } 2>/dev/null' EXIT; } 2>/dev/null; ( `
-	stageClosing = ` ); } `
+	stageOpening = ` ( { trap '{ exit $(($? == 141 ? 0 : $?)); } 2>/dev/null' EXIT; } 2>/dev/null; ( `
+	stageClosing = ` ); ) `
 )
 
 // Pipefail is Shell for a line that fails if any stage of a pipeline does. A stage

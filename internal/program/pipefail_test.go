@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 func runLine(t *testing.T, argv []string) (output string, code int) {
@@ -51,12 +52,21 @@ func TestEveryOtherLineRunsAsWithPlainPipefail(t *testing.T) {
 		"sleep 9 & jobs -p | wc -l; kill $!", "trap 'echo bye' EXIT; echo a | cat", "set -- a b; echo $2 $# | cat",
 		"cat <<A | cat\n$(echo in | cat)\nA", "echo \"`echo \\`echo a | cat\\` | cat`\"", "echo a \\\n | cat", "echo a\r\necho b | cat",
 		"x=1 | cat; echo $x", "echo a | | b", "echo \xff | od -An -tx1", "f() { return 3 | cat; }; f", "for i in 1 2; do echo $i | cat; done",
+		"set -e; false | cat; echo after", "set -e; false | cat || echo or", "set -e; (exit 3) | cat", "set -e; if { false; echo on; } | cat; then :; fi",
+		"cat <(echo a | cat)", "echo $(($(echo 1 | cat) + 1))", `echo "${x:-$(echo a | cat)}"`, "cat <<A\n$(echo in | cat)\nA", "((1)) | cat",
 	} {
 		wantOutput, wantCode := runLine(t, env.Shell(line, "-o", "pipefail"))
 		output, code := runLine(t, env.Pipefail(line))
 		assert.Equal(t, wantOutput, output, line)
 		assert.Equal(t, wantCode, code, line)
 	}
+}
+
+// Later versions of bash run the trap of a `{ … }` stage too, so only the form can be checked with them.
+func TestTheTrapIsInASubshellAsBash3Needs(t *testing.T) {
+	script, err := parseShell(forgiveSIGPIPE("yes | head -1"))
+	require.NoError(t, err)
+	assert.IsType(t, &syntax.Subshell{}, asPipe(script.Stmts[0].Cmd).X.Cmd)
 }
 
 func FuzzForgiveSIGPIPEOnlyAdds(f *testing.F) {
