@@ -54,7 +54,8 @@ func (s Service) recipe(o Options) (recipe, error) {
 		content = s.plist()
 		// launchd needs the state directory for its log, and this makes it.
 		start = "starter daemon start && launchctl bootstrap gui/$(id -u) " + program.Quote(path)
-		stop = "launchctl bootout gui/$(id -u)/" + launchdLabel
+		// launchd would kill the worker after a minute, and `daemon stop` waits for any apply.
+		stop = "starter daemon stop; launchctl bootout gui/$(id -u)/" + launchdLabel
 	default:
 		return recipe{}, fmt.Errorf("there is no user service for %q: start the worker at login yourself", s.OS)
 	}
@@ -113,8 +114,8 @@ func (s Service) plist() string {
 	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
 	<!-- With any other type, launchd throttles the CPU and the disk, for jobs too. -->
 	<key>ProcessType</key><string>Interactive</string>
-	<!-- A stop waits for an apply, which may take ten minutes. -->
-	<key>ExitTimeOut</key><integer>660</integer>
+	<!-- A stop waits for an apply. launchd grants no more than this. -->
+	<key>ExitTimeOut</key><integer>60</integer>
 	<!-- Jobs outlive the worker. -->
 	<key>AbandonProcessGroup</key><true/>
 </dict>

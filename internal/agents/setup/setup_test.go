@@ -185,6 +185,14 @@ func TestServicesQuoteTheirValues(t *testing.T) {
 	assert.Equal(t, s.Env.Get("ROUSE_HOME"), plist.Value)
 }
 
+func TestTheStopOfALaunchdServiceDoesNotCountOnMoreThanAMinute(t *testing.T) {
+	s := Service{OS: "darwin", Worker: "/worker"}
+	assert.Contains(t, s.plist(), "<key>ExitTimeOut</key><integer>60</integer>")
+	removal, err := s.recipe(Options{Remove: true})
+	require.NoError(t, err)
+	assert.Contains(t, removal.steps[0], "starter daemon stop; launchctl bootout")
+}
+
 func FuzzEditsKeepAFileReadable(f *testing.F) {
 	for _, text := range theirFiles() {
 		f.Add(text)
