@@ -16,10 +16,10 @@ func readProcess(pid int) (process, error) {
 	// The kernel gives a count, the program's path, then the arguments. It
 	// refuses for other users' processes, which are not the caller's agent.
 	if raw, err := unix.SysctlRaw("kern.procargs2", pid); err == nil && len(raw) > 4 {
-		words := strings.FieldsFunc(string(raw[4:]), func(r rune) bool { return r == 0 })
-		if count := int(binary.NativeEndian.Uint32(raw)); count < len(words) {
-			p.argv = words[1 : 1+count]
-		}
+		_, padded, _ := strings.Cut(string(raw[4:]), "\x00")
+		// An argument may be empty, and the variables follow the last one.
+		words := strings.Split(strings.TrimLeft(padded, "\x00"), "\x00")
+		p.argv = words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))]
 	}
 	return p, nil
 }
