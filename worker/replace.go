@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/inherit"
 	"github.com/rouse/rouse/internal/install"
 )
@@ -21,11 +22,13 @@ type succession struct {
 	// ceiling is nil unless a command started this worker. One that a person or a
 	// service manager started has the limits that they chose.
 	ceiling *inherit.Settings
-	applies applies
+	// startedWith is what the command that started this worker had to offer.
+	startedWith client.Offer
+	applies     applies
 }
 
 func newSuccession(binaries install.Install, onDemand bool) *succession {
-	s := &succession{binaries: binaries, build: binaries.Build()}
+	s := &succession{binaries: binaries, build: binaries.Build(), startedWith: client.TakeStartingOffer()}
 	if onDemand {
 		s.ceiling = new(inherit.Current().Ceiling())
 	}
@@ -36,7 +39,7 @@ func newSuccession(binaries install.Install, onDemand bool) *succession {
 // worker, so that it does, and holds a request to stop until the applies have ended.
 func (s *succession) front(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.binaries.Outdates(r.Header.Get(api.BuildHeader), s.build) || s.tighterThan(r.Header.Get(api.CeilingHeader)) {
+		if s.givesWayTo(client.OfferIn(r.Header)) {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(api.OtherBuild.HTTPStatus())
 			_ = json.NewEncoder(w).Encode(api.Error{Code: api.OtherBuild, Message: "the running worker is of an older build, or has tighter limits"})
@@ -49,9 +52,19 @@ func (s *succession) front(next http.Handler) http.Handler {
 	})
 }
 
-func (s *succession) tighterThan(header string) bool {
-	var offered inherit.Settings
-	return s.ceiling != nil && json.Unmarshal([]byte(header), &offered) == nil && offered.Above(*s.ceiling)
+// givesWayTo reports whether a caller could start a better worker. A worker may turn
+// out worse than it was offered, at the hands of the kernel or a wrapper script, and
+// so would the next. An offer must therefore also beat the one that gave this worker.
+func (s *succession) givesWayTo(offer client.Offer) bool {
+	switch offer.Build {
+	case "":
+		return false
+	case s.build, s.startedWith.Build:
+		return s.ceiling != nil && offer.Ceiling.Above(*s.ceiling) && offer.Ceiling.Above(s.startedWith.Ceiling)
+	default:
+		// Limits do not count here, or an older install with looser ones would take turns with a newer one.
+		return s.binaries.Outdates(offer.Build, s.build)
+	}
 }
 
 // untilSignal returns a context that SIGTERM or SIGINT ends, once the applies

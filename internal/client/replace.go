@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -18,14 +19,37 @@ import (
 // applyWait is longer than an apply may run.
 const applyWait = 11 * time.Minute
 
-// offer returns the headers that describe the worker which this caller could
-// start. A worker that finds it better than itself answers api.OtherBuild.
+// Offer describes the worker that a caller could start.
+type Offer struct {
+	Build   string           `json:"build"`
+	Ceiling inherit.Settings `json:"ceiling"`
+}
+
+// offerVariable tells a new worker the offer of the caller that has started it.
+const offerVariable = "ROUSE_STARTED_WITH"
+
+// offer returns this caller's offer as headers. A worker that finds it better
+// than itself answers api.OtherBuild.
 func (c Client) offer() http.Header {
-	ceiling, _ := json.Marshal(inherit.Current().Ceiling())
-	offer := http.Header{api.CeilingHeader: {string(ceiling)}}
-	if !c.AnyBuild {
-		offer.Set(api.BuildHeader, c.Install.Build())
+	if c.AnyBuild {
+		return nil
 	}
+	ceiling, _ := json.Marshal(inherit.Current().Ceiling())
+	return http.Header{api.BuildHeader: {c.Install.Build()}, api.CeilingHeader: {string(ceiling)}}
+}
+
+// OfferIn returns the offer in a request's headers. Its Build is empty if there is none.
+func OfferIn(header http.Header) Offer {
+	offer := Offer{Build: header.Get(api.BuildHeader)}
+	_ = json.Unmarshal([]byte(header.Get(api.CeilingHeader)), &offer.Ceiling)
+	return offer
+}
+
+// TakeStartingOffer returns the offer of the caller that started this worker, if
+// one did, and keeps it from the worker's children.
+func TakeStartingOffer() (offer Offer) {
+	_ = json.Unmarshal([]byte(os.Getenv(offerVariable)), &offer)
+	_ = os.Unsetenv(offerVariable)
 	return offer
 }
 

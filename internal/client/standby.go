@@ -21,6 +21,10 @@ func (c Client) standBy(staged home.TaskDir, spec task.Spec) error {
 	if known := err == nil; !known || !spec.RunsHere() || spec.Adopted != nil || !inherit.Self().MustStartOwnJob(worker) {
 		return nil
 	}
+	// A supervisor would keep this command's confinement, and might end with it.
+	if c.inSandbox() {
+		return nil
+	}
 	if err := syscall.Mkfifo(staged.Path(home.StandbyFIFO), uint32(home.FileMode)); err != nil {
 		return fmt.Errorf("create %s: %w", staged.Path(home.StandbyFIFO), err)
 	}

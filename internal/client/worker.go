@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,8 @@ const (
 	startPoll    = 5 * time.Millisecond
 	// maxLastWords is how much of a dead worker's stderr an error shows.
 	maxLastWords = 2000
+	// maxKilledStarts is how often one call starts a worker that is killed before it answers.
+	maxKilledStarts = 10
 )
 
 // EnsureWorker returns once a worker has answered. Of many callers at once, one starts it.
@@ -57,7 +60,7 @@ func (c Client) withStartLock(ctx context.Context, do func(context.Context) erro
 
 func (c Client) startWorker(ctx context.Context) error {
 	var exited <-chan error
-	for {
+	for kills := 0; ; {
 		if _, err := api.Status.Call(ctx, c.IfRunning(), api.None{}); err == nil || errors.Is(err, ErrUnavailable) {
 			return err
 		}
@@ -74,8 +77,14 @@ func (c Client) startWorker(ctx context.Context) error {
 				// It came up, and somebody stopped it before the next look.
 				return nil
 			}
-			if exited = nil; !c.workerHoldsLock() && !killed(err) {
+			if exited = nil; killed(err) {
+				kills++
+			} else if !c.workerHoldsLock() {
 				return fmt.Errorf("%w: it could not start: %s", ErrUnavailable, c.lastWords(err))
+			}
+			if kills == maxKilledStarts {
+				return fmt.Errorf("%w: the system kills it at every start. It may be short of memory. "+
+					"macOS also does this to a binary that was overwritten in place: delete %s and install it again", ErrUnavailable, c.Install.Worker())
 			}
 		case <-ctx.Done():
 			return fmt.Errorf("%w: it did not answer in %s. See %s", ErrUnavailable, startTimeout, c.Home.Path(home.WorkerLog))
@@ -133,11 +142,12 @@ func BecomeWorker(args []string) error {
 	if err != nil {
 		return err
 	}
+	offer, _ := json.Marshal(Offer{Build: binaries.Build(), Ceiling: inherit.Current().Ceiling()})
 	// Without a scope of its own the worker still works.
 	_ = scope.Enter("worker")
 	inherit.Current().Ordinary().Assume()
 	syscall.Umask(home.DefaultUmask)
-	err = syscall.Exec(binaries.Worker(), append([]string{binaries.Worker()}, args...), os.Environ())
+	err = syscall.Exec(binaries.Worker(), append([]string{binaries.Worker()}, args...), append(os.Environ(), offerVariable+"="+string(offer)))
 	return fmt.Errorf("%s: %w. Keep starter and worker in one directory", binaries.Worker(), err)
 }
 

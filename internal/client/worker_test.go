@@ -41,3 +41,13 @@ func TestAWorkerThatCannotStartSaysWhy(t *testing.T) {
 	require.ErrorIs(t, err, client.ErrUnavailable)
 	require.ErrorContains(t, err, "it could not start: no room")
 }
+
+func TestAWorkerThatIsKilledAtEveryStartIsGivenUp(t *testing.T) {
+	c := withWorker(t, `echo >> "$HOME/starts"; kill -KILL $$`)
+	err := c.EnsureWorker(t.Context())
+	require.ErrorIs(t, err, client.ErrUnavailable)
+	require.ErrorContains(t, err, "the system kills it at every start")
+	starts, err := os.ReadFile(filepath.Join(c.Env.Get("HOME"), "starts"))
+	require.NoError(t, err)
+	require.Len(t, starts, 10)
+}

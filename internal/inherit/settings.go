@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Settings are what a process can change in itself and pass on to its children.
@@ -51,14 +53,28 @@ var Current = sync.OnceValue(func() Settings {
 	return s
 })
 
+// limitOf returns as much of a limit as this process can use. Every process on a
+// Mac starts with a hard limit on processes that it can neither reach nor set again.
 func limitOf(resource int) Limit {
 	var limit syscall.Rlimit
 	_ = syscall.Getrlimit(resource, &limit)
-	return Limit{Soft: limit.Cur, Hard: limit.Max}
+	return clamped(resource, Limit{Soft: limit.Cur, Hard: limit.Max})
 }
 
 func setLimit(resource int, limit Limit) error {
+	// macOS clamps by itself. Doing it here makes the portable build on Linux behave alike.
+	limit = clamped(resource, limit)
 	return syscall.Setrlimit(resource, &syscall.Rlimit{Cur: limit.Soft, Max: limit.Hard})
+}
+
+// clamped returns what the kernel keeps of a limit that is set. macOS lowers both
+// limits on processes to its own maximum, and reports no error.
+func clamped(resource int, limit Limit) Limit {
+	if resource != unix.RLIMIT_NPROC {
+		return limit
+	}
+	most := mostProcesses()
+	return Limit{Soft: min(limit.Soft, most), Hard: min(limit.Hard, most)}
 }
 
 // firstFileLimit returns the limit on open files as it was before Go raised it at

@@ -5,9 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/tests/rig"
 )
 
@@ -64,6 +66,59 @@ func TestALooserCallerReplacesAWorkerThatCannotShedItsLimits(t *testing.T) {
 	require.Equal(t, chosen, h.WorkerPID(), "whoever runs a worker by hand has chosen its limits")
 	h.Must("daemon", "stop")
 	require.NoError(t, byHand.Wait())
+}
+
+// A shell on a Mac has its soft limit on processes below its hard one. The portable
+// build clamps both as macOS does, once the worker raises the soft one.
+func TestAWorkerServesTheShellThatStartedItByItself(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	got := bash(h, `ulimit -Su 5000; starter list; starter list; starter run --id job -- true`)
+	require.Zero(t, got.Code, got.Stderr)
+	require.Empty(t, h.Done("job").Outcome.Detail)
+	require.Equal(t, 1, starts(h))
+	require.NoFileExists(t, home.Home(h.State).Task("job").Path(home.StandbyFIFO), "the caller had to start the job")
+}
+
+func TestAReplacementThatCannotHelpIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	for name, wrapper := range map[string]struct {
+		line string
+		age  time.Duration
+	}{
+		"the worker ends with tighter limits than its caller": {"ulimit -n 500", 24 * time.Hour},
+		"the worker is an older file than its caller sees":    {"", -time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := rig.New(t)
+			h.OwnBinaries()
+			h.Write(h.Path("bin", "worker"), fmt.Sprintf("#!/bin/sh\n%s\nexec %s/worker \"$@\"\n", wrapper.line, rig.Bin))
+			require.NoError(t, os.Chtimes(h.Path("bin", "worker"), time.Time{}, time.Now().Add(-wrapper.age)))
+			for range 3 {
+				h.Must("list")
+			}
+			require.Equal(t, 1, starts(h))
+		})
+	}
+}
+
+func TestAnOlderInstallWithLooserLimitsLeavesANewerWorker(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.OwnBinaries()
+	got := bash(h, fmt.Sprintf("for turn in 1 2; do (ulimit -n 500; starter list); %s/starter list; done", rig.Bin))
+	require.Zero(t, got.Code, got.Stderr)
+	require.Equal(t, 1, starts(h))
+}
+
+// The sandboxes of macOS have no namespace by which a caller would differ from the worker.
+func TestASandboxedCallerWithLooserLimitsDoesNotStartItsOwnJob(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	got := bash(h, `(ulimit -n 500; starter daemon start); SANDBOX_RUNTIME=1 starter run --id job --shell 'ulimit -Hn'`)
+	require.Zero(t, got.Code, got.Stderr)
+	require.Equal(t, "500", h.Done("job").Tail)
 }
 
 // requireNoWorkerStartsIn checks a sandbox, given as the start of a shell line.

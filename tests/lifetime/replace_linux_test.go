@@ -111,6 +111,19 @@ func TestAStopWaitsForAnApply(t *testing.T) {
 	}
 }
 
+// launchd follows SIGTERM with SIGKILL after a minute.
+func TestAnApplyThatOutlastsAStopIsReportedAndNotRepeated(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	id, between := applyInHalves(h)
+	require.NoError(t, syscall.Kill(h.WorkerPID(), syscall.SIGTERM))
+	h.KillWorker()
+	between.Open()
+	require.Equal(t, 74, h.Starter("wait", string(id)).Code)
+	require.Equal(t, task.ApplyUnknown, h.Done(id).Apply.State)
+	require.Equal(t, 1, strings.Count(h.Read("applied"), "first"))
+}
+
 func TestADeletedStateDirectoryLeavesOneWorker(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
