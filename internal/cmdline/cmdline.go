@@ -25,8 +25,11 @@ type Command struct {
 	// Parts are the commands of the shell line or package script that it runs,
 	// less those that only prepare for the others or filter their output.
 	Parts []Command
-	// Files are the absolute paths that the shell, or tee, writes its output to.
-	Files []string
+	// Line is the text of a shell line, with its variables and redirections.
+	Line string
+	// Files are the absolute paths that the shell, or tee, empties and writes its
+	// output to. Appended are those that it adds its output to.
+	Files, Appended []string
 	// Unknown marks a loop, a condition or anything else that was not understood.
 	Unknown bool
 }
@@ -81,12 +84,14 @@ func (c Command) All() []Command {
 	return all
 }
 
-// Arguments returns the words of the command and of all its parts.
+// Arguments returns the words of the command and of all its parts, and the text of each shell line.
 func (c Command) Arguments() []string {
 	var words []string
 	for _, part := range c.All() {
 		if len(part.Forms) > 0 {
 			words = append(words, part.Forms[0]...)
+		} else {
+			words = append(words, part.Line)
 		}
 	}
 	return words

@@ -33,7 +33,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line, pattern string) {
 		for _, c := range Read([]string{line}, true, dir).All() {
 			Pattern(pattern).Matches(c)
-			c.MayCheckProse()
+			c.Targets()
 			for _, file := range append(c.FilesNamedBy([]string{"-o"}), c.Files...) {
 				require.True(t, filepath.IsAbs(file), file)
 			}

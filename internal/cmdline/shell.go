@@ -35,7 +35,7 @@ func (r *reader) line(text, dir string) Command {
 	if err != nil {
 		return Command{Unknown: true}
 	}
-	l := lineReader{reader: r, text: text, line: Command{Dir: dir}, dir: dir}
+	l := lineReader{reader: r, text: text, line: Command{Dir: dir, Line: text}, dir: dir}
 	l.statements(file.Stmts)
 	return l.line
 }
@@ -82,8 +82,12 @@ func (l *lineReader) statement(s *syntax.Stmt, piped bool) {
 		return
 	}
 	for _, redirect := range s.Redirs {
-		if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, redirect.Op) {
+		switch redirect.Op {
+		case syntax.RdrOut, syntax.RdrAll:
 			l.line.Files = appendFile(l.line.Files, dir, l.word(redirect.Word.Parts))
+		case syntax.AppOut, syntax.AppAll:
+			l.line.Appended = appendFile(l.line.Appended, dir, l.word(redirect.Word.Parts))
+		default:
 		}
 	}
 }
@@ -100,9 +104,13 @@ func (l *lineReader) call(call *syntax.CallExpr, piped bool) {
 	case words[0] == "cd":
 		l.dir = ""
 	case piped && words[0] == "tee":
+		files := &l.line.Files
+		if slices.Contains(words, "-a") || slices.Contains(words, "--append") {
+			files = &l.line.Appended
+		}
 		for _, name := range words[1:] {
 			if !strings.HasPrefix(name, "-") {
-				l.line.Files = appendFile(l.line.Files, l.dir, name)
+				*files = appendFile(*files, l.dir, name)
 			}
 		}
 	case piped && slices.Contains(filters, words[0]), slices.Contains(preparations, words[0]):

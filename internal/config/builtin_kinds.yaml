@@ -8,7 +8,8 @@ kinds:
   experiment:
     no_workspace: true
 
-  # Lint and build commands do not belong here: they read prose that nothing mentions.
+  # Only a program that runs nothing but the project's test code belongs here. Linters
+  # read prose that nothing mentions, and make, ctest, Maven and Gradle can run any program.
   test:
     check: true
     ignore_prose: true
@@ -33,25 +34,7 @@ kinds:
       - deno test *
       - cargo test *
       - cargo nextest run *
-      - mvn -* test -*
-      - mvn -* clean test -*
-      - mvnw -* test -*
-      - mvnw -* clean test -*
-      - gradle -* test -*
-      - gradle -* test --tests *
-      - gradlew -* test -*
-      - gradlew -* test --tests *
-      - make -* test -*
-      - make -* check -*
-      - ctest *
-      - meson test *
-    unless:
-      - deno test * --doc *
-      - make * -C*
-      - make * -f*
-      - make * --directory*
-      - make * --file*
-    report_options:
+    report_options: &reports
       - -coverprofile
       - -cpuprofile
       - -memprofile
@@ -74,6 +57,87 @@ kinds:
       - --reporter-outfile
       - --junit-path
       - --output-junit
+
+  lint:
+    check: true
+    match:
+      - go vet *
+      - golangci-lint run *
+      - staticcheck *
+      - gofmt * -l *
+      - gofmt * -d *
+      - ruff check *
+      - ruff format * --check *
+      - black * --check *
+      - isort * --check*
+      - flake8 *
+      - pylint *
+      - eslint *
+      - oxlint *
+      - stylelint *
+      - prettier * --check *
+      - prettier * -c *
+      - biome check *
+      - biome lint *
+      - biome ci *
+      - deno lint *
+      - deno fmt * --check *
+      - next lint *
+      - cargo clippy *
+      - cargo fmt * --check *
+      - clang-tidy *
+      - shellcheck *
+    unless: ["* --fix*", "* -fix*", "* --write *", gofmt * -w *]
+
+  typecheck:
+    check: true
+    match: [tsc *, tsgo *, vue-tsc *, svelte-check *, deno check *, mypy *, pyright *, basedpyright *, ty check *, cargo check *]
+
+  build:
+    check: true
+    match:
+      - go build *
+      - cargo build *
+      - cargo doc *
+      - vite build *
+      - next build *
+      - astro build *
+      - webpack -*
+      - tsup *
+      - uv build *
+      - cmake --build *
+      - meson compile *
+      - ninja -*
+      - bazel build *
+      - dotnet build *
+      - swift build *
+    unless: [cmake * --target *, cmake * -t *]
+
+  # Checks whose content is not read, and lines that join checks of several kinds.
+  check:
+    check: true
+    match: [ctest *, meson test *, bazel test *, dotnet test *, swift test *, tox -*, rspec *, phpunit *]
+    targets:
+      - test
+      - tests
+      - test[:_\-]*
+      - lint
+      - lint[:_\-]*
+      - check
+      - check[:_\-]*
+      - typecheck
+      - typecheck:*
+      - type-check
+      - vet
+      - build
+      - build:*
+      - all
+      - compile
+      - verify
+      - assemble
+    # These change something, so a second run does not stand in for the first.
+    unless: ["*:fix*", "*-fix*", "*_fix*", "*update*", "* -u *", "*deploy*", "*publish*", "*push*", "*upload*", "*:release*"]
+    report_options: *reports
 
   snapshots:
     ignore_prose: true

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -26,7 +27,7 @@ func (c Config) ChooseKind(spec task.Spec) (task.Spec, error) {
 		return spec, err
 	}
 	if spec.Delivery.Apply == "" && spec.Contract.Kind != task.NoKind {
-		spec.Contract = spec.Contract.Over(task.Contract{Writes: reportsOf(command, kind, spec)})
+		spec.Contract = spec.Contract.Over(reportsOf(command, kind, spec))
 	}
 	if err := spec.Validate(); err != nil && spec.Contract.Matched {
 		return spec, fmt.Errorf("the command matches kind %s, which --kind %s turns off: %w", spec.Contract.Kind, task.NoKind, err)
@@ -36,7 +37,7 @@ func (c Config) ChooseKind(spec task.Spec) (task.Spec, error) {
 
 // matchingKind returns the name of the kind that the command picks, if any.
 func (c Config) matchingKind(spec task.Spec, command cmdline.Command) string {
-	levels := []map[string]Kind{c.Kinds}
+	levels := kindLevels{c.Kinds}
 	// An apply must not rest on a guess, or on a file that anyone may have committed.
 	if spec.Delivery.Apply == "" {
 		// A file that cannot be read may hold a kind that would have won.
@@ -44,8 +45,10 @@ func (c Config) matchingKind(spec task.Spec, command cmdline.Command) string {
 			levels = append(levels, except(repo, c.Kinds), except(except(builtInKinds(), repo), c.Kinds))
 		}
 	}
-	name, _ := kindOf(command, levels)
-	return name
+	if name, _ := levels.kindOf(command); name != task.NoKind {
+		return name
+	}
+	return ""
 }
 
 func except(kinds, hiding map[string]Kind) map[string]Kind {
@@ -54,55 +57,113 @@ func except(kinds, hiding map[string]Kind) map[string]Kind {
 	return kinds
 }
 
-// kindOf returns the kind that matches the command, or else the one that all its
+// kindLevels holds the kinds of each place, in the order in which they win.
+type kindLevels []map[string]Kind
+
+// builtInLevel is the place of the built-in kinds, after the user's and the repository's.
+const builtInLevel = 2
+
+// checkKind is the built-in kind of a check that is known only by its name, or is made of several.
+const checkKind = "check"
+
+// kindOf returns the kind that matches the command, or else the one that its
 // parts share. idle is set for a line that only prepares, which any kind may hold.
-func kindOf(command cmdline.Command, levels []map[string]Kind) (name string, idle bool) {
-	for _, kinds := range levels {
+func (levels kindLevels) kindOf(command cmdline.Command) (name string, idle bool) {
+	for _, kinds := range levels[:min(len(levels), builtInLevel)] {
 		if name := bestMatch(command, kinds); name != "" {
 			return name, false
 		}
 	}
+	var builtIn map[string]Kind
+	if len(levels) > builtInLevel {
+		builtIn = levels[builtInLevel]
+	}
+	// What a package script holds says more than what it is called.
+	names := map[string]bool{}
 	for _, part := range command.Parts {
-		switch theirs, idle := kindOf(part, levels); {
-		case idle:
-		case theirs == "" || name != "" && theirs != name:
-			return "", false
-		default:
-			name = theirs
+		if theirs, idle := levels.kindOf(part); !idle {
+			names[theirs] = true
 		}
 	}
-	return name, name == "" && !command.Unknown && (len(command.Forms) == 0 || len(command.Parts) > 0)
+	hasUnknownPart := names[""]
+	delete(names, "")
+	known := slices.Collect(maps.Keys(names))
+	switch {
+	case len(known) == 1 && !hasUnknownPart:
+		return known[0], false
+	case slices.ContainsFunc(known, func(name string) bool { return !levels.isCheck(name) }):
+		// A part changes something, so the whole is no check, whatever it is called.
+		return task.NoKind, false
+	case len(known) > 1 && !hasUnknownPart && builtIn[checkKind].Check:
+		return checkKind, false
+	}
+	name = bestMatch(command, builtIn)
+	return name, name == "" && len(known) == 0 && !hasUnknownPart && !command.Unknown && (len(command.Forms) == 0 || len(command.Parts) > 0)
 }
 
-// bestMatch returns the kind with the most precise pattern that fits the command.
+func (levels kindLevels) isCheck(name string) bool {
+	return slices.ContainsFunc(levels, func(kinds map[string]Kind) bool { return kinds[name].Check })
+}
+
+// bestMatch returns the kind with the most precise pattern that fits the command, or else one whose targets fit.
 func bestMatch(command cmdline.Command, kinds map[string]Kind) string {
-	best, precision := "", math.MinInt
+	best, byTargets, precision := "", "", math.MinInt
 	fits := func(p cmdline.Pattern) bool { return p.Matches(command) }
+	targets := command.Targets()
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		kind := kinds[name]
 		for _, p := range kind.Match {
-			if fits(p) && p.Precision() > precision && !slices.ContainsFunc(kind.Unless, fits) && (!kind.IgnoreProse || !command.MayCheckProse()) {
+			if fits(p) && p.Precision() > precision && !slices.ContainsFunc(kind.Unless, fits) {
 				best, precision = name, p.Precision()
 			}
 		}
+		if byTargets == "" && kind.hasTargets(targets) && !slices.ContainsFunc(kind.Unless, fits) {
+			byTargets = name
+		}
 	}
-	return best
+	return cmp.Or(best, byTargets)
+}
+
+// hasTargets reports whether there are names, and each fits one of the kind's targets.
+func (k Kind) hasTargets(names []string) bool {
+	for _, name := range names {
+		if !slices.ContainsFunc(k.Targets, func(glob string) bool { fits, _ := filepath.Match(glob, name); return fits }) {
+			return false
+		}
+	}
+	return len(names) > 0
 }
 
 // reportsOf returns the files that the command line sends output to, relative to the task's directory.
-func reportsOf(command cmdline.Command, kind Kind, spec task.Spec) []string {
-	var files []string
-	for _, part := range command.All() {
-		if part.Unknown {
-			return nil
+// The line is the user's word that a lone program's report is no input. But another
+// program of the line may read it, and a file that is added to has content of its own.
+func reportsOf(command cmdline.Command, kind Kind, spec task.Spec) task.Contract {
+	var sure, unsure []string
+	var add func(part cmdline.Command, alone bool)
+	add = func(part cmdline.Command, alone bool) {
+		alone = alone && len(part.Parts) <= 1
+		if files := slices.Concat(part.Files, part.FilesNamedBy(kind.ReportOptions)); alone {
+			sure = append(sure, files...)
+		} else {
+			unsure = append(unsure, files...)
 		}
-		for _, file := range slices.Concat(part.Files, part.FilesNamedBy(kind.ReportOptions)) {
-			if rel, err := filepath.Rel(spec.Dir, file); err == nil && !slices.Contains(files, rel) {
-				files = append(files, rel)
-			}
+		unsure = append(unsure, part.Appended...)
+		for _, inner := range part.Parts {
+			add(inner, alone)
 		}
 	}
-	return files[:min(len(files), max(0, task.MaxListItems-len(spec.Contract.Writes)))]
+	if !slices.ContainsFunc(command.All(), func(part cmdline.Command) bool { return part.Unknown }) {
+		add(command, true)
+	}
+	relative := func(files, listed []string) (paths []string) {
+		for _, file := range files {
+			if rel, err := filepath.Rel(spec.Dir, file); err == nil && len(paths)+len(listed) < task.MaxListItems {
+				paths = append(paths, rel)
+			}
+		}
+		return paths
+	}
+	return task.Contract{Writes: relative(sure, spec.Contract.Writes), MayWrite: relative(unsure, spec.Contract.MayWrite)}
 }
 
 // AboutKind says which kind a task's command picked, or what kept it from picking one,
@@ -136,6 +197,7 @@ func aboutMatch(spec task.Spec) []string {
 			effects = append(effects, words)
 		}
 	}
+	effect(c.Check, "it is a check")
 	effect(c.NoWorkspace, "local files do not count")
 	effect(!c.NoWorkspace && spec.IgnoresProse(), "prose that no code mentions does not count")
 	effect(!c.NoWorkspace && len(c.Writes)+len(c.Output) > 0, "its output does not count")

@@ -37,18 +37,25 @@ func chosen(t *testing.T, c Config, spec task.Spec) task.Contract {
 func TestTheCommandPicksABuiltInKind(t *testing.T) {
 	dir := repository(t, map[string]string{
 		"package.json": "\ufeff" + `{"scripts": {"test": "cross-env CI=1 vitest run", "check": "eslint . && npm test", "fmt": "prettier --write .",
-			"prechecked": "eslint .", "checked": "jest", "preunit": "echo go", "unit": "nyc -r text tape 'test/*.js'", "loop": "npm run loop && npm run loop"}}`,
+			"test:own": "node test.js", "lint": "eslint --fix . && tsc", "prechecked": "eslint .", "checked": "jest", "preunit": "echo go", "unit": "nyc -r text tape 'test/*.js'", "loop": "npm run loop && npm run loop"}}`,
 		"node_modules/.bin/jest": "",
 		"web/package.json":       `{"scripts": {"test": "eslint . && jest"}}`,
-		"Makefile":               "CC := gcc\r\ntest: unit\r\nunit:\r\n\t./run\r\ncheck: unit \\\r\n style\r\nstyle:\r\n\t$(RUFF) check .\r\n",
-		"java/pom.xml":           "<plugin>spotless-maven-plugin</plugin>",
 	})
 	for kind, lines := range map[string][]string{
 		"test": {
 			"go test", "sleep 5; go test", "CGO_ENABLED=0 /usr/local/go/bin/go test -race $(go list ./...)", "go test ./... 2>&1 | tail -n 50", "cd web && npx -y vitest@3 run",
 			"python3.12 -X dev -m pytest -x", "uv run --with hypothesis python -m unittest", ". .venv/bin/activate; coverage run -m pytest", "timeout -k 5 10m nice -n 5 cargo +nightly test",
-			"bash -lc 'go test ./a && go test ./b'", "npm test", "pnpm t", "npm run -s unit", "pnpm jest", "node --experimental-strip-types --test", "time make -j4 test",
-			"./mvnw -q test -Dtest=A", "./gradlew test", "ctest --output-on-failure",
+			"bash -lc 'go test ./a && go test ./b'", "npm test", "pnpm t", "npm run -s unit", "pnpm jest", "node --experimental-strip-types --test",
+		},
+		"lint":      {"go vet ./...", "golangci-lint run", "uv run --with pytest ruff check", "gofmt -l .", "ruff format --check", "cargo fmt -- --check", "prettier --check .", "cargo clippy --all-targets"},
+		"typecheck": {"npx tsc --noEmit", "python -m mypy .", "cargo check"},
+		"build":     {"go build ./...", "cargo build --release", "cmake --build out"},
+		"check": {
+			"go build && go test", "npm run check", "npm run checked", "cd web; npm test", "cd $DIR; npm test", "npm run test:own",
+			"time make -j4 test", "make", "make -j 4 lint test CC=clang", "make test -C web", "make clean all", "just test", "ctest --output-on-failure",
+			"./mvnw -q test -Dtest=A", "cd java && mvn clean verify", "./gradlew :app:test --tests A",
+			"npm test -w web", "npm run test:unit -w x", "npm -w x run lint", "pnpm --filter x test", "pnpm -r --filter=x run build", "yarn workspace x test", "yarn workspaces foreach -A run lint", "bun run --filter x test",
+			"turbo run lint test --filter web", "npx turbo web#build", "nx test app", "npx nx run app:build:production", "nx run-many -t lint test -p a b", "nx affected --targets=lint,typecheck",
 		},
 		"snapshots":      {"npx vitest run -u", "npm test -- -u", "pnpm test -u", "go test ./... -update"},
 		"format-go":      {"gofmt -l -w .", "go tool goimports -w ."},
@@ -61,10 +68,10 @@ func TestTheCommandPicksABuiltInKind(t *testing.T) {
 		"install-locked": {"npm ci", "uv sync --locked", "python -m pip install -e ."},
 		"wait":           {"gh run watch 12 --exit-status", "kubectl -n web wait --for=condition=Ready pod/a", "docker pull debian"},
 		"": {
-			"true", "echo go test", "sleep 5", "go testify", "go vet ./...", "go build && go test", "gofmt -w . && go test", "go test; ./deploy", "cat README.md | go test", "echo a | grep -f README.md; go test",
-			"for i in 1 2; do go test; done", "go test 'unclosed", "uv run --with pytest ruff check", "python x.py -m pytest", "python",
-			"gofmt -l .", "ruff format --check", "cargo fmt -- --check", "prettier --check .", "npm run check", "npm run checked", "npm run loop", "npm test -w web", "cd web; npm test",
-			"cd $DIR; npm test", "make check", "make lint test", "make test -C web", "cd java && mvn test", "kubectl wait -f job.yaml", "gh run watch && go test",
+			"true", "echo go test", "sleep 5", "go testify", "gofmt -w . && go test", "go test; ./deploy", "cat README.md | go test", "echo a | grep -f README.md; go test",
+			"for i in 1 2; do go test; done", "go test 'unclosed", "python x.py -m pytest", "python", "npm run loop", "kubectl wait -f job.yaml", "gh run watch && go test",
+			"make deploy", "make test install", "make clean", "mvn deploy", "npm run lint:fix -w x", "npm test -w x -- -u", "npm run lint", "npm run build:deploy", "npm -w test run ship", "npm view test",
+			"pnpm --filter test deploy", "turbo run build ship", "nx deploy test", "nx run test:ship", "nx run-many -t build ship", "nx affected", "golangci-lint run --fix",
 		},
 	} {
 		for _, line := range lines {
@@ -78,18 +85,41 @@ func TestTheCommandPicksABuiltInKind(t *testing.T) {
 
 func TestReportsThatTheCommandNames(t *testing.T) {
 	dir := repository(t, nil)
+	// Those after the bar are only probably the job's.
 	for line, want := range map[string]string{
 		"pytest --junitxml=a.xml --html b.html --cov-report=xml:c.xml --cov-report=term": "a.xml b.html c.xml",
 		"cd web && go test -coverprofile c.out >../log 2>/dev/null":                      "log web/c.out",
-		"(cd web; ./train) 2>&1 | tee -a 'train log' >>all":                              "all train log",
+		"(cd web; ./train) 2>&1 | tee 'train log' >all":                                  "all train log",
+		"./train 2>>errors | tee -a notes.md":                                            "| errors notes.md",
+		"./generate >schema.go && go test":                                               "| schema.go",
+		"sh -c './generate >schema.go; go test' >log":                                    "log | schema.go",
 		"./train --html page.html >$OUT 2>~/err":                                         "",
 		"echo x >src/a.go; go test":                                                      "",
 		"pytest --html . --junitxml ..":                                                  "",
 		"./train >log; while :; do cd x; done":                                           "",
 	} {
-		got := chosen(t, Config{}, shellSpec(dir, line)).Writes
-		assert.ElementsMatch(t, strings.Fields(want), strings.Fields(strings.Join(got, " ")), line)
+		got := chosen(t, Config{}, shellSpec(dir, line))
+		sure, unsure, _ := strings.Cut(want, "|")
+		assert.ElementsMatch(t, strings.Fields(sure), strings.Fields(strings.Join(got.Writes, " ")), line)
+		assert.ElementsMatch(t, strings.Fields(unsure), strings.Fields(strings.Join(got.MayWrite, " ")), line)
 	}
+}
+
+func TestOnlyTheUserVouchesForAFile(t *testing.T) {
+	for name, kind := range builtInKinds() {
+		assert.Empty(t, kind.Writes, name)
+		assert.False(t, kind.Check && len(kind.MayWrite) > 0, "%s: a job that changes files is no check", name)
+	}
+}
+
+func TestAKindOfYourOwnCanBeACheck(t *testing.T) {
+	user, err := Parse("config.yaml", []byte("kinds: {e2e: {check: true, match: ./e2e *, targets: 'e2e*'}}"))
+	require.NoError(t, err)
+	for line, kind := range map[string]string{"./e2e": "e2e", "pnpm -r e2e:web": "e2e", "go vet && ./e2e": "check"} {
+		assert.Equal(t, task.Contract{Kind: kind, Matched: true, Check: true}, chosen(t, user, shellSpec(t.TempDir(), line)), line)
+	}
+	_, err = Parse("config.yaml", []byte("kinds: {e2e: {targets: '['}}"))
+	assert.ErrorContains(t, err, "is no glob")
 }
 
 func TestWhoseKindWins(t *testing.T) {

@@ -26,6 +26,8 @@ type Kind struct {
 	// Match picks the kind for a command that names none, and Unless rules that out.
 	Match  []cmdline.Pattern `json:"match"`
 	Unless []cmdline.Pattern `json:"unless"`
+	// Targets picks the kind for a task runner, such as make or npm, if each name that it is given fits one of these globs.
+	Targets []string `json:"targets"`
 	// ReportOptions are the command's options that name a file for it to write.
 	ReportOptions []string `json:"report_options"`
 	// Rewrites is a key of release 0.2.0. It is read only to tell the user what has replaced it.
@@ -41,12 +43,17 @@ func (k Kind) validate() error {
 		return errors.New("a kind cannot name another kind: copy its keys")
 	case k.Matched:
 		return errors.New("matched is no key of a kind: did you mean match?")
-	case len(k.Match)+len(k.Unless)+len(k.ReportOptions) > 4*task.MaxListItems:
-		return fmt.Errorf("match, unless and report_options have over %d entries: combine some", 4*task.MaxListItems)
+	case len(k.Match)+len(k.Unless)+len(k.Targets)+len(k.ReportOptions) > 4*task.MaxListItems:
+		return fmt.Errorf("match, unless, targets and report_options have over %d entries: combine some", 4*task.MaxListItems)
 	}
 	for _, p := range slices.Concat(k.Match, k.Unless) {
 		if strings.TrimSpace(string(p)) == "" || len(p) > maxPatternBytes {
 			return fmt.Errorf("the pattern %.40q is empty or over %d bytes: write one like 'go test *'", p, maxPatternBytes)
+		}
+	}
+	for _, glob := range k.Targets {
+		if _, err := filepath.Match(glob, ""); err != nil || glob == "" {
+			return fmt.Errorf("%.40q in targets is no glob: write one like 'test:*'", glob)
 		}
 	}
 	return errors.Join(k.Validate(), k.Classifier.validate())
