@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ import (
 
 // app is what the commands share.
 type app struct {
+	// args is the whole command line.
+	args           []string
 	env            program.Env
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -40,7 +43,7 @@ type app struct {
 
 // Main runs one command and returns its exit code.
 func Main(args []string, env program.Env, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr, stopWatching: func() {}}
+	a := &app{args: args, env: env, stdin: stdin, stdout: stdout, stderr: stderr, stopWatching: func() {}}
 	a.agent = sync.OnceValue(func() agents.Caller { return agents.Detect(env) })
 	root := a.root()
 	root.SetArgs(args)
@@ -92,7 +95,7 @@ A duration is written like 90s, 5m, 1h30m or 7d.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err := cmd.ValidateFlagGroups(); err != nil {
+			if err := cmp.Or(cmd.ValidateFlagGroups(), checkRepeats(cmd, a.args)); err != nil {
 				return err
 			}
 			a.began = true

@@ -38,7 +38,7 @@ func jobFlags(flags *pflag.FlagSet, ask *client.Ask) {
 	flags.Var(duration(&spec.Timeout), "timeout", "stop the job after this long")
 	flags.Var(optionalDuration{&spec.Grace}, "grace", "when the job is stopped, wait this long between SIGTERM and SIGKILL (default "+task.DefaultGrace.String()+")")
 	flags.Var(stallFlag{durationFlag{&spec.Stall}, &spec.NoStall}, "stall", "report once if the job prints nothing and uses no CPU for this long; 0 for never (default "+task.DefaultStall.String()+")")
-	flags.StringVar(&spec.WakeOn, "wake-on", "", "report the first line that matches this `REGEX`; the job goes on")
+	flags.Var(patternFlag{&spec.WakeOn}, "wake-on", "report the first line that matches this `REGEX`; the job goes on (repeatable)")
 	flags.StringVar(&spec.TailFile, "tail-file", "", "take the tail from this `file`, which the job writes")
 	flags.StringVar((*string)(&spec.ID), "id", "", "use this `ID`; the same request again starts nothing")
 	flags.BoolVar(&ask.Waiting, "wait", false, "wait for the result, and exit with the job's code")

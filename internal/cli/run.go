@@ -20,9 +20,9 @@ func (a *app) run() *cobra.Command {
 		Short: "Start a job, and return at once",
 		Long: `Start a job, print its ID, and say who will be told when it ends.
 
-The job gets this directory, environment, umask, limits and priority, and any
-input that is piped to run. It outlives this shell. A CMD is a shell line, run in
-the job's directory with its environment.`,
+The job gets this directory, environment, umask, limits and priority, and this
+stdin unless that is a terminal. It outlives this shell. A CMD is a shell line,
+run in the job's directory with its environment.`,
 		Example: `  starter run --why "do the tests pass?" -- go test ./...
   starter run --shell --timeout 20m --output build.log -- 'make build | tee build.log'
   starter run --kind experiment --report -- python train.py
@@ -33,8 +33,11 @@ the job's directory with its environment.`,
 			for _, id := range *after {
 				ask.Spec.After = append(ask.Spec.After, task.ID(id))
 			}
-			var err error
-			if ask.Input, err = a.input(stdin); err != nil {
+			err := checkDescriptors(a.args)
+			if err == nil {
+				ask.Input, ask.Stream, err = a.input(stdin)
+			}
+			if err != nil {
 				return err
 			}
 			dispatched, err := a.dispatch(cmd.Context(), ask)
@@ -43,6 +46,9 @@ the job's directory with its environment.`,
 			}
 			if dispatched.Existing && ask.Spec.ID != "" {
 				a.remark("Task %s was started before, and is not started again.", dispatched.ID)
+				if ask.Stream != nil {
+					a.remark("Nothing was read from stdin, so it was not compared with that task's input.")
+				}
 			}
 			return a.started(cmd.Context(), dispatched, ask.Waiting)
 		},
@@ -75,17 +81,26 @@ func (a *app) started(ctx context.Context, d api.Dispatched, wait bool) error {
 
 func (a *app) rerun() *cobra.Command {
 	var ask client.Ask
+	var stdin inputChoice
 	command := &cobra.Command{
 		Use:   "rerun ID",
 		Short: "Run a task again, as a new one",
 		Long: `Run a task's command again, with the same directory, input, contract and delivery.
-The new task has a new ID, a fresh baseline, and this shell's environment.`,
+The new task has a new ID, a fresh baseline, and this shell's environment.
+
+Input that came through a pipe was not kept. To run such a task again, pipe it
+again and add --stdin, or add --no-stdin if the job needs none.`,
 		Example: "  starter rerun k3f9 --wait",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ask.Spec.Session, ask.Agent = task.SessionID(a.session), a.agent()
 			id, err := a.whole(cmd.Context(), args[0])
 			if err != nil {
 				return err
+			}
+			if ask.NewInput = stdin.take || stdin.leave; ask.NewInput {
+				if ask.Input, _, err = a.input(stdin); err != nil {
+					return err
+				}
 			}
 			dispatched, err := a.worker.Rerun(cmd.Context(), id, ask)
 			if err != nil {
@@ -95,5 +110,6 @@ The new task has a new ID, a fresh baseline, and this shell's environment.`,
 		},
 	}
 	command.Flags().BoolVar(&ask.Waiting, "wait", false, "wait for the result, and exit with the job's code")
+	stdin.addFlags(command)
 	return a.onTasks(command, cobra.ExactArgs(1), task.Filter{})
 }

@@ -45,7 +45,7 @@ line, the exit code is the job's, or 1 if it succeeded.`,
 		},
 	}
 	command.Flags().Var(duration(&timeout), "timeout", "stop waiting after this long; the job goes on")
-	command.Flags().StringVar(&pattern, "for", "", "wait for a line that matches this `REGEX`, and not for the end")
+	command.Flags().Var(patternFlag{&pattern}, "for", "wait for a line that matches this `REGEX`, and not for the end (repeatable)")
 	return a.onTasks(command, cobra.MinimumNArgs(1), task.Filter{Open: true})
 }
 

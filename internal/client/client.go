@@ -15,9 +15,11 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"os"
 	"syscall"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/handover"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/install"
 	"github.com/rouse/rouse/internal/program"
@@ -51,6 +53,8 @@ type Client struct {
 	startedByWorker bool
 	// beforeRetry, if set, is called before a call is made again.
 	beforeRetry func() error
+	// handOver, if set, goes to the worker with each call.
+	handOver *os.File
 }
 
 // New returns the client for the home that env names.
@@ -134,7 +138,7 @@ func (c Client) once(ctx context.Context, path string, body []byte, offer http.H
 	request.Header.Set("Content-Type", "application/json")
 	maps.Copy(request.Header, offer)
 	// A refusal may come, and the connection close, before all of a large request is written.
-	_ = request.Write(conn)
+	_ = request.Write(handover.Sender(conn, c.handOver))
 	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // replyBody closes the connection.
 	if err != nil {
 		_ = reply.Close()

@@ -27,15 +27,21 @@ type Ask struct {
 	Waiting bool
 	// Polled says that the caller will poll for the result.
 	Polled bool
-	// Input is the job's stdin.
+	// Input is the job's stdin, which is kept with the task.
 	Input []byte
+	// Stream, in place of Input, is handed to the job unread.
+	Stream *os.File
+	// NewInput has a rerun take Input, and not that of the first run.
+	NewInput bool
 }
+
+func (a Ask) hasInput() bool { return len(a.Input) > 0 || a.Stream != nil }
 
 // MaxInputBytes is the limit on a job's stdin, which is stored with its task.
 const MaxInputBytes = 128 << 20
 
 // ErrInputTooLarge refuses input over MaxInputBytes.
-var ErrInputTooLarge = task.Refuse(fmt.Errorf("the input is over the limit of %d MiB: have the job read it by itself, as in --shell 'COMMAND < FILE'", MaxInputBytes>>20))
+var ErrInputTooLarge = task.Refuse(fmt.Errorf("the input is over the limit of %d MiB: give it to `starter run` without --stdin, or have the job read it from a file", MaxInputBytes>>20))
 
 // Session returns the caller's session: the one given, else ROUSE_SESSION, else the agent's own.
 func (c Client) Session(given task.SessionID, agent agents.Caller) task.SessionID {
@@ -62,7 +68,7 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 		if err := staged.WriteInput(ask.Input); err != nil {
 			return task.Refuse(fmt.Errorf("store the job's input: %w", err))
 		}
-		if err := c.standBy(staged, request.Spec); err != nil {
+		if err := c.standBy(staged, request.Spec, ask.Stream); err != nil {
 			return err
 		}
 		if ask.Agent == (agents.Caller{}) {
@@ -74,7 +80,7 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 		return api.Dispatched{}, err
 	}
 	// A worker that stops during the baseline deletes what it had taken.
-	c.beforeRetry = stage
+	c.beforeRetry, c.handOver = stage, ask.Stream
 	endpoint := api.Dispatch
 	if request.Spec.Followed() != nil {
 		endpoint = api.Follow
@@ -82,7 +88,9 @@ func (c Client) Dispatch(ctx context.Context, ask Ask) (api.Dispatched, error) {
 	dispatched, err := endpoint.Call(ctx, c, api.DispatchRequest{Ticket: ticket, ID: request.Spec.ID, Waiting: ask.Waiting})
 	if err == nil && dispatched.Existing {
 		// The input never reaches the worker, which compares the rest.
-		if first, err := c.Home.Task(dispatched.ID).Input(); err != nil || !bytes.Equal(first, ask.Input) {
+		first, err := c.Home.Task(dispatched.ID).Input()
+		bothStreams := errors.Is(err, home.ErrInputNotKept) && ask.Stream != nil
+		if !bothStreams && (err != nil || !bytes.Equal(first, ask.Input)) {
 			return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request, with other input: choose another --id", dispatched.ID))
 		}
 	}
@@ -112,19 +120,19 @@ func (c Client) request(ask Ask) (home.Request, error) {
 	if err := spec.Validate(); err != nil {
 		return home.Request{}, err
 	}
-	if err := cmp.Or(checkInput(ask.Input, spec), c.checkProgram(spec)); err != nil {
+	if err := cmp.Or(checkInput(ask), c.checkProgram(spec)); err != nil {
 		return home.Request{}, err
 	}
 	config, err := home.FindConfig(c.Env)
-	return home.Request{Spec: spec, Config: config, NoWake: ask.NoWake, Polled: ask.Polled}, err
+	return home.Request{Spec: spec, Config: config, NoWake: ask.NoWake, Polled: ask.Polled, Streamed: ask.Stream != nil}, err
 }
 
-func checkInput(input []byte, spec task.Spec) error {
+func checkInput(ask Ask) error {
 	switch {
-	case len(input) > MaxInputBytes:
+	case len(ask.Input) > MaxInputBytes:
 		return ErrInputTooLarge
-	case len(input) > 0 && spec.On != "":
-		return task.Refuse(errors.New("input on stdin cannot go to another machine: have the job fetch it, or add --no-stdin if it needs none"))
+	case ask.hasInput() && ask.Spec.On != "":
+		return task.Refuse(errors.New("stdin is a pipe or a file, and cannot go to another machine: have the job fetch its input, or add --no-stdin if it needs none"))
 	}
 	return nil
 }
@@ -167,7 +175,12 @@ func (c Client) Rerun(ctx context.Context, id string, ask Ask) (api.Dispatched, 
 	if err != nil {
 		return api.Dispatched{}, fmt.Errorf("task %s cannot be run again, as its request is gone: %w", t.ID, err)
 	}
-	if ask.Input, err = c.Home.Task(t.ID).Input(); err != nil {
+	if !ask.NewInput {
+		ask.Input, err = c.Home.Task(t.ID).Input()
+	}
+	if errors.Is(err, home.ErrInputNotKept) {
+		return api.Dispatched{}, task.Refuse(fmt.Errorf("task %s was not run again, as %w: pipe its input to `starter rerun --stdin %[1]s`, or use `starter rerun --no-stdin %[1]s` if it needs none", t.ID, err))
+	} else if err != nil {
 		return api.Dispatched{}, fmt.Errorf("task %s cannot be run again, as its input cannot be read: %w", t.ID, err)
 	}
 	session := cmp.Or(c.Session(ask.Spec.Session, ask.Agent), request.Spec.Session)

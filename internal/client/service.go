@@ -147,8 +147,8 @@ func (s *Service) listByPages(ctx context.Context, path string, body []byte) ([]
 // Run starts a task on the service. Nothing of this machine goes with it.
 func (s *Service) Run(ctx context.Context, ask Ask) (api.Dispatched, error) {
 	switch {
-	case len(ask.Input) > 0:
-		return api.Dispatched{}, task.Refuse(errors.New("input on stdin cannot go to a service: have the job fetch it, or add --no-stdin if it needs none"))
+	case ask.hasInput():
+		return api.Dispatched{}, task.Refuse(errors.New("stdin is a pipe or a file, and cannot go to a service: have the job fetch its input, or add --no-stdin if it needs none"))
 	case len(ask.Spec.Env) > 0:
 		return api.Dispatched{}, task.Refuse(errors.New("--env cannot send a variable to a service: drop it"))
 	case ask.Spec.Dir != "" && !filepath.IsAbs(ask.Spec.Dir):

@@ -15,6 +15,7 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/handover"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/task"
@@ -115,6 +116,9 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 	if err := dir.WriteRequest(request); err != nil {
 		return task.Task{}, err
 	}
+	if err := d.holdStream(ctx, dir, request); err != nil {
+		return task.Task{}, err
+	}
 	spec := request.Spec
 	if spec.Delivery.Wake, err = d.willWake(dir, request); err != nil {
 		return task.Task{}, err
@@ -141,6 +145,18 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 		d.awaitPoll(t.ID)
 	}
 	return t, nil
+}
+
+// holdStream gives the caller's stdin to a supervisor, unless the caller has started one with it.
+func (d *Daemon) holdStream(ctx context.Context, dir home.TaskDir, request home.Request) error {
+	if !request.Streamed || dir.Has(home.StandbyFIFO) {
+		return nil
+	}
+	stream := handover.File(ctx)
+	if stream == nil {
+		return task.Refuse(errors.New("the job's stdin did not reach the worker: add --stdin to send its content, or --no-stdin if the job needs none"))
+	}
+	return d.machine.HoldInput(dir.ID(), stream)
 }
 
 // complete lays the request over its kind, and checks it against the config.

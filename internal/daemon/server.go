@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/rouse/rouse/internal/handover"
 	"github.com/rouse/rouse/internal/home"
 )
 
@@ -28,6 +29,7 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 	server := &http.Server{
 		Handler:           front(d.routes(ctx)),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnContext:       handover.ConnContext,
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
@@ -35,7 +37,7 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 	d.background.Go(func() { d.tidy(ctx) })
 	d.background.Go(func() { d.slots.run(ctx) })
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(handover.Listener{UnixListener: listener}) }()
 	d.Logger.Info("serving", "home", d.Home, "temporal", d.Address, "task_queue", d.TaskQueue())
 	select {
 	case err := <-failed:

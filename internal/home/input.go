@@ -7,11 +7,14 @@ import (
 )
 
 const (
-	// InputFile is the job's stdin. A job with no input has none.
+	// InputFile is the job's stdin. A job with no input has none, nor has one whose input is a stream.
 	InputFile = "stdin"
-	// StandbyFIFO is where a supervisor that the caller started waits for the job's turn.
+	// StandbyFIFO is where a supervisor that was started early waits for the job's turn.
 	StandbyFIFO = "standby"
 )
+
+// ErrInputNotKept says that a job's input was a stream, so that nobody can tell what it held.
+var ErrInputNotKept = errors.New("its stdin was a pipe or another stream, and what came through it was not kept")
 
 // WriteInput stores the job's input. It waits for the disk, since after a power
 // cut a job must not run on a part of it.
@@ -25,8 +28,11 @@ func (d TaskDir) WriteInput(input []byte) error {
 	return d.Sync(InputFile)
 }
 
-// Input returns the job's input, if it has any.
+// Input returns the job's input, if it has any, or ErrInputNotKept.
 func (d TaskDir) Input() ([]byte, error) {
+	if request, _ := d.Request(); request.Streamed {
+		return nil, ErrInputNotKept
+	}
 	input, err := os.ReadFile(d.Path(InputFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -34,7 +40,7 @@ func (d TaskDir) Input() ([]byte, error) {
 	return input, err
 }
 
-// OpenInput opens the job's input, or the null device if it has none.
+// OpenInput opens the job's stored input, or the null device if it has none.
 func (d TaskDir) OpenInput() (*os.File, error) {
 	input, err := os.Open(d.Path(InputFile))
 	if errors.Is(err, fs.ErrNotExist) {

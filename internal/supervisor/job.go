@@ -39,7 +39,7 @@ type job struct {
 }
 
 // start launches the job as its caller would have, but with no terminal.
-func start(dir home.TaskDir) (*job, error) {
+func start(dir home.TaskDir, stoodBy bool) (*job, error) {
 	request, err := dir.Request()
 	if err != nil {
 		return nil, fmt.Errorf("its request cannot be read: %w", err)
@@ -63,7 +63,7 @@ func start(dir home.TaskDir) (*job, error) {
 	if _, err := os.Stat(spec.Dir); err != nil {
 		return nil, fmt.Errorf("its directory %s cannot be entered: %w", spec.Dir, errors.Unwrap(err))
 	}
-	input, err := dir.OpenInput()
+	input, err := openInput(dir, request, stoodBy)
 	if err != nil {
 		return nil, fmt.Errorf("its input cannot be read: %w", err)
 	}

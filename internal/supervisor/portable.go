@@ -94,21 +94,3 @@ func inspect(int) task.Spec { return task.Spec{} }
 func watchStatus(task.Process) func() *syscall.WaitStatus {
 	return func() *syscall.WaitStatus { return nil }
 }
-
-// InPipeline reports whether this process, or one that it descends from, seems to
-// be a later stage of a pipeline: a shell started it just after another that still runs.
-func InPipeline() bool {
-	all := listProcesses()
-	for own, ok := findProcess(os.Getpid()); ok; {
-		var parent process
-		parent, ok = findProcess(own.parent)
-		for _, p := range all {
-			earlier := p.start < own.start || (p.start == own.start && p.pid < own.pid)
-			if ok && strings.HasSuffix(parent.name, "sh") && p.parent == parent.pid && earlier && time.Duration(own.start-p.start)*startUnit < time.Second {
-				return true
-			}
-		}
-		own = parent
-	}
-	return false
-}

@@ -1,7 +1,11 @@
 package supervisor
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -9,14 +13,17 @@ import (
 	"github.com/rouse/rouse/internal/inherit"
 )
 
-// A supervisor stands by when the caller of `run` has started it, because the
-// worker could not give the job the caller's priority, limits or groups. It waits
-// on a FIFO in the task's directory until the worker says that the job is due.
+// A supervisor stands by when it must start before its job is due. Either the
+// job's input is a stream, which it holds, or the caller of `run` has started it,
+// because the worker could not give the job the caller's priority, limits or
+// groups. It waits on a FIFO in the task's directory until the worker calls.
 
 const (
 	standbyFlag = "--standby"
-	// standbyFD is the FIFO, which the caller opens so that no word from the worker can be missed.
-	standbyFD   = 3
+	// standbyFD is the FIFO, which is opened for the supervisor so that no word from the worker can be missed.
+	standbyFD = 3
+	// streamFD is the job's input, if that is a stream.
+	streamFD    = 4
 	standbyPoll = 500 * time.Millisecond
 	// standbyPatience is how long a supervisor that stands by has to make its claim.
 	standbyPatience = 10 * time.Second
@@ -24,6 +31,39 @@ const (
 
 // Announce tells callers what this process can pass on to the jobs that it launches.
 func Announce(h home.Home) error { return h.WriteOrigin(inherit.Self()) }
+
+// StandBy starts a supervisor for the task whose files are in staged, and will be
+// in dir when its job is due. stream is the job's stdin, or nil.
+func (l Launcher) StandBy(staged, dir home.TaskDir, stream *os.File) error {
+	fifo, err := openFIFO(staged.Path(home.StandbyFIFO))
+	if err != nil {
+		return err
+	}
+	defer fifo.Close()
+	// The shell leaves at once, so the supervisor is no descendant of this process.
+	// An agent that ends a command with all its descendants would end the job too.
+	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", `"$@" &`, "sh"}, l.Argv, []string{standbyFlag, dir.Path()})...)
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = append(slices.Clip(l.Env), "GOMAXPROCS=1"), "/", &syscall.SysProcAttr{Setsid: true}
+	if cmd.ExtraFiles = []*os.File{fifo}; stream != nil {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, stream)
+	}
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("start the job's supervisor: %w", err)
+	}
+	return nil
+}
+
+// openInput opens the job's stdin. Only a supervisor that has stood by has a stream.
+func openInput(dir home.TaskDir, request home.Request, stoodBy bool) (*os.File, error) {
+	switch {
+	case !request.Streamed:
+		return dir.OpenInput()
+	case !stoodBy:
+		return nil, errors.New("it was a pipe, which was lost while the job waited for its turn, as in a reboot. Input that is given with --stdin is kept")
+	}
+	syscall.CloseOnExec(streamFD)
+	return os.NewFile(streamFD, "stdin"), nil
+}
 
 // awaitCall reports whether the worker has called for the job. It gives up once the
 // task has been refused, or has ended without a launch.

@@ -9,7 +9,7 @@
 //     as does a byte on it. The worker removes it to say that it has the outcome;
 //   - matched.json and stalled.json are the events of a running job;
 //   - control is a FIFO on which a byte cancels the job, so no PID is trusted;
-//   - standby is a FIFO on which a byte has the caller's own supervisor launch the job;
+//   - standby is a FIFO on which a byte has a supervisor that was started early launch the job;
 //   - exit.json is the truth about the job.
 package supervisor
 
@@ -65,13 +65,14 @@ func Main(args []string, callWorker func(home.TaskDir)) {
 	dir := home.TaskDir(args[len(args)-1])
 	// Without a scope the job still runs, and shares the fate of whoever started this process.
 	_ = scope.Enter("job-" + string(dir.ID()))
-	if args[0] == standbyFlag && !awaitCall(dir) {
+	stoodBy := args[0] == standbyFlag
+	if stoodBy && !awaitCall(dir) {
 		return
 	}
-	supervise(dir, func() { callWorker(dir) })
+	supervise(dir, stoodBy, func() { callWorker(dir) })
 }
 
-func supervise(dir home.TaskDir, callWorker func()) {
+func supervise(dir home.TaskDir, stoodBy bool, callWorker func()) {
 	post, err := takePost(dir)
 	if errors.Is(err, errTaken) {
 		fmt.Print(takenMark)
@@ -89,7 +90,7 @@ func supervise(dir home.TaskDir, callWorker func()) {
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 
-	job, err := start(dir)
+	job, err := start(dir, stoodBy)
 	if err != nil {
 		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, callWorker)
 		return

@@ -20,12 +20,12 @@ func TestProcesses(t *testing.T) {
 	h := rig.New(t)
 	h.With("TZ=Etc/GMT-5", "X=1").Must("daemon", "start")
 	cases(t, h, map[string]func(*testing.T, *rig.Home){
-		"stdin and the terminal are closed, and an idle pipe holds nothing up": func(t *testing.T, h *rig.Home) {
+		"the terminal is closed, and with --no-stdin an idle pipe holds nothing up": func(t *testing.T, h *rig.Home) {
 			idle, keptOpen, err := os.Pipe()
 			require.NoError(t, err)
 			defer keptOpen.Close()
 			defer idle.Close()
-			run := h.Command("run", "--wait", "--shell", `read a || echo no stdin; { read b < /dev/tty; } 2>/dev/null || echo no terminal`)
+			run := h.Command("run", "--wait", "--no-stdin", "--shell", `read a || echo no stdin; { read b < /dev/tty; } 2>/dev/null || echo no terminal`)
 			run.Stdin = idle
 			require.Contains(t, h.Finish(run).Stdout, "no stdin\nno terminal")
 		},

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// checkRepeats refuses two values for a flag that holds one, since the first
+// would be dropped in silence. args is the whole command line.
+func checkRepeats(command *cobra.Command, args []string) error {
+	if command.DisableFlagParsing {
+		// This is cobra's own command for completions.
+		return nil
+	}
+	_, args, _ = command.Root().Find(args)
+	given := map[string]string{}
+	return command.Flags().ParseAll(args, func(flag *pflag.Flag, value string) error {
+		switch flag.Value.(type) {
+		case pflag.SliceValue, patternFlag:
+			return nil
+		}
+		if first, repeated := given[flag.Name]; repeated && first != value {
+			return fmt.Errorf("--%s takes one value, and was given two: keep one", flag.Name)
+		}
+		given[flag.Name] = value
+		return nil
+	})
+}
+
+// patternFlag joins the regular expressions that it is given into one that matches any of them.
+type patternFlag struct{ pattern *string }
+
+func (f patternFlag) Set(text string) error {
+	if *f.pattern != "" && text != "" {
+		// The groups keep an option such as (?i) to its own pattern.
+		text = "(?:" + *f.pattern + ")|(?:" + text + ")"
+	}
+	if text != "" {
+		*f.pattern = text
+	}
+	return nil
+}
+func (f patternFlag) Type() string   { return "regex" }
+func (f patternFlag) String() string { return *f.pattern }
