@@ -14,20 +14,14 @@ const (
 // findBlocks gives each title its block: the lines that say why that thing failed.
 func (e excerpt) findBlocks() {
 	e.judgeByNeighbours()
+	e.judgeFlagged()
+	e.findSurvived()
 	for i := range e {
-		if e[i].role != title {
+		if e[i].role != title || e[i].survived {
 			continue
 		}
 		e[i].title = i
-		// Most runners print the title first. One that prints it last has nothing to say after it.
-		from, to := i+1, e.blockEdge(i, 1, maxBlock)+1
-		message, weight := e.messageIn(from, to)
-		if e.isVerdictAfter(i) || weight == 0 {
-			start := e.blockEdge(i, -1, maxLeadIn)
-			if before, w := e.messageIn(start, i); w >= finding.weight() && (e[before].title == none || weight == 0 && e.isVerdictAfter(i)) {
-				from, to, message, weight = start, i, before, w
-			}
-		}
+		from, to, message, weight := e.blockOf(i)
 		for j := from; j < to; j++ {
 			e[j].title = i
 		}
@@ -35,6 +29,70 @@ func (e excerpt) findBlocks() {
 			e[message].message, e[message].clear, e[message].weight = true, weight >= finding.weight(), weight
 			// Two messages have one cause only if the lines that complete them agree as well.
 			e[message].same = shapesOf(e.messageAt(message)).same
+		}
+	}
+}
+
+// blockOf returns the block e[from:to] of a title, and its message, whose weight is 0 if there is none.
+func (e excerpt) blockOf(at int) (from, to, message int, weight float64) {
+	if _, ok := ansibleMessage(e[at].body); ok {
+		return at, at, at, 1
+	}
+	// Most runners print the title first. One that prints it last has nothing to say after it.
+	start, from, to := e.blockEdge(at, -1, maxLeadIn), at+1, e.blockEdge(at, 1, maxBlock)+1
+	if strings.HasPrefix(e[at].body, "--- FAIL") {
+		if message, weight := e.goMessageIn(from, to); weight > 0 {
+			return from, to, message, weight
+		}
+		if message, weight := e.goMessageIn(start, at); weight > 0 && e[message].title == none {
+			return start, at, message, weight
+		}
+		if hasSubtests := from < len(e) && e[from].role == title && e[from].indent > e[at].indent; hasSubtests {
+			return at, at, at, 0
+		}
+	}
+	message, weight = e.messageIn(from, to)
+	if e.isVerdictAfter(at) || weight == 0 {
+		if before, w := e.messageIn(start, at); w >= finding.weight() && (e[before].title == none || weight == 0 && e.isVerdictAfter(at)) {
+			return start, at, before, w
+		}
+	}
+	return from, to, message, weight
+}
+
+// goMessageIn returns a Go test's panic or its last report. The other lines among these may come from any test, even one that passed.
+func (e excerpt) goMessageIn(from, to int) (best int, weight float64) {
+	for i := from; i < to; i++ {
+		if strings.HasPrefix(e[i].body, "panic: ") {
+			return i, 1
+		}
+		if name, _, ok := strings.Cut(e[i].body, "_test.go:"); ok && e[i].indent > 0 && e[i].role != frame && !strings.ContainsAny(name, " \t") {
+			end := i + 1
+			for end < to && e[end].indent > e[i].indent {
+				end++
+			}
+			best, _ = e.messageIn(i, end)
+			best, weight = max(best, i), 1
+		}
+	}
+	return best, weight
+}
+
+// judgeFlagged makes a finding of the first sentence in a run of flagged lines. The rest are details and advice.
+func (e excerpt) judgeFlagged() {
+	found := false
+	for i := range e {
+		switch l := &e[i]; {
+		case !l.flagged:
+			found = false
+		case strings.HasPrefix(l.body, "Lifecycle script "):
+			// npm says here only that a script failed, whose own output is above.
+			l.role, found = exit, true
+		case found || l.role < finding && strings.Count(l.body, " ") < 2:
+		case l.role == ordinary || l.role == complaint || l.role == mention:
+			l.role, found = finding, true
+		default:
+			found = l.role.alarms()
 		}
 	}
 }
@@ -84,7 +142,7 @@ func (e excerpt) messageIn(from, to int) (best int, weight float64) {
 	said := 0
 	for i := from; i < to; i++ {
 		l, w := e[i], 0.0
-		if l.role == blank {
+		if l.role == blank || l.survived {
 			continue
 		}
 		said++

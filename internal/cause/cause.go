@@ -10,6 +10,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -22,6 +24,8 @@ const (
 	endWindow = 36 << 10
 	// lastEffort bounds the search of what no sieve went through while the job ran.
 	lastEffort = 128 << 20
+	// minClear is the least that a failed test or an error can weigh if nothing suggests that it was harmless.
+	minClear = 0.6
 )
 
 // Found is what the output says about a failure. It is masked.
@@ -30,6 +34,8 @@ type Found struct {
 	Tail string
 	// Line is the likeliest cause in one line. It is empty if the output names none.
 	Line string
+	// Clear is set if the output by itself shows that something failed, which an error that the job survived does not.
+	Clear bool
 }
 
 // Sifted is a log whose sieve has been at work while the job ran.
@@ -60,15 +66,15 @@ func Find(log io.ReaderAt, size int64, m *tail.Masker, room int) (found Found, e
 		return found, nil
 	}
 	e.findBlocks()
-	if !e.weigh() && !e.endsInRoutine() && unsearched == 0 {
-		return found, nil
-	}
+	alarming := e.weigh()
 	// Joining lines can put a label before a value.
-	found.Line = tail.Line(m.Mask(e.headline()), maxHeadline)
-	if isWhole := !strings.HasPrefix(plain, tail.Omitted) && len(plain) <= room; isWhole {
+	found.Line = withoutMiddle(tail.Line(m.Mask(e.headline()), math.MaxInt))
+	found.Clear = found.Line != "" && slices.ContainsFunc(e, func(l line) bool { return l.weight >= minClear })
+	isWhole := !strings.HasPrefix(plain, tail.Omitted) && len(plain) <= room
+	if isWhole || !alarming && !e.endsInRoutine() && unsearched == 0 {
 		return found, nil
 	}
-	p := layout{excerpt: e, room: room, inexact: sieve.thinned || unsearched > 0}
+	p := layout{excerpt: e, room: room}
 	if unsearched > 0 {
 		p.note = fmt.Sprintf("[… %s of the output came too fast to be searched …]", humanize.IBytes(uint64(unsearched)))
 	}

@@ -3,6 +3,8 @@ package cause
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -74,6 +76,22 @@ func TestLookAlikeLinesFoldAndLeaveTheLastWords(t *testing.T) {
 	require.Equal(t, "error: no config\nremoving part 1\n[… 66 more like this …]\nremoving part 68\nremoving part 69\nremoving part 70", found.Tail)
 }
 
+func TestACountOfLookAlikeLinesIsExactOrSaysAtLeast(t *testing.T) {
+	for _, each := range []int{70, 1500, 2500, 15_000} {
+		steps := sample.Numbered("processing record %d of the nightly import\n", each)
+		found := find(t, steps+"error: the disk is full\n"+steps)
+		_, after, _ := strings.Cut(found.Tail, "the disk is full\n")
+		mark := regexp.MustCompile(`\[… (at least )?(\d+) more like this`).FindStringSubmatch(after)
+		require.NotNil(t, mark, found.Tail)
+		count, _ := strconv.Atoi(mark[2])
+		if hidden := each - strings.Count(after, "processing"); mark[1] == "" {
+			require.Equal(t, hidden, count, found.Tail)
+		} else {
+			require.LessOrEqual(t, count, hidden, found.Tail)
+		}
+	}
+}
+
 func TestRunsOfBlankLinesShrink(t *testing.T) {
 	found := find(t, "error: no config\n"+sample.Numbered(passes, 50)+"almost"+strings.Repeat("\n", 500)+"done\n")
 	require.True(t, strings.HasSuffix(found.Tail, "almost\n\n\ndone"), found.Tail)
@@ -81,7 +99,7 @@ func TestRunsOfBlankLinesShrink(t *testing.T) {
 
 func TestOutputWithNoAlarmOrThatFitsIsLeftAsItIs(t *testing.T) {
 	require.Equal(t, Found{Tail: tail.Omitted + strings.TrimPrefix(sample.Numbered("\n%d", 41), "\n1\n2")}, find(t, sample.Numbered("%d\n", 41)))
-	require.Equal(t, Found{Tail: failure + "FAIL", Line: "TestAuth: auth_test.go:12: got 401, want 200"}, find(t, failure+"FAIL\n"))
+	require.Equal(t, Found{Tail: failure + "FAIL", Line: "TestAuth: auth_test.go:12: got 401, want 200", Clear: true}, find(t, failure+"FAIL\n"))
 	require.Equal(t, Found{}, find(t, "\n\n"))
 }
 
@@ -140,7 +158,7 @@ func TestSecretsAreMaskedBeforeAnythingIsCut(t *testing.T) {
 		"split by colour":   secret[:9] + "\x1b[1m" + secret[9:],
 		"by spelled colour": secret[:5] + "^[[1m" + secret[5:10] + "^[[1m" + secret[10:15] + "^[[1m" + secret[15:],
 	} {
-		for _, pad := range []int{0, maxHeadline - 30, lineStart - 25} {
+		for _, pad := range []int{0, maxLine*3/5 - 25, maxLine*2/5 - 5} {
 			found := find(t, sample.Numbered(passes, 2000)+"error: "+strings.Repeat("x", pad)+" "+printed+strings.Repeat(" y", pad)+"\n"+sample.Numbered(passes, 2000), secret)
 			require.Contains(t, found.Line, "error: ", name)
 			require.NotContains(t, found.Tail+found.Line, secret[:5], name)

@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
 	"github.com/rouse/rouse/internal/tail"
 )
 
 const (
-	maxHeadline = 200
-	maxName     = 60
+	maxName = 60
 	// minHeadline is the weight under which a line is too doubtful to be called the cause.
 	minHeadline = 0.3
 )
@@ -21,35 +19,16 @@ var measures = regexp.MustCompile(`(^| )[(\[] *\d[^)\]]*[)\]]|\.{3,}`)
 
 // headline gives the likeliest cause in one line: what failed, and its message.
 func (e excerpt) headline() string {
-	lastSaid := e.lastSaid()
-	weights := make([]float64, len(e))
-	for i, l := range e {
-		switch {
-		case l.weight == 0 || l.message:
-			weights[i] = l.weight
-		case l.role == title || l.role == totals:
-			// These say that something failed, but not why.
-			weights[i] = l.weight / 2
-		case l.role == exit || !strings.Contains(l.body, " "):
-		case l.role >= finding || i >= lastSaid && !l.routine:
-			// The weaker alarms are in many a harmless line, so they count only as last words.
-			weights[i] = l.weight
-		}
-	}
-	if slices.Max(weights) < minHeadline {
+	best := e.likeliest()
+	if best == none {
 		return ""
 	}
-	best := slices.Index(weights, slices.Max(weights))
-	// What follows a first error is often only its consequence, unless the job went on with its work in between.
-	top := weights[best]
-	for i := best - 1; i >= 0 && (e[best].message || !e[i].routine && !e[i+1].afterGap); i-- {
-		if l := e[i]; weights[i] >= 0.85*top && l.message == e[best].message && l.role != title && l.role != totals {
-			best = i
-		}
-	}
 	text := e.messageAt(best)
+	if root := e.rootOf(best); root != none {
+		text += " (caused by " + strings.TrimPrefix(e.messageAt(root), causedBy+" ") + ")"
+	}
 	if at := e[best].title; at != none && at != best {
-		if name := e.nameAt(at); name != "" && !strings.Contains(text, name) {
+		if name := e.nameAt(at); name != "" && !strings.Contains(text, name) && !strings.HasSuffix(name, "BUILD FAILURE") {
 			// A sentence is known by its start, and a path by its end.
 			text = either(strings.Contains(name, " "), tail.Start, tail.End)(name, maxName) + ": " + text
 		}
@@ -57,23 +36,44 @@ func (e excerpt) headline() string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-// messageAt joins a message with the lines that complete it, and drops what only says that it is an error.
-func (e excerpt) messageAt(at int) string {
-	text := strings.TrimPrefix(strings.TrimPrefix(e[at].body, "E  "), "##[error]")
-	if place := placeIn(text); place.found() && place.from == 0 {
-		text = text[strings.LastIndexByte(text[:place.to], '/')+1:]
-	}
-	open := scan.HasAnySuffix(text, ":", ": |-")
-	for _, l := range e[at+1 : min(len(e), at+6)] {
+// likeliest returns the line that best says why the job failed, or none.
+func (e excerpt) likeliest() int {
+	lastSaid := e.lastSaid()
+	weights := make([]float64, len(e))
+	for i, l := range e {
 		switch {
-		case l.role == blank:
-		case l.afterGap || l.role != comparison && (!open || l.givesWay()):
-			return text
-		default:
-			text, open = text+" "+l.body, strings.HasSuffix(l.body, ":")
+		case l.survived:
+		case l.weight == 0 || l.message:
+			weights[i] = l.weight
+		case l.role == title:
+			// This says what failed, but not why.
+			weights[i] = l.weight / 2
+		case l.role == totals:
+			// A count says neither, so any other line comes first.
+			weights[i] = min(l.weight/2, minHeadline)
+		case l.role == exit || !strings.Contains(l.body, " "):
+		case l.role >= finding || i >= lastSaid && !l.routine:
+			// The weaker alarms are in many a harmless line, so they count only as last words.
+			weights[i] = l.weight
 		}
 	}
-	return text
+	top := slices.Max(weights)
+	if top < minHeadline {
+		return either(isFromProgram(e[len(e)-1].body), len(e)-1, none)
+	}
+	best := slices.Index(weights, top)
+	// What follows a first error is often only its consequence, unless the job went on with its work in between.
+	for i := best - 1; i >= 0 && (e[best].message || !e[i].routine && !e[i+1].afterGap && !strings.HasPrefix(e[i].body, "Traceback (")); i-- {
+		if l := e[i]; weights[i] >= 0.85*top && l.message == e[best].message && (l.message || l.role != title && l.role != totals) {
+			best = i
+		}
+	}
+	return best
+}
+
+// isFromProgram accepts "/usr/bin/python3: No module named x" and "deploy.sh: line 2: X: unbound variable", which have no word of alarm.
+func isFromProgram(text string) bool {
+	return isSigned(text) && (text[0] == '/' || strings.Contains(text, ": line "))
 }
 
 // nameAt returns the name in a title: what is left without the verdict, the marks, the numbers and the time.

@@ -14,16 +14,19 @@ const (
 	maxLines = 100
 	// The true end is the last endLines lines, as far as they fit in a third of the room.
 	endLines, endShare = 3, 3
-	// A longer line above the end keeps its first lineStart and its last lineEnd bytes.
-	lineStart, lineEnd = 260, 70
+	// maxLine bounds a line above the true end, and the cause.
+	maxLine = 400
 )
 
 // shortened is the line as it is shown above the true end.
-func (l line) shortened() string {
-	if len(l.brief) <= lineStart+lineEnd {
-		return l.brief
+func (l line) shortened() string { return withoutMiddle(l.brief) }
+
+// withoutMiddle fits a line into maxLine. A long error begins with what failed, and ends with the reason.
+func withoutMiddle(text string) string {
+	if len(text) <= maxLine {
+		return text
 	}
-	return tail.Start(l.brief, lineStart) + strings.TrimPrefix(tail.End(l.brief, lineEnd), ellipsis)
+	return tail.Start(text, maxLine*3/5) + strings.TrimPrefix(tail.End(text, maxLine*2/5), ellipsis)
 }
 
 // trueEnd returns the first of the lines that are always shown, and their text.
@@ -43,9 +46,8 @@ type layout struct {
 	excerpt
 	room, end int
 	endText   string
-	// note is a first line, and inexact is set if the log has more look-alike lines than the excerpt.
-	note    string
-	inexact bool
+	// note is a first line that says what was not searched.
+	note string
 }
 
 // fit leaves out the least worthy lines until the tail is within its limits.
@@ -89,12 +91,14 @@ func (p layout) write(order []int) []string {
 		l := p.excerpt[i]
 		lines, previous, counted = append(lines, l.shortened()), i, false
 		gap := p.excerpt[i+1 : shown[k+1]]
-		more := 0
+		// Only lines of the excerpt are counted, so the count is exact only if searched has no gap.
+		more, searched := 0, p.excerpt
 		switch {
 		case l.message || l.weight > 0 && l.title == none:
 			more = hidden[l.same]
 			delete(hidden, l.same)
 		case l.routine:
+			searched = p.excerpt[i+1 : shown[k+1]+1]
 			for _, next := range gap {
 				more += either(next.same == l.same, 1, 0)
 			}
@@ -102,7 +106,7 @@ func (p layout) write(order []int) []string {
 		if more > 1 {
 			// Where the lines that are counted are the ones that are cut, the count is mark enough.
 			counted = len(gap) > 0 && gap[0].same == l.same && gap[len(gap)-1].same == l.same
-			lines = append(lines, fmt.Sprintf("[… %s%d more like this …]", either(p.inexact || l.routine && p.excerpt[shown[k+1]].afterGap, "at least ", ""), more))
+			lines = append(lines, fmt.Sprintf("[… %s%d more like this …]", either(searched.hasGap(), "at least ", ""), more))
 		}
 	}
 	if lastCut != none {

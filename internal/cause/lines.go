@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rouse/rouse/internal/scan"
@@ -29,6 +30,8 @@ type line struct {
 	shapes
 	// ownPlace is set if the line names a file and a line outside of libraries.
 	ownPlace bool
+	// flagged is set if a tool has put its label of an error before the line, as npm and Maven do before each line of a report.
+	flagged bool
 	// routine is set on a line among many like it, such as progress.
 	routine bool
 
@@ -38,6 +41,8 @@ type line struct {
 	weight float64
 	// message is set on the line that best says why its block failed, and clear if it is more than a guess.
 	message, clear bool
+	// survived is set if the output says that the job went on after this line.
+	survived bool
 }
 
 // An excerpt is the parts of a log that may hold the cause, and its end.
@@ -119,8 +124,12 @@ func (l *line) judge(prefixes map[string]bool) {
 	name, rest := prefixOf(l.body)
 	level := ordinary
 	if prefixes[name] {
-		l.body, level = rest, roleByWords(name)
+		l.body, level, l.flagged = rest, roleByWords(name), name == mavenLabel
 	}
+	if rest, ok := withoutErrorLabel(l.body); ok {
+		l.body, level, l.flagged = rest, mention, true
+	}
+	l.body = withoutBox(l.body)
 	l.indent = scan.Skip(l.body, 0, scan.IsSpace)
 	l.body = l.body[l.indent:]
 	l.role, l.shapes = roleOf(l.body), shapesOf(l.body)
@@ -137,6 +146,10 @@ func (l *line) judge(prefixes map[string]bool) {
 // givesWay reports that the line is never worth room for its own sake.
 func (l line) givesWay() bool {
 	return l.role == blank || l.role == passing || l.role == table || l.role == frame && !l.ownPlace
+}
+
+func (e excerpt) hasGap() bool {
+	return slices.ContainsFunc(e, func(l line) bool { return l.afterGap })
 }
 
 func (l line) standsOut() bool { return !l.givesWay() && !l.routine }

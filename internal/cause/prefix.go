@@ -69,6 +69,26 @@ func prefixOf(text string) (name, rest string) {
 	return "", text
 }
 
+const mavenLabel = "[ERROR]"
+
+// withoutErrorLabel drops the label that Maven and npm put before each line of a report, its advice included.
+func withoutErrorLabel(text string) (rest string, ok bool) {
+	for _, label := range []string{mavenLabel, "npm error", "npm ERR!"} {
+		if rest, ok := strings.CutPrefix(text, label); ok && (rest == "" || rest[0] == ' ') {
+			return strings.TrimPrefix(rest, " "), true
+		}
+	}
+	return text, false
+}
+
+// withoutBox drops the left side of the box that Terraform draws around an error. A row of a table keeps it.
+func withoutBox(text string) string {
+	if rest, ok := strings.CutPrefix(text, "│"); ok && !strings.HasSuffix(rest, "│") {
+		return strings.TrimPrefix(rest, " ")
+	}
+	return text
+}
+
 // runnerPrefixes tells a runner's prefix from a label such as "error:". A runner
 // also puts its prefix before blank and indented lines, and before most lines around.
 func runnerPrefixes(lines []line) map[string]bool {

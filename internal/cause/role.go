@@ -80,6 +80,10 @@ func roleByLayout(text string) role {
 		return either(rest == "Console", passing, title)
 	case "✕", "✗", "✖", "✘", "×", "❌", "(fail)":
 		return either(roleByWords(rest) == totals, totals, title)
+	case "fatal:", "failed:":
+		if strings.HasPrefix(rest, "[") && strings.Contains(rest, ansibleArrow) {
+			return title
+		}
 	case "E":
 		return either(strings.HasPrefix(rest, " "), diagnostic, ordinary)
 	case "at", "File", "from", "-->", "❯", "#", "created":

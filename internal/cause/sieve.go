@@ -37,8 +37,6 @@ type Sieve struct {
 	shift     int64
 	stretches []stretch
 	seen      map[shape]int
-	// thinned is set once an alarm has been dropped.
-	thinned bool
 }
 
 // A stretch is whole lines of raw output, not yet masked.
@@ -144,7 +142,6 @@ func (s *Sieve) rank(raw string) float64 {
 	s.seen[alike.same]++
 	s.seen[^alike.kin]++
 	if same >= keptAlike && r < title {
-		s.thinned = true
 		return 0
 	}
 	// Nothing else says so surely that the job has failed here, and not just logged an error.
@@ -161,7 +158,6 @@ func (s *Sieve) keep(log io.ReaderAt, size, from, to int64, rank float64) error 
 		}
 	}
 	if len(s.stretches) == maxStretches {
-		s.thinned = true
 		// Among equals one from the middle goes, since first and last errors matter most.
 		worst := maxStretches / 3
 		for i, kept := range s.stretches {

@@ -21,6 +21,8 @@ func (e excerpt) weigh() (found bool) {
 		case i > over:
 			// The step has failed, and this is the clean-up.
 			l.weight *= 0.25
+		case l.survived:
+			l.weight *= 0.5
 		case l.message || l.role == title || l.role == totals:
 		case l.title != none:
 			l.weight *= either(explained && l.role < finding, 0.3, 0.8)

@@ -63,6 +63,10 @@ func (w word) role() role {
 	case "error", "errors", "err":
 		return w.counted(w.errorRole(shouted))
 	case "fatal", "panic", "exception":
+		if scan.HasAnySuffix(w.before, "above ", "following ", "another ") {
+			// Python's sentence between two tracebacks is no error.
+			return ordinary
+		}
 		return either(w.labels() || shouted || scan.HasAnyPrefix(w.after, " in thread", " error"), diagnostic, mention)
 	case "panicked":
 		return either(strings.HasSuffix(w.after, ":"), title, diagnostic)
@@ -74,6 +78,10 @@ func (w word) role() role {
 		return mention
 	case "exit", "exited", "exiting":
 		return either(w.givesStatus(), exit, ordinary)
+	case "rejected":
+		return either(strings.HasPrefix(w.after, "]"), diagnostic, ordinary)
+	case "stop":
+		return either(w.after == "." && strings.Contains(w.before, ": *** "), diagnostic, ordinary)
 	case "undefined":
 		return either(scan.HasAnyPrefix(w.after, " reference", " symbol"), diagnostic, complaint)
 	case "cannot", "unable", "denied", "refused", "forbidden", "unresolved", "unexpected", "invalid", "conflict":
@@ -96,7 +104,7 @@ func (w word) errorRole(shouted bool) role {
 		return title
 	case strings.HasSuffix(w.before, "##["):
 		return diagnostic
-	case w.labels() && !strings.HasSuffix(w.text, "s"):
+	case w.labels() && !strings.HasSuffix(w.text, "s"), w.before == "CMake ":
 		return diagnostic
 	}
 	return mention
@@ -174,13 +182,16 @@ func (w word) count() (digits string, ok bool) {
 }
 
 func endsClause(rest string) bool {
-	return rest == "" || rest == "." || scan.HasAnyPrefix(rest, ",", ";", ")", " |", " (", " =", " in ", " out of ", " generated")
+	return rest == "" || rest == "." || scan.HasAnyPrefix(rest, ",", ";", ")", "  ", " |", " (", " =", " in ", " out of ", " generated")
 }
 
 func endsWithStatus(afterExit string) bool { return len(afterExit) <= len(" with status 255.") }
 
-// givesStatus accepts "exit code 2" and "exited with status 1", but no status of 0.
+// givesStatus accepts "exit code 2", "exited with status 1" and "returned 1 exit status", but no status of 0.
 func (w word) givesStatus() bool {
+	if w.after == " status" {
+		return strings.HasSuffix(strings.TrimRight(w.before, "123456789 "), "returned")
+	}
 	rest := strings.TrimPrefix(w.after, " with")
 	if !scan.HasAnyPrefix(rest, " code", " status") {
 		return false
