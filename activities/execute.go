@@ -73,10 +73,7 @@ func summarize(exit Exit, scrub scrubber) Executed {
 	done := Executed{Outcome: exit.Outcome}
 	done.Outcome.Detail = scrub.line(exit.Outcome.Detail)
 	found := readLogs(exit.Logs, exit.Outcome.Kind, scrub)
-	done.Tail, done.Outcome.Cause = found.Tail, ""
-	if failedByItself(exit.Outcome) {
-		done.Outcome.Cause = found.Line
-	}
+	done.Tail, done.Outcome.Cause = found.Tail, causeOf(exit.Outcome, found)
 	if exit.Result != "" && !exit.ResultLeftOut && task.FitsInResult(exit.Result) {
 		done.Result = scrub().Mask(exit.Result)
 	}

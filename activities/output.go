@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +28,9 @@ func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber) (all cause.F
 		if found.Tail != "" {
 			parts, room = append(parts, found.Tail), room-len(found.Tail)-1
 		}
-		all.Line = cmp.Or(found.Line, all.Line)
+		if found.Line != "" {
+			all.Line, all.Clear = found.Line, found.Clear
+		}
 	}
 	all.Tail = strings.Join(parts, "\n")
 	return all
@@ -65,8 +66,14 @@ func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber) (found
 	return found
 }
 
-// failedByItself reports whether the output can say why the job ended. An error
-// that it printed is not why it was cancelled, timed out or killed from outside.
-func failedByItself(outcome task.Outcome) bool {
-	return outcome.Kind == task.Failed || outcome.Kind == task.Killed && (outcome.Signal == "SIGABRT" || outcome.Signal == "SIGSEGV")
+// causeOf is empty for a job that was cancelled, timed out or killed from outside, since an error that it printed is not why it ended.
+func causeOf(outcome task.Outcome, found cause.Found) string {
+	switch {
+	case outcome.Kind == task.Failed, outcome.Kind == task.Killed && (outcome.Signal == "SIGABRT" || outcome.Signal == "SIGSEGV"):
+		return found.Line
+	case outcome.Kind == task.Ended && found.Clear:
+		// With no exit code, only the output can say that the job failed.
+		return found.Line
+	}
+	return ""
 }

@@ -16,7 +16,7 @@ const (
 	Cancelled  OutcomeKind = "cancelled"
 	TimedOut   OutcomeKind = "timed_out"
 	NotStarted OutcomeKind = "not_started"
-	Ended      OutcomeKind = "ended" // an adopted process, whose exit code the system did not tell
+	Ended      OutcomeKind = "ended" // an adopted process or a followed job whose own exit code is not known
 	Lost       OutcomeKind = "lost"  // its supervisor vanished, as in a reboot
 )
 

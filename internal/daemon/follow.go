@@ -135,11 +135,18 @@ func verdictText(t task.Task) string {
 	case diedWithSession(t) || slices.Contains([]task.OutcomeKind{task.Cancelled, task.NotStarted, task.Lost}, t.Outcome.Kind):
 		// Rouse saw no result, and the agent knows better what became of the job.
 		return ""
+	case t.Outcome.Kind == task.Ended:
+		// Claude Code may have just told its model that the job succeeded.
+		return fmt.Sprintf(opening, t.ID, unknownResultText(t))
 	case t.Verdict.Class == envelope.Applicable && !t.Envelope.Guards():
 		// No files were checked, so the verdict would tell the model nothing.
 		return ""
 	}
-	text := fmt.Sprintf(opening, t.ID, activities.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes}))
+	return fmt.Sprintf(opening, t.ID, followedAdvice(t))
+}
+
+func followedAdvice(t task.Task) string {
+	text := activities.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes})
 	if slices.ContainsFunc(t.Envelope, func(f envelope.Facet) bool { return f.Baseline.Doubt == lateBaseline }) {
 		text += " What was not checked is the time before the job went to the background."
 	}

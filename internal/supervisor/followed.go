@@ -111,7 +111,7 @@ func (j *job) followedOutcome(line lastLine, jobSeen, agentSeen time.Time) (outc
 		case age < lastLineAge || (unseen && age < unseenLastLineAge):
 			return outcome, false
 		case line.ending == exited:
-			return j.exitOutcome(line), true
+			return j.withOwnExitCode(j.exitOutcome(line)), true
 		case line.ending == killed && sessionOver:
 			return j.outcomeAt(task.Killed, diedWithSession, line.writtenAt), true
 		case line.ending == killed:
@@ -130,6 +130,7 @@ func (j *job) followedOutcome(line lastLine, jobSeen, agentSeen time.Time) (outc
 	if outcome = j.outcome(<-j.exited); outcome.Kind == task.Ended {
 		outcome.Detail = "Claude Code did not record its exit code."
 	}
+	outcome = j.withOwnExitCode(outcome)
 	if outcome.EndedAt = jobSeen.UTC(); sessionOver {
 		outcome.Detail = strings.TrimSpace("Its Claude Code session ended while it ran. " + outcome.Detail)
 	}
