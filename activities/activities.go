@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
@@ -67,6 +68,19 @@ func (h Host) scrubber(id task.ID) scrubber {
 		}
 		return tail.NewMasker(h.Secrets(id))
 	})
+}
+
+// outputFormat returns how a command's output is shown. A runner that keeps logs knows, as local.Machine does.
+func (h Host) outputFormat(id task.ID) tail.Format {
+	if runner, ok := h.Runner.(interface{ OutputFormat(task.ID) tail.Format }); ok {
+		return runner.OutputFormat(id)
+	}
+	return oneOffFormat()
+}
+
+// oneOffFormat is for output in UTF-8 that is masked only once, so that its key need not be kept.
+func oneOffFormat() tail.Format {
+	return tail.Format{MaskKey: sync.OnceValue(func() []byte { return []byte(rand.Text()) })}
 }
 
 func (s scrubber) text(text string, maxBytes int) string {

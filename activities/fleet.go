@@ -83,5 +83,6 @@ func (s *Steps) ReadLog(ctx context.Context, request LogRequest) (LogPiece, erro
 	if whole := tail.WholeLines(data); (full && whole > 0) || (!full && !request.Ended) {
 		data, next = data[:whole], next-int64(len(data)-whole)
 	}
-	return LogPiece{Data: []byte(scrub().Mask(string(data))), Next: next}, nil
+	format := s.host.outputFormat(request.Job)
+	return LogPiece{Data: []byte(scrub().ForOutput(format).Mask(format.Decode(string(data)))), Next: next}, nil
 }

@@ -94,9 +94,11 @@ func TestALogInPiecesIsWholeAndMasked(t *testing.T) {
 			all, request.Offset = append(all, piece.Data...), piece.Next
 		}
 	}
-	lines := strings.Repeat("[masked]\n", 30_000)
+	mask, _, _ := strings.Cut(read(false), "\n")
+	require.Regexp(t, `^\[masked:\w{4}\]$`, mask)
+	lines := strings.Repeat(mask+"\n", 30_000)
 	require.True(t, read(false) == lines, "a line with no end may be half a secret")
-	require.True(t, read(true) == lines+"[masked]")
+	require.True(t, read(true) == lines+mask)
 
 	own, err := runner.loadJob(task.Task{Spec: task.Spec{ID: "own", Argv: []string{"echo"}}})
 	require.NoError(t, err)

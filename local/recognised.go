@@ -5,10 +5,12 @@ import (
 	"os"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rouse/rouse/internal/dotenv"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -35,7 +37,7 @@ func recognisedIn(dir home.TaskDir) []string {
 	_ = log.CopyTo(&recogniser)
 	values, again := recogniser.Finish()
 	if offset := log.Offset - int64(again); offset-before.Offset >= worthRecording && dir.Has(home.CallerFile) {
-		_ = home.Publish(dir, searchFile, search{Offset: offset, Values: recogniser.Values})
+		_ = home.Publish(dir, searchFile, search{Offset: offset, Values: asText(recogniser.Values, dir)})
 	}
 	return values
 }
@@ -44,10 +46,16 @@ func recognisedIn(dir home.TaskDir) []string {
 // delete them. It then searches the log as it grows, until ctx ends, so that
 // little is left to search between the job's exit and its notice.
 func (j job) watchForSecrets(ctx context.Context) {
-	if secrets := secretsAround(j.spec.Dir); len(secrets) > 0 {
+	secrets := slices.Concat(
+		secretsAround(j.spec),
+		tail.SecretsInDotenv(dotenv.Below(j.spec.Dir)),
+		// A script has many variables that are no secrets, so there only the names count.
+		tail.SecretsIn(dotenv.Loaded(j.spec.Dir, j.spec.Argv)),
+	)
+	if len(secrets) > 0 {
 		kept, _ := home.Read[[]string](j.dir, home.SecretsFile)
 		// Should this fail, the files are still read again at the job's end.
-		_ = home.Post(j.dir, home.SecretsFile, slices.Compact(slices.Sorted(slices.Values(append(kept, secrets...)))))
+		_ = home.Post(j.dir, home.SecretsFile, slices.Compact(slices.Sorted(slices.Values(append(kept, asText(secrets, j.dir)...)))))
 	}
 	go func() {
 		ticks := time.Tick(searchEvery)
@@ -74,4 +82,18 @@ func logSize(dir home.TaskDir) int64 {
 	return info.Size()
 }
 
-func secretsAround(dir string) []string { return tail.SecretsInDotenv(dotenv.Around(dir)) }
+func secretsAround(spec task.Spec) []string {
+	return tail.SecretsInDotenv(dotenv.Around(spec.Dir, spec.Argv))
+}
+
+// asText decodes the secrets that are not UTF-8, since a JSON file cannot hold those.
+func asText(secrets []string, dir home.TaskDir) []string {
+	format := tail.Format{Encoding: encodingOf(localeOf(dir))}
+	texts := slices.Clone(secrets)
+	for i, secret := range secrets {
+		if !utf8.ValidString(secret) {
+			texts[i] = format.Decode(secret)
+		}
+	}
+	return texts
+}

@@ -22,7 +22,7 @@ func (m *Machine) Secrets(id task.ID) []string {
 	spec := request.Spec
 	secrets := tail.SecretsInArgv(slices.Concat(spec.Argv, spec.Contract.Probes, spec.Contract.OnlyIf, []string{spec.Delivery.Apply}))
 	kept, _ := home.Read[[]string](dir, home.SecretsFile)
-	secrets = slices.Concat(secrets, secretsAround(spec.Dir), kept)
+	secrets = slices.Concat(secrets, secretsAround(spec), kept)
 	caller, err := dir.Caller()
 	if err != nil {
 		// The task is retired, so all that its log holds is among the kept ones.
@@ -42,6 +42,11 @@ func (m *Machine) Retire(id task.ID) error {
 	dir := m.home.Task(id)
 	if !dir.Has(home.CallerFile) {
 		return nil
+	}
+	if locale := localeOf(dir); encodingOf(locale) != nil {
+		if err := home.Publish(dir, localeFile, locale); err != nil {
+			return err
+		}
 	}
 	logged, err := secretsInLog(dir, m.Secrets(id))
 	if err != nil {
@@ -74,5 +79,5 @@ func secretsInLog(dir home.TaskDir, secrets []string) ([]string, error) {
 		return nil, err
 	}
 	defer log.Close()
-	return tail.Found(log, secrets)
+	return tail.Found(log, secrets, tail.Format{Encoding: encodingOf(localeOf(dir))})
 }

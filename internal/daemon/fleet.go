@@ -11,6 +11,7 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/service"
+	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -31,10 +32,16 @@ func (d *Daemon) wireService() {
 		},
 	}
 	d.replica = &service.Replica{
-		Home: d.calls, Config: settings, OnCluster: d.Address != Embedded, Runner: struct{ rouse.FleetRunner }{d.runner},
+		Home: d.calls, Config: settings, OnCluster: d.Address != Embedded, Runner: struct{ sharedRunner }{d.runner},
 		// A shared task may have the ID of one of the home's, whose caller's config must not serve it.
 		Notifier: &notifier{setting: func(task.ID) setting { return setting{config: settings(), env: d.Env} }},
 	}
+}
+
+// sharedRunner is what a shared task may use of the home's runner.
+type sharedRunner interface {
+	rouse.FleetRunner
+	OutputFormat(id task.ID) tail.Format
 }
 
 // allow holds a task that came through Temporal to the worker's own config.

@@ -4,75 +4,24 @@ package dotenv
 import (
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/subosito/gotenv"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const (
-	// maxBytes is how much of a file is read.
-	maxBytes = 1 << 20
-	// maxNames is how many of a directory's names are looked at, since a job may
-	// run among a million files. The usual names are tried whatever the listing holds.
-	maxNames = 2000
-)
+// maxBytes is how much of a file is read.
+const maxBytes = 1 << 20
 
-var usualNames = []string{".env", ".env.local", ".env.development", ".env.test", ".env.production"}
-
-// Around returns the NAME=VALUE entries of the .env files in dir and in the root
-// of its repository. Programs disagree on how to read such files, so a name comes
-// once for each reading. A file that cannot be read has no entries.
-func Around(dir string) []string {
-	if !filepath.IsAbs(dir) {
-		return nil
-	}
-	var entries []string
-	for _, dir := range slices.Compact([]string{dir, repositoryRoot(dir)}) {
-		for _, name := range namesIn(dir) {
-			entries = append(entries, parse(read(filepath.Join(dir, name)))...)
-		}
+func entriesOf(files []string) (entries []string) {
+	slices.Sort(files)
+	for _, path := range slices.Compact(files) {
+		entries = append(entries, parse(read(path))...)
 	}
 	slices.Sort(entries)
 	return slices.Compact(entries)
-}
-
-// repositoryRoot returns dir itself if it is in no repository. It does not ask
-// git, which would add a process to each job's way to its notice.
-func repositoryRoot(dir string) string {
-	for root := dir; ; root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
-			return root
-		}
-		if root == filepath.Dir(root) {
-			return dir
-		}
-	}
-}
-
-func namesIn(dir string) []string {
-	listing, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return usualNames
-	}
-	defer listing.Close()
-	names, _ := listing.Readdirnames(maxNames)
-	if len(names) == maxNames {
-		names = append(names, usualNames...)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !isDotenv(strings.ToLower(name)) })
-}
-
-// isDotenv leaves out templates, whose values are made up and are often plain words.
-func isDotenv(name string) bool {
-	isTemplate := slices.ContainsFunc(strings.Split(name, "."), func(part string) bool {
-		return slices.Contains([]string{"example", "sample", "template", "dist"}, part)
-	})
-	return !isTemplate && (name == ".envrc" || strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env"))
 }
 
 func read(path string) string {

@@ -43,7 +43,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		write(t, dir, ".env", text)
-		require.Subset(t, Around(dir), []string{
+		require.Subset(t, Around(dir, nil), []string{
 			"FIRST=plain", "EXPORTED=single $quoted", `SPACED=with "escapes"`, `SYMBOLS=a#b$HOME\n`, "SYMBOLS=a", "TWICE=old", "TWICE=new",
 			"RETIRED=commented", "UNCLOSED=half", "dashed-name=odd", "LINES=one\ntwo", "LAST=no newline",
 		}, saved)
@@ -58,7 +58,28 @@ func TestWhichFilesAreRead(t *testing.T) {
 		write(t, outside, name, "FROM="+name)
 	}
 	require.NoError(t, syscall.Mkfifo(filepath.Join(outside, "repo/a/b/.env.local"), 0o600))
-	require.ElementsMatch(t, []string{"FROM=repo/.env", "FROM=repo/a/b/.env.staging", "FROM=repo/a/b/Prod.ENV", "FROM=repo/a/b/.envrc"}, Around(filepath.Join(outside, "repo/a/b")))
+	require.ElementsMatch(t, []string{"FROM=repo/.env", "FROM=repo/a/.env", "FROM=repo/a/b/.env.staging", "FROM=repo/a/b/Prod.ENV", "FROM=repo/a/b/.envrc"}, Around(filepath.Join(outside, "repo/a/b"), nil))
+}
+
+func TestFilesOutsideTheJobsDirectory(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", filepath.Join(dir, "home"))
+	for _, name := range []string{"api/.env", "api/deep/.env", "a/b/c/d/.env", "node_modules/x/.env", "keys.sh", "home/.keys", "home/other/.env"} {
+		write(t, dir, name, "FROM="+name)
+	}
+	for line, want := range map[string][]string{
+		"cd api && . ./.env && echo $SECRET":  {"FROM=api/.env"},
+		"cd api; cd 'deep'; npm test":         {"FROM=api/.env", "FROM=api/deep/.env"},
+		"(cd api); make -C a/b/c/d":           {"FROM=api/.env", "FROM=a/b/c/d/.env"},
+		"docker run --env-file=api/deep/.env": {"FROM=api/deep/.env"},
+		"ls api; . ./keys.sh":                 nil,
+	} {
+		require.ElementsMatch(t, want, Around(dir, []string{"sh", "-c", line}), line)
+	}
+	require.ElementsMatch(t, []string{"FROM=keys.sh", "FROM=home/.keys"}, Loaded(dir, []string{". ./keys.sh; source ~/.keys"}))
+	require.Empty(t, Below(dir), "it holds a home")
+	t.Setenv("HOME", t.TempDir())
+	require.ElementsMatch(t, []string{"FROM=api/.env", "FROM=api/deep/.env", "FROM=home/other/.env"}, Below(dir))
 }
 
 func TestUsualNamesAreFoundAmongManyFiles(t *testing.T) {
@@ -69,7 +90,7 @@ func TestUsualNamesAreFoundAmongManyFiles(t *testing.T) {
 	for _, name := range usualNames {
 		write(t, dir, name, "FROM="+name)
 	}
-	require.Len(t, Around(dir), len(usualNames))
+	require.Len(t, Around(dir, nil), len(usualNames))
 }
 
 func FuzzParse(f *testing.F) {
@@ -85,6 +106,6 @@ func BenchmarkAround(b *testing.B) {
 	dir := b.TempDir()
 	require.NoError(b, os.WriteFile(filepath.Join(dir, ".env"), []byte(strings.Repeat("SOME_SETTING=\"a value of usual length\"\n", 50)), 0o600))
 	for b.Loop() {
-		Around(dir)
+		Around(dir, nil)
 	}
 }

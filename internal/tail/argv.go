@@ -12,7 +12,7 @@ func (m *Masker) MaskArgv(argv []string) []string {
 	for i, arg := range argv {
 		f := findInArg(argv, i)
 		m.findKnown(f)
-		out[i] = m.Mask(f.result().replace(arg))
+		out[i] = m.Mask(f.result().replace(arg, m.Format()))
 	}
 	return out
 }
@@ -36,15 +36,25 @@ func findInArg(argv []string, i int) *finder {
 	f.patterns()
 	if i > 0 {
 		f.flagValue(argv[i-1], 0, len(arg))
-		if flag, _ := passwordFlagOf(argv[max(0, i-maxFlags):i]); flag != "" && strings.HasPrefix(arg, flag) && password.covers(arg[len(flag):]) {
-			f.hideValue(len(flag), len(arg))
-		} else if flag, joinedOnly := passwordFlagOf(argv[max(0, i-maxFlags) : i-1]); flag == argv[i-1] && flag != "" && !joinedOnly && password.covers(arg) {
-			f.hideValue(0, len(arg))
-		}
+		f.shortFlagValue(argv[max(0, i-maxFlags):i], 0, len(arg))
 	}
 	// Unlike in a shell line, a flag's value runs to the end of the argument.
 	if flag, _, ok := strings.Cut(arg, "="); ok {
 		f.flagValue(flag, len(flag)+1, len(arg))
 	}
 	return f
+}
+
+// shortFlagValue hides the password in the argument text[from:to], if the words
+// before it name a program that takes one there, as mysql does with -p.
+func (f *finder) shortFlagValue(before []string, from, to int) {
+	if len(before) == 0 {
+		return
+	}
+	arg, last := f.text[from:to], len(before)-1
+	if flag, _ := passwordFlagOf(before); flag != "" && strings.HasPrefix(arg, flag) && password.covers(arg[len(flag):]) {
+		f.hideValue(from+len(flag), to)
+	} else if flag, joinedOnly := passwordFlagOf(before[:last]); flag == before[last] && flag != "" && !joinedOnly && password.covers(arg) {
+		f.hideValue(from, to)
+	}
 }

@@ -21,7 +21,7 @@ func Glance(log io.Reader, limit int64) (string, error) {
 // render draws raw output. If raw is cut from something longer, its start is
 // left out: that may be the end of a secret or of an escape sequence.
 func (m *Masker) render(raw string, cut bool) string {
-	s := parse(raw)
+	s := parse(m.Format().Decode(raw))
 	text, from := string(s.text), 0
 	if cut {
 		from = min(len(text), m.reach())
@@ -40,12 +40,15 @@ func (m *Masker) render(raw string, cut bool) string {
 		if secret == nil {
 			return text[from:]
 		}
-		return m.Mask(secret[from:].replace(text[from:]))
+		return m.Mask(secret[from:].replace(text[from:], m.Format()))
 	}
 	// Drawing can also put together a secret that was printed in pieces.
 	f := finder{}
 	f.text, f.marks = s.play(from, secret)
-	f.patterns()
-	m.findKnown(&f)
-	return m.Mask(f.result().replace(f.text))
+	for i, marked := range m.find(f.text) {
+		if marked {
+			f.hide(i, i+1)
+		}
+	}
+	return m.Mask(f.result().replace(f.text, m.Format()))
 }

@@ -11,9 +11,12 @@ import (
 // SecretsIn returns the secrets in an environment of NAME=VALUE entries: the
 // values of variables with secret-looking names, and the credentials inside any value.
 func SecretsIn(env []string) []string {
-	var secrets []string
+	var secrets, settings []string
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
+		if isPlainWord(value) && namesASetting(name) {
+			settings = append(settings, value)
+		}
 		if secrecyOf(name).covers(value) {
 			secrets = append(secrets, value)
 		}
@@ -21,7 +24,8 @@ func SecretsIn(env []string) []string {
 		f.patterns()
 		secrets = append(secrets, f.values()...)
 	}
-	return distinct(slices.DeleteFunc(secrets, func(value string) bool { return len(value) < minSecret }))
+	// A word that is also the name of the database or of its user is in sight anyway, and masking it there would give it away.
+	return distinct(slices.DeleteFunc(secrets, func(value string) bool { return len(value) < minSecret || slices.Contains(settings, value) }))
 }
 
 // values returns what the finder has marked, as written and URL-decoded.

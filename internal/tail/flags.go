@@ -9,6 +9,9 @@ import (
 	"github.com/rouse/rouse/internal/scan"
 )
 
+// maxCommandLen is how far before a flag in output its program is looked for.
+const maxCommandLen = 256
+
 // passwordFlags gives the short flag after which a program takes a password. The
 // same letters mean ports and parents elsewhere.
 var passwordFlags = map[string]string{
@@ -68,7 +71,7 @@ func (f *finder) flagAt(start int) int {
 	}
 	l := label{name: flag, start: start, end: end}
 	if strings.IndexByte("paPw", flag[1]) >= 0 {
-		near := max(0, start-256)
+		near := max(0, start-maxCommandLen)
 		line := text[near+strings.LastIndexByte(text[near:start], '\n')+1 : start]
 		if short, joinedOnly := passwordFlagOf(strings.Fields(line)); short == flag[:2] {
 			from := start + len(short)
@@ -82,9 +85,13 @@ func (f *finder) flagAt(start int) int {
 			return v.to
 		}
 	}
-	if strings.HasPrefix(text[end:], " ") && (f.command || isLoginFlag(flag) && strings.Contains(text[max(0, start-256):start], "curl")) {
+	isCurl := (isLoginFlag(flag) || flag[1] == 'u') && strings.Contains(text[max(0, start-maxCommandLen):start], "curl")
+	if strings.HasPrefix(text[end:], " ") && f.command || isCurl && isLoginFlag(flag) && scan.HasAnyPrefix(text[end:], " ", "=") {
 		v := f.argumentAt(l, end+1)
 		f.flagValue(flag, v.from, v.to)
+	} else if isCurl && strings.HasPrefix(text[end:], ":") {
+		// The user's name is joined to the flag, as in -ume:password.
+		f.flagValue("-u", start+len("-u"), scan.Skip(text, end, isVisible))
 	}
 	return end
 }

@@ -20,7 +20,7 @@ type index struct {
 // A form is one way in which a secret gets written.
 type form struct {
 	text, secret string
-	// word is set for a plain word, which is no secret inside a longer one.
+	// word is set for a plain word, which is no secret inside a longer word, a name or a path.
 	word bool
 }
 
@@ -109,8 +109,17 @@ func (x *index) search(text string, found func(from, to int, secret string)) {
 	}
 }
 
-// standsAlone reports whether no small letter continues text[from:to] into a longer word.
+// standsAlone reports whether text[from:to] is no part of a longer word, a name or a path.
 func standsAlone(text string, from, to int) bool {
-	joinedBefore := from > 0 && isLower(text[from-1]) && !afterEscape(text, from) && (from < 2 || text[from-2] != '-')
-	return !joinedBefore && (to == len(text) || !isLower(text[to]))
+	before, after := text[:from], text[to:]
+	if strings.HasPrefix(after, "@") {
+		// This is a login, as in user/password@host.
+		return true
+	}
+	afterShortFlag := from >= 2 && text[from-2] == '-'
+	joinedBefore := from > 0 && isLower(text[from-1]) && !afterEscape(text, from) && !afterShortFlag ||
+		scan.HasAnySuffix(before, "/", "_") || from >= 2 && scan.HasAnySuffix(before, ".", "-") && isAlnum(text[from-2])
+	joinedAfter := after != "" && isLower(after[0]) ||
+		scan.HasAnyPrefix(after, "/", "_") || len(after) >= 2 && scan.HasAnyPrefix(after, ".", "-") && isAlnum(after[1])
+	return !joinedBefore && !joinedAfter
 }

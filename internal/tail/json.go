@@ -14,19 +14,19 @@ func isJSON(text string) bool {
 
 // replaceInJSON is replace for a valid JSON document. It keeps the structure,
 // takes escapes whole, and turns a marked number into a string.
-func (k marks) replaceInJSON(text string) string {
+func (k marks) replaceInJSON(text string, format Format) string {
 	var out strings.Builder
 	for i := 0; i < len(text); {
 		end := i + 1
 		switch b := text[i]; {
 		case b == '"':
 			end = k.widenToEscapes(text, i+1)
-			out.WriteString(`"` + k[i+1:end].replace(text[i+1:end]) + `"`)
+			out.WriteString(`"` + k[i+1:end].replace(text[i+1:end], format) + `"`)
 			end++
 		case scan.IsDigit(b) || b == '-':
 			end = scan.Skip(text, i, func(b byte) bool { return isToken(b) || b == '.' })
 			if slices.Contains(k[i:end], true) {
-				out.WriteString(`"` + masked + `"`)
+				out.WriteString(`"` + format.maskFor(text[i:end]) + `"`)
 			} else {
 				out.WriteString(text[i:end])
 			}

@@ -25,19 +25,22 @@ const (
 
 // A Masker hides known values, and whatever looks like a secret. A nil Masker
 // does only the latter. It is safe for concurrent use.
-type Masker struct{ known []*index }
+type Masker struct {
+	known  []*index
+	format Format
+}
 
 // NewMasker returns a Masker that knows these values. It ignores those shorter than six bytes.
 func NewMasker(secrets []string) *Masker { return (*Masker)(nil).with(secrets) }
 
 // with returns a Masker that knows these values too.
 func (m *Masker) with(secrets []string) *Masker {
-	more := &Masker{}
+	more := &Masker{format: m.Format()}
 	if m != nil {
 		more.known = slices.Clip(m.known)
 	}
 	if len(secrets) > 0 {
-		more.known = append(more.known, indexOf(secrets))
+		more.known = append(more.known, indexOf(more.format.withDecoded(secrets)))
 	}
 	return more
 }
@@ -71,9 +74,15 @@ func (x *index) add(secret string) {
 	slices.Sort(forms)
 	for _, written := range slices.Compact(forms) {
 		if len(written) >= minSecret {
-			x.addForm(form{text: written, secret: secret, word: len(written) < minSecretLine && every(written, isLower) && !isGenerated(written)})
+			x.addForm(form{text: written, secret: secret, word: isPlainWord(written)})
 		}
 	}
+}
+
+// isPlainWord accepts a short word or name, such as inventory or shop_dev, which a project may well use for other things.
+func isPlainWord(text string) bool {
+	const longest = 15
+	return len(text) <= longest && every(text, func(b byte) bool { return isLower(b) || b == '_' || b == '-' }) && !isGenerated(text)
 }
 
 func writtenForms(secret string) []string {

@@ -45,7 +45,9 @@ func (f *finder) labelledValues() {
 			l.start += 2
 		}
 		l.name, done = text[l.start:l.end], l.end
-		if len(l.name) > maxNameLen {
+		// Base64 often ends in pw=, so those two letters count only as a name of their own.
+		endsBase64 := at+len("pw") == l.end && (at > l.start || scan.HasAnySuffix(text[:at], "/", "+"))
+		if len(l.name) > maxNameLen || endsBase64 {
 			continue
 		}
 		if l.level = l.secrecyIn(text); l.level != public {
@@ -58,9 +60,16 @@ func (f *finder) labelledValues() {
 func (l label) secrecyIn(text string) secrecy {
 	before, after := text[:l.start], text[l.end:]
 	switch strings.ToLower(l.name) {
+	case "pw":
+		// It is also a common variable in code, so it counts only as the name of a field.
+		if scan.HasAnyPrefix(after[len(quoteAt(after, 0)):], ":", "=", " =>") {
+			return password
+		}
+		return public
 	case "pwd":
-		// It is also the working directory.
-		if strings.HasSuffix(before, ";") || l.name == "Pwd" || isNoDirectory(strings.TrimLeft(after, `=:>"' `)) {
+		// It is also the working directory, which has a slash in it.
+		isQuotedField := quoteAt(text, l.end) != "" && !strings.ContainsAny(restOfLine(text, l.end), `/\`)
+		if strings.HasSuffix(before, ";") || l.name == "Pwd" || isQuotedField || isNoDirectory(strings.TrimLeft(after, `=:>"' `)) {
 			return password
 		}
 		return public
@@ -87,7 +96,7 @@ func (l label) secrecyIn(text string) secrecy {
 
 func isNoDirectory(text string) bool {
 	word := text[:scan.Skip(text[:min(len(text), 128)], 0, isVisible)]
-	return !isPath(word) && !isCode(word) && (isSurelyGenerated(word) || isMadeUp(strings.TrimRight(word, `"',;}`)) && word[0] != '/')
+	return !isPath(strings.TrimRight(word, `"',;}`)) && !isCode(word) && (isSurelyGenerated(word) || isMadeUp(strings.TrimRight(word, `"',;}`)) && word[0] != '/')
 }
 
 // valueOf hides the label's value, and returns the offset up to which there is nothing more to find.
@@ -107,7 +116,7 @@ func (f *finder) valueOf(l label) int {
 		return end
 	}
 	// What looks like the wrapping of a value may be the start of one, so both are tried.
-	if inner := unwrap(text, start); inner > start {
+	if inner := unwrap(text, start); inner > start && maskLen(text[start:]) == 0 {
 		if v := l.valueAt(text, inner); l.isWrapped(v, text[start:inner], text) && l.accepts(v, text) {
 			return f.hideLabelled(l, v)
 		}
@@ -127,7 +136,7 @@ func (f *finder) valueOf(l label) int {
 	if end := v.passedOver(); end > 0 {
 		return end
 	}
-	if scan.HasAnyPrefix(text[v.from:], masked, "***") {
+	if scan.HasAnyPrefix(text[v.from:], maskStart, "***") {
 		return 0
 	}
 	return f.valueNearby(l)
@@ -164,6 +173,13 @@ func (l *label) findValue(text string) (start int, ok bool) {
 		return start, true
 	}
 	switch {
+	case strings.HasSuffix(before, "setvariable variable=") && closed > l.end:
+		// Azure Pipelines and GitHub Actions take variables from lines of output.
+		l.tie = assigned
+		return closed, true
+	case strings.HasSuffix(before, " name=") && strings.HasPrefix(rest, "::"):
+		l.tie = assigned
+		return sign + len("::"), true
 	case strings.HasPrefix(rest, "=") && sign == l.end && !scan.HasAnyPrefix(rest, "=> ", `=>"`, "=>'", "== "):
 		l.tie = stated
 		switch {
@@ -208,6 +224,10 @@ func (l *label) findValue(text string) (start int, ok bool) {
 	}
 	// SQL has PASSWORD 'value' and IDENTIFIED BY 'value'.
 	if (l.name == "PASSWORD" || l.name == "IDENTIFIED") && strings.HasPrefix(text[sign:], "'") {
+		l.tie = stated
+	}
+	// These commands take a name and then its value.
+	if scan.HasAnySuffix(before, "configure set ", "config set ", "set -x ", "set -gx ", "set -Ux ", "setenv ", "ENV ") {
 		l.tie = stated
 	}
 	return sign, true

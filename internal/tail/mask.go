@@ -7,9 +7,26 @@ import (
 	"github.com/rouse/rouse/internal/scan"
 )
 
-const masked = "[masked]"
+// A mask is "[masked]", or has a tag of tagLen hexadecimal digits, as in "[masked:3fa9]".
+const (
+	maskStart = "[masked"
+	masked    = maskStart + "]"
+	tagLen    = 4
+)
 
-// Mask replaces each secret in text with "[masked]". Masking again changes
+// maskLen returns the length of the mask that text starts with, or 0.
+func maskLen(text string) int {
+	const tagged = len(masked) + len(":") + tagLen
+	switch {
+	case strings.HasPrefix(text, masked):
+		return len(masked)
+	case len(text) >= tagged && strings.HasPrefix(text, maskStart+":") && text[tagged-1] == ']' && every(text[tagged-1-tagLen:tagged-1], isHexOrDash):
+		return tagged
+	}
+	return 0
+}
+
+// Mask replaces each secret in text with a mask. Masking again changes
 // nothing, and a JSON document stays one. For terminal output, use Clean.
 func (m *Masker) Mask(text string) string {
 	// A replacement can change how the text beside it reads. Each round uses up
@@ -21,9 +38,9 @@ func (m *Masker) Mask(text string) string {
 		}
 		var next string
 		if isJSON(text) {
-			next = secret.replaceInJSON(text)
+			next = secret.replaceInJSON(text, m.Format())
 		} else {
-			next = secret.replace(text)
+			next = secret.replace(text, m.Format())
 		}
 		if next == text {
 			return text
@@ -33,10 +50,11 @@ func (m *Masker) Mask(text string) string {
 }
 
 func (m *Masker) find(text string) marks {
-	f := finder{text: withoutColour(text)}
+	plain := withoutColour(text)
+	f := finder{text: withoutTags(plain)}
 	f.patterns()
 	m.findKnown(&f)
-	return f.result().onto(text)
+	return f.result().onto(plain, untagged(plain)).onto(text, uncoloured(text))
 }
 
 // marks tells, for each byte of a text, whether it is part of a secret. It is nil if none is.
@@ -44,14 +62,17 @@ type marks []bool
 
 func (k marks) has(i int) bool { return k != nil && k[i] }
 
-func (k marks) replace(text string) string {
+func (k marks) replace(text string, format Format) string {
 	var out strings.Builder
 	out.Grow(len(text))
-	for i := range len(text) {
-		if !k.has(i) {
-			out.WriteByte(text[i])
-		} else if i == 0 || !k[i-1] {
-			out.WriteString(masked)
+	for from, to := 0, 0; from < len(text); from = to {
+		for to < len(text) && k.has(to) == k.has(from) {
+			to++
+		}
+		if k.has(from) {
+			out.WriteString(format.maskFor(text[from:to]))
+		} else {
+			out.WriteString(text[from:to])
 		}
 	}
 	return out.String()
@@ -74,6 +95,9 @@ func (f *finder) patterns() {
 	f.urlCredentials()
 	f.labelledValues()
 	f.flagValues()
+	f.listedArguments()
+	f.pgpassLines()
+	f.kubernetesSecrets()
 }
 
 // hide marks text[from:to], widened to whole runes.
@@ -96,8 +120,8 @@ func (f *finder) hide(from, to int) {
 // result returns the marks, less those on what is masked already.
 func (f *finder) result() marks {
 	if f.marks != nil {
-		for i := range occurrences(f.text, masked) {
-			clear(f.marks[i : i+len(masked)])
+		for i := range occurrences(f.text, maskStart) {
+			clear(f.marks[i : i+maskLen(f.text[i:])])
 		}
 	}
 	return f.marks

@@ -102,7 +102,7 @@ func isSetting(value string) bool {
 	if name, ok := strings.CutPrefix(value, "$"); ok && every(name, isWord) && (!some(name, isLower) || !looksRandom(name) && !isGenerated(name)) {
 		return true
 	}
-	if strings.HasPrefix(value, masked) || strings.Trim(value, "*.…•") == "" {
+	if maskLen(value) > 0 || strings.Trim(value, "*.…•") == "" {
 		return true
 	}
 	for _, frame := range [][2]string{{"${", "}"}, {"$(", ")"}, {"#{", "}"}, {"{", "}"}, {"<", ">"}, {"%(", ")s"}, {"%", "%"}} {

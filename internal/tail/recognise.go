@@ -43,7 +43,7 @@ var quotedEscapes = strings.NewReplacer(`'\''`, `'`, `'"'"'`, `'`, `\\`, `\`, `\
 // recognise remembers a value, unless hiding it everywhere would hide ordinary
 // words: those of a stock password, or of a name such as wrong_password.
 func (f *finder) recognise(content string) {
-	if len(content) < minSecret || isStock(content) || strings.Contains(content, masked) {
+	if len(content) < minSecret || isStock(content) || strings.Contains(content, maskStart) {
 		return
 	}
 	if !isGenerated(content) && (isMessage(content) || !some(content, scan.IsDigit) && len(content) < 16 && secrecyOf(content) != public) {
@@ -56,7 +56,7 @@ func (f *finder) recognise(content string) {
 
 // clues are the words of which each line with a value to remember has one, unless it has an @.
 var clues = sync.OnceValue(func() *wordSet {
-	return newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl"})...)
+	return newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl", "sqlplus", "'-u'", "432:", ":*:"})...)
 })
 
 // recogniseIn returns the labelled values in text.
@@ -69,9 +69,24 @@ func recogniseIn(text string) (values []string) {
 		f.urlCredentials()
 		f.labelledValues()
 		f.flagValues()
+		f.listedArguments()
+		f.pgpassLines()
 		for _, content := range f.recognised {
 			values = append(values, strings.Clone(content))
 		}
+	}
+	return values
+}
+
+// recogniseInManifests returns the values of the Kubernetes Secrets in text, whose lines have no clue of their own.
+func recogniseInManifests(text string) (values []string) {
+	if len(manifestStarts(text)) == 0 {
+		return nil
+	}
+	f := finder{text: withoutColour(text)}
+	f.kubernetesSecrets()
+	for _, content := range f.recognised {
+		values = append(values, strings.Clone(content))
 	}
 	return values
 }
@@ -123,6 +138,8 @@ type Recogniser struct {
 
 	lines    Writer
 	previous string
+	// manifest is the output since the start of a Kubernetes manifest, which says what later lines are.
+	manifest string
 	seen     map[string]bool
 }
 
@@ -135,7 +152,8 @@ func (r *Recogniser) Write(p []byte) (int, error) {
 // Finish returns the values, with those of a last line that has no end yet. It
 // also returns how many of the last bytes to write again when going on from Values.
 func (r *Recogniser) Finish() (values []string, again int) {
-	return slices.Concat(r.Values, recogniseIn(r.previous+string(r.lines.held))), len(r.previous) + len(r.lines.held)
+	held := string(r.lines.held)
+	return slices.Concat(r.Values, recogniseIn(r.previous+held), recogniseInManifests(r.manifest+held)), max(len(r.previous), len(r.manifest)) + len(held)
 }
 
 // read takes whole lines, and returns the values that are new.
@@ -150,7 +168,9 @@ func (r *Recogniser) read(lines string) []string {
 	if known >= maxRecognised || lines == "" {
 		return nil
 	}
-	for _, content := range append(recogniseIn(r.previous+lines[:lineEnd(lines, scan.Skip(lines, 0, isBlank))]), recogniseIn(lines)...) {
+	withManifest, firstLine := r.manifest+lines, lines[:lineEnd(lines, scan.Skip(lines, 0, isBlank))]
+	r.manifest = strings.Clone(unfinishedManifest(withManifest))
+	for _, content := range slices.Concat(recogniseIn(r.previous+firstLine), recogniseIn(lines), recogniseInManifests(withManifest)) {
 		if !r.seen[content] && len(r.Values) < maxRecognised {
 			r.seen[content], r.Values = true, append(r.Values, content)
 		}

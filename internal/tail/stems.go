@@ -12,7 +12,8 @@ import (
 // that come before a secret in a sentence or a command. Searching for them first
 // spares nearly all output any closer look.
 var stems = []string{
-	"pass", "pwd", "_pw", "-pw", "secret", "token", "key", "auth", "_pat", "-pat", "jwt", "cookie", "cred", "sig", "dsn", "webhook", "bearer", "identified",
+	"pass", "pwd", "_pw", "-pw", "pw=", "pw:", "pw'", `pw"`, "pw ",
+	"secret", "token", "key", "auth", "_pat", "-pat", "jwt", "cookie", "cred", "sig", "dsn", "webhook", "bearer", "identified",
 }
 
 // A trigram is a hash of three characters that ignores their case.

@@ -9,7 +9,7 @@ import (
 // maxHeld is the most that a Writer holds back while it waits for a line's end.
 const maxHeld = 1 << 20
 
-// Writer masks a stream, and leaves all else in it as it is. It passes on whole
+// Writer decodes and masks a stream, and leaves all else in it as it is. It passes on whole
 // lines only, so that no secret is split between two writes.
 type Writer struct {
 	held []byte
@@ -23,6 +23,7 @@ func (m *Masker) Writer(w io.Writer) *Writer {
 	m = m.with(nil)
 	m.known = append(m.known, learnt)
 	return &Writer{emit: func(lines string) error {
+		lines = m.format.Decode(lines)
 		for _, secret := range recogniser.read(lines) {
 			learnt.add(secret)
 		}
@@ -74,12 +75,12 @@ func (w *Writer) Flush() error {
 	return w.emit(rest)
 }
 
-// Found returns those of the secrets that a log holds, in any form that a Masker knows.
-func Found(log io.Reader, secrets []string) ([]string, error) {
+// Found returns those of the secrets that a log holds once it is decoded, in any form that a Masker knows.
+func Found(log io.Reader, secrets []string, format Format) ([]string, error) {
 	var found []string
-	seen, all := map[string]bool{}, indexOf(secrets)
+	seen, all := map[string]bool{}, indexOf(format.withDecoded(secrets))
 	w := &Writer{emit: func(lines string) error {
-		all.search(withoutColour(lines), func(_, _ int, secret string) {
+		all.search(withoutColour(format.Decode(lines)), func(_, _ int, secret string) {
 			if !seen[secret] {
 				seen[secret], found = true, append(found, secret)
 			}

@@ -43,7 +43,7 @@ func TestOnlyAnOpenPrivateKeyHoldsLinesBack(t *testing.T) {
 func TestFoundNamesOnlyTheSecretsInTheLog(t *testing.T) {
 	plain, encoded, absent := "kq7Zp2mXv9Lr4Tn8Wb3Yc6Hd", "Jf5Gs1Vx8Qm2Ra7Ne4Ku9Pz3", "Ty6Bc3Lw9Dh1Mk5Sv8Xq2Fn7"
 	log := "saw " + plain + "\n" + strings.Repeat("filler\n", 20_000) + base64.StdEncoding.EncodeToString([]byte(encoded))
-	found, err := Found(strings.NewReader(log), []string{absent, plain, encoded})
+	found, err := Found(strings.NewReader(log), []string{absent, plain, encoded}, Format{})
 	require.NoError(t, err)
 	require.Equal(t, []string{plain, encoded}, found)
 }

@@ -36,6 +36,22 @@ func (f *finder) urlCredentials() {
 	for at := range occurrences(text, "@") {
 		f.loginBefore(at)
 	}
+	for at := range occurrences(text, "sqlplus ") {
+		f.oracleLogin(at)
+	}
+}
+
+// oracleLogin hides the password in user/password@host, on the line of the command at text[at].
+func (f *finder) oracleLogin(at int) {
+	line := restOfLine(f.text[:min(len(f.text), at+maxCommandLen)], at)
+	for word := range strings.FieldsSeq(line) {
+		user, rest, _ := strings.Cut(word, "/")
+		if end := strings.LastIndexByte(rest, '@'); end > 0 && !strings.HasPrefix(user, "@") && !isSetting(rest[:end]) {
+			from := at + strings.Index(line, word) + len(user) + len("/")
+			f.hideValue(from, from+end)
+			return
+		}
+	}
 }
 
 // userInfo hides the credentials of the URL whose authority starts at text[from].

@@ -185,7 +185,10 @@ func isNextField(rest string) bool {
 	from := scan.Skip(rest, 0, func(b byte) bool { return isCloser(b) || scan.IsSpace(b) || strings.IndexByte(`&\{`, b) >= 0 })
 	end := scan.Skip(rest, from, func(b byte) bool { return isWord(b) || b == '.' })
 	if rest[:from] == ";" && strings.HasPrefix(rest[end:], " ") && every(rest[from:end], scan.IsLetter) && end+1 < len(rest) && (scan.IsUpper(rest[end+1]) || hasPrefixFold(rest[from:], "user ")) {
-		end = scan.Skip(rest, end+1, scan.IsLetter)
+		// A connection string has names of two words, as in ;User Id=.
+		if second := scan.Skip(rest, end+1, scan.IsLetter); strings.HasPrefix(rest[second:], "=") {
+			end = second
+		}
 	}
 	name, quote := rest[from:end], quoteAt(rest, end)
 	if from == 0 || from > 8 && !every(rest[1:from], scan.IsSpace) || name == "" || !scan.HasAnyPrefix(rest[end+len(quote):], "=", ":", " = ") {

@@ -30,22 +30,50 @@ func withoutColour(text string) string {
 	if strings.IndexByte(text, escape) < 0 {
 		return text
 	}
+	return joined(text, uncoloured(text))
+}
+
+// untagged yields each stretch of text between the tags of its masks, with its offset.
+func untagged(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		from := 0
+		for at := range occurrences(text, maskStart+":") {
+			if size := maskLen(text[at:]); size > 0 {
+				if !yield(from, text[from:at+len(maskStart)]) {
+					return
+				}
+				from = at + size - len("]")
+			}
+		}
+		yield(from, text[from:])
+	}
+}
+
+// withoutTags drops the tags of masks, which would make the text around them look generated.
+func withoutTags(text string) string {
+	if !strings.Contains(text, maskStart+":") {
+		return text
+	}
+	return joined(text, untagged(text))
+}
+
+func joined(text string, stretches iter.Seq2[int, string]) string {
 	var plain strings.Builder
 	plain.Grow(len(text))
-	for _, stretch := range uncoloured(text) {
+	for _, stretch := range stretches {
 		plain.WriteString(stretch)
 	}
 	return plain.String()
 }
 
-// onto moves marks from withoutColour(text) onto text. A sequence inside a secret is marked with it.
-func (k marks) onto(text string) marks {
+// onto moves marks from the joined stretches of text onto text. A gap inside a secret is marked with it.
+func (k marks) onto(text string, stretches iter.Seq2[int, string]) marks {
 	if k == nil || len(k) == len(text) {
 		return k
 	}
 	moved := make(marks, len(text))
 	done, previousEnd := 0, 0
-	for at, stretch := range uncoloured(text) {
+	for at, stretch := range stretches {
 		if stretch == "" {
 			continue
 		}

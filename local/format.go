@@ -1,0 +1,74 @@
+package local
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/task"
+)
+
+// localeFile keeps the caller's locale once its environment is gone. A locale that is read as UTF-8 needs none.
+const localeFile = "locale.json"
+
+// OutputFormat returns how a task's output is decoded, and the key of its masks.
+func (m *Machine) OutputFormat(id task.ID) tail.Format {
+	if id.Validate() != nil {
+		return tail.Format{}
+	}
+	return tail.Format{
+		Encoding: encodingOf(localeOf(m.home.Task(id))),
+		MaskKey:  sync.OnceValue(func() []byte { return m.maskKey(id) }),
+	}
+}
+
+// maskKey derives a task's key from the machine's, so that it outlives the worker with no
+// file of its own. Each task has another, so no job can learn the masks of another's secrets.
+func (m *Machine) maskKey(id task.ID) []byte {
+	var private []byte
+	key, err := m.key()
+	if err == nil {
+		private, err = key.Bytes()
+	}
+	if err != nil {
+		// The masks then differ from one view to the next, and still hide as much.
+		private = []byte(rand.Text())
+	}
+	mac := hmac.New(sha256.New, private)
+	mac.Write([]byte("masks of " + id))
+	return mac.Sum(nil)
+}
+
+func localeOf(dir home.TaskDir) string {
+	if caller, err := dir.Caller(); err == nil {
+		return localeIn(caller.Env)
+	}
+	locale, _ := home.Read[string](dir, localeFile)
+	return locale
+}
+
+func localeIn(env program.Env) string {
+	return cmp.Or(env.Get("LC_ALL"), env.Get("LC_CTYPE"), env.Get("LANG"))
+}
+
+// encodingOf returns the encoding that a locale such as zh_CN.GBK names. It is nil
+// for UTF-8, for ASCII, which is a part of UTF-8, and for any name that is not known.
+func encodingOf(locale string) encoding.Encoding {
+	locale, _, _ = strings.Cut(strings.ToLower(locale), "@")
+	_, charset, _ := strings.Cut(locale, ".")
+	if strings.Contains(charset, "utf") || strings.Contains(charset, "ascii") {
+		return nil
+	}
+	// Locales spell these without the dash of their standard names.
+	named, _ := htmlindex.Get(strings.NewReplacer("eucjp", "euc-jp", "euckr", "euc-kr", "euccn", "gb2312", "koi8r", "koi8-r", "koi8u", "koi8-u", "big5hkscs", "big5").Replace(charset))
+	return named
+}
