@@ -45,13 +45,14 @@ func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.
 	if c.options.Host == nil {
 		return t
 	}
-	t = activities.Reread(ctx, c.host, t, began)
+	// The result is read last, so that it is never older than the verdict that an accept will name.
+	t = activities.WithResultNow(c.host, activities.Reread(ctx, c.host, t.WithAnnouncement(), began))
 	if t.AwaitsDecision() && t.Verdict.Class == envelope.Discard {
 		// A reader does not wait for a worker that is away. The next reading asks again.
 		asking, cancel := context.WithTimeout(ctx, activities.ReadingBudget)
 		defer cancel()
 		_, _ = c.update(asking, t, activities.Recheck, envelope.Acceptance{})
-		t.Apply = &task.Apply{State: task.ApplySkipped, Detail: activities.WasOvertaken, Decisions: t.Apply.Decisions}
+		t.Apply = new(t.Apply.Dropped(activities.WasOvertaken))
 	}
 	return t
 }
@@ -96,9 +97,6 @@ func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.F
 	for i := range tasks {
 		group.Go(func() error {
 			tasks[i] = c.reread(ctx, tasks[i], began)
-			if filter.Shown && tasks[i].AwaitsDecision() {
-				return c.host.Store.MarkShown(context.WithoutCancel(ctx), tasks[i])
-			}
 			return nil
 		})
 	}
@@ -122,15 +120,10 @@ func (c *Client) checkFilter(filter task.Filter) error {
 }
 
 // MarkRead notes that a person has seen a task as it stands in t. A notice that
-// came since leaves it unread. A later Accept covers the verdict in t. It needs a Store.
+// came since leaves it unread. It needs a Store.
 func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
 	if c.host.Store == nil {
 		return ErrNoStore
-	}
-	if t.AwaitsDecision() {
-		if err := c.host.Store.MarkShown(ctx, t); err != nil {
-			return err
-		}
 	}
 	err := c.host.Store.MarkRead(ctx, t)
 	if t.Unread = false; err == nil {

@@ -151,7 +151,7 @@ func bare(t task.Task) task.Task {
 	if t.Applying() {
 		t.Apply = &task.Apply{State: task.ApplyUnknown, Detail: task.ByStuck}
 	} else if t.AwaitsDecision() {
-		t.Apply = &task.Apply{State: task.ApplySkipped, Detail: task.ByStuck}
+		t.Apply = new(t.Apply.Dropped(task.ByStuck))
 	}
 	return t
 }

@@ -1,7 +1,6 @@
 package rouse
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,34 +35,32 @@ func (c *Client) Cancel(ctx context.Context, id task.ID) (task.Task, error) {
 	return c.steer(ctx, t, activities.Cancel, envelope.Acceptance{})
 }
 
-// Accept applies a result that waits for a decision. It covers what the person
-// was last shown: the last notice, or a later MarkRead. Given reasons, it covers
-// only those. The task that it returns tells whether the result was applied, or
-// is held again because more has changed.
-func (c *Client) Accept(ctx context.Context, id task.ID, shown ...string) (task.Task, error) {
-	return c.AcceptSeen(ctx, id, envelope.Acceptance{Reasons: shown})
+// Accept is AcceptSeen for a person who has seen only the first notice that asked for a
+// decision. It covers the changes in that notice, whatever anyone has read or tried since.
+func (c *Client) Accept(ctx context.Context, id task.ID) (task.Task, error) {
+	return c.AcceptSeen(ctx, id, envelope.Acceptance{})
 }
 
-// AcceptSeen is Accept for a caller that has the very verdict that the person
-// saw, and passes its Acceptance. No reading by anyone else can then widen it.
+// AcceptSeen applies a result that waits for a decision, or whose apply has failed. Pass it the
+// Acceptance of the very verdict that the person saw. The task that it returns tells whether
+// the result was applied, or is held again because more has changed.
 func (c *Client) AcceptSeen(ctx context.Context, id task.ID, seen envelope.Acceptance) (task.Task, error) {
-	held, err := c.held(ctx, id)
+	before, err := c.archive.Get(ctx, id)
 	if err != nil {
+		return before, err
+	}
+	held, err := c.held(ctx, id)
+	switch {
+	case err != nil:
 		return held, err
+	case before.Applying() && held.ApplyRan():
+		// The apply failed while this call waited, so the caller did not ask for another try.
+		return held, ErrNothingToDo
+	case activities.WithResultNow(c.host, held).LacksResult():
+		return held, task.Refuse(fmt.Errorf("task %s has no result to apply, as its job wrote no $ROUSE_RESULT: dismiss it", id))
 	}
-	if len(seen.Changes) == 0 {
-		var shown *envelope.Verdict
-		if c.host.Store != nil {
-			if shown, err = c.host.Store.Shown(ctx, id); err != nil {
-				return held, err
-			}
-		}
-		if shown = cmp.Or(shown, held.Verdict); len(seen.Reasons) == 0 {
-			seen.Reasons = shown.Reasons
-		}
-		seen = seen.Against(*shown)
-	}
-	return c.steer(ctx, held, activities.Accept, seen)
+	t, err := c.steer(ctx, held, activities.Accept, seen)
+	return activities.WithResultNow(c.host, t), err
 }
 
 // Dismiss gives up a result that waits for a decision. The result is kept.

@@ -29,7 +29,11 @@ type Applied struct {
 	// State is pending when the gate, the target or a cancel held the result back.
 	State   task.ApplyState  `json:"state"`
 	Detail  string           `json:"detail,omitempty"`
+	Tail    string           `json:"tail,omitempty"`
 	Verdict envelope.Verdict `json:"verdict"`
+	// MayRetry is set for a failure after which a person may accept the result again.
+	// The verdict is then from after the failure, so that it shows what the apply has written.
+	MayRetry bool `json:"may_retry,omitempty"`
 }
 
 // Apply judges and applies in one step, inside the targets' locks. For a task
@@ -64,15 +68,30 @@ func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
 		return Applied{}, ctx.Err()
 	case errors.Is(err, ErrConflict):
 		conflict := envelope.NewChange(envelope.Conflict, scrub.line(err.Error()))
-		return Applied{State: task.ApplyPending, Verdict: verdictAt(time.Now(), append(slices.Clone(attempt.verdict.Changes), conflict))}, nil
+		return Applied{State: task.ApplyPending, Verdict: verdictOf(t, time.Now(), append(slices.Clone(attempt.verdict.Changes), conflict))}, nil
 	case attempt.refused, errors.Is(err, store.ErrNotClaimed), !attempt.proceeded && err != nil && waiting.Err() != nil:
 		return Applied{State: task.ApplyPending, Verdict: attempt.verdict}, nil
 	case state == "":
 		return Applied{}, scrub.failure(err)
 	case err != nil:
-		return Applied{State: state, Detail: scrub.line(err.Error()), Verdict: attempt.verdict}, nil
+		return attempt.failed(context.WithoutCancel(ctx), err), nil
 	}
 	return Applied{State: state, Verdict: attempt.verdict}, nil
+}
+
+func (a *applyAttempt) failed(ctx context.Context, failure error) Applied {
+	applied := Applied{State: stateAfter(failure), Verdict: a.verdict}
+	applied.Detail, applied.Tail = explain(failure, a.host.scrubber(a.task.ID))
+	if applied.State != task.ApplyFailed || errors.Is(failure, ErrNoResult) {
+		return applied
+	}
+	t, apply := a.task, *a.task.Apply
+	apply.Failures++
+	t.Apply, t.Verdict = &apply, &a.verdict
+	if after := a.host.judge(ctx, t, AtDelivery).Task.Verdict; after.Class != envelope.Discard {
+		applied.Verdict, applied.MayRetry = *after, true
+	}
+	return applied
 }
 
 // stateAfter is the state that an applier's answer leaves, or "" if nothing was written.
@@ -138,7 +157,7 @@ func (a *applyAttempt) gate(ctx context.Context) Judgement {
 		if ctx.Err() != nil {
 			break
 		}
-		if a.verdict = *judgement.Task.Verdict; !permits(a.verdict, *a.task.Apply) {
+		if a.verdict = *judgement.Task.Verdict; !a.verdict.Permits(a.task.Apply.Seen) {
 			return judgement
 		}
 		judged := time.Now()
@@ -163,19 +182,4 @@ func (a *applyAttempt) gate(ctx context.Context) Judgement {
 		return judgement
 	}
 	return Judgement{Task: a.task}
-}
-
-// permits lets a second accept cover a probe whose output has moved again.
-// Otherwise a result that rests on a clock or a counter could never be accepted.
-func permits(verdict envelope.Verdict, apply task.Apply) bool {
-	seen := apply.Seen
-	if seen.Changes == nil {
-		seen.Reasons = apply.Accepted
-	}
-	for _, change := range verdict.Changes {
-		if change.Kind == envelope.Probe && apply.Decisions > 0 && slices.Contains(apply.Accepted, change.Reason) {
-			seen.Changes = append(slices.Clip(seen.Changes), change.ID)
-		}
-	}
-	return verdict.Permits(seen)
 }

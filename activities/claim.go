@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
@@ -20,7 +21,7 @@ func ClaimsKept(ctx context.Context) bool { return ctx.Value(claimsKeptKey{}) !=
 func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate, apply func(context.Context, task.Task, Gate) error) error {
 	if t.Interrupted != "" {
 		// Nothing will be written, so there is no need to wait behind another task's apply.
-		if claim, err := claims.Claim(ctx, t); err != nil || claim.State == "" {
+		if claim, err := claims.Claim(ctx, t); err != nil || claim.State == "" || isOfEarlierTry(claim, t) {
 			return cmp.Or(err, store.ErrNotClaimed)
 		}
 	}
@@ -34,6 +35,10 @@ func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate,
 	}
 	if claim, err := claims.Claim(ctx, t); err != nil {
 		return err
+	} else if isOfEarlierTry(claim, t) {
+		if err := claims.EndApply(ctx, t, store.Claim{}); err != nil {
+			return err
+		}
 	} else if claim.State != "" {
 		return earlierAnswer(ctx, claims, t, claim)
 	}
@@ -60,11 +65,34 @@ func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate,
 	}
 	end := store.Claim{State: stateAfter(answer)}
 	if end.State != "" && answer != nil {
-		end.Detail = answer.Error()
+		end.Detail = fmt.Sprintf(tryLabel, failures(t)) + answer.Error()
 	}
 	// Where the end cannot be noted the claim remains, and a repeated step reports the apply as unknown.
 	_ = untilStored(ctx, func(ctx context.Context) error { return claims.EndApply(ctx, t, end) })
 	return answer
+}
+
+// tryLabel starts the detail of a failed claim, with the number of tries that had failed before it.
+// That tells a step that Temporal repeats from a try that a person has asked for.
+const tryLabel = "try %d: "
+
+func tryOf(claim store.Claim) (try int, detail string) {
+	// A claim of release 0.2 has no label, and is of the first try.
+	_, _ = fmt.Sscanf(claim.Detail, tryLabel, &try)
+	return try, strings.TrimPrefix(claim.Detail, fmt.Sprintf(tryLabel, try))
+}
+
+// isOfEarlierTry reports whether the claim is of a failure that the task has already recorded.
+func isOfEarlierTry(claim store.Claim, t task.Task) bool {
+	try, _ := tryOf(claim)
+	return claim.State == task.ApplyFailed && try < failures(t)
+}
+
+func failures(t task.Task) int {
+	if t.Apply == nil {
+		return 0
+	}
+	return t.Apply.Failures
 }
 
 func readTargets(ctx context.Context, claims store.Claims, t task.Task) ([]store.Target, error) {
@@ -84,7 +112,8 @@ func earlierAnswer(ctx context.Context, claims store.Claims, t task.Task, claim 
 	case task.ApplyApplied:
 		return nil
 	case task.ApplyFailed:
-		return task.Permanent(errors.New(claim.Detail))
+		_, detail := tryOf(claim)
+		return task.Permanent(errors.New(detail))
 	case task.ApplyPending:
 		if err := claims.EndApply(ctx, t, store.Claim{State: task.ApplyUnknown}); err != nil {
 			return err

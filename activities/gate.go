@@ -28,6 +28,8 @@ type Rehashed struct {
 	ClassifierTimeout time.Duration `json:"classifier_timeout,omitempty"`
 	// Unreachable says why no wake need be tried, if that is already known.
 	Unreachable string `json:"unreachable,omitempty"`
+	// ResultFile is the result as the verdict found it, for a task with an apply.
+	ResultFile *task.ResultFile `json:"result_file,omitempty"`
 }
 
 // Rehash reads the envelope again and compares it with the baseline.
@@ -40,7 +42,10 @@ func (s *Steps) Rehash(ctx context.Context, t task.Task) (Rehashed, error) {
 	if waker, ok := s.host.Waker.(*MergingWaker); ok && waker.Unreachable != nil && t.Delivery.Wake {
 		unreachable = waker.Unreachable(ctx, t)
 	}
-	return Rehashed{Delta: delta, Began: began.UTC(), Spent: time.Since(began), ClassifierTimeout: s.host.ClassifierTimeout, Unreachable: unreachable}, nil
+	file, _ := s.host.readResult(t)
+	return Rehashed{
+		Delta: delta, Began: began.UTC(), Spent: time.Since(began), ClassifierTimeout: s.host.ClassifierTimeout, Unreachable: unreachable, ResultFile: file,
+	}, nil
 }
 
 // Classify gives the verdict on what Rehash found.
@@ -76,6 +81,7 @@ func (h Host) compare(t task.Task, answers []answer) (envelope.Delta, []envelope
 			delta[i].Class, delta[i].Note, delta[i].Doubt = envelope.Advisory, false, true
 		}
 	}
+	delta = append(delta, h.unfinishedResult(t)...)
 	if !t.Envelope.Guards() {
 		change := envelope.Doubt(unguarded)
 		change.Code = envelope.Unguarded
@@ -121,10 +127,4 @@ func (h Host) judge(ctx context.Context, t task.Task, moment Moment) Judgement {
 	delta = h.rule(ctx, t, delta)
 	t.Verdict = new(verdictOf(t, began, delta))
 	return Judgement{Task: t, Delta: delta, Readings: readings}
-}
-
-func verdictAt(checked time.Time, delta envelope.Delta) envelope.Verdict {
-	verdict := envelope.Classify(delta)
-	verdict.AsOf = checked.UTC()
-	return verdict
 }

@@ -152,6 +152,6 @@ func (r *historyReader) requested(request Request) {
 	case request == Cancel:
 		r.task.Interrupted = cmp.Or(r.task.Interrupted, task.ByCancel)
 	case request == Dismiss && r.task.AwaitsDecision():
-		r.task.Apply = &task.Apply{State: task.ApplyDismissed, Decisions: r.task.Apply.Decisions + 1}
+		r.task.Apply = new(r.task.Apply.Dismissed())
 	}
 }

@@ -209,7 +209,8 @@ type Applier interface {
 	//   - any other, if nothing was written. It is called up to five times in all.
 	// With a Store, the plugin holds the targets' locks, and lets a task past the
 	// gate once. With none, Apply takes its own lock, and answers a call for a task
-	// that it has applied before as it did then.
+	// that it has applied before as it did then. After a failure a person may ask for
+	// another try, which Apply can tell by a higher t.Apply.Failures.
 	Apply(ctx context.Context, t task.Task, gate Gate) error
 }
 

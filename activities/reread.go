@@ -48,17 +48,15 @@ func Reread(ctx context.Context, h Host, t task.Task, since time.Time) task.Task
 		verdict.AsOf = t.VerdictTime()
 	}
 	t.Verdict = &verdict
-	if t.AwaitsDecision() && verdict.Class == envelope.Advisory {
-		apply := *t.Apply
-		apply.HeldFor = verdict.Reasons
-		t.Apply = &apply
+	if t.AwaitsDecision() {
+		t.Apply = new(t.Apply.Held(verdict))
 	}
 	return t
 }
 
 // verdictIsFinal also holds while there is no verdict, or an apply is about to give one.
 func verdictIsFinal(t task.Task) bool {
-	if !t.Settled() || t.ApplyRan() {
+	if !t.Settled() || t.ApplyIsOver() {
 		return true
 	}
 	_, replaced := t.Verdict.Changes.Find(envelope.Replaced)

@@ -78,6 +78,15 @@ func (f storedFacets) target(ctx context.Context, q Query) (envelope.Reading, er
 		return written, err
 	case target.Writing != "" && target.Writing != q.Task.ID:
 		return envelope.Reading{Digest: "being written", Label: string(target.Writing)}, nil
+	case target.Writer == q.Task.ID && failures(q.Task) > 0:
+		// The task's own failed try is no change, and must not hide a write that came before it.
+		for _, change := range q.Task.Verdict.Changes {
+			if change.Code == envelope.TargetWritten && change.Name == q.Facet.Name {
+				written.Label = change.Subject
+				return written, nil
+			}
+		}
+		return q.Facet.Baseline, nil
 	case target.Writer == "":
 		// A target expires only once every task that may still apply has its last write as its baseline.
 		return q.Facet.Baseline, nil

@@ -1,39 +1,48 @@
 package envelope
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Acceptance is what a person saw, and chose to apply a result in spite of.
 type Acceptance struct {
-	// Changes are the changes that were seen. Each covers one state of its
-	// subject, so a second edit to a file is not covered.
-	Changes []ChangeID `json:"changes,omitempty"`
-	// Reasons are the words that were seen, from a caller that has only those.
-	Reasons []string `json:"reasons,omitempty"`
+	// Changes are the IDs of the changes that were seen. Each covers one state of its subject, so
+	// a second edit to a file is not covered. An empty list covers no change. With no list at
+	// all, an accept covers the changes in the first notice that asked for a decision.
+	Changes []ChangeID `json:"changes,omitzero"`
+	// AnyProbe also covers whatever the probes give at the moment of the apply. A result
+	// that rests on a clock or a counter cannot be accepted in any other way.
+	AnyProbe bool `json:"any_probe,omitempty"`
 }
 
-// Acceptance returns the acceptance of all that the verdict says.
-func (v Verdict) Acceptance() Acceptance { return Acceptance{Reasons: v.Reasons}.Against(v) }
-
-// Against replaces each reason that the verdict has with the changes behind it.
-func (a Acceptance) Against(shown Verdict) Acceptance {
-	exact := Acceptance{Changes: slices.Clone(a.Changes)}
-	for _, reason := range a.Reasons {
-		known := len(exact.Changes)
-		for _, change := range shown.Changes {
-			if change.Reason == reason {
-				exact.Changes = append(exact.Changes, change.ID)
-			}
-		}
-		if len(exact.Changes) == known {
-			exact.Reasons = append(exact.Reasons, reason)
-		}
+// Acceptance returns the acceptance of all that the verdict says, and of nothing else.
+func (v Verdict) Acceptance() Acceptance {
+	ids := []ChangeID{}
+	for _, change := range v.counted() {
+		ids = append(ids, change.ID)
 	}
-	return exact
+	return Acceptance{Changes: ids}
 }
 
-// Covers reports whether the person has seen this change.
-func (a Acceptance) Covers(change Change) bool {
-	return slices.Contains(a.Changes, change.ID) || slices.Contains(a.Reasons, change.Reason)
+// ID stands for all of the verdict's changes together, and is short enough for a command line.
+// An acceptance that lists it covers exactly this set of changes.
+func (v Verdict) ID() ChangeID {
+	const length = 10
+	ids := Verdict{Changes: v.Uncovered(Acceptance{})}.Acceptance().Changes
+	slices.Sort(ids)
+	return ChangeID(Sum(fmt.Append(nil, slices.Compact(ids)))[:length])
+}
+
+// Uncovered returns the changes that stand in the way of an apply with this acceptance.
+// A conflict is not among them, since only the target can say whether it still holds.
+func (v Verdict) Uncovered(accepted Acceptance) Delta {
+	if len(accepted.Changes) > 0 && slices.Contains(accepted.Changes, v.ID()) {
+		return nil
+	}
+	return slices.DeleteFunc(v.counted(), func(c Change) bool {
+		return c.Code == Conflict || slices.Contains(accepted.Changes, c.ID) || (accepted.AnyProbe && c.Kind == Probe)
+	})
 }
 
 // Permits reports whether a result may be applied by a person who has accepted
@@ -42,6 +51,9 @@ func (v Verdict) Permits(accepted Acceptance) bool {
 	if v.Class != Advisory {
 		return v.Class == Applicable
 	}
-	counted := slices.DeleteFunc(slices.Clone(v.Changes), func(c Change) bool { return c.effect() == Applicable })
-	return len(counted) > 0 && !slices.ContainsFunc(counted, func(c Change) bool { return !accepted.Covers(c) })
+	return len(v.Uncovered(Acceptance{})) > 0 && len(v.Uncovered(accepted)) == 0
+}
+
+func (v Verdict) counted() Delta {
+	return slices.DeleteFunc(slices.Clone(v.Changes), func(c Change) bool { return c.effect() == Applicable })
 }

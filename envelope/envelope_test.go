@@ -63,7 +63,10 @@ func TestPermits(t *testing.T) {
 	assert.True(t, verdict(map[string]Digest{"b": "1"}).Permits(accepted))
 	assert.False(t, verdict(map[string]Digest{"b": "1", "c": "1"}).Permits(accepted))
 	assert.False(t, verdict(map[string]Digest{"b": "2"}).Permits(accepted), "a second edit was not seen")
-	assert.True(t, verdict(map[string]Digest{"b": "2"}).Permits(Acceptance{Reasons: shown.Reasons}), "words alone cannot tell")
+	whole := Acceptance{Changes: []ChangeID{shown.ID()}}
+	assert.True(t, verdict(map[string]Digest{"b": "1", "a": "1"}).Permits(whole))
+	assert.False(t, verdict(map[string]Digest{"a": "1", "b": "2"}).Permits(whole))
+	assert.False(t, shown.Permits(Acceptance{AnyProbe: true}))
 	assert.False(t, Verdict{Class: Advisory}.Permits(accepted))
 	assert.False(t, Verdict{Class: Discard, Changes: shown.Changes}.Permits(accepted))
 	assert.False(t, Verdict{}.Permits(accepted))

@@ -53,8 +53,9 @@ func TestTheWorstFacetWinsInAnyOrder(t *testing.T) {
 
 		require.Equal(t, !d.revoked, verdict.Permits(verdict.Acceptance()))
 		if n := len(verdict.Reasons); n > 0 {
-			missing := r.IntN(n)
-			require.False(t, verdict.Permits(Acceptance{Reasons: slices.Delete(slices.Clone(verdict.Reasons), missing, missing+1)}.Against(verdict)))
+			seen := verdict.Acceptance().Changes
+			missing := seen[r.IntN(n)]
+			require.False(t, verdict.Permits(Acceptance{Changes: slices.DeleteFunc(seen, func(id ChangeID) bool { return id == missing })}))
 		}
 	}
 }

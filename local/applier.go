@@ -2,8 +2,6 @@ package local
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -32,11 +30,6 @@ type ApplyInput struct {
 	Task   task.Task `json:"task"`
 }
 
-// HoldsResult implements rouse.ResultHolder.
-func (m *Machine) HoldsResult(t task.Task) bool {
-	return t.ID.Validate() == nil && m.home.Task(t.ID).Has(home.ResultFile)
-}
-
 // Apply implements rouse.Applier. For a host with no store, it keeps the locks and the claim in files.
 func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
 	job, err := m.load(t)
@@ -63,14 +56,21 @@ func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate, token stri
 			return err
 		}
 	}
-	// `cat "$ROUSE_RESULT" > file` would empty the file before it failed.
-	if strings.Contains(j.spec.Delivery.Apply, "ROUSE_RESULT") && !j.dir.Has(home.ResultFile) {
-		return task.Permanent(errors.New("it was not run, as it needs $ROUSE_RESULT and the job wrote no such file: have the job write its result there"))
+	if j.spec.Delivery.NeedsResult() && !j.dir.Has(home.ResultFile) {
+		return activities.NoResult(task.NoResultToApply)
 	}
 	if j.spec.Delivery.AppliesOverHTTP() {
 		return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error { return j.applyOverHTTP(ctx, input, token) })
 	}
-	return pastGate(ctx, gate, j.applyByCommand)
+	restore := j.keepResult()
+	return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error {
+		err := j.applyByCommand(ctx, input)
+		if err != nil {
+			// If this fails too, the next try finds the result as the command left it, or none.
+			_ = restore()
+		}
+		return err
+	})
 }
 
 // ApplyOverHTTP posts t.Result to the address in t.Delivery.Apply, and uses no

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/request"
 	"github.com/rouse/rouse/task"
@@ -36,12 +37,21 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 		}
 	}
 	out, err := program.Command{Name: "the command", Argv: j.asCaller(env.Pipefail(j.spec.Delivery.Apply)), Dir: j.spec.Dir, Env: env, Stdin: append(stdin, '\n')}.Run(ctx)
+	// Tools print their progress on stdout and their last words on stderr, so that comes last.
+	output := strings.Trim(strings.TrimRight(string(out.Stdout), "\n")+"\n"+string(out.Stderr), "\n")
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort)
+		return &activities.OutputError{Err: fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort), Output: output}
 	}
 	word, why, _ := strings.Cut(program.LastLine(out.Stdout), ":")
 	if word == conflictWord {
 		return conflict(why)
+	}
+	if exit, ok := errors.AsType[*program.ExitError](err); ok {
+		ended := fmt.Errorf("the command ended with exit status %d", exit.Code)
+		if exit.Code < 0 {
+			ended = errors.New("the command was ended by a signal")
+		}
+		err = &activities.OutputError{Err: ended, Output: output}
 	}
 	return mayHaveWritten(err)
 }

@@ -64,10 +64,13 @@ func (m *Machine) readTarget(_ context.Context, q rouse.Query) (envelope.Reading
 		return envelope.Reading{}, errors.New("its journal of applies was lost")
 	}
 	var others []string
+	wrote := map[string]bool{}
 	for line := range strings.Lines(string(journal[from:])) {
 		what, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		// A try that was undone does not take back an earlier one of the same task, which failed.
+		wrote[id] = wrote[id] || journalEntry(what) == ended
 		others = slices.DeleteFunc(others, func(other string) bool { return other == id })
-		if journalEntry(what) != undone && task.ID(id) != q.Task.ID {
+		if (journalEntry(what) != undone || wrote[id]) && task.ID(id) != q.Task.ID {
 			others = append(others, id)
 		}
 	}
@@ -120,7 +123,8 @@ func (c fileClaims) BeginApply(_ context.Context, t task.Task, _ []store.Target)
 func (c fileClaims) EndApply(_ context.Context, t task.Task, end store.Claim) error {
 	dir := c.home.Task(t.ID)
 	if end.State == "" {
-		if err := c.note(t, undone); err != nil {
+		// The record of a failed try goes first, or the next try's claim would read as that failure.
+		if err := errors.Join(os.RemoveAll(dir.Path(home.ApplyFile)), c.note(t, undone)); err != nil {
 			return err
 		}
 		return os.RemoveAll(dir.Path(home.ApplyClaim))

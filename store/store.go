@@ -11,7 +11,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -78,10 +77,6 @@ type Marks interface {
 	MarkUnread(ctx context.Context, id task.ID) error
 	// MarkAllRead marks one owner's tasks as read, or everybody's for "".
 	MarkAllRead(ctx context.Context, owner task.Owner) error
-	// MarkShown notes the verdict that a person was shown of a result that waits for them.
-	MarkShown(ctx context.Context, t task.Task) error
-	// Shown returns that verdict, or nil if a notice has come since.
-	Shown(ctx context.Context, id task.ID) (*envelope.Verdict, error)
 	// MarkSessionHas notes that the session that asked has the result. A wake
 	// that was sent, or that failed, reads as acknowledged from then on.
 	MarkSessionHas(ctx context.Context, id task.ID) error

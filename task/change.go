@@ -42,7 +42,7 @@ func (t Task) LastChange() Change {
 		change.Kind = ChangeDismissed
 	case t.Verdict.Class == envelope.Discard:
 		change.Kind = ChangeOvertaken
-	case t.AwaitsDecision():
+	case t.AwaitsDecision() && apply.State == ApplyPending:
 		change.Kind = ChangeReady
 	case apply.State == ApplySkipped && t.Interrupted == ByCancel && t.Outcome.Kind == Succeeded:
 		change.Kind = ChangeDismissed

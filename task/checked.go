@@ -80,6 +80,8 @@ func (t Task) VerdictLead() string {
 	switch {
 	case t.Verdict.Class == envelope.Discard:
 		return "Overtaken, and kept only for the record"
+	case t.ApplyRan() && t.Apply.Failures > 0 && t.Apply.State == ApplyFailed:
+		return "Things have changed since it started, some perhaps by the failed apply"
 	case t.ApplyRan() && t.Apply.Accepted != nil:
 		return "Accepted, although"
 	case t.Verdict.OnlyCleared():

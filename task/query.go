@@ -37,8 +37,6 @@ type Filter struct {
 	Since Duration `json:"since,omitempty"`
 	// Before picks the tasks dispatched before this one, to go on where a limit cut a list.
 	Before ID `json:"before,omitempty"`
-	// Shown says that a person is about to read the list, so that an accept covers the verdicts in it.
-	Shown bool `json:"shown,omitempty"`
 	// ByChange orders the list by each task's latest record, and not by its dispatch.
 	ByChange bool `json:"by_change,omitempty"`
 	// Limit keeps only the newest. Zero means no limit.
@@ -84,7 +82,7 @@ const (
 	Doubtful   Standing = "advisory"        // it may no longer fit, and there is nothing to decide
 	Dismissed  Standing = "dismissed"
 	Overtaken  Standing = "overtaken"
-	Unapplied  Standing = "apply failed" // or was cut short
+	Unapplied  Standing = "apply failed" // or was cut short; a failed one may still wait for a decision
 )
 
 // Standing sums up the verdict and the apply.
@@ -92,7 +90,7 @@ func (t Task) Standing() Standing {
 	switch {
 	case t.Verdict == nil:
 		return Unfinished
-	case t.AwaitsDecision():
+	case t.AwaitsDecision() && !t.ApplyRan():
 		return Waiting
 	case t.ApplyRan() && t.Apply.State == ApplyApplied:
 		return Applied

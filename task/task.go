@@ -22,11 +22,13 @@ type Task struct {
 	// Result is what the job wrote to ROUSE_RESULT, if it is small text.
 	Result string `json:"result,omitempty"`
 	// ResultInexact is set when Result was masked, or left out for its size. It is then never applied.
-	ResultInexact bool              `json:"result_inexact,omitempty"`
-	Verdict       *envelope.Verdict `json:"verdict,omitempty"`
-	Apply         *Apply            `json:"apply,omitempty"`
-	Wake          *Wake             `json:"wake,omitempty"`
-	Report        *Report           `json:"report,omitempty"`
+	ResultInexact bool `json:"result_inexact,omitempty"`
+	// ResultFile is set for a task with an apply, if the job ran on the machine that applies.
+	ResultFile *ResultFile       `json:"result_file,omitempty"`
+	Verdict    *envelope.Verdict `json:"verdict,omitempty"`
+	Apply      *Apply            `json:"apply,omitempty"`
+	Wake       *Wake             `json:"wake,omitempty"`
+	Report     *Report           `json:"report,omitempty"`
 	// Notices lists the notices issued so far, with their delivery on each channel.
 	Notices []Issued `json:"notices,omitempty"`
 	// Waits is set when the job has to wait its turn.
@@ -138,53 +140,6 @@ func (t Task) VerdictTime() time.Time {
 	}
 	return t.Verdict.AsOf
 }
-
-// Applying reports whether the apply is due or under way.
-func (t Task) Applying() bool {
-	return t.Apply != nil && t.Apply.State == ApplyPending && !t.AwaitsDecision()
-}
-
-// ApplyRan reports whether the applier has touched the target. From then on the
-// verdict stands, since the gate would see the task's own writes as changes.
-func (t Task) ApplyRan() bool {
-	return t.Apply != nil && t.Apply.State.Ran()
-}
-
-// AwaitsDecision reports whether the result waits for accept or dismiss.
-func (t Task) AwaitsDecision() bool {
-	return t.Apply != nil && t.Apply.State == ApplyPending && len(t.Apply.HeldFor) > 0
-}
-
-// ApplyState says what became of an apply.
-type ApplyState string
-
-// The states of an apply.
-const (
-	ApplyPending   ApplyState = "pending" // under way, or held for a decision
-	ApplyApplied   ApplyState = "applied"
-	ApplyFailed    ApplyState = "failed"
-	ApplyUnknown   ApplyState = "unknown" // cut short; never repeated
-	ApplyDismissed ApplyState = "dismissed"
-	ApplySkipped   ApplyState = "skipped"
-)
-
-// Apply is the progress of applying a result.
-type Apply struct {
-	State  ApplyState `json:"state"`
-	Detail string     `json:"detail,omitempty"`
-	// HeldFor lists the advisory reasons that the person was told of. Accept
-	// overrides these and no others.
-	HeldFor []string `json:"held_for,omitempty"`
-	// Accepted lists the reasons that a person has overridden.
-	Accepted []string `json:"accepted,omitzero"`
-	// Seen is exactly what that person had seen.
-	Seen envelope.Acceptance `json:"seen,omitzero"`
-	// Decisions counts the accepts and dismissals handled so far.
-	Decisions int `json:"decisions,omitempty"`
-}
-
-// Ran reports whether the applier has touched the target.
-func (s ApplyState) Ran() bool { return s == ApplyApplied || s == ApplyFailed || s == ApplyUnknown }
 
 // WakeState says how far a wake got.
 type WakeState string

@@ -57,7 +57,7 @@ func (t Task) Status() []string {
 	}
 	lines = append(lines, t.CheckedLines()...)
 	if t.Apply != nil {
-		add("%s", t.applyLine())
+		lines = append(lines, t.applyLines()...)
 	}
 	if t.Wake != nil {
 		add("%s", withDetail(wakeLead[t.Wake.State], t.Wake.Detail))
@@ -109,22 +109,6 @@ var reportLead = map[ReportState]string{
 	ReportSkipped: "There is no report",
 }
 
-var applyLead = map[ApplyState]string{
-	ApplyPending:   "It is being applied",
-	ApplyApplied:   "Applied",
-	ApplyFailed:    "The apply failed",
-	ApplyUnknown:   "The apply was cut short and will not be repeated, so check the target",
-	ApplyDismissed: "Dismissed, and not applied",
-	ApplySkipped:   "Not applied",
-}
-
-func (t Task) applyLine() string {
-	if t.AwaitsDecision() {
-		return strings.TrimSpace("Not applied yet. "+t.Apply.Detail) + cmp.Or(t.hint(" Decide with: starter accept %[1]s, or starter dismiss %[1]s"), " It waits to be accepted or dismissed.")
-	}
-	return withDetail(applyLead[t.Apply.State], t.Apply.Detail)
-}
-
 // hint names a command for the task, if starter dispatched it. Another host's users have no such command.
 func (t Task) hint(format string) string {
 	if t.Origin != FromStarter {
@@ -155,6 +139,9 @@ func (t Task) NoticeText(withTail bool) string {
 	parts := []string{strings.Join(lead, "\n")}
 	if t.Report != nil && t.Report.State == ReportDone {
 		parts = append(parts, t.Report.Text)
+	}
+	if output := t.applyOutput(); output != "" {
+		parts = append(parts, "The apply printed:\n"+output)
 	}
 	if withTail {
 		parts = append(parts, t.TailOrNone())
@@ -197,6 +184,9 @@ func (t Task) Account() string {
 	}
 	if t.Result != "" {
 		lines = append(lines, Fence("result", strings.TrimSuffix(t.Result, "\n")))
+	}
+	if output := t.applyOutput(); output != "" {
+		lines = append(lines, Fence("output of the apply", output))
 	}
 	if match := t.matchToShow(); match != "" {
 		lines = append(lines, Fence("match", match))

@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"slices"
-
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -21,22 +19,21 @@ func (r *run) planApply() {
 		r.refitHeldApply()
 	case r.task.Outcome.Kind != task.Succeeded:
 		r.task.Apply = &task.Apply{State: task.ApplySkipped, Detail: "the job did not succeed"}
+	case r.task.LacksResult() && r.task.Outcome.LeftRunning == nil && r.task.Verdict.Class == envelope.Advisory && r.whyNothingFollows() == "":
+		// There is nothing to decide on. For an applicable result, the applier says the same.
+		r.task.Apply = &task.Apply{State: task.ApplyFailed, Detail: task.NoResultToApply}
 	default:
 		r.task.Apply = new(r.fitToVerdict(task.Apply{State: task.ApplyPending}))
 	}
 }
 
-// fitToVerdict holds or drops a pending apply. A result that has once been held
-// stays held, since the person was told that it waits for them.
+// fitToVerdict holds or drops an apply that may yet run. A result that has once been
+// held stays held, since the person was told that it waits for them.
 func (r *run) fitToVerdict(apply task.Apply) task.Apply {
-	switch why := r.whyNothingFollows(); {
-	case apply.State != task.ApplyPending:
-	case why != "":
-		apply.State, apply.Detail, apply.HeldFor = task.ApplySkipped, why, nil
-	case r.task.Verdict.Class == envelope.Advisory:
-		apply.HeldFor = r.task.Verdict.Reasons
+	if why := r.whyNothingFollows(); why != "" {
+		return apply.Dropped(why)
 	}
-	return apply
+	return apply.Held(*r.task.Verdict)
 }
 
 func (r *run) refitHeldApply() {
@@ -78,38 +75,43 @@ func (r *run) tryApply(ctx workflow.Context, t task.Task) (applied activities.Ap
 }
 
 func (r *run) takeApplied(applied activities.Applied) {
-	apply, changedAgain := *r.task.Apply, applied.Verdict.Equal(*r.task.Verdict)
-	apply.State, apply.Detail = applied.State, applied.Detail
+	apply := *r.task.Apply
 	if apply.Accepted != nil {
 		apply.Decisions++
 	}
-	if apply.State == task.ApplyPending && applied.Verdict.Class != envelope.Applicable {
-		if apply.Accepted != nil && changedAgain {
-			apply.Detail = "It changed again after you saw it."
-		}
-		apply.Accepted, apply.Seen = nil, envelope.Acceptance{}
-	}
 	r.task.Verdict = &applied.Verdict
-	r.task.Apply, r.changed = new(r.fitToVerdict(apply)), true
+	switch {
+	case applied.MayRetry:
+		apply.Detail, apply.Tail, apply.Failures = applied.Detail, applied.Tail, apply.Failures+1
+		apply = r.fitToVerdict(apply)
+	case applied.State.Ran():
+		apply.State, apply.Detail, apply.Tail = applied.State, applied.Detail, applied.Tail
+		if apply.Accepted != nil {
+			apply.Accepted = append([]string{}, applied.Verdict.Reasons...)
+		}
+	case applied.Verdict.Class != envelope.Applicable:
+		// The accept is spent. It must cover nothing for whoever accepts next.
+		apply.Accepted, apply.Seen = nil, envelope.Acceptance{}
+		apply = r.fitToVerdict(apply)
+	case r.whyNothingFollows() != "":
+		apply = r.fitToVerdict(apply)
+	}
+	r.task.Apply, r.changed = &apply, true
 	if !r.task.Applying() {
 		r.news(task.NoticeApply)
 	}
 }
 
-func (r *run) accept(acceptance Acceptance) bool {
+func (r *run) accept(seen Acceptance) bool {
 	if !r.task.AwaitsDecision() {
 		return false
 	}
-	apply := *r.task.Apply
-	apply.Seen, apply.Detail = acceptance.Against(*r.task.Verdict), ""
-	// An acceptance of no reasons still lets a result through that is applicable again.
-	apply.Accepted = append([]string{}, acceptance.Reasons...)
-	for _, change := range r.task.Verdict.Changes {
-		if slices.Contains(acceptance.Changes, change.ID) && !slices.Contains(apply.Accepted, change.Reason) {
-			apply.Accepted = append(apply.Accepted, change.Reason)
-		}
+	apply := *r.task.WithAnnouncement().Apply
+	if seen.Changes == nil {
+		seen.Changes = apply.Announced
 	}
-	apply.HeldFor = nil
+	// Accepted gets its words from the verdict that the apply goes ahead on.
+	apply.State, apply.HeldFor, apply.Seen, apply.Accepted = task.ApplyPending, nil, seen, []string{}
 	r.task.Apply = &apply
 	return true
 }
@@ -118,7 +120,7 @@ func (r *run) dismiss() bool {
 	if !r.task.AwaitsDecision() {
 		return false
 	}
-	r.task.Apply = &task.Apply{State: task.ApplyDismissed, Decisions: r.task.Apply.Decisions + 1}
+	r.task.Apply = new(r.task.Apply.Dismissed())
 	return true
 }
 
@@ -132,7 +134,10 @@ func Decision(_ workflow.Context, t task.Task) (task.Task, error) { return t, ni
 
 func (r *run) rememberDecision(ctx workflow.Context) {
 	apply := r.task.Apply
-	if r.hasStore || r.remembered || apply == nil || apply.State == task.ApplyPending || (apply.Decisions == 0 && apply.State != task.ApplySkipped) {
+	if r.hasStore || r.remembered || apply == nil || apply.State == task.ApplyPending || r.task.AwaitsDecision() {
+		return
+	}
+	if apply.Decisions == 0 && apply.Failures == 0 && apply.State != task.ApplySkipped {
 		return
 	}
 	r.remembered = true

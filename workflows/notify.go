@@ -43,6 +43,7 @@ func (r *run) issue(ctx workflow.Context, wake task.WakeState) {
 	kind, index := r.task.Untold, len(r.task.Notices)
 	r.task.Notices = append(slices.Clip(r.task.Notices), task.Issued{ID: r.task.NextNoticeID(kind), Kind: kind, Wake: wake})
 	r.task.Untold = ""
+	r.task = r.task.WithAnnouncement()
 	var sends []task.Send
 	if labelledLocal(ctx, r.task.Headline(), 0, activities.Channels, r.task).Get(ctx, &sends) == nil {
 		r.setSends(index, sends)

@@ -26,7 +26,7 @@ func (r *run) classify(ctx workflow.Context, rehashed *activities.Rehashed) {
 	verdict := r.verdictOn(ctx, *rehashed)
 	// A cancel that came meanwhile must be in the plans.
 	r.handleRequests(ctx)
-	r.task.State, r.task.Verdict = task.Delivering, &verdict
+	r.task.State, r.task.Verdict, r.task.ResultFile = task.Delivering, &verdict, rehashed.ResultFile
 	r.planDelivery(rehashed.Unreachable)
 }
 
@@ -69,7 +69,7 @@ func (r *run) redeliver(ctx workflow.Context) bool {
 	}
 	// An apply that has run, or is about to, gives the verdict that stands.
 	var rehashed activities.Rehashed
-	if !r.task.ApplyRan() && !r.task.Applying() {
+	if !r.task.ApplyIsOver() && !r.task.Applying() {
 		rehashed = r.findChanges(ctx)
 		r.task.Verdict = new(r.verdictOn(ctx, rehashed))
 	}

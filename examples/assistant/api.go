@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -72,7 +73,7 @@ func (a *assistant) ask(r *http.Request, owner task.Owner) (any, error) {
 }
 
 func (a *assistant) inbox(r *http.Request, owner task.Owner) (any, error) {
-	filter := task.Filter{Owner: owner, Inbox: true, Shown: true}
+	filter := task.Filter{Owner: owner, Inbox: true}
 	page := filter
 	page.Before, page.Limit = task.ID(r.FormValue("before")), pageSize
 	tasks, err := a.tasks.List(r.Context(), page)
@@ -95,7 +96,12 @@ func (a *assistant) act(r *http.Request, owner task.Owner) (any, error) {
 	}
 	switch r.PathValue("action") {
 	case "accept":
-		return a.tasks.Accept(ctx, id)
+		// The page sends the ID of each change that it showed, so no other tab's reading counts.
+		var seen envelope.Acceptance
+		if err := json.NewDecoder(r.Body).Decode(&seen); err != nil && !errors.Is(err, io.EOF) {
+			return nil, task.Refuse(err)
+		}
+		return a.tasks.AcceptSeen(ctx, id, seen)
 	case "dismiss":
 		return a.tasks.Dismiss(ctx, id)
 	case "preview":

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
 
@@ -42,7 +43,14 @@ func (a api) routes() http.Handler {
 	})
 	handle(mux, "GET /notices", func(*http.Request) ([]task.Notice, error) { return a.store.allNotices(), nil })
 	handle(mux, "GET /tasks/{id}", func(r *http.Request) (task.Task, error) { return a.tasks.Wait(r.Context(), idOf(r)) })
-	handle(mux, "POST /tasks/{id}/accept", func(r *http.Request) (task.Task, error) { return a.tasks.Accept(r.Context(), idOf(r)) })
+	handle(mux, "POST /tasks/{id}/accept", func(r *http.Request) (task.Task, error) {
+		// The body lists the IDs of the changes that the user saw. With none, those of the first notice count.
+		var seen envelope.Acceptance
+		if err := json.NewDecoder(r.Body).Decode(&seen); err != nil && !errors.Is(err, io.EOF) {
+			return task.Task{}, task.Refuse(err)
+		}
+		return a.tasks.AcceptSeen(r.Context(), idOf(r), seen)
+	})
 	handle(mux, "POST /tasks/{id}/dismiss", func(r *http.Request) (task.Task, error) { return a.tasks.Dismiss(r.Context(), idOf(r)) })
 	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxDocumentBytes))
 }

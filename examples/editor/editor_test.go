@@ -70,9 +70,11 @@ func TestEditor(t *testing.T) {
 	require.Equal(t, envelope.Advisory, held.Verdict.Class)
 	require.Equal(t, "typed", text("edited"))
 	put("edited", "typed more")
-	require.True(t, decide(held, "accept").AwaitsDecision(), "an accept covers only what the person was shown")
+	again := decide(held, "accept")
+	require.True(t, again.AwaitsDecision(), "an accept covers only what the person was shown")
 	require.Equal(t, "typed more", text("edited"))
-	require.Equal(t, task.ApplyApplied, decide(held, "accept").Apply.State)
+	seen := `{"changes": ["` + string(again.Verdict.Changes[0].ID) + `"]}`
+	require.Equal(t, task.ApplyApplied, call[task.Task](t, api, "POST", "/tasks/"+string(held.ID)+"/accept", seen).Apply.State)
 	require.Equal(t, tidied, text("edited"))
 
 	require.Equal(t, task.ApplyDismissed, decide(tidy("dismissed", func() { put("dismissed", "mine") }), "dismiss").Apply.State)

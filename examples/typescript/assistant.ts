@@ -121,7 +121,7 @@ export class Assistant {
 
   /** Applies a held result in spite of the changes that the user was shown, and no others. */
   accept(owner: string, shown: Task): Promise<Task> {
-    return this.rouse.call("accept", { id: shown.id, owner, changes: shown.verdict?.changes?.map((change) => change.id) });
+    return this.rouse.call("accept", { id: shown.id, owner, changes: shown.verdict?.changes?.map((change) => change.id) ?? [] });
   }
 
   dismiss(owner: string, id: string): Promise<Task> {

@@ -30,7 +30,7 @@ var (
 	List      = Endpoint[task.Filter, []task.Task]{"/v1/list", "List tasks, newest first"}
 	Logs      = Endpoint[LogsRequest, Stream]{"/v1/logs", "Stream a job's log"}
 	Cancel    = Endpoint[TaskRequest, Steered]{"/v1/cancel", "Stop a job and all that would follow it"}
-	Accept    = Endpoint[AcceptRequest, Steered]{"/v1/accept", "Apply a result that waits for a decision"}
+	Accept    = Endpoint[AcceptRequest, Steered]{"/v1/accept", "Apply a result that waits for a decision, or try a failed apply again"}
 	Dismiss   = Endpoint[TaskRequest, Steered]{"/v1/dismiss", "Give up a waiting result, or mark any other as read"}
 	Redeliver = Endpoint[TaskRequest, Steered]{"/v1/redeliver", "Judge a result again and send it again"}
 	ReadAll   = Endpoint[None, None]{"/v1/read-all", "Mark every result as read"}
@@ -125,10 +125,11 @@ type LogsRequest struct {
 // AcceptRequest accepts a waiting result.
 type AcceptRequest struct {
 	TaskRequest
-	// Changes are the IDs of the verdict's changes that the person was shown, and
-	// Reasons their words. Default: all that the last notice or reading showed.
-	Changes []envelope.ChangeID `json:"changes,omitempty"`
-	Reasons []string            `json:"reasons,omitempty"`
+	// Changes are the IDs of the verdict's changes that the person was shown. An empty list
+	// covers no change. Default: those in the first notice that asked for a decision.
+	Changes []envelope.ChangeID `json:"changes,omitzero"`
+	// AnyProbe also covers whatever the probes give at the moment of the apply.
+	AnyProbe bool `json:"any_probe,omitempty"`
 }
 
 // Steered is a task after a request to steer it.

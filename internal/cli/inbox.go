@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) inbox() *cobra.Command {
-	filter := task.Filter{Inbox: true, Shown: true}
+	filter := task.Filter{Inbox: true}
 	var readAll bool
 	command := &cobra.Command{
 		Use:   "inbox",

@@ -80,7 +80,7 @@ func (a *app) printTable(tasks []task.Task) {
 		if t.Verdict != nil {
 			verdict = string(t.Verdict.Class)
 		}
-		if t.Verdict != nil && !t.ApplyRan() {
+		if t.Verdict != nil && !t.ApplyIsOver() {
 			// A row is history. `show` checks the verdict again.
 			verdict += " " + age(t.VerdictTime()) + " ago"
 		}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
@@ -96,7 +98,7 @@ IDs, --json prints an array.`,
 		call:    api.Cancel.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			switch {
-			case s.ApplyRan():
+			case s.ApplyRan() && (s.Unchanged || s.Apply.Failures == 0):
 				return "Too late: its apply had already begun.", exitNo
 			case s.Unchanged || s.Outcome.Kind != task.Cancelled:
 				return "The job had already ended.", exitOK
@@ -107,20 +109,35 @@ IDs, --json prints an array.`,
 }
 
 func (a *app) accept() *cobra.Command {
-	return a.steer(&cobra.Command{
+	var seen []string
+	var anyProbe bool
+	command := a.steer(&cobra.Command{
 		Use:   "accept ID",
 		Short: "Apply a result that waits for your decision",
-		Long: `Apply an advisory result in spite of the reasons that you were shown. If there
-are new reasons, nothing is applied: read them, and accept again. A discarded
-result cannot be accepted.`,
-		Example: "  starter accept k3f9",
+		Long: `Apply a held result in spite of the changes in the first notice that asked for a
+decision, or try a failed apply again. If anything has changed since, even the
+same file again, nothing is applied. show, inbox and accept then print a command
+with --seen, which covers exactly what they printed. A discarded result cannot be
+accepted.`,
+		Example: "  starter accept k3f9\n  starter accept k3f9 --seen 5d41402abc",
 	}, steering{
-		offer: task.Filter{Inbox: true},
+		offer: task.Filter{Waiting: true},
 		call: func(ctx context.Context, worker api.Doer, r api.TaskRequest) (api.Steered, error) {
-			return api.Accept.Call(ctx, worker, api.AcceptRequest{TaskRequest: r})
+			request := api.AcceptRequest{TaskRequest: r, AnyProbe: anyProbe}
+			if seen != nil {
+				// An empty --seen covers nothing, and must not turn into the default.
+				request.Changes = []envelope.ChangeID{}
+			}
+			for _, id := range seen {
+				request.Changes = append(request.Changes, envelope.ChangeID(id))
+			}
+			return api.Accept.Call(ctx, worker, request)
 		},
 		after: afterAccept,
 	})
+	command.Flags().StringSliceVar(&seen, "seen", nil, "cover the changes with these `IDs`, and not the first notice's")
+	command.Flags().BoolVar(&anyProbe, "any-probe", false, "also cover whatever the probes print now, for one that never prints the same twice")
+	return command
 }
 
 func afterAccept(s api.Steered) (string, exitCode) {
@@ -131,11 +148,28 @@ func afterAccept(s api.Steered) (string, exitCode) {
 	case applied:
 		return "", exitOK
 	case s.AwaitsDecision():
-		return "Not applied: there are new reasons, or the target refused it. Read them, and accept again if they do not matter.", exitNo
+		return whyHeldAgain(s), exitNo
 	case !s.Unchanged:
 		return "Not applied.", exitNo
 	}
 	return "Nothing to accept: " + whyNoDecision(s.Task) + ".", exitNo
+}
+
+func whyHeldAgain(s api.Steered) string {
+	_, refused := s.Verdict.Changes.Find(envelope.Conflict)
+	switch {
+	case refused:
+		return "Not applied: the target refused it."
+	case s.Apply.State == task.ApplyFailed && s.Apply.Accepted != nil:
+		return "The apply failed. Mend the cause, and accept again with the command above."
+	case s.Unchanged:
+		return "Not applied: another try came first, and did not go through."
+	}
+	remark := "Not applied: there are changes that this accept did not cover. Look at them, and use the command above if they do not matter."
+	if slices.ContainsFunc(s.Unannounced(), func(c envelope.Change) bool { return c.Kind == envelope.Probe }) {
+		remark += " Add --any-probe if a probe never prints the same twice."
+	}
+	return remark
 }
 
 func whyNoDecision(t task.Task) string {
@@ -149,7 +183,7 @@ func whyNoDecision(t task.Task) string {
 	case t.Applying():
 		return "it is being applied"
 	case t.Standing() == task.Unapplied:
-		return "its apply failed or was cut short, and is never repeated"
+		return "its apply was cut short or cannot be tried again, so check the target, and use `starter rerun` if need be"
 	}
 	return fmt.Sprintf("it is already %s", t.Apply.State)
 }

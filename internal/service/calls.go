@@ -162,7 +162,7 @@ func (c *Calls) dismiss(ctx context.Context, r api.TaskRequest) (api.Steered, er
 
 func (c *Calls) accept(ctx context.Context, r api.AcceptRequest) (api.Steered, error) {
 	return c.steerAndRead(ctx, r.TaskRequest, func(ctx context.Context, id task.ID) (task.Task, error) {
-		return c.Tasks.AcceptSeen(ctx, id, envelope.Acceptance{Reasons: r.Reasons, Changes: r.Changes})
+		return c.Tasks.AcceptSeen(ctx, id, envelope.Acceptance{Changes: r.Changes, AnyProbe: r.AnyProbe})
 	})
 }
 

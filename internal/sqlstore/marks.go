@@ -2,9 +2,7 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 
-	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -23,24 +21,6 @@ func (s *Store) MarkUnread(ctx context.Context, id task.ID) error {
 func (s *Store) MarkAllRead(ctx context.Context, owner task.Owner) error {
 	picked := selectionOf(task.Filter{Inbox: true, Owner: owner})
 	return s.write(ctx, s.db.Relaxed, do("UPDATE tasks SET read = noticed WHERE read < noticed AND seq IN (SELECT seq"+s.from(picked)+")", picked.args...))
-}
-
-// MarkShown implements store.Marks.
-func (s *Store) MarkShown(ctx context.Context, t task.Task) error {
-	shown, err := json.Marshal(t.Verdict)
-	if err != nil {
-		return err
-	}
-	return s.write(ctx, s.db.Relaxed, do("UPDATE tasks SET shown = $1 WHERE id = $2 AND waiting AND noticed <= $3", string(shown), t.ID, t.NewsCount()))
-}
-
-// Shown implements store.Marks.
-func (s *Store) Shown(ctx context.Context, id task.ID) (verdict *envelope.Verdict, err error) {
-	shown, err := first(column[[]byte](ctx, s, "SELECT shown FROM tasks WHERE id = $1", id))
-	if len(shown) > 0 {
-		err = json.Unmarshal(shown, &verdict)
-	}
-	return verdict, err
 }
 
 // MarkSessionHas implements store.Marks.

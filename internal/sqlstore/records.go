@@ -24,7 +24,6 @@ const (
 			outcome = excluded.outcome, class = excluded.class, apply = excluded.apply, waiting = excluded.waiting,
 			applying = excluded.applying, decided = excluded.decided, failed = excluded.failed, noticed = excluded.noticed,
 			first_class = CASE tasks.first_class WHEN '' THEN excluded.class ELSE tasks.first_class END,
-			shown = CASE tasks.noticed WHEN excluded.noticed THEN tasks.shown ELSE '' END,
 			session_has = tasks.session_has OR excluded.session_has
 		WHERE tasks.revision <= $23 AND tasks.created_at = excluded.created_at`
 	putBody = `INSERT INTO bodies (seq, body) SELECT seq, CAST($1 AS TEXT) FROM tasks WHERE id = $2 ON CONFLICT (seq) DO UPDATE SET body = excluded.body`

@@ -103,13 +103,8 @@ func marks(t *testing.T, s, other store.Store) {
 	require.True(t, must(other.Get(ctx, "a"))(t).Unread)
 
 	seen := record
-	require.NoError(t, s.MarkShown(ctx, seen))
-	put(t, s, &record)
-	require.Equal(t, seen.Verdict, must(other.Shown(ctx, "a"))(t))
 	record.Notices = append(record.Notices, task.Issued{ID: "m"})
 	put(t, s, &record)
-	require.NoError(t, s.MarkShown(ctx, seen))
-	require.Nil(t, must(other.Shown(ctx, "a"))(t), "a notice has come since")
 	require.NoError(t, s.MarkRead(ctx, seen))
 	require.True(t, must(other.Get(ctx, "a"))(t).Unread, "the second notice was not seen")
 

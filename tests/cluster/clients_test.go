@@ -64,7 +64,7 @@ func TestTemporalsOwnClients(t *testing.T) {
 		ended, record := result("held")
 		require.True(t, ended.AwaitsDecision(), ended.Account())
 		require.False(t, h.Exists("applied"))
-		shown, err := json.Marshal(map[string][]string{"reasons": ended.Apply.HeldFor})
+		shown, err := json.Marshal(ended.Verdict.Acceptance())
 		require.NoError(t, err)
 		workflow("signal-with-start", "--type", "rouse.Task", "--task-queue", "rouse", "--workflow-id", "rouse-held",
 			"--input", string(record), "--signal-name", "accept", "--signal-input", string(shown))

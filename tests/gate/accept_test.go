@@ -32,11 +32,11 @@ func TestAcceptAndDismiss(t *testing.T) {
 			assert.Equal(u.T, 1, refused.Code)
 			assert.Contains(u.T, refused.Stdout, `from "a" to "c"`)
 			assert.False(u.T, u.Exists("applied"))
-			assert.Equal(u.T, task.ApplyApplied, u.accept(id).Apply.State)
+			u.Must(printedAccept(u.T, refused.Stdout, id)...)
 		},
 		"reasons that were never shown are not accepted": func(u user) {
 			id := u.held(appendResult).ID
-			steered, err := api.Accept.Call(u.T.Context(), u.Client(), api.AcceptRequest{TaskRequest: api.TaskRequest{ID: string(id)}, Reasons: []string{"an older reason"}})
+			steered, err := api.Accept.Call(u.T.Context(), u.Client(), api.AcceptRequest{TaskRequest: api.TaskRequest{ID: string(id)}, Changes: []envelope.ChangeID{}})
 			require.NoError(u.T, err)
 			assert.True(u.T, steered.AwaitsDecision())
 			assert.False(u.T, u.Exists("applied"))

@@ -61,7 +61,6 @@ func TestApplyByCommand(t *testing.T) {
 			done := u.applyNow(appendResult + "; echo disk full >&2; exit 3")
 			assert.Equal(u.T, task.ApplyFailed, done.Apply.State)
 			assert.Contains(u.T, u.Notice(done.ID, task.NoticeApply).Text, "disk full")
-			assert.Equal(u.T, 1, u.Starter("accept", string(done.ID)).Code)
 			u.Must("redeliver", string(done.ID))
 			u.Done(done.ID)
 			assert.Equal(u.T, "summary\n", u.Read("applied"))

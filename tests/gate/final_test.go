@@ -105,26 +105,6 @@ func TestAVerdictIsTrueWhenItIsRead(t *testing.T) {
 	require.Len(t, h.Notices(ended.ID), 1, "a reading sends nothing")
 }
 
-func TestAcceptCoversWhatThePersonSaw(t *testing.T) {
-	t.Parallel()
-	u := newUser(t, rig.New(t))
-	u.Repo(map[string]string{"a.txt": "one"})
-	job := u.start("true", "--apply", "echo result >a.txt")
-	u.Write("a.txt", "two")
-	id := string(job.finish().ID)
-
-	u.Write("a.txt", "three")
-	unseen := u.Starter("accept", id)
-	require.Equal(t, 1, unseen.Code)
-	require.Contains(t, unseen.Stdout, "changed again")
-	require.Equal(t, "three", u.Read("a.txt"))
-
-	u.Write("a.txt", "four")
-	u.Must("show", id)
-	u.Must("accept", id)
-	require.Equal(t, "result\n", u.Read("a.txt"))
-}
-
 func TestAHeldResultThatIsOvertakenStopsWaiting(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, rig.New(t))

@@ -89,7 +89,7 @@ func requireDismissalStands(t *testing.T, h *inproc.Host, saved *summary) {
 	require.NoError(t, err)
 	h.Done(held.ID)
 
-	_, err = h.Temporal.SignalWithStartWorkflow(ctx, held.Workflow, "accept", workflows.Acceptance{Reasons: held.Apply.HeldFor},
+	_, err = h.Temporal.SignalWithStartWorkflow(ctx, held.Workflow, "accept", held.Verdict.Acceptance(),
 		client.StartWorkflowOptions{TaskQueue: h.Queue}, workflows.Name, held)
 	require.NoError(t, err)
 	require.Equal(t, task.ApplyDismissed, h.Done(held.ID).Apply.State)

@@ -106,7 +106,7 @@ func Example_accept() {
 	check(err)
 	fmt.Println(t.Verdict.Class, t.AwaitsDecision())
 
-	t, err = tasks.Accept(ctx, t.ID, t.Verdict.Reasons...)
+	t, err = tasks.AcceptSeen(ctx, t.ID, t.Verdict.Acceptance())
 	check(err)
 	fmt.Println(t.Apply.State, saved.text.Load())
 	// Output:

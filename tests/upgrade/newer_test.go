@@ -56,7 +56,7 @@ func TestOtherTemporalSchemaIsRefusedAndTheWayOutWorks(t *testing.T) {
 	h.Shell("mv '" + dir + "' '" + h.Path("away") + "'")
 	h.Must("daemon", "start")
 	require.Equal(t, "before\nafter", h.Notice("ended", task.NoticeResult).Task.Tail)
-	require.Equal(t, task.ApplyApplied, rig.JSON[task.Task](h, "accept", "waiting").Apply.State)
+	require.Equal(t, task.ApplyApplied, acceptAsShown(h, "waiting").Apply.State)
 }
 
 func TestNewerFilesAreRefusedAndKept(t *testing.T) {

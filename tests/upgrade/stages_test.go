@@ -25,12 +25,12 @@ func TestReleasedTasksFinishFromEveryStage(t *testing.T) {
 	t.Parallel()
 	t.Run("0.1.0", func(t *testing.T) {
 		t.Parallel()
-		finishEveryStage(t, restore(t, everyStage("0.1.0")), 15)
+		finishEveryStage(t, restore(t, everyStage("0.1.0")), 15, true)
 	})
 	t.Run("0.2.0", func(t *testing.T) {
 		t.Parallel()
 		h := restore(t, everyStage("0.2.0"))
-		finishEveryStage(t, h, 18)
+		finishEveryStage(t, h, 18, false)
 		assert.NotContains(t, h.Read(h.Path("state", home.WorkerLog)), "started again from its record", "the open workflows replay")
 		assert.Equal(t, task.ApplyFailed, h.Done("apply-failed").Apply.State)
 		for _, id := range []task.ID{"in-repo", "formatting"} {
@@ -42,7 +42,13 @@ func TestReleasedTasksFinishFromEveryStage(t *testing.T) {
 	})
 }
 
-func finishEveryStage(t *testing.T, h *rig.Home, tasks int) {
+// acceptAsShown reads a held task, and accepts exactly what that showed.
+func acceptAsShown(h *rig.Home, id string) task.Task {
+	return rig.JSON[task.Task](h, "accept", id, "--seen", string(rig.JSON[task.Task](h, "show", id).Verdict.ID()))
+}
+
+// onlyWords is set for release 0.1, whose verdicts cannot tell one edit from the next.
+func finishEveryStage(t *testing.T, h *rig.Home, tasks int, onlyWords bool) {
 	h.Configure(fmt.Sprintf("  - name: flaky\n    command: %s\nreport:\n  command: [echo, all is well]\nwake:\n  command: %s\n%s",
 		h.Recorder("flaky"), rig.Sh(h.Record("wakes")+"; echo acknowledged"), keepAll))
 	h.Must("daemon", "start")
@@ -81,9 +87,15 @@ func finishEveryStage(t *testing.T, h *rig.Home, tasks int) {
 	})
 	t.Run("applies", func(t *testing.T) {
 		assert.Equal(t, task.ApplyUnknown, h.Notice("mid-apply", task.NoticeApply).Task.Apply.State)
-		assert.Equal(t, task.ApplyApplied, h.Notice("accepted", task.NoticeApply).Task.Apply.State)
+		accepted := h.Notice("accepted", task.NoticeApply).Task
 		assert.False(t, h.Exists("applied-held"))
-		assert.Equal(t, task.ApplyApplied, rig.JSON[task.Task](h, "accept", "held").Apply.State)
+		held := rig.JSON[task.Task](h, "accept", "held")
+		if onlyWords {
+			assert.True(t, accepted.AwaitsDecision() && held.AwaitsDecision())
+			accepted, held = acceptAsShown(h, "accepted"), acceptAsShown(h, "held")
+		}
+		assert.Equal(t, task.ApplyApplied, accepted.Apply.State)
+		assert.Equal(t, task.ApplyApplied, held.Apply.State)
 		for _, id := range []string{"mid-apply", "accepted", "held"} {
 			assert.Equal(t, "a summary\n", h.Read("applied-"+id), id)
 		}

@@ -76,7 +76,7 @@ func TestFirstReleasesStateOpens(t *testing.T) {
 	require.Empty(t, h.Notices("finished"))
 
 	require.True(t, rig.JSON[task.Task](h, "show", "waiting").AwaitsDecision())
-	require.Equal(t, task.ApplyApplied, rig.JSON[task.Task](h, "accept", "waiting").Apply.State)
+	require.Equal(t, task.ApplyApplied, acceptAsShown(h, "waiting").Apply.State)
 	require.Equal(t, "a summary\n", h.Read("applied"))
 	require.Contains(t, h.Must("session", "show", "editor").Stdout, "second")
 
