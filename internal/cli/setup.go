@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -69,6 +70,8 @@ It exits 1 if a file could not be changed.`,
 func (a *app) setupOptions(args []string, remove, service bool) (setup.Options, error) {
 	named, err := parseAgents(args)
 	options := setup.Options{Env: a.env, Starter: a.worker.Install.Starter(), Agents: named, Remove: remove}
+	// A directory that is gone has no settings.
+	options.Dir, _ = os.Getwd()
 	switch {
 	case err != nil:
 		return options, err

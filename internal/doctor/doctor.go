@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/rouse/rouse/internal/agents/setup"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/follow"
 	"github.com/rouse/rouse/internal/home"
 )
 
@@ -104,7 +106,12 @@ func (e exam) agents() {
 }
 
 func (e exam) agent(name agents.Name) {
-	faults, err := setup.Check(setup.Options{Env: e.Worker.Env, Starter: e.Worker.Install.Starter(), Agents: []agents.Name{name}})
+	// A directory that is gone has no settings.
+	dir, _ := os.Getwd()
+	faults, err := setup.Check(setup.Options{Env: e.Worker.Env, Starter: e.Worker.Install.Starter(), Agents: []agents.Name{name}, Dir: dir})
+	if problem := follow.Problem(e.Worker); name == agents.Claude && problem != "" {
+		faults = append(faults, setup.Fault{Agent: name, Problem: problem, Fix: follow.Remedy})
+	}
 	switch {
 	case err != nil:
 		e.fault(string(name), err.Error(), "Mend that, then run `starter setup`.")

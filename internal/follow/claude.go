@@ -13,7 +13,7 @@ import (
 // job is a call of Claude Code's Bash tool that runs in the background.
 type job struct {
 	command, description string
-	// output is the file that takes its output. It is empty before the job has started.
+	// output is the file that takes its output. It is empty before the job has started, and if Claude Code does not name it.
 	output string
 	// age is the time-out at which it went to the background, if it did so at one.
 	age time.Duration
@@ -35,13 +35,19 @@ func backgroundJob(event agents.Event) (job, bool) {
 	}
 	var response struct {
 		Output    string `json:"backgroundOutputPath"`
+		ID        string `json:"backgroundTaskId"`
 		TimeoutMs int64  `json:"timedOutAfterMs"`
 	}
-	if json.Unmarshal(event.Tool.Response, &response) != nil {
+	if len(event.Tool.Response) == 0 {
+		// The call failed, so there is no job.
 		return job{}, false
 	}
-	found.output, found.age = response.Output, time.Duration(response.TimeoutMs)*time.Millisecond
-	return found, filepath.IsAbs(found.output)
+	// A field of another type stays empty, like one of another name.
+	_ = json.Unmarshal(event.Tool.Response, &response)
+	if found.age = time.Duration(response.TimeoutMs) * time.Millisecond; filepath.IsAbs(response.Output) {
+		found.output = response.Output
+	}
+	return found, found.output != "" || input.InBackground || response.ID != ""
 }
 
 // notification is Claude Code's word to its model that a background job has ended.

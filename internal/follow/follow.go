@@ -33,7 +33,7 @@ func Observe(ctx context.Context, worker client.Client, event agents.Event) (str
 		return "", track(ctx, worker, event, job)
 	}
 	if ended, ok := parseNotification(event); ok {
-		return verdict(ctx, worker, ended)
+		return verdict(ctx, worker, event, ended)
 	}
 	return "", nil
 }
@@ -60,7 +60,11 @@ func track(ctx context.Context, worker client.Client, event agents.Event, job jo
 	}
 	caller := event.Caller(worker.Env)
 	process := &task.Process{Followed: &task.Followed{}}
-	if job.output != "" {
+	if event.Kind == agents.AfterTool {
+		if job.output == "" {
+			return tellOnce(ctx, worker)
+		}
+		forgetProblem(worker)
 		var err error
 		if process, err = supervisor.FindFollowed(caller.PID, job.output, time.Now().Add(-job.age)); err != nil {
 			return fmt.Errorf("the background job is not followed: %w", err)
@@ -94,7 +98,7 @@ func workDir(command, cwd string) string {
 	return cwd
 }
 
-func verdict(ctx context.Context, worker client.Client, ended notification) (string, error) {
+func verdict(ctx context.Context, worker client.Client, event agents.Event, ended notification) (string, error) {
 	id := taskID(ended.call)
 	request, _ := worker.Home.Task(id).Request()
 	if followed := request.Spec.Followed(); followed == nil || followed.Output != ended.output {
@@ -102,6 +106,6 @@ func verdict(ctx context.Context, worker client.Client, ended notification) (str
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	reply, err := api.Verdict.Call(ctx, worker, api.TaskRequest{ID: string(id)})
+	reply, err := api.Verdict.Call(ctx, worker, api.TaskRequest{ID: string(id), Reader: worker.Session("", event.Caller(worker.Env))})
 	return reply.Text, err
 }

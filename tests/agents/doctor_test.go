@@ -66,6 +66,12 @@ func TestDoctor(t *testing.T) {
 	assert.Equal(t, "Run `starter setup claude`.", checks["claude"].Fix)
 	h.Must("setup")
 
+	t.Log("the project turns the hooks off")
+	project := h.Write(".claude/settings.local.json", `{"disableAllHooks": true}`)
+	h.Configure("")
+	assert.Contains(t, examine(h, []string{"claude"})["claude"].Fix, project)
+	require.NoError(t, os.Remove(project))
+
 	t.Log("the config is broken")
 	h.WriteConfig("notfiy: []")
 	assert.Contains(t, examine(h, []string{"config"})["config"].Detail, "notfiy")

@@ -1,9 +1,12 @@
 package setup
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -11,7 +14,7 @@ import (
 	"github.com/rouse/rouse/internal/agents"
 )
 
-// Check lists what keeps the agents from working with Rouse. It changes and runs nothing.
+// Check lists what keeps the agents from working with Rouse. It changes nothing.
 func Check(o Options) ([]Fault, error) {
 	o.Remove = false
 	plan, err := NewPlan(o)
@@ -63,4 +66,29 @@ func (o Options) untrustedCodexHooks() []Fault {
 		}
 	}
 	return nil
+}
+
+// codexNeeds finds a setting that turns Codex's hooks off. Of its files, the last that has the setting wins.
+func (o Options) codexNeeds() []Fault {
+	system := o.root + "/etc/codex/"
+	var needs []Fault
+	for _, file := range slices.Concat(
+		[]string{system + "config.toml", agents.Codex.ConfigFile(o.Env)}, o.inProject(".codex/config.toml"), []string{system + "managed_config.toml", system + "requirements.toml"},
+	) {
+		var config struct {
+			Features    struct{ Hooks *bool }
+			ManagedOnly bool `toml:"allow_managed_hooks_only"`
+		}
+		data, _ := os.ReadFile(file)
+		_ = toml.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &config)
+		switch on := config.Features.Hooks; {
+		case config.ManagedOnly && filepath.Base(file) == "requirements.toml":
+			needs = []Fault{{agents.Codex, "Codex runs only an administrator's hooks", "Remove allow_managed_hooks_only from " + file + "."}}
+		case on != nil && !*on:
+			needs = []Fault{{agents.Codex, "Codex's hooks are off", "Remove features.hooks from " + file + "."}}
+		case on != nil:
+			needs = nil
+		}
+	}
+	return needs
 }

@@ -45,6 +45,7 @@ func (o Options) codex() recipe {
 			codexTrustStep, "Run `codex app-server daemon restart` when no Codex is at work, so that its daemon reads the changes.",
 			"Codex's sandbox keeps `starter` from its worker. There, Codex sends jobs through the MCP server.",
 		},
+		needs: o.codexNeeds(),
 	}
 }
 

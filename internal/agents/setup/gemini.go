@@ -1,6 +1,12 @@
 package setup
 
-import "github.com/rouse/rouse/internal/agents"
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/rouse/rouse/internal/agents"
+)
 
 func (o Options) gemini() recipe {
 	settings := agents.Gemini.ConfigFile(o.Env)
@@ -12,8 +18,10 @@ func (o Options) gemini() recipe {
 		},
 		steps: []string{`Gemini CLI gets results with its next tool result or prompt. To let it wake itself, set tools.shell.backgroundCompletionBehavior to "inject" and experimental.modelSteering to true in ` + settings + "."},
 	}
-	if on := get[*bool](peek(settings), at{"hooksConfig", "enabled"}); on != nil && !*on {
-		r.needs = append(r.needs, Fault{agents.Gemini, "Gemini CLI's hooks are off", "Remove hooksConfig.enabled from " + settings + "."})
+	system := cmp.Or(o.Env.Get("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), o.systemDir("/etc/gemini-cli", "/Library/Application Support/GeminiCli")+"/settings.json")
+	files := slices.Concat([]string{filepath.Join(filepath.Dir(system), "system-defaults.json"), settings}, o.inProject(".gemini/settings.json"), []string{system})
+	if on, file := decided[bool](files, at{"hooksConfig", "enabled"}); file != "" && !on {
+		r.needs = append(r.needs, Fault{agents.Gemini, "Gemini CLI's hooks are off", "Remove hooksConfig.enabled from " + file + "."})
 	}
 	return r
 }

@@ -14,6 +14,9 @@ type hook struct {
 	// wait makes it Claude Code's background hook. Unlike asyncRewake, async
 	// has no time limit and does not keep `claude -p` from ending.
 	wait bool
+	// unknown is set for an event that the installed agent does not know, whose hook is taken
+	// out. unsure is set for one that it may not know, whose hook is not added, but kept.
+	unknown, unsure bool
 }
 
 type hookGroup struct {
@@ -46,22 +49,29 @@ func (o Options) hooksEdit(agent agents.Name, path string, hooks ...hook) edit {
 		for _, h := range hooks {
 			event, args := at{"hooks", h.event}, agents.HookArgs(agent, h.wait)
 			line, places := program.Quote(o.Starter)+args, d.hookPlaces(event, agent)
-			if i := slices.IndexFunc(places, func(p at) bool { return strings.HasSuffix(get[string](d, p.then("command")), args) }); i >= 0 {
+			switch i := slices.IndexFunc(places, func(p at) bool { return strings.HasSuffix(get[string](d, p.then("command")), args) }); {
+			case h.unknown:
+				d.removeHooks(event, agent)
+			case i >= 0:
 				d.set(places[i].then("command"), line)
-			} else {
+			case !h.unsure:
 				d.set(event.then("-"), hookGroup{h.matcher, []hookCommand{{"command", line, h.wait}}})
 			}
 		}
 	}
 	remove := func(d *document) {
 		for _, h := range hooks {
-			for _, place := range slices.Backward(d.hookPlaces(at{"hooks", h.event}, agent)) {
-				if siblings := place[:len(place)-1]; len(d.indexes(siblings)) == 1 {
-					place = siblings[:len(siblings)-1]
-				}
-				d.unset(place)
-			}
+			d.removeHooks(at{"hooks", h.event}, agent)
 		}
 	}
 	return jsonFile(path, "the hooks", add, remove)
+}
+
+func (d *document) removeHooks(event at, agent agents.Name) {
+	for _, place := range slices.Backward(d.hookPlaces(event, agent)) {
+		if siblings := place[:len(place)-1]; len(d.indexes(siblings)) == 1 {
+			place = siblings[:len(siblings)-1]
+		}
+		d.unset(place)
+	}
 }

@@ -23,6 +23,11 @@ type Options struct {
 	// Service, if set, adds a user service for the worker, or with Remove removes it.
 	Service *Service
 	Remove  bool
+	// Dir is the directory whose project's settings are read, and never changed. Optional.
+	Dir string
+
+	// root comes before the paths of an administrator's settings. Only tests set it.
+	root string
 }
 
 // Change is one file to write or remove.

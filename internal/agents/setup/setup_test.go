@@ -99,7 +99,9 @@ func TestRemovalFromAnEmptyHomeWritesNothing(t *testing.T) {
 }
 
 func TestAMovedStarterReplacesTheOldOne(t *testing.T) {
-	dir, o := home(t, theirFiles())
+	files := theirFiles()
+	files["bin/claude"] = claudeOfVersion("2.1.358")
+	dir, o := home(t, files)
 	run(t, o)
 	o.Starter = "/new/starter"
 	require.Empty(t, run(t, o).Refused)
