@@ -22,28 +22,32 @@ func (a *app) logs() *cobra.Command {
 		Long: `Print a job's output byte for byte, but with secrets masked. The unmasked file
 is the one that "log" names in show --json.
 
+For a job that has ended, the outcome and verdict follow on stderr, and the result
+counts as read, as with show.
+
 With --json it prints {"id", "log", "text"}; with -f too, one such object for
 each line.`,
 		Example: "  starter logs k3f9 | grep FAIL\n  starter logs -f -n 20 last",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request := api.LogsRequest{TaskRequest: a.about(args[0]), Follow: follow}
-			if cmd.Flags().Changed("lines") {
-				place, err := api.LastLines.Call(cmd.Context(), a.worker, api.LastLinesRequest{TaskRequest: request.TaskRequest, Lines: lines})
-				if err != nil {
-					return err
+			ctx := cmd.Context()
+			ending, err := a.worker.ReadLog(ctx, a.about(args[0]), follow, func(id task.ID) error {
+				request := api.LogsRequest{TaskRequest: api.TaskRequest{ID: string(id)}, Follow: follow}
+				if cmd.Flags().Changed("lines") {
+					place, err := api.LastLines.Call(ctx, a.worker, api.LastLinesRequest{TaskRequest: request.TaskRequest, Lines: lines})
+					if err != nil {
+						return err
+					}
+					request.From = place.From
 				}
-				request.ID, request.From = string(place.ID), place.From
-			} else if follow {
-				// If the worker restarts, the stream must go on with the same task, whichever is the last by then.
-				var err error
-				if request.ID, err = a.whole(cmd.Context(), request.ID); err != nil {
-					return err
+				if a.json {
+					return a.printLogAsJSON(ctx, request)
 				}
+				return a.worker.CopyLog(ctx, a.stdout, request)
+			})
+			for _, line := range ending {
+				a.remark("%s", line)
 			}
-			if a.json {
-				return a.printLogAsJSON(cmd.Context(), request)
-			}
-			return a.worker.CopyLog(cmd.Context(), a.stdout, request)
+			return err
 		},
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the job ends")

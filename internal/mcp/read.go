@@ -70,17 +70,25 @@ func (c call) wait(ctx context.Context, args waitArgs) (string, error) {
 }
 
 type logsArgs struct {
-	ID    string `json:"id" jsonschema:"The task's ID, or the start of it."`
-	Bytes int    `json:"bytes,omitempty" jsonschema:"How much of the end to return. The default is 16384, and the most 65536."`
+	taskArgs
+	Bytes int `json:"bytes,omitempty" jsonschema:"How much of the end to return. The default is 16384, and the most 65536."`
 }
 
 func (c call) logs(ctx context.Context, args logsArgs) (string, error) {
 	if args.Bytes < 0 {
 		return "", fmt.Errorf("bytes is %d: give a size up to %d", args.Bytes, maxLogBytes)
 	}
-	size := min(cmp.Or(args.Bytes, defaultLogBytes), maxLogBytes)
+	var output string
+	ending, err := c.worker.ReadLog(ctx, c.about(args.taskArgs), false, func(id task.ID) (err error) {
+		output, err = c.endOfLog(ctx, id, min(cmp.Or(args.Bytes, defaultLogBytes), maxLogBytes))
+		return err
+	})
+	return strings.Join(append(ending, output), "\n"), err
+}
+
+func (c call) endOfLog(ctx context.Context, id task.ID, size int) (string, error) {
 	const raw = maxLogBytes * rawLogFactor
-	log, err := api.Logs.Open(ctx, c.worker, api.LogsRequest{TaskRequest: api.TaskRequest{ID: args.ID}, Last: raw})
+	log, err := api.Logs.Open(ctx, c.worker, api.LogsRequest{TaskRequest: api.TaskRequest{ID: string(id)}, Last: raw})
 	if err != nil {
 		return "", err
 	}

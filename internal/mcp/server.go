@@ -51,7 +51,8 @@ func Serve(ctx context.Context, worker client.Client, in io.Reader, out io.Write
 		Description: "Wait briefly for a task's result, or for a line of its output. Use it only if run said that you cannot be woken, or the wait will be short.",
 	})
 	add(server, worker, call.logs, &sdk.Tool{
-		Name: "logs", Annotations: onlyReads, Description: "Return more of the end of a job's output than show does, also while it runs.",
+		Name: "logs", Annotations: marksAsRead,
+		Description: "Return more of the end of a job's output than show does, also while it runs. For a job that has ended, return its outcome and verdict too.",
 	})
 	add(server, worker, call.cancel, &sdk.Tool{
 		Name: "cancel", Annotations: stopsAJob, Description: "Stop a job with all its processes, and whatever would follow it.",
