@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rouse/rouse/internal/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/home"
@@ -21,6 +22,9 @@ const (
 	// for the result. The SDK has no API for it, so its wire types are here.
 	tasksExtension        = "io.modelcontextprotocol/tasks"
 	codeMissingCapability = -32021
+	// tasksProtocol is the first version of the protocol in which a result has a type. An older
+	// client would take a handle for a result with no content. Versions are dates, and so sort as text.
+	tasksProtocol = "2026-07-28"
 
 	// pollInterval is well within the time for which the worker holds a wake back after a poll.
 	pollInterval = 500 * time.Millisecond
@@ -115,18 +119,22 @@ func serveHandles(server *sdk.Server, worker client.Client) error {
 
 // handleSlot is where a tool may leave a handle, to be sent in place of its text.
 // A call's context has one only if the client takes handles.
-type handleSlot struct{ handle *handle }
+type handleSlot struct {
+	handle *handle
+	client *sdk.Implementation
+}
 
 type handleSlotKey struct{}
 
 func (h *handles) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		slot := new(handleSlot)
-		if takesHandles(request) {
+		if from, ok := request.(fromClient); ok && takesHandles(from) {
+			slot.client = from.ClientInfo()
 			ctx = context.WithValue(ctx, handleSlotKey{}, slot)
 		} else if _, needed := request.GetParams().(*handleParams); needed {
 			return nil, &jsonrpc.Error{
-				Code: codeMissingCapability, Message: method + " needs the client to declare the extension " + tasksExtension,
+				Code: codeMissingCapability, Message: method + " needs the client to declare the extension " + tasksExtension + ", on protocol " + tasksProtocol + " or later",
 				Data: json.RawMessage(`{"requiredCapabilities":{"extensions":{"` + tasksExtension + `":{}}}}`),
 			}
 		}
@@ -141,15 +149,16 @@ func (h *handles) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	}
 }
 
-func takesHandles(request sdk.Request) bool {
-	fromClient, ok := request.(interface {
-		ClientCapabilities() *sdk.ClientCapabilities
-	})
-	if !ok {
-		return false
-	}
-	capabilities := fromClient.ClientCapabilities()
-	return capabilities != nil && capabilities.Extensions[tasksExtension] != nil
+// fromClient is what a request says of its sender.
+type fromClient interface {
+	ClientInfo() *sdk.Implementation
+	ClientCapabilities() *sdk.ClientCapabilities
+	ProtocolVersion() string
+}
+
+func takesHandles(from fromClient) bool {
+	capabilities := from.ClientCapabilities()
+	return from.ProtocolVersion() >= tasksProtocol && capabilities != nil && capabilities.Extensions[tasksExtension] != nil
 }
 
 func (p *handleParams) request() api.TaskRequest {
@@ -161,6 +170,10 @@ func (p *handleParams) request() api.TaskRequest {
 
 func (h *handles) get(ctx context.Context, _ *sdk.ServerSession, params *handleParams) (*handle, error) {
 	request := params.request()
+	if slot, ok := ctx.Value(handleSlotKey{}).(*handleSlot); ok && slot.client != nil {
+		// After a /clear, the session that gets the result is not the one that asked.
+		request.Reader = h.worker.Session("", agents.DetectMCP(slot.client.Name, nil, h.worker.Env))
+	}
 	t, err := api.Poll.Call(ctx, h.worker.IfRunning(), request)
 	if err != nil {
 		// Polling must not undo `starter daemon stop`. The job's end starts a worker anyway.
