@@ -40,7 +40,7 @@ func TestVerdicts(t *testing.T) {
 			}
 			for _, formatted := range []int{5, 500} {
 				dispatch, took := as("gofmt", fmt.Sprintf(`git ls-files '*.go' | head -%d | xargs sed -i 's,// line,//  line,'`, formatted), "-w", ".")
-				require.Equal(t, envelope.Applicable, last().Verdict.Class)
+				require.Equal(t, envelope.Advisory, last().Verdict.Class)
 				row(fmt.Sprintf("a formatter that rewrites %d files", formatted), fmt.Sprintf("dispatch %s, exit to notice %s", ms(dispatch), ms(took)))
 				h.Shell("git checkout -q .")
 			}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func (u user) startAs(command, line string, flags ...string) (running, string) {
 
 func TestKindsApplyThemselves(t *testing.T) {
 	h := rig.New(t)
-	h.Configure("kinds:\n  mine: {match: check *, ignore: docs}")
+	h.Configure("kinds:\n  mine: {match: check *, ignore: docs}\n  generated: {match: generate, writes: src}")
 	edited := func(u user, command, edit string, flags ...string) (task.Task, string) {
 		u.Repo(project)
 		job, said := u.startAs(command, "true", flags...)
@@ -61,7 +62,7 @@ func TestKindsApplyThemselves(t *testing.T) {
 		"a wait": func(u user) {
 			done, _ := edited(u, "gh run watch 7", "echo x >src/auth.go")
 			verdict(u.T, done, envelope.Applicable)
-			assert.Contains(u.T, u.Notice(done.ID, task.NoticeResult).Text, "Local files were not checked")
+			assert.Contains(u.T, u.Notice(done.ID, task.NoticeResult).Text, "No files were checked")
 		},
 		"an apply does not rest on the prose rule": func(u user) {
 			done, _ := edited(u, "pytest", editProse, "--kind", "test", "--apply", "touch applied")
@@ -78,22 +79,56 @@ func TestKindsApplyThemselves(t *testing.T) {
 			verdict(u.T, done, envelope.Applicable)
 			assert.True(u.T, u.Exists("applied"))
 		},
-		"a formatter's writes are its output, and a later edit counts": func(u user) {
+		"prose that a variable names": func(u user) {
+			u.Repo(project)
+			job, _ := user{u.With("PROMPT=prompt.md"), u.session}.startAs("pytest", "true")
+			u.Shell("echo x >prompt.md")
+			verdict(u.T, job.finish(), envelope.Advisory, "prompt.md was added")
+		},
+		"prose that a shell line names": func(u user) {
+			for _, line := range []string{"PROMPT=docs/guide.md pytest", "export PROMPT=docs/guide.md; pytest", "pytest <docs/guide.md"} {
+				u := user{u.For(u.T), u.session}
+				u.Repo(project)
+				latch, bin := u.Latch(), u.Work+"-bin"
+				u.Write(bin+"/pytest", "#!/bin/sh\n"+latch.Wait())
+				job := running{u, u.With("PATH="+bin+":"+u.Env.Get("PATH")).Run("--shell", "--", line), latch}
+				latch.Reached()
+				u.Shell(editProse)
+				verdict(u.T, job.finish(), envelope.Advisory, "docs/guide.md changed")
+			}
+		},
+		"prose counts for a recipe, which may run any program": func(u user) {
+			u.Write("Makefile", "test:\n\tlinkcheck .\n")
+			done, _ := edited(u, "make test", editProse)
+			verdict(u.T, done, envelope.Advisory, "docs/guide.md changed")
+		},
+		"a formatter probably wrote its files, and a later edit is no such": func(u user) {
 			u.Repo(project)
 			tests, _ := u.startAs("pytest", "true")
 			formatter, _ := u.startAs("gofmt -w .", "echo >>src/auth.go")
 			done := formatter.finish()
-			verdict(u.T, done, envelope.Applicable)
-			assert.Contains(u.T, u.Notice(done.ID, task.NoticeResult).Text, "Taken as the job's output: src/auth.go")
+			verdict(u.T, done, envelope.Advisory, "the job probably wrote src/auth.go")
 			verdict(u.T, tests.finish(), envelope.Advisory, "src/auth.go changed")
 			u.Shell("echo broken >src/auth.go")
 			verdict(u.T, rig.JSON[task.Task](u.Home, "show", string(done.ID)), envelope.Advisory, "src/auth.go changed")
 		},
-		"an edit while a formatter runs is not taken for its output": func(u user) {
-			u.Repo(project)
-			formatter, _ := u.startAs("gofmt -w .", "echo >>src/auth.go")
-			u.Shell("echo 'func Logout() {}' >>src/auth.go")
-			verdict(u.T, formatter.finish(), envelope.Advisory, "src/auth.go changed in a way that may not be the job's doing")
+		"a slight edit while a formatter runs counts, also in a file that it was not given": func(u user) {
+			u.Write("rate.py", "rate = 0.5\n")
+			u.Write("gap.py", "gap = a - b\n")
+			done, _ := edited(u, "black rate.py", "echo 'rate = 5.0' >rate.py; echo 'gap = b - a' >gap.py")
+			verdict(u.T, done, envelope.Advisory, "the job probably wrote gap.py, rate.py")
+			assert.Empty(u.T, done.Verdict.Notes())
+		},
+		"so does an edit to a lock file or a snapshot": func(u user) {
+			for command, file := range map[string]string{"npm install": "package-lock.json", "jest -u": "a.snap"} {
+				done, _ := edited(user{u.For(u.T), u.session}, command, "echo x >"+file)
+				verdict(u.T, done, envelope.Advisory, "the job probably wrote "+file)
+			}
+		},
+		"the user's word clears what a job writes": func(u user) {
+			done, _ := edited(u, "generate", "echo x >src/auth.go")
+			verdict(u.T, done, envelope.Applicable)
+			assert.Contains(u.T, u.Notice(done.ID, task.NoticeResult).Text, "Taken as the job's output: src/auth.go")
 		},
 		"many files leave room for the result": func(u user) {
 			u.Repo(project)
@@ -120,17 +155,22 @@ func TestAJobWritesAHundredThousandFilesUnderItsOutput(t *testing.T) {
 func TestARerunReplacesAStaleRun(t *testing.T) {
 	h := rig.New(t)
 	h.Configure("wake: {command: " + h.Recorder("wakes") + "}")
+	start := func(u user, command string, flags ...string) (running, string) {
+		// An earlier job is still reading the stand-in that this one replaces.
+		u.Shell("rm -f " + u.Work + "-bin/*")
+		return u.startAs(command, "true", flags...)
+	}
+	delivered := func(job running) task.Task {
+		job.latch.Open()
+		return job.Await(job.id, "delivered", func(t task.Task) bool { return t.Settled() && (t.Wake == nil || t.Wake.State != task.WakePending) })
+	}
 	twice := func(u user, between string, first, second []string) (older, newer task.Task) {
 		u.Repo(project)
-		a, _ := u.startAs("pytest", "true", first...)
+		a, _ := start(u, "pytest", first...)
 		u.Shell(between)
-		// The first job is still reading the stand-in that this one replaces.
-		u.Shell("rm " + u.Work + "-bin/pytest")
-		b, _ := u.startAs("pytest", "true", second...)
-		a.latch.Open()
-		b.latch.Open()
-		delivered := func(t task.Task) bool { return t.Settled() && (t.Wake == nil || t.Wake.State != task.WakePending) }
-		return u.Await(a.id, "delivered", delivered), u.Await(b.id, "delivered", delivered)
+		b, _ := start(u, "pytest", second...)
+		newer = delivered(b)
+		return delivered(a), newer
 	}
 	const edit = "echo x >src/auth.go"
 	cases{
@@ -152,6 +192,53 @@ func TestARerunReplacesAStaleRun(t *testing.T) {
 			verdict(u.T, older, envelope.Applicable)
 			verdict(u.T, newer, envelope.Applicable)
 		},
+		"run says so, and the older run stands until the newer has a result": func(u user) {
+			u.Repo(project)
+			a, _ := start(u, "go vet")
+			u.Shell(edit)
+			b, said := start(user{u.With("OLDPWD=/tmp", "SHLVL=4", "_=/usr/bin/env"), u.session}, "go vet")
+			assert.Contains(u.T, said, "it overtakes task "+string(a.id))
+			verdict(u.T, delivered(a), envelope.Advisory, "src/auth.go changed")
+			assert.True(u.T, delivered(b).Contract.Check)
+			assert.Equal(u.T, envelope.Discard, rig.JSON[task.Task](u.Home, "show", string(a.id)).Verdict.Class)
+		},
+		"not a job that is no check": func(u user) {
+			u.Repo(project)
+			a, _ := start(u, "deploy")
+			u.Shell(edit)
+			b, said := start(u, "deploy")
+			assert.NotContains(u.T, said, "overtakes")
+			delivered(b)
+			verdict(u.T, delivered(a), envelope.Advisory, "src/auth.go changed")
+		},
+		"not with another environment": func(u user) {
+			u.Repo(project)
+			var jobs []running
+			for _, seed := range []string{"1", "2", "3"} {
+				job, said := start(user{u.With("SEED=" + seed), u.session}, "pytest")
+				assert.NotContains(u.T, said, "overtakes")
+				u.Shell("echo " + seed + " >src/auth.go")
+				jobs = append(jobs, job)
+			}
+			for _, job := range slices.Backward(jobs) {
+				done := delivered(job)
+				verdict(u.T, done, envelope.Advisory, "src/auth.go changed")
+				assert.NotEqual(u.T, task.WakeSkipped, done.Wake.State)
+			}
+		},
+		"not on another branch": func(u user) {
+			older, _ := twice(u, "git checkout -qb faster; "+edit, nil, nil)
+			verdict(u.T, older, envelope.Advisory, "src/auth.go changed")
+		},
+		"not by a run that times out": func(u user) {
+			u.Repo(project)
+			a, _ := start(u, "pytest")
+			u.Shell(edit + "; rm " + u.Work + "-bin/pytest")
+			u.Write(u.Work+"-bin/pytest", "#!/bin/sh\nexec sleep 600")
+			newer := u.With("PATH="+u.Work+"-bin:"+u.Env.Get("PATH")).Run("--timeout", "100ms", "--", "pytest")
+			require.Equal(u.T, task.TimedOut, u.Await(newer, "settled", task.Task.Settled).Outcome.Kind)
+			verdict(u.T, delivered(a), envelope.Advisory, "src/auth.go changed")
+		},
 		"not one with an apply": func(u user) {
 			older, _ := twice(u, edit, []string{"--apply", "true"}, nil)
 			verdict(u.T, older, envelope.Advisory, "src/auth.go changed")
@@ -168,8 +255,8 @@ func TestARerunReplacesAStaleRun(t *testing.T) {
 			u.Repo(project)
 			latch := u.Latch()
 			u.Write("../wait", latch.Wait())
-			older := strings.TrimSpace(u.Shell("echo '. ../wait' | starter run --stdin -- sh"))
-			u.Shell(edit + "; echo true | starter run --stdin -- sh")
+			older := strings.TrimSpace(u.Shell("echo '. ../wait' | starter run --kind check --stdin -- sh"))
+			u.Shell(edit + "; echo true | starter run --kind check --stdin --wait -- sh")
 			latch.Open()
 			verdict(u.T, u.Await(task.ID(older), "settled", task.Task.Settled), envelope.Advisory, "src/auth.go changed")
 		},

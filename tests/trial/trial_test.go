@@ -36,24 +36,15 @@ PATH=${PATH#*:}; "${0##*/}" "$@"; code=$?
 // summary finds the lines by which test runners count, without their times, and the place at which a doctest fails.
 var summary = regexp.MustCompile(`(?m)\d+ (passed|failed|skipped|errors?)|^# (tests|pass|fail) +\d+|^(ok|FAIL)\s+\S+/\S+|^(PASSED|FAILED): \d+|\w+\.rst:\d+: \w+`)
 
-// gate is one build of Rouse, with a state directory of its own.
-type gate struct {
-	home    *rig.Home
-	starter string
-}
-
-// run is one job, with what the oracle and each gate said of it.
+// run is one job, with what the oracle and the gate said of it.
 type run struct {
-	name, sort string
-	matters    bool
-	verdicts   []envelope.Verdict
+	sort    string
+	matters bool
+	verdict envelope.Verdict
 }
 
 // trial runs one project's jobs in one copy of it.
-type trial struct {
-	*rig.Home
-	gates []gate
-}
+type trial struct{ *rig.Home }
 
 func output(t *testing.T, argv ...string) string {
 	t.Helper()
@@ -71,14 +62,13 @@ func TestRealProjects(t *testing.T) {
 		"PATH=/usr/bin:" + os.Getenv("PATH"), "GOCACHE=" + output(t, "go", "env", "GOCACHE"), "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0",
 		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), user+"/.rustup"), "npm_config_update_notifier=false", "npm_config_offline=true",
 	}
-	gates := []gate{{rig.New(t).With(env...), tools + "/released/starter"}, {rig.New(t).With(env...), rig.Bin + "/starter"}}
-	t.Cleanup(func() { gates[0].home.Finish(gates[0].home.Program(gates[0].starter, "daemon", "stop")) })
-	require.NoError(t, os.Symlink(tools+"/node_modules", gates[1].home.Path("node_modules")))
+	h := rig.New(t).With(env...)
+	require.NoError(t, os.Symlink(tools+"/node_modules", h.Path("node_modules")))
 
 	var runs []run
 	for _, p := range projects {
 		t.Run(p.name, func(t *testing.T) {
-			tr := trial{gates[1].home.For(t), gates}
+			tr := trial{h.For(t)}
 			require.NoError(t, os.CopyFS(tr.Work, os.DirFS(tools+"/projects/"+p.name)))
 			tr.Shell(fmt.Sprintf("git init -q; echo '%s' >.git/info/exclude; git add -A; git commit -qm start", p.built))
 			runs = append(runs, tr.project(p)...)
@@ -88,37 +78,46 @@ func TestRealProjects(t *testing.T) {
 }
 
 func (tr trial) project(p project) (runs []run) {
-	var before string
+	// oracle is the command whose result shows whether an edit matters, and before is its result with no edit.
+	var oracle, before string
+	const reset = "git checkout -q .; git clean -qfd"
 	try := func(sort, command, during, after string) {
-		verdicts := tr.judge(command, during, after)
-		r := run{fmt.Sprintf("%s: %s: %s", p.name, command, during+after), sort, tr.result(command) != before, verdicts}
-		tr.T.Logf("%s (%s): matters %t, released %s, now %s %q", r.name, sort, r.matters, verdicts[0].Class, verdicts[1].Class, verdicts[1].Reasons)
+		verdict := tr.judge(command, during, after)
+		r := run{sort, tr.result(oracle) != before, verdict}
+		tr.T.Logf("%s: %s (%s): matters %t, %s %q", command, during+after, sort, r.matters, verdict.Class, verdict.Reasons)
 		runs = append(runs, r)
-		tr.Shell("git checkout -q .; git clean -qfd")
+		tr.Shell(reset)
 	}
 	// The oracle's reference is a second run, as its other runs follow a job too.
 	refer := func(command string) {
 		tr.result(command)
-		before = tr.result(command)
+		oracle, before = command, tr.result(command)
 		tr.T.Logf("%s: %s", command, before)
-		tr.Shell("git checkout -q .; git clean -qfd")
+		tr.Shell(reset)
 	}
+	tr.Write(tr.Path("garbage"), garbage)
+	spoil := func(file string) string { return fmt.Sprintf("cat '%s' >'%s'", tr.Path("garbage"), file) }
 	refer(p.test)
 	try(undisturbed, p.test, "", "")
-	try(afterTheEnd, p.test, "", p.source)
+	try(afterTheEnd, p.test, "", spoil(p.source))
 	for file := range strings.FieldsSeq(tr.Shell("git ls-files")) {
 		if sort := p.sortOf(file); sort != "" {
-			try(sort, p.test, file, "")
+			try(sort, p.test, spoil(file), "")
 		}
 	}
 	for _, w := range p.writers {
 		tr.Shell(cmp.Or(w.prepare, ":") + "; git commit -qam prepare --allow-empty")
 		refer(w.command)
 		try(ownWrites, w.command, "", "")
-		try(afterTheEnd, w.command, "", p.source)
-		try(amongWrites, w.command, p.source, "")
+		try(afterTheEnd, w.command, "", spoil(p.source))
+		try(amongWrites, w.command, spoil(p.source), "")
 		if w.manifest != "" {
-			try(amongWrites, w.command, w.manifest, "")
+			try(amongWrites, w.command, spoil(w.manifest), "")
+		}
+		if w.slight != "" {
+			// A formatter succeeds on wrong code too, so only the tests can show that the edit matters.
+			refer(w.command + " && " + p.test)
+			try(slightEdit, w.command, w.slight, "")
 		}
 	}
 	return runs
@@ -130,45 +129,29 @@ func (tr trial) result(command string) string {
 	return fmt.Sprint("exit ", ran.Code, summary.FindAllString(ran.Stdout+ran.Stderr, -1))
 }
 
-// judge has each gate run the command with no flags, and reads the verdict after
-// one file has been spoilt during the run, or after its end.
-func (tr trial) judge(command, during, after string) (verdicts []envelope.Verdict) {
-	args := append([]string{"run", "--"}, strings.Fields(command)...)
+// judge runs the command with no flags, and reads the verdict after one shell
+// line has made an edit during the run, or another after its end.
+func (tr trial) judge(command, during, after string) envelope.Verdict {
+	args := append([]string{"--"}, strings.Fields(command)...)
 	if strings.Contains(command, "|") {
-		args = []string{"run", "--shell", "--", command}
+		args = []string{"--shell", "--", command}
 	}
-	spoil := func(file string) {
-		if file != "" {
-			tr.Write(file, garbage)
-		}
-	}
-	for _, g := range tr.gates {
-		tr.Shell("git checkout -q .; git clean -qfd")
-		h, latch := *g.home, tr.Latch()
-		tr.Write(tr.Path("held", strings.Fields(command)[0]), holder+latch.Wait()+"; exit $code\n")
-		h.T, h.Work, h.Env = tr.T, tr.Work, h.Env.With("PATH", tr.Path("held")+":"+h.Env.Get("PATH"))
-		starter := func(args ...string) string { return h.Finish(h.Program(g.starter, args...)).Stdout }
-
-		id := strings.TrimSpace(starter(args...))
-		require.NotEmpty(tr.T, id)
-		latch.Reached()
-		require.NoError(tr.T, os.RemoveAll(tr.Path("held")))
-		spoil(during)
-		latch.Open()
-		starter("wait", id)
-		spoil(after)
-		var shown struct{ Verdict envelope.Verdict }
-		require.NoError(tr.T, json.Unmarshal([]byte(starter("--json", "show", id)), &shown))
-		verdicts = append(verdicts, shown.Verdict)
-	}
-	return verdicts
+	latch := tr.Latch()
+	tr.Write(tr.Path("held", strings.Fields(command)[0]), holder+latch.Wait()+"; exit $code\n")
+	id := string(tr.With("PATH=" + tr.Path("held") + ":" + tr.Env.Get("PATH")).Run(args...))
+	latch.Reached()
+	require.NoError(tr.T, os.RemoveAll(tr.Path("held")))
+	tr.Shell(cmp.Or(during, ":"))
+	latch.Open()
+	tr.Finish(tr.Program(rig.Bin+"/starter", "wait", id))
+	tr.Shell(cmp.Or(after, ":"))
+	var shown struct{ Verdict envelope.Verdict }
+	require.NoError(tr.T, json.Unmarshal([]byte(tr.Finish(tr.Program(rig.Bin+"/starter", "--json", "show", id)).Stdout), &shown))
+	return shown.Verdict
 }
 
-// tally counts runs, and the misses of the released gate and of the present one.
-type tally struct {
-	runs, matter    int
-	wrong, needless [2]int
-}
+// tally counts runs, and the gate's misses. quiet counts the needless advisories that advise no rerun.
+type tally struct{ runs, matter, wrong, needless, quiet int }
 
 func count(runs []run, sorts ...string) (n tally) {
 	for _, r := range runs {
@@ -178,12 +161,12 @@ func count(runs []run, sorts ...string) (n tally) {
 		if n.runs++; r.matters {
 			n.matter++
 		}
-		for i, verdict := range r.verdicts {
-			switch applicable := verdict.Class == envelope.Applicable; {
-			case applicable && r.matters:
-				n.wrong[i]++
-			case !applicable && !r.matters:
-				n.needless[i]++
+		switch applicable := r.verdict.Class == envelope.Applicable; {
+		case applicable && r.matters:
+			n.wrong++
+		case !applicable && !r.matters:
+			if n.needless++; r.verdict.Changes.OnlyProbableWrites() {
+				n.quiet++
 			}
 		}
 	}
@@ -194,10 +177,10 @@ func score(t *testing.T, runs []run) {
 	t.Helper()
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "EDIT\tRUNS\tRESULT CHANGES\tWRONGLY APPLICABLE: RELEASED\tNOW\tNEEDLESS: RELEASED\tNOW")
-	for _, sort := range []string{undisturbed, inSource, afterTheEnd, prose, config, example, ownWrites, amongWrites} {
+	fmt.Fprintln(table, "EDIT\tRUNS\tRESULT CHANGES\tWRONGLY APPLICABLE\tNEEDLESS\tOF THOSE, ADVISING NO RERUN")
+	for _, sort := range sorts {
 		n := count(runs, sort)
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\n", sort, n.runs, n.matter, n.wrong[0], n.wrong[1], n.needless[0], n.needless[1])
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\n", sort, n.runs, n.matter, n.wrong, n.needless, n.quiet)
 	}
 	require.NoError(t, table.Flush())
 	t.Log("\n" + text.String())
@@ -206,7 +189,9 @@ func score(t *testing.T, runs []run) {
 	code := count(runs, inSource)
 	assert.Equal(t, code.runs, code.matter, "the oracle must see broken code")
 	assert.Positive(t, count(runs, prose).matter, "some test must read prose")
-	assert.Zero(t, count(runs, undisturbed, inSource, afterTheEnd, prose, config, example, ownWrites, amongWrites).wrong[1], "applicable, where the result changes")
-	outside := count(runs, prose, config, example, ownWrites)
-	assert.LessOrEqual(t, 4*outside.needless[1], outside.needless[0], "needless advisories, four times now and once as released")
+	assert.Positive(t, count(runs, slightEdit).matter, "the oracle must see a slight edit")
+	assert.Zero(t, count(runs, sorts...).wrong, "applicable, where the result changes")
+	own, inProse := count(runs, undisturbed, ownWrites), count(runs, prose)
+	assert.Equal(t, own.needless, own.quiet, "a job that nobody disturbed must not be advised to run again")
+	assert.Less(t, 2*inProse.needless, inProse.runs-inProse.matter, "most prose that no test reads must be left out")
 }
