@@ -15,6 +15,7 @@ const (
 func (e excerpt) findBlocks() {
 	e.judgeByNeighbours()
 	e.judgeFlagged()
+	e.judgeTracebacks()
 	e.findSurvived()
 	for i := range e {
 		if e[i].role != title || e[i].survived {
@@ -35,7 +36,7 @@ func (e excerpt) findBlocks() {
 
 // blockOf returns the block e[from:to] of a title, and its message, whose weight is 0 if there is none.
 func (e excerpt) blockOf(at int) (from, to, message int, weight float64) {
-	if _, ok := ansibleMessage(e[at].body); ok {
+	if _, ok := e.ansibleMessage(at); ok {
 		return at, at, at, 1
 	}
 	// Most runners print the title first. One that prints it last has nothing to say after it.
@@ -77,44 +78,6 @@ func (e excerpt) goMessageIn(from, to int) (best int, weight float64) {
 	}
 	return best, weight
 }
-
-// judgeFlagged makes a finding of the first sentence in a run of flagged lines. The rest are details and advice.
-func (e excerpt) judgeFlagged() {
-	found := false
-	for i := range e {
-		switch l := &e[i]; {
-		case !l.flagged:
-			found = false
-		case strings.HasPrefix(l.body, "Lifecycle script "):
-			// npm says here only that a script failed, whose own output is above.
-			l.role, found = exit, true
-		case found || l.role < finding && strings.Count(l.body, " ") < 2:
-		case l.role == ordinary || l.role == complaint || l.role == mention:
-			l.role, found = finding, true
-		default:
-			found = l.role.alarms()
-		}
-	}
-}
-
-// judgeByNeighbours finds the roles that show only in what stands beside them.
-func (e excerpt) judgeByNeighbours() {
-	for i := range len(e) - 1 {
-		switch l, next := &e[i], e[i+1]; {
-		case l.role == warning && next.role == source && !next.afterGap:
-			// The code that a warning quotes is part of it, and so is the line that introduces it.
-			e[i+1].role = warning
-		case next.role == warning && l.role == ordinary && strings.HasSuffix(l.body, ":"):
-			l.role = warning
-		case l.role == diagnostic && i > 0 && e[i-1].isRule() && next.isRule():
-			l.role = title
-		case strings.HasPrefix(next.body, "--> ") && next.role == frame && (l.role == ordinary || l.role == complaint || l.role == mention) && !strings.Contains(l.body, ": "):
-			l.role = finding
-		}
-	}
-}
-
-func (l line) isRule() bool { return l.role == blank && l.body != "" }
 
 // isVerdictAfter reports that a title ends with how long its test took, which is known only afterwards.
 func (e excerpt) isVerdictAfter(i int) bool {

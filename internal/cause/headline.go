@@ -24,7 +24,7 @@ func (e excerpt) headline() string {
 		return ""
 	}
 	text := e.messageAt(best)
-	if root := e.rootOf(best); root != none {
+	if root := e.rootOf(best); root != none && e[root].body != e[best].body {
 		text += " (caused by " + strings.TrimPrefix(e.messageAt(root), causedBy+" ") + ")"
 	}
 	if at := e[best].title; at != none && at != best {
@@ -59,11 +59,15 @@ func (e excerpt) likeliest() int {
 	}
 	top := slices.Max(weights)
 	if top < minHeadline {
-		return either(isFromProgram(e[len(e)-1].body), len(e)-1, none)
+		last := len(e) - 1
+		for last > 0 && e[last].role == exit {
+			last--
+		}
+		return either(isFromProgram(e[last].body) && !e[last].survived, last, none)
 	}
 	best := slices.Index(weights, top)
 	// What follows a first error is often only its consequence, unless the job went on with its work in between.
-	for i := best - 1; i >= 0 && (e[best].message || !e[i].routine && !e[i+1].afterGap && !strings.HasPrefix(e[i].body, "Traceback (")); i-- {
+	for i := best - 1; i >= 0 && (e[best].message || !e[i].routine && !e[i+1].afterGap && e[i].body != pythonTraceback); i-- {
 		if l := e[i]; weights[i] >= 0.85*top && l.message == e[best].message && (l.message || l.role != title && l.role != totals) {
 			best = i
 		}

@@ -21,7 +21,7 @@ const (
 // messageAt joins a message with the lines that complete it, and drops what only says that it is an error.
 func (e excerpt) messageAt(at int) string {
 	text := strings.TrimPrefix(strings.TrimPrefix(e[at].body, "E  "), "##[error]")
-	if message, ok := ansibleMessage(text); ok {
+	if message, ok := e.ansibleMessage(at); ok {
 		return message
 	}
 	if detail := e.terraformDetail(at); detail != "" {
@@ -51,10 +51,18 @@ func (e excerpt) isWrapped(at int) bool {
 }
 
 // ansibleMessage reads the result in `fatal: [web1]: FAILED! => {"msg": …}`.
-func ansibleMessage(text string) (message string, ok bool) {
-	host, result, ok := strings.Cut(text, ansibleArrow)
+func (e excerpt) ansibleMessage(at int) (message string, ok bool) {
+	host, result, ok := strings.Cut(e[at].body, ansibleArrow)
+	if !ok || e[at].role != title {
+		return "", false
+	}
+	if result == "{" {
+		for i := range e.walk(at, 1, maxLeadIn) {
+			result += e[i].body
+		}
+	}
 	var fields struct{ Msg, Stderr string }
-	if !ok || roleByLayout(text) != title || json.Unmarshal([]byte(result), &fields) != nil || fields.Msg+fields.Stderr == "" {
+	if json.NewDecoder(strings.NewReader(result)).Decode(&fields) != nil || fields.Msg+fields.Stderr == "" {
 		return "", false
 	}
 	// For a command, msg says only that its exit code was not 0.

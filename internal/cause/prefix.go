@@ -71,9 +71,9 @@ func prefixOf(text string) (name, rest string) {
 
 const mavenLabel = "[ERROR]"
 
-// withoutErrorLabel drops the label that Maven and npm put before each line of a report, its advice included.
+// withoutErrorLabel drops the label that Ansible puts before a report, and that Maven and npm put before each of its lines.
 func withoutErrorLabel(text string) (rest string, ok bool) {
-	for _, label := range []string{mavenLabel, "npm error", "npm ERR!"} {
+	for _, label := range []string{mavenLabel, "[ERROR]:", "npm error", "npm ERR!"} {
 		if rest, ok := strings.CutPrefix(text, label); ok && (rest == "" || rest[0] == ' ') {
 			return strings.TrimPrefix(rest, " "), true
 		}

@@ -84,8 +84,12 @@ func (w word) role() role {
 		return either(w.after == "." && strings.Contains(w.before, ": *** "), diagnostic, ordinary)
 	case "undefined":
 		return either(scan.HasAnyPrefix(w.after, " reference", " symbol"), diagnostic, complaint)
-	case "cannot", "unable", "denied", "refused", "forbidden", "unresolved", "unexpected", "invalid", "conflict":
+	case "cannot", "unable", "denied", "refused", "forbidden", "unresolved", "unexpected", "invalid":
 		return complaint
+	case "can", "couldn":
+		return either(strings.HasPrefix(w.after, "'t"), complaint, ordinary)
+	case "conflict":
+		return either(shouted && w.before == "", diagnostic, complaint)
 	case "not":
 		return either(scan.HasAnyPrefix(w.after, " found", " exist", " permitted", " allowed", " accessible", " supported") || scan.HasAnySuffix(w.before, "ould "), complaint, ordinary)
 	case "no":
@@ -117,8 +121,11 @@ func (w word) namesException() bool {
 		scan.IsUpper(w.text[0]) && !strings.HasPrefix(w.text, "Test") && !strings.HasSuffix(w.before, "/")
 }
 
-// embedded reports that the word is part of a path, a flag or a name in code.
+// embedded reports that the word is part of a path, a flag, or a name or a string in code.
 func (w word) embedded() bool {
+	if scan.HasAnySuffix(w.before, `("`, "('") {
+		return true
+	}
 	if n := len(w.before); n > 0 {
 		if b := w.before[n-1]; b == '/' || b == '\\' || b == '-' || n > 1 && (b == '.' && isWord(w.before[n-2]) || b == ':' && w.before[n-2] == ':') {
 			return true
@@ -137,7 +144,7 @@ func (w word) continues() bool {
 
 // labels reports that the word is the severity of what follows: "error:", "error[E0308]", "error TS2322:".
 func (w word) labels() bool {
-	if scan.HasAnyPrefix(w.after, ":", "[", "!") || strings.HasPrefix(w.after, "  ") && strings.HasSuffix(w.before, "  ") {
+	if scan.HasAnyPrefix(w.after, ":", "[", "!", " [ERR_") || strings.HasPrefix(w.after, "  ") && strings.HasSuffix(w.before, "  ") {
 		return true
 	}
 	code := scan.Skip(w.after, 1, scan.IsUpper)
