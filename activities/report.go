@@ -60,6 +60,10 @@ func brief(t task.Task) string {
 		parts = append(parts,
 			"Do not say that the result is current, or that nothing has changed, beyond what was checked.",
 			task.Fence("what was checked", strings.Join(t.CheckedLines(), "\n")))
+	case t.Verdict.Changes.OnlyProbableWrites():
+		parts = append(parts,
+			"Files changed while the job ran, and it probably wrote them itself. Say so, and advise no rerun.",
+			task.Fence("what changed", reasons))
 	case t.Verdict.OnlyDoubt():
 		parts = append(parts,
 			"It is not known whether things changed after the job was started. Say so.",

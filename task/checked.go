@@ -86,6 +86,8 @@ func (t Task) VerdictLead() string {
 		return "Accepted, although"
 	case t.Verdict.OnlyCleared():
 		return "This does not affect the result itself"
+	case t.Verdict.Changes.OnlyProbableWrites() && t.Apply == nil:
+		return "Files changed while it ran, as expected of this job. Rouse cannot tell who wrote them, and advises no rerun"
 	case t.Verdict.OnlyDoubt():
 		return "Rouse cannot tell whether things have changed since it started"
 	case t.Failed() && t.Outcome.Kind != Succeeded:

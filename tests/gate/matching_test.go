@@ -108,6 +108,7 @@ func TestKindsApplyThemselves(t *testing.T) {
 			formatter, _ := u.startAs("gofmt -w .", "echo >>src/auth.go")
 			done := formatter.finish()
 			verdict(u.T, done, envelope.Advisory, "the job probably wrote src/auth.go")
+			assert.Contains(u.T, u.Notice(done.ID, task.NoticeResult).Text, "advises no rerun")
 			verdict(u.T, tests.finish(), envelope.Advisory, "src/auth.go changed")
 			u.Shell("echo broken >src/auth.go")
 			verdict(u.T, rig.JSON[task.Task](u.Home, "show", string(done.ID)), envelope.Advisory, "src/auth.go changed")
