@@ -19,15 +19,19 @@ func eventsDue(t task.Task) []supervisor.EventKind {
 		return nil
 	}
 	if t.Stalled {
-		return []supervisor.EventKind{supervisor.Matched}
+		return []supervisor.EventKind{supervisor.Matched, supervisor.Resumed}
 	}
 	return []supervisor.EventKind{supervisor.Matched, supervisor.Stalled}
 }
 
 func (j job) exitFor(event supervisor.Event, record supervisor.Exit) rouse.Exit {
-	news := task.Event{Kind: task.NoticeMatched, Quiet: event.Quiet, Prompt: event.Prompt, JobEnded: record.Outcome.Kind != ""}
+	if event.Kind == supervisor.Resumed {
+		return rouse.Exit{Event: &task.Event{Kind: task.NoticeStalled, Resumed: true}}
+	}
+	news := task.Event{Kind: task.NoticeMatched, JobEnded: record.Outcome.Kind != ""}
 	if event.Kind == supervisor.Stalled {
-		news.Kind = task.NoticeStalled
+		news.Kind, news.Quiet, news.Sign, news.Editor = task.NoticeStalled, event.Quiet, event.Sign, event.Editor
+		news.Prompt = event.Sign != "" && event.Sign != task.SignWatching
 	}
 	return rouse.Exit{Event: &news, Logs: j.logsAt(event)}
 }

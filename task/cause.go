@@ -7,8 +7,9 @@ func (t Task) WithCause(line string) string {
 	var cause string
 	if t.Outcome != nil {
 		cause = t.Outcome.Cause
-	} else {
-		cause = t.matchedLine()
+	} else if cause = t.matchedLine(); cause == "" && t.Stalled {
+		stall, _ := t.Event(NoticeStalled)
+		cause = stall.Cause
 	}
 	if cause == "" {
 		return line

@@ -22,12 +22,36 @@ func (t Task) eventLine() string {
 		return "It printed the line that was waited for, and has since ended. Its result follows."
 	case matched:
 		return "It has printed the line that was waited for, and goes on."
-	case stall.Prompt:
-		return "It stopped at what looks like a question, which nobody can answer: a job has no terminal." + stop
-	case t.Stalled:
-		return fmt.Sprintf("It went quiet for %s, and may be stuck.%s", cmp.Or(stall.Quiet, t.Stall), stop)
+	case !t.Stalled:
+		return ""
 	}
-	return ""
+	quiet := cmp.Or(stall.Quiet, t.Stall)
+	switch {
+	case stall.Sign == SignEditor:
+		return fmt.Sprintf("It has opened %s and printed nothing for %s. A job has no terminal, so nobody can use that: give the text another way, as with git commit -m.%s", stall.Editor, quiet, stop)
+	case stall.Sign == SignWatching:
+		return fmt.Sprintf("It printed a failure and then nothing for %s. It is watching for files to change, so it will not end by itself.%s", quiet, stop)
+	case stall.Sign == SignInput:
+		return fmt.Sprintf("It has printed nothing for %s, and is waiting to read its stdin, which is that of its caller. With --no-stdin, a job gets no input.", quiet)
+	case stall.Prompt:
+		return fmt.Sprintf("It has printed nothing for %s, after what looks like a question. A job has no terminal to answer it on.%s", quiet, stop)
+	}
+	return fmt.Sprintf("It went quiet for %s: it printed nothing and used no CPU.", quiet)
+}
+
+// StallWords says what was seen of a stalled job, in a few words that are ours only.
+func (e Event) StallWords() string {
+	switch {
+	case e.Resumed:
+		return "went quiet for a while, has printed more since"
+	case e.Sign == SignEditor:
+		return "has opened an editor that nobody can use"
+	case e.Sign == SignWatching:
+		return "has printed a failure, waits for files to change"
+	case e.Prompt:
+		return "seems to be waiting for input"
+	}
+	return "has gone quiet"
 }
 
 // matchedLine picks the line that matched out of those around it. It is empty if

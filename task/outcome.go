@@ -38,6 +38,10 @@ type Outcome struct {
 	LeftRunning *LeftRunning `json:"left_running,omitempty"`
 	// Forced is set if Rouse stopped the job and had to use SIGKILL.
 	Forced bool `json:"forced,omitempty"`
+	// OutOfMemory is set if the job failed because the kernel killed it, or one of its processes, for lack of memory.
+	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	// NoTerminal is set if the job's last lines say that it asked for input, which it has no terminal for.
+	NoTerminal bool `json:"no_terminal,omitempty"`
 }
 
 // LeftRunning is what a job left behind.
@@ -65,6 +69,8 @@ func (o Outcome) String() string {
 	switch {
 	case o.Forced:
 		return o.Brief() + ", and ended with SIGKILL"
+	case o.NoTerminal && o.LeftRunning == nil:
+		return o.Brief() + " for want of a terminal"
 	case o.LeftRunning == nil:
 		return o.Brief()
 	case o.LeftRunning.Count == 1:
@@ -76,6 +82,9 @@ func (o Outcome) String() string {
 
 // Brief gives only the kind and the exit code, for a column of a table.
 func (o Outcome) Brief() string {
+	if o.OutOfMemory {
+		return "ran out of memory"
+	}
 	switch o.Kind {
 	case Succeeded, Failed:
 		if o.ExitCode == nil {

@@ -57,7 +57,8 @@ type Spec struct {
 	// SIGKILL. Default: DefaultGrace.
 	Grace *Duration `json:"grace,omitempty"`
 	// Stall is how long a command may print nothing and use no CPU before that is
-	// reported, once. Default: DefaultStall. NoStall turns the report off.
+	// reported. Default: DefaultStall, and a job that is seen to wait is not reported.
+	// NoStall turns the report off.
 	Stall   Duration `json:"stall,omitempty"`
 	NoStall bool     `json:"no_stall,omitempty"`
 	// WakeOn is a regular expression. The first line of output that it matches is reported, and the job goes on.

@@ -33,7 +33,7 @@ type Task struct {
 	Notices []Issued `json:"notices,omitempty"`
 	// Waits is set when the job has to wait its turn.
 	Waits bool `json:"waits,omitempty"`
-	// Stalled is set once a notice has said that the job went quiet.
+	// Stalled is set from a notice that the job went quiet until it prints again.
 	Stalled bool `json:"stalled,omitempty"`
 	// Events lists the news of the job from before its end.
 	Events    []Event    `json:"events,omitempty"`

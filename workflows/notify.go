@@ -29,7 +29,17 @@ func (r *run) notify(ctx workflow.Context) {
 
 // announceEvent tells the human, and has the session woken, of a job that goes on.
 func (r *run) announceEvent(ctx workflow.Context, event task.Event) {
-	r.task.Events, r.task.Tail = append(slices.Clip(r.task.Events), event), event.Lines
+	if event.Resumed {
+		// This takes back what the task says of a stall, and is worth no notice.
+		event, _ = r.task.Event(task.NoticeStalled)
+		event.Kind, event.Resumed = task.NoticeStalled, true
+		r.keepEvent(event)
+		r.task.Stalled, r.changed = false, true
+		r.record(ctx)
+		return
+	}
+	r.keepEvent(event)
+	r.task.Tail = event.Lines
 	r.task.Stalled = r.task.Stalled || event.Kind == task.NoticeStalled
 	var wake task.WakeState
 	if r.task.Delivery.Wake && !event.JobEnded {
@@ -37,6 +47,12 @@ func (r *run) announceEvent(ctx workflow.Context, event task.Event) {
 	}
 	r.news(event.Kind)
 	r.issue(ctx, wake)
+}
+
+// keepEvent replaces an earlier event of the same kind.
+func (r *run) keepEvent(event task.Event) {
+	others := slices.DeleteFunc(slices.Clone(r.task.Events), func(e task.Event) bool { return e.Kind == event.Kind })
+	r.task.Events = append(others, event)
 }
 
 func (r *run) issue(ctx workflow.Context, wake task.WakeState) {

@@ -37,7 +37,7 @@ func jobFlags(flags *pflag.FlagSet, ask *client.Ask) {
 	flags.StringVar(&spec.Dir, "dir", "", "run in this `directory`")
 	flags.Var(duration(&spec.Timeout), "timeout", "stop the job after this long")
 	flags.Var(optionalDuration{&spec.Grace}, "grace", "when the job is stopped, wait this long between SIGTERM and SIGKILL (default "+task.DefaultGrace.String()+")")
-	flags.Var(stallFlag{durationFlag{&spec.Stall}, &spec.NoStall}, "stall", "report once if the job prints nothing and uses no CPU for this long; 0 for never (default "+task.DefaultStall.String()+")")
+	flags.Var(stallFlag{durationFlag{&spec.Stall}, &spec.NoStall}, "stall", "report if the job prints nothing and uses no CPU for this long; 0 for never (default: "+task.DefaultStall.String()+", unless it is seen to wait)")
 	flags.Var(patternFlag{&spec.WakeOn}, "wake-on", "report the first line that matches this `REGEX`; the job goes on (repeatable)")
 	flags.StringVar(&spec.TailFile, "tail-file", "", "take the tail from this `file`, which the job writes")
 	flags.StringVar((*string)(&spec.ID), "id", "", "use this `ID`; the same request again starts nothing")

@@ -8,13 +8,15 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// EventKind is something that a running job is reported for, at most once.
+// EventKind is something that a running job is reported for.
 type EventKind string
 
 // The kinds of event.
 const (
 	Matched EventKind = "matched"
 	Stalled EventKind = "stalled"
+	// Resumed says that a job that had stalled has printed again.
+	Resumed EventKind = "resumed"
 )
 
 // listenerPatience is how long a worker has to take the word of an event, before the supervisor calls for one.
@@ -26,12 +28,19 @@ type Event struct {
 	// Match is the line that matched, and InTailFile says that it is in the job's own log.
 	Match      match.Match `json:"match,omitzero"`
 	InTailFile bool        `json:"in_tail_file,omitempty"`
-	// Quiet is how long the job had been idle, and Prompt says that it seemed to wait for an answer.
+	// Quiet is how long the job had been idle, and Sign is what it seemed to be stopped at.
 	Quiet  task.Duration `json:"quiet,omitempty"`
-	Prompt bool          `json:"prompt,omitempty"`
+	Sign   task.Sign     `json:"sign,omitempty"`
+	Editor string        `json:"editor,omitempty"`
 }
 
-func (k EventKind) file() string { return string(k) + ".json" }
+// file is the same for a stall and its end, so that each record replaces the other.
+func (k EventKind) file() string {
+	if k == Resumed {
+		k = Stalled
+	}
+	return string(k) + ".json"
+}
 
 // announce records an event and lets the worker know, starting one if none is listening.
 func (p *post) announce(event Event, callWorker func()) {
@@ -51,7 +60,7 @@ func (p *post) announce(event Event, callWorker func()) {
 // job was once quiet is no news after its end.
 func firstEvent(dir home.TaskDir, kinds []EventKind, ended bool) *Event {
 	for _, kind := range kinds {
-		if event, err := home.Read[Event](dir, kind.file()); err == nil && (kind != Stalled || !ended) {
+		if event, err := home.Read[Event](dir, kind.file()); err == nil && event.Kind == kind && (kind == Matched || !ended) {
 			return &event
 		}
 	}

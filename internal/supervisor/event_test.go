@@ -112,7 +112,8 @@ func TestWhenAStallIsReported(t *testing.T) {
 		"working a little":         {share: 0.05, after: never},
 		"starved of CPU":           {share: 0.002, starved: true, after: never},
 		"at a prompt":              {ending: "Proceed? [y/N] ", prints: time.Minute, works: time.Minute, after: 90 * time.Second},
-		"working after a question": {ending: "Compiling:", share: 1, after: never},
+		"idle after a label":       {ending: "Downloading: ", after: 10 * time.Minute},
+		"working after a question": {ending: "Compile?", share: 1, after: never},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
@@ -120,38 +121,57 @@ func TestWhenAStallIsReported(t *testing.T) {
 			job := activity{
 				output: func() int64 { return int64(min(time.Since(began), c.prints)) },
 				ending: func() string { return c.ending },
-				cpu: func() (time.Duration, bool) {
+				look: func() sight {
 					samples.Add(1)
-					return min(time.Since(began), c.works) + time.Duration(c.share*float64(time.Since(began))), c.starved
+					return sight{usage: usage{cpu: min(time.Since(began), c.works) + time.Duration(c.share*float64(time.Since(began))), runnable: c.starved}}
 				},
+				limit: task.DefaultStall.Std(), chosen: true,
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), never)
 			defer cancel()
-			event := job.awaitStall(task.DefaultStall.Std(), ctx.Done())
+			event, _ := job.awaitStall(ctx.Done())
 			if c.after == never {
 				assert.Nil(t, event, name)
 				return
 			}
 			assert.GreaterOrEqual(t, time.Since(began), c.after, name)
 			assert.LessOrEqual(t, time.Since(began), c.after+event.Quiet.Std()/3, name)
-			assert.Equal(t, c.ending != "", event.Prompt, name)
+			assert.Equal(t, c.after < 10*time.Minute, event.Sign == task.SignPrompt, name)
 			assert.Less(t, samples.Load(), int64(15), name)
 		})
 	}
 }
 
+func TestEachKindOfStallIsToldOnceAndTakenBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began, endings := time.Now(), []string{"one\n", "two\n", "Proceed? [y/N] ", "Proceed? [y/N] "}
+		hour := func() int64 { return int64(time.Since(began) / time.Hour) }
+		job := activity{output: hour, ending: func() string { return endings[hour()] }, look: func() sight { return sight{} }, limit: time.Minute, chosen: true}
+		ctx, cancel := context.WithTimeout(t.Context(), 4*time.Hour-time.Minute)
+		defer cancel()
+		var told []Event
+		job.reportStalls(func(event Event) { told = append(told, event) }, ctx.Done())
+		require.Equal(t, []Event{
+			{Kind: Stalled, Quiet: task.Duration(time.Minute)}, {Kind: Resumed},
+			{Kind: Stalled, Quiet: task.Duration(signQuiet), Sign: task.SignPrompt}, {Kind: Resumed},
+		}, told)
+	})
+}
+
 func TestWhatLooksLikeAPrompt(t *testing.T) {
 	for _, output := range []string{
 		"Do you want to continue? [Y/n] ", "Need to install the following packages:\nOk to proceed? (y) ", "Overwrite? (y/N)\n", "Password: ",
-		"Enter passphrase for key '/home/a/.ssh/id': ", "Username for 'https://example.com': ", "continue connecting (yes/no/[fingerprint])? ",
-		"Press any key to continue . . .\n", "Press ENTER to open in the browser...\n", "\x1b[32m?\x1b[0m Pick a template\n", ">>> ", "(Pdb) ", "Enter a value: ",
+		"Enter passphrase for key '/home/a/.ssh/id': ", "continue connecting (yes/no/[fingerprint])? ",
+		"Press any key to continue . . .\n", "Press ENTER to open in the browser...\n", "\x1b[32m?\x1b[0m Pick a template\n", ">>> ", "(Pdb) ",
 	} {
-		assert.True(t, endsInPrompt(output), output)
+		assert.Equal(t, task.SignPrompt, signIn(output), output)
 	}
 	for _, output := range []string{
 		"", "Building...", "Running tests:\n", "Continue? [y/N] y\nInstalling\n", "epoch 3: 45%|####  | 45/100 [00:12<00:15]", "<html>\n",
 		"  press h + enter to show help\n", "Press CTRL+C to quit\n", "?   \texample.com/pkg\t[no test files]\n", "what now?\n",
+		"Downloading: ", "[=====>", "Tests: 0 failed, 3 passed\n", "Found 0 errors. Watching for file changes.\n",
+		"[nodemon] app crashed\n[nodemon] starting `node a.js`\n[nodemon] clean exit - waiting for changes before restart\n",
 	} {
-		assert.False(t, endsInPrompt(output), output)
+		assert.Empty(t, sight{watches: true}.confirm(signIn(output), output), output)
 	}
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"syscall"
@@ -23,6 +24,11 @@ type job struct {
 	spec      task.Spec
 	// searcher is nil unless the job has a --wake-on.
 	searcher *lineSearcher
+	// stream identifies the job's stdin, if that is its caller's own.
+	stream   fs.FileInfo
+	hasInput bool
+	// memory is nil for a job that Rouse did not start.
+	memory *memoryWatch
 	// unmet names the caller's settings that the job could not be given.
 	unmet []string
 	// childless is closed once the whole tree has ended. It is nil where orphans are not adopted.
@@ -68,6 +74,10 @@ func start(dir home.TaskDir, stoodBy bool) (*job, error) {
 		return nil, fmt.Errorf("its input cannot be read: %w", err)
 	}
 	defer input.Close()
+	j.hasInput, j.memory = request.Streamed || dir.Has(home.InputFile), watchMemory(dir.ID())
+	if request.Streamed {
+		j.stream, _ = input.Stat()
+	}
 	out, pipe, err := capture(dir, request.LogCap, j.searcher)
 	if err != nil {
 		return nil, fmt.Errorf("its log cannot be created: %w", err)
@@ -167,7 +177,7 @@ func (j *job) end(kind task.OutcomeKind, detail string) task.Outcome {
 }
 
 // conclude waits for the last of the output, and adds to the outcome what else its reader must know.
-func (j *job) conclude(outcome task.Outcome) Exit {
+func (j *job) conclude(dir home.TaskDir, outcome task.Outcome) Exit {
 	exit := Exit{Outcome: outcome}
 	if j.output == nil {
 		return exit
@@ -176,6 +186,7 @@ func (j *job) conclude(outcome task.Outcome) Exit {
 	if exit.LogSize, exit.Unlogged = j.output.settle(); len(exit.Unlogged) > 0 {
 		add("The disk was full, so its log is incomplete.")
 	}
+	add(j.explainEnd(&exit.Outcome, dir.Path(home.LogFile)))
 	exit.Outcome.LeftRunning = j.leftRunning(outcome.EndedAt.Add(lingerGrace))
 	if exit.Outcome.LeftRunning == nil && j.childless == nil && !j.output.endsWithin(lingerGrace) {
 		add("A process that it started is still running and holds its output open, but could not be identified.")

@@ -24,6 +24,11 @@ const (
 	psPatience    = 10 * time.Second
 )
 
+// seesWaits is false, since nothing here tells a server or a timer from a job that hangs.
+const seesWaits = false
+
+func lookInto([]process, os.FileInfo) sight { return sight{} }
+
 func adoptOrphans() bool { return false }
 func (*output) widen()   {}
 func (*output) pour()    {}

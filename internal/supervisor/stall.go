@@ -3,23 +3,29 @@ package supervisor
 import (
 	"io"
 	"os"
-	"regexp"
-	"strings"
 	"time"
 
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
 const (
-	// promptQuiet is how long a job may be idle after what looks like a prompt.
-	promptQuiet = 30 * time.Second
+	// signQuiet is how long a job may be idle once there is a sign of what it is stopped at.
+	signQuiet = 30 * time.Second
 	// A job is idle while it uses no more than a hundredth of a CPU, and this much
 	// besides. A loop that sleeps and looks again does not use more.
 	idleCPUBase = 200 * time.Millisecond
-	// promptBytes is how much of the output's end is read for a prompt.
-	promptBytes = 1 << 10
+	// endingBytes is how much of the output's end is read for a sign.
+	endingBytes = 1 << 10
 )
+
+// usage is what a job's processes have used so far.
+type usage struct {
+	cpu time.Duration
+	// moved counts the bytes that they have read and written.
+	moved int64
+	// runnable is set if one of them is running, or waiting for a CPU.
+	runnable bool
+}
 
 // activity is what can be seen of a job from outside.
 type activity struct {
@@ -27,65 +33,96 @@ type activity struct {
 	output func() int64
 	// ending returns the end of what it printed last.
 	ending func() string
-	// cpu returns the CPU time used so far, and whether a process is running or waiting for a CPU.
-	cpu func() (used time.Duration, runnable bool)
+	look   func() sight
+	// limit is how long the job may be idle with no sign of why.
+	limit time.Duration
+	// chosen is set if the user gave the limit, and so wants to hear even of a job that only waits.
+	chosen bool
 }
 
-// awaitStall returns once the job has printed nothing and used no CPU for the
-// limit, or for less after a prompt. It returns nil once ended is closed.
-// The clock stands still while the machine sleeps, as the job does.
-func (a activity) awaitStall(limit time.Duration, ended <-chan struct{}) *Event {
-	ticks := time.Tick(max(min(limit, promptQuiet)/10, 10*time.Millisecond))
-	var (
-		printed            int64
-		idleSince, sampled = time.Now(), time.Now()
-		cpuBefore          time.Duration
-		prompt             *bool
-		// slept is set once the job has been seen with no wish for a CPU. On a busy machine, one that works may get very little.
-		slept bool
-	)
+// reportStalls announces each kind of stall once, and then that output has resumed, until ended is closed.
+func (a activity) reportStalls(announce func(Event), ended <-chan struct{}) {
+	told := map[task.Sign]bool{}
 	for {
-		select {
-		case <-ended:
-			return nil
-		case <-ticks:
+		event, printed := a.awaitStall(ended)
+		if event == nil {
+			return
 		}
-		if now := a.output(); now != printed {
-			printed, idleSince, sampled, prompt, slept = now, time.Now(), time.Now(), nil, false
-			continue
+		isNews := !told[event.Sign]
+		if told[event.Sign] = true; isNews {
+			announce(*event)
 		}
-		if prompt == nil {
-			prompt = new(endsInPrompt(a.ending()))
+		for ticks := a.ticks(); a.output() == printed; {
+			select {
+			case <-ended:
+				return
+			case <-ticks:
+			}
 		}
-		needed := limit
-		if *prompt {
-			needed = min(limit, promptQuiet)
-		}
-		// Reading the CPU time means reading the whole process table, so it is done seldom.
-		if due := slept && time.Since(idleSince) >= needed; !due && time.Since(sampled) < needed/5 {
-			continue
-		}
-		cpu, runnable := a.cpu()
-		slept = slept || !runnable
-		// The sum also falls, where a process that ends takes its time with it.
-		if sampled = time.Now(); (cpu - cpuBefore).Abs() > idleCPUBase+needed/100 {
-			idleSince, cpuBefore, slept = sampled, cpu, false
-		} else if time.Since(idleSince) >= needed && slept {
-			return &Event{Kind: Stalled, Quiet: task.Duration(needed), Prompt: *prompt}
+		if isNews {
+			announce(Event{Kind: Resumed})
 		}
 	}
 }
 
-// endsInPrompt reports whether the output's last line seems to wait for an answer.
-func endsInPrompt(raw string) bool {
-	text := tail.Draw(raw)
-	shown := strings.TrimRight(text, " \t\n")
-	line := shown[strings.LastIndexByte(shown, '\n')+1:]
-	// These are compiled here, so that no other use of starter pays for them.
-	asks := regexp.MustCompile(`(?i)[\[(]y(es)?/n(o)?(/[^\])]*)?[\])]\W*$|\b(press|hit) (any key|\W?enter\b|\W?return\b).*\b(continue|open|confirm|proceed|exit)|\bpress any key\b|\bpass(word|phrase)\b[^:]*:$|^\? \pL`)
-	// These endings are common in other lines too, so the cursor must have stayed on the line.
-	waits := regexp.MustCompile(`[?:>›]$|\? +[\[(][^\])]*[\])]$|^\((Pdb|gdb|lldb)\)$`)
-	return asks.MatchString(line) || (!strings.Contains(text[len(shown):], "\n") && waits.MatchString(line))
+func (a activity) ticks() <-chan time.Time {
+	return time.Tick(max(min(a.limit, signQuiet)/10, 10*time.Millisecond))
+}
+
+// awaitStall returns once the job has printed nothing and been idle for the limit,
+// or for less after a sign, with the state of its output. It returns nil once ended is closed.
+// The clock stands still while the machine sleeps, as the job does.
+func (a activity) awaitStall(ended <-chan struct{}) (*Event, int64) {
+	var (
+		printed            int64
+		idleSince, sampled = time.Now(), time.Now()
+		before             usage
+		ending             *string
+		sign               task.Sign
+		// slept is set once the job has been seen with no wish for a CPU. On a busy machine, one that works may get very little.
+		slept bool
+	)
+	needed := func() time.Duration {
+		if sign == "" {
+			return a.limit
+		}
+		return min(a.limit, signQuiet)
+	}
+	for ticks := a.ticks(); ; {
+		select {
+		case <-ended:
+			return nil, 0
+		case <-ticks:
+		}
+		if now := a.output(); now != printed {
+			printed, idleSince, sampled, ending, slept = now, time.Now(), time.Now(), nil, false
+			continue
+		}
+		if ending == nil {
+			ending = new(a.ending())
+			sign = signIn(*ending)
+		}
+		// A look means reading the whole process table, so it is done seldom.
+		if due := slept && time.Since(idleSince) >= needed(); !due && time.Since(sampled) < needed()/5 {
+			continue
+		}
+		seen := a.look()
+		sign, sampled, slept = seen.confirm(sign, *ending), time.Now(), slept || !seen.runnable
+		// The sums also fall, where a process that ends takes its part with it.
+		works := (seen.cpu - before.cpu).Abs() > idleCPUBase+needed()/100
+		spared := sign == "" && !a.chosen && (!seesWaits || seen.waits || seen.watches || seen.moved != before.moved)
+		if works || spared {
+			idleSince, before, slept = sampled, seen.usage, false
+		} else if time.Since(idleSince) >= needed() && slept {
+			event := &Event{Kind: Stalled, Quiet: task.Duration(needed()), Sign: sign}
+			if sign == task.SignEditor {
+				event.Editor = seen.editor
+			} else if sign == "" && seen.readsInput {
+				event.Sign = task.SignInput
+			}
+			return event, printed
+		}
+	}
 }
 
 // activity watches the job's output, and the log that it writes by itself.
@@ -111,7 +148,7 @@ func (j *job) activity(logPath, tailPath string) activity {
 			path, _ := newest()
 			return endOfFile(path)
 		},
-		cpu: func() (time.Duration, bool) { return cpuTime(j.tree(listProcesses())) },
+		look: j.look, limit: j.spec.StallOrDefault().Std(), chosen: j.spec.Stall > 0,
 	}
 }
 
@@ -122,6 +159,6 @@ func endOfFile(path string) string {
 	}
 	defer file.Close()
 	size, _ := file.Seek(0, io.SeekEnd)
-	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-promptBytes), promptBytes))
+	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-endingBytes), endingBytes))
 	return string(end)
 }

@@ -101,7 +101,7 @@ func supervise(dir home.TaskDir, stoodBy bool, callWorker func()) {
 	if job.spec.Followed() == nil {
 		allowSleep = holdOffSleep()
 	}
-	exit := job.conclude(correctForStranger(job.await(post.cancelled(), stop), job.spec.Adopted))
+	exit := job.conclude(dir, correctForStranger(job.await(post.cancelled(), stop), job.spec.Adopted))
 	finishWatching()
 	post.leave(exit, callWorker)
 	allowSleep()

@@ -22,13 +22,12 @@ func (j *job) watch(dir home.TaskDir, announce func(Event)) (finish func()) {
 			}
 		})
 	}
-	if limit := j.spec.StallOrDefault(); limit > 0 {
-		go func() {
-			event := j.activity(dir.Path(home.LogFile), j.spec.TailPath()).awaitStall(limit.Std(), unmatched.Done())
-			if event != nil && unmatched.Err() == nil {
-				announce(*event)
+	if j.spec.StallOrDefault() > 0 {
+		go j.activity(dir.Path(home.LogFile), j.spec.TailPath()).reportStalls(func(event Event) {
+			if unmatched.Err() == nil {
+				announce(event)
 			}
-		}()
+		}, unmatched.Done())
 	}
 	return func() {
 		end()
