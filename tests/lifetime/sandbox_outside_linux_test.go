@@ -54,3 +54,12 @@ func TestDoctorFindsADirectoryThatJobsCannotRead(t *testing.T) {
 	hidden := bash(h, `bwrap --dev-bind / / --unshare-pid --tmpfs "$PWD" --dir "$PWD/inner" --chdir "$PWD/inner" starter doctor`)
 	require.Contains(t, hidden.Stdout, "FAULT  directory: ")
 }
+
+// On macOS the service may be refused a directory that a job, started by its caller, can read.
+func TestDoctorFindsADirectoryThatOnlyTheWorkerCannotRead(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	started := bash(h, `unshare --mount sh -c 'mount --bind /bin/false /bin/ls && starter daemon start'`)
+	require.Zero(t, started.Code, started.Stderr)
+	require.Contains(t, h.Starter("doctor").Stdout, "FAULT  directory: the worker cannot read")
+}
