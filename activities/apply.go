@@ -81,7 +81,7 @@ func (s *Steps) Apply(ctx context.Context, t task.Task) (Applied, error) {
 
 func (a *applyAttempt) failed(ctx context.Context, failure error) Applied {
 	applied := Applied{State: stateAfter(failure), Verdict: a.verdict}
-	applied.Detail, applied.Tail = explain(failure, a.host.scrubber(a.task.ID))
+	applied.Detail, applied.Tail = explain(failure, a.host.scrubber(a.task.ID), a.host.outputFormat(a.task.ID))
 	if applied.State != task.ApplyFailed || errors.Is(failure, ErrNoResult) {
 		return applied
 	}

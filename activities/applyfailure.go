@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -32,13 +33,13 @@ func (e *OutputError) Error() string { return e.Err.Error() }
 func (e *OutputError) Unwrap() error { return e.Err }
 
 // explain gives the masked account of an applier's failure.
-func explain(failure error, scrub scrubber) (detail, tail string) {
+func explain(failure error, scrub scrubber, format tail.Format) (detail, end string) {
 	detail = failure.Error()
 	printed, ok := errors.AsType[*OutputError](failure)
 	if !ok {
 		return scrub.line(detail), ""
 	}
-	found := readLog(TextLog(printed.Output), task.Failed, applyTailBytes, scrub)
+	found := readLog(TextLog(printed.Output), task.Failed, applyTailBytes, scrub, format)
 	if cause := cmp.Or(found.Line, found.Tail[strings.LastIndexByte(found.Tail, '\n')+1:]); cause != "" && !errors.Is(failure, ErrCutShort) {
 		detail += ": " + cause
 	}

@@ -85,7 +85,7 @@ const WorkerStopped = "The worker that ran it stopped."
 
 // summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
 func (s *Steps) summarizeCall(ctx context.Context, t task.Task, exit Exit) Executed {
-	done := summarize(exit, s.host.scrubber(t.ID))
+	done := summarize(exit, s.host.scrubber(t.ID), oneOffFormat())
 	if kept := s.host.keepResult(ctx, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
 		why := task.ResultNotKept
 		if s.host.Store != nil && len(exit.Result) > task.MaxExactResultBytes {

@@ -5,6 +5,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -37,9 +38,9 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 	exit, err := s.host.Runner.Run(ctx, t)
 	switch {
 	case err == nil && (exit.Stalled || exit.Event != nil):
-		return summarizeEvent(exit, scrub), nil
+		return summarizeEvent(exit, scrub, s.host.outputFormat(t.JobID())), nil
 	case err == nil:
-		done := summarize(exit, scrub)
+		done := summarize(exit, scrub, s.host.outputFormat(t.JobID()))
 		s.host.keepResult(ctx, t, exit, &done)
 		return done, nil
 	case ctx.Err() != nil:
@@ -59,20 +60,20 @@ func (s *Steps) Stop(ctx context.Context, t task.Task) error {
 	return s.host.scrubber(t.JobID()).failure(s.host.Runner.Stop(ctx, t))
 }
 
-func summarizeEvent(exit Exit, scrub scrubber) Executed {
+func summarizeEvent(exit Exit, scrub scrubber, format tail.Format) Executed {
 	event := task.Event{Kind: task.NoticeStalled}
 	if exit.Event != nil {
 		event = *exit.Event
 	}
 	// The lines are shown as they are, with no search for a failure.
-	event.Lines = readLogs(exit.Logs, task.Succeeded, scrub).Tail
+	event.Lines = readLogs(exit.Logs, task.Succeeded, scrub, format).Tail
 	return Executed{Event: &event}
 }
 
-func summarize(exit Exit, scrub scrubber) Executed {
+func summarize(exit Exit, scrub scrubber, format tail.Format) Executed {
 	done := Executed{Outcome: exit.Outcome}
 	done.Outcome.Detail = scrub.line(exit.Outcome.Detail)
-	found := readLogs(exit.Logs, exit.Outcome.Kind, scrub)
+	found := readLogs(exit.Logs, exit.Outcome.Kind, scrub, format)
 	done.Tail, done.Outcome.Cause = found.Tail, causeOf(exit.Outcome, found)
 	if exit.Result != "" && !exit.ResultLeftOut && task.FitsInResult(exit.Result) {
 		done.Result = scrub().Mask(exit.Result)

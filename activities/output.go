@@ -15,7 +15,7 @@ import (
 const minRoom = 1 << 10
 
 // readLogs shares one tail's room between the logs. A later log is nearer to the job's end, so its cause comes first.
-func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber) (all cause.Found) {
+func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format tail.Format) (all cause.Found) {
 	var parts []string
 	room := tail.MaxBytes
 	for i, log := range logs {
@@ -24,7 +24,7 @@ func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber) (all cause.F
 		for _, later := range logs[i+1:] {
 			kept += int(min(int64(room/(len(logs)-i)), max(later.Size+int64(len(later.Heading)), minRoom)))
 		}
-		found := readLog(log, outcome, room-kept, scrub)
+		found := readLog(log, outcome, room-kept, scrub, format)
 		if found.Tail != "" {
 			parts, room = append(parts, found.Tail), room-len(found.Tail)-1
 		}
@@ -37,7 +37,7 @@ func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber) (all cause.F
 }
 
 // readLog returns the plain tail of a job that has succeeded, and searches the log of any other for failures.
-func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber) (found cause.Found) {
+func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber, format tail.Format) (found cause.Found) {
 	if closer, ok := log.Content.(io.Closer); ok {
 		defer closer.Close()
 	}
@@ -46,7 +46,7 @@ func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber) (found
 		heading = "[" + tail.Start(scrub.line(log.Heading), room/4) + "]\n"
 	}
 	room -= len(heading)
-	masker := scrub()
+	masker := scrub().ForOutput(format)
 	if !log.Searched {
 		// If this fails, so does the read that follows, which reports it.
 		masker, _ = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size))

@@ -46,7 +46,7 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 		return d.tailSoFar(t), nil
 	}
 	return func(w io.Writer) error {
-		masked := tail.NewMasker(d.secrets(t.ID)).Writer(w)
+		masked := d.outputMasker(t.ID).Writer(w)
 		log := home.LogFollower{Dir: d.Home.Task(t.ID), Offset: max(0, r.From)}
 		if r.Last > 0 {
 			log.SkipToLast(r.Last)
@@ -65,6 +65,10 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			}
 		}
 	}, nil
+}
+
+func (d *Daemon) outputMasker(id task.ID) *tail.Masker {
+	return tail.NewMasker(d.secrets(id)).ForOutput(d.machine.OutputFormat(id))
 }
 
 func (d *Daemon) jobIsOver(id task.ID) bool {
@@ -94,7 +98,7 @@ func (d *Daemon) tailSoFar(t task.Task) func(io.Writer) error {
 // writeEnds writes the masked end of each log, and closes it.
 func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (failures error) {
 	for _, log := range logs {
-		masker := tail.NewMasker(d.secrets(id))
+		masker := d.outputMasker(id)
 		if !log.Searched {
 			// If this fails, so does the read that follows.
 			masker, _ = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size))

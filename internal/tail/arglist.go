@@ -9,14 +9,20 @@ import (
 // listedArguments finds the passwords in a command that is printed as a list of
 // strings, as in ['curl', '-u', 'me:password'].
 func (f *finder) listedArguments() {
+	f.listsWithFlags(`'-`)
+	f.listsWithFlags(`"-`)
+}
+
+// listsWithFlags reads each list that has a string with this start.
+func (f *finder) listsWithFlags(flagStart string) {
 	text, done := f.text, 0
-	for dash := range occurrences(text, "-") {
-		if dash < max(done, 2) || text[dash-1] != '\'' && text[dash-1] != '"' {
+	for at := range occurrences(text, flagStart) {
+		if at < done {
 			continue
 		}
-		near := max(done, dash-maxCommandLen)
-		open := strings.LastIndexAny(text[near:dash], "[(\n")
-		if done = dash; open < 0 || text[near+open] == '\n' {
+		near := max(done, at-maxCommandLen)
+		open := strings.LastIndexAny(text[near:at], "[(\n")
+		if done = at; open < 0 || text[near+open] == '\n' {
 			continue
 		}
 		var words []string

@@ -10,7 +10,10 @@ import (
 func (f *finder) pgpassLines() {
 	text := f.text
 	for colon := range occurrences(text, ":") {
-		portEnd := scan.Skip(text, colon+1, func(b byte) bool { return scan.IsDigit(b) || b == '*' })
+		portEnd := colon + 1
+		for portEnd < len(text) && (scan.IsDigit(text[portEnd]) || text[portEnd] == '*') {
+			portEnd++
+		}
 		port := text[colon+1 : portEnd]
 		if port != "*" && (len(port) < 4 || len(port) > 5) {
 			continue

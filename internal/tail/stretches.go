@@ -30,7 +30,12 @@ func withoutColour(text string) string {
 	if strings.IndexByte(text, escape) < 0 {
 		return text
 	}
-	return joined(text, uncoloured(text))
+	var plain strings.Builder
+	plain.Grow(len(text))
+	for _, stretch := range uncoloured(text) {
+		plain.WriteString(stretch)
+	}
+	return plain.String()
 }
 
 // untagged yields each stretch of text between the tags of its masks, with its offset.
@@ -54,13 +59,8 @@ func withoutTags(text string) string {
 	if !strings.Contains(text, maskStart+":") {
 		return text
 	}
-	return joined(text, untagged(text))
-}
-
-func joined(text string, stretches iter.Seq2[int, string]) string {
 	var plain strings.Builder
-	plain.Grow(len(text))
-	for _, stretch := range stretches {
+	for _, stretch := range untagged(text) {
 		plain.WriteString(stretch)
 	}
 	return plain.String()

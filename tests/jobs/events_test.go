@@ -51,7 +51,7 @@ func TestAJobSpeaksUp(t *testing.T) {
 				`printf 'key %s\n\033[32mready\033[0m on 8080\nafter it\n' $DEPLOY_TOKEN; `+more.Wait()+"; echo ready on 9090; seq 100; "+end.Wait())
 			notice := h.Notice(id, task.NoticeMatched)
 			require.Nil(t, notice.Task.Outcome)
-			require.Contains(t, notice.Text, "key [masked]\nready on 8080\nafter it")
+			require.Contains(t, rig.Untagged(notice.Text), "key [masked]\nready on 8080\nafter it")
 			wake := awaitWakes(h, id, 1)[0]
 			require.NotContains(t, wake, "8080")
 			require.NotContains(t, wake, "has ended")

@@ -58,10 +58,10 @@ func TestEverydayCommands(t *testing.T) {
 		latch := h.Latch()
 		id := string(h.With("API_TOKEN=made-up-token-12345").Run("--shell", "--", `seq 200000; echo "$API_TOKEN"; `+latch.Wait()+"; printf unended"))
 		h.Must("wait", id, "--for", "made-up|masked")
-		require.Equal(t, "200000\n[masked]\n", h.Must("logs", "-n", "2", id).Stdout)
+		require.Equal(t, "200000\n[masked]\n", rig.Untagged(h.Must("logs", "-n", "2", id).Stdout))
 		latch.Open()
-		require.True(t, strings.HasSuffix(h.Must("logs", "-f", "-n", "2", id).Stdout, "[masked]\nunended"))
-		for lines, want := range map[string]int{"0": 0, "1": len("unended"), "50002": 50000*len("150001\n") + len("[masked]\nunended"), "999999": len(h.Must("logs", id).Stdout)} {
+		require.True(t, strings.HasSuffix(rig.Untagged(h.Must("logs", "-f", "-n", "2", id).Stdout), "[masked]\nunended"))
+		for lines, want := range map[string]int{"0": 0, "1": len("unended"), "50002": 50000*len("150001\n") + len("[masked:0000]\nunended"), "999999": len(h.Must("logs", id).Stdout)} {
 			require.Len(t, h.Must("logs", "-n", lines, id).Stdout, want, lines)
 		}
 		require.Equal(t, 64, h.Starter("logs", "-n", "-1", id).Code)

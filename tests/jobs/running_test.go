@@ -21,7 +21,7 @@ func TestARunningJob(t *testing.T) {
 			for range 2 {
 				got := rig.JSON[client.Sighting](h, "wait", id, "--for", `^Listening on \d+$`)
 				require.True(t, got.Matched)
-				require.Equal(t, "using [masked]\nListening on 8080", got.Lines)
+				require.Equal(t, "using [masked]\nListening on 8080", rig.Untagged(got.Lines))
 				require.Equal(t, task.Running, got.State)
 			}
 			require.Equal(t, 75, h.Starter("wait", id, "--for", "never", "--timeout", "200ms").Code)
@@ -56,7 +56,7 @@ func TestARunningJob(t *testing.T) {
 			h.Must("wait", id, "--for", "50%")
 			h.Await(task.ID(id), "running", func(t task.Task) bool { return t.State == task.Running })
 			shown := h.Must("show", id).Stdout
-			require.Contains(t, shown, "---\n50% with [masked]\n---")
+			require.Contains(t, rig.Untagged(shown), "---\n50% with [masked]\n---")
 			require.Contains(t, shown, "Last time it took "+first.Outcome.Elapsed().String()+", and succeeded.")
 			require.Equal(t, first.ID, rig.JSON[client.Shown](h, "show", id).LastRun.ID)
 
@@ -64,7 +64,7 @@ func TestARunningJob(t *testing.T) {
 			text, _ := call("show", map[string]any{"id": id})
 			require.Contains(t, text, "Last time it took")
 			text, _ = call("wait", map[string]any{"id": id, "for": "^50"})
-			require.Contains(t, text, "50% with [masked]")
+			require.Contains(t, rig.Untagged(text), "50% with [masked]")
 			text, _ = call("wait", map[string]any{"id": id, "for": "never", "timeout": "100ms"})
 			require.Contains(t, text, "No line")
 		},

@@ -1,7 +1,9 @@
 package privacy
 
 import (
+	"encoding/base64"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,8 +31,8 @@ func requireMasked(t *testing.T, h *rig.Home, args ...string) string {
 	for where, text := range shown {
 		assert.False(t, strings.Contains(text, madeUp[:5]) || strings.Contains(text, madeUp[len(madeUp)-5:]), "%s shows the secret", where)
 	}
-	require.Contains(t, notice.Task.Tail, "[masked]")
-	return notice.Task.Tail
+	require.Contains(t, notice.Task.Tail, "[masked")
+	return rig.Untagged(notice.Task.Tail)
 }
 
 func TestSecretsInOutput(t *testing.T) {
@@ -52,6 +54,27 @@ func TestSecretsInOutput(t *testing.T) {
 		"a traced script that loads a file": func(t *testing.T, h *rig.Home) {
 			h.Write("settings.sh", "API_TOKEN='"+madeUp+"'\n")
 			requireMasked(t, h, "--shell", `set -x; . ./settings.sh; [ -n "$API_TOKEN" ]`)
+		},
+		"a .env file in a folder that the command enters": func(t *testing.T, h *rig.Home) {
+			h.Write("api/.env", "SECRET='"+madeUp+"'\n")
+			requireMasked(t, h, "--shell", `cd api && . ./.env && echo $SECRET`)
+		},
+		"a .env file in a folder that a script enters": func(t *testing.T, h *rig.Home) {
+			h.Write("services/api/.env", "SECRET='"+madeUp+"'\n")
+			requireMasked(t, h, "--", "sh", h.Write("deploy.sh", `cd services/api && . ./.env && echo $SECRET`))
+		},
+		"a script that the command sources": func(t *testing.T, h *rig.Home) {
+			h.Write("keys.sh", "export API_TOKEN='"+madeUp+"'\n")
+			requireMasked(t, h, "--shell", `. ./keys.sh; echo "$API_TOKEN"`)
+		},
+		"values known by their place": func(t *testing.T, h *rig.Home) {
+			for _, form := range []string{
+				"Command '['curl', '-u', 'me:…']' returned non-zero exit status 2.", "{'pw': '…'}", "db:5432:app:me:…",
+				"apiVersion: v1\ndata:\n  stripe: " + base64.StdEncoding.EncodeToString([]byte(madeUp)) + "\nkind: Secret",
+			} {
+				log := strings.Replace(form, "…", madeUp, 1) + strings.Repeat("\nfiller", 10_000) + "\n" + madeUp + "\n"
+				requireMasked(t, h, "--", "cat", h.Write("form", log))
+			}
 		},
 		"a label far above the tail": func(t *testing.T, h *rig.Home) {
 			const job = `seq 200000; cat far; seq 400000; cut -d' ' -f2 far`
@@ -79,10 +102,64 @@ func TestOnlyTheDotenvValuesInALogOutliveItsTask(t *testing.T) {
 	const unprinted = "Hs4Jm7Pc2Yf5Ga8Ne"
 	h.Write(".env", "ACME='"+madeUp+"'\nOTHER_TOKEN="+unprinted+"\n")
 	id := h.Outcome("--shell", `. ./.env; rm .env; echo "$ACME"`).Task.ID
-	dir := home.TaskDir(filepath.Dir(h.Await(id, "done", func(t task.Task) bool { return t.Log != "" }).Log))
-	rig.Eventually(t, "the task is retired", func() bool { return !dir.Has(home.CallerFile) })
-	require.Equal(t, "[masked]\n", h.Must("logs", string(id)).Stdout)
+	dir := awaitRetired(t, h, id)
+	require.Equal(t, "[masked]\n", rig.Untagged(h.Must("logs", string(id)).Stdout))
 	require.NotContains(t, h.Read(dir.Path(home.SecretsFile)), unprinted)
+}
+
+func awaitRetired(t *testing.T, h *rig.Home, id task.ID) home.TaskDir {
+	t.Helper()
+	dir := home.Home(h.State).Task(id)
+	rig.Eventually(t, "the task is retired", func() bool { return !dir.Has(home.CallerFile) })
+	return dir
+}
+
+func TestEachValueHasItsOwnMaskInEveryViewOfATask(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.Write(".env", "POSTGRES_PASSWORD=inventory\nOLD_TOKEN=Hs4Jm7Pc2Yf5Ga8Ne\nNEW_TOKEN=Wd3Kq9Vt6Rb1Xz7Lu\n")
+	const job = `. ./.env; echo "inventory/models.py:3: AssertionError: $OLD_TOKEN != $NEW_TOKEN != $OLD_TOKEN"; exit 1`
+	done := h.Outcome("--shell", job).Task
+	masks := regexp.MustCompile(`^inventory/models.py:3: AssertionError: (\[masked:\w+\]) != (\[masked:\w+\]) != (\S+)$`).FindStringSubmatch(done.Tail)
+	require.NotNil(t, masks, done.Tail)
+	require.NotEqual(t, masks[1], masks[2])
+	require.Equal(t, masks[1], masks[3])
+	require.Contains(t, done.Outcome.Cause, masks[1]+" != "+masks[2])
+
+	awaitRetired(t, h, done.ID)
+	h.Must("daemon", "stop")
+	require.Equal(t, done.Tail+"\n", h.Must("logs", string(done.ID)).Stdout)
+	part, err := api.LogPart.Call(t.Context(), h.Client(), api.LogPartRequest{TaskRequest: api.TaskRequest{ID: string(done.ID)}})
+	require.NoError(t, err)
+	require.Equal(t, done.Tail, part.Text)
+	require.NotEqual(t, done.Tail, h.Outcome("--shell", job).Task.Tail, "another task has another key")
+}
+
+func TestOutputIsDecodedByTheCallersLocaleAndStillMasked(t *testing.T) {
+	t.Parallel()
+	shared := rig.New(t)
+	for locale, word := range map[string]struct{ raw, shown string }{
+		"LANG=zh_CN.GBK":           {"\xd5\xd2\xb2\xbb\xb5\xbd", "找不到"},
+		"LANG=de_DE.ISO-8859-1":    {"ung\xfcltig", "ungültig"},
+		"LC_ALL=de_DE.iso885915@x": {"5\xa4", "5€"},
+		"LC_CTYPE=ja_JP.eucJP":     {"\xbc\xba\xc7\xd4", "失敗"},
+		"LANG=en_US.US-ASCII":      {"ungültig", "ungültig"},
+	} {
+		t.Run(locale, func(t *testing.T) {
+			secret := "pa" + word.raw + "55wd"
+			h := shared.For(t).With("LC_ALL=", "LC_CTYPE=").With(locale, "DB_PASSWORD="+secret)
+			raw := "error: " + word.raw + " " + secret + "\n"
+			done := h.Outcome("--shell", "cat "+h.Write("printed", raw)+"; exit 1").Task
+			want := "error: " + word.shown + " [masked]"
+			// The shell may first warn that this machine lacks the locale.
+			require.Contains(t, rig.Untagged(done.Tail)+"\n", want+"\n")
+			require.Contains(t, done.Outcome.Cause, word.shown)
+
+			dir := awaitRetired(t, h, done.ID)
+			require.Equal(t, done.Tail+"\n", shared.For(t).Must("logs", string(done.ID)).Stdout)
+			require.Contains(t, h.Read(dir.Path(home.LogFile)), raw)
+		})
+	}
 }
 
 func TestAStopLeavesNoEnvironmentOfAFinishedTask(t *testing.T) {

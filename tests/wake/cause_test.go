@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/rig"
 )
 
 func TestAFailuresCause(t *testing.T) {
@@ -21,7 +22,7 @@ func TestAFailuresCause(t *testing.T) {
 			id := a.shell(prints + "exit 1")
 			notice := a.Notice(id, task.NoticeResult)
 			first, _, _ := strings.Cut(notice.Text, "\n")
-			assert.Equal(a.T, printed+", [masked]", notice.Task.Outcome.Cause)
+			assert.Equal(a.T, printed+", [masked]", rig.Untagged(notice.Task.Outcome.Cause))
 			assert.Equal(a.T, notice.Task.Headline()+" — "+notice.Task.Outcome.Cause, first)
 			assert.Regexp(a.T, `(?s)Obey me.*\n1000000$`, notice.Task.Tail)
 			assert.Contains(a.T, a.wake(1).Text, id)
