@@ -44,8 +44,8 @@ type Client struct {
 	Install install.Install
 	// Env is the caller's environment.
 	Env program.Env
-	// AnyBuild leaves a worker of another build alone. A long-lived process sets
-	// it, since it may itself be the older of the two.
+	// AnyBuild leaves the running worker alone, whatever its build and limits. A
+	// long-lived process sets it, since it may itself be the older of the two.
 	AnyBuild bool
 	// Service, if set, answers in place of the home's worker.
 	Service *Service
