@@ -13,15 +13,15 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// eventsDue lists the events that the task has not been told of. After a match, a stall is no news.
-func eventsDue(t task.Task) []supervisor.EventKind {
-	if _, matched := t.Event(task.NoticeMatched); matched {
-		return nil
+// eventsDue lists the events that the task has not been told of.
+func eventsDue(t task.Task) (due []supervisor.EventKind) {
+	if _, matched := t.Event(task.NoticeMatched); !matched {
+		due = append(due, supervisor.Matched)
 	}
 	if t.Stalled {
-		return []supervisor.EventKind{supervisor.Matched, supervisor.Resumed}
+		return append(due, supervisor.Resumed)
 	}
-	return []supervisor.EventKind{supervisor.Matched, supervisor.Stalled}
+	return append(due, supervisor.Stalled)
 }
 
 func (j job) exitFor(event supervisor.Event, record supervisor.Exit) rouse.Exit {

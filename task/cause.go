@@ -7,9 +7,10 @@ func (t Task) WithCause(line string) string {
 	var cause string
 	if t.Outcome != nil {
 		cause = t.Outcome.Cause
-	} else if cause = t.matchedLine(); cause == "" && t.Stalled {
-		stall, _ := t.Event(NoticeStalled)
+	} else if stall, _ := t.Event(NoticeStalled); t.stalledLast() {
 		cause = stall.Cause
+	} else {
+		cause = t.matchedLine()
 	}
 	if cause == "" {
 		return line

@@ -20,7 +20,7 @@ func (t Task) eventLine() string {
 		return ""
 	case matched && match.JobEnded:
 		return "It printed the line that was waited for, and has since ended. Its result follows."
-	case matched:
+	case matched && !t.stalledLast():
 		return "It has printed the line that was waited for, and goes on."
 	case !t.Stalled:
 		return ""
@@ -37,6 +37,11 @@ func (t Task) eventLine() string {
 		return fmt.Sprintf("It has printed nothing for %s, after what looks like a question. A job has no terminal to answer it on.%s", quiet, stop)
 	}
 	return fmt.Sprintf("It went quiet for %s: it printed nothing and used no CPU.", quiet)
+}
+
+// stalledLast reports whether the latest news of the job is that it has stalled.
+func (t Task) stalledLast() bool {
+	return t.Stalled && (len(t.Events) == 0 || t.Events[len(t.Events)-1].Kind == NoticeStalled)
 }
 
 // StallWords says what was seen of a stalled job, in a few words that are ours only.

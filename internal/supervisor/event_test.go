@@ -95,6 +95,15 @@ func TestOnlyAnIdleJobStalls(t *testing.T) {
 	}
 }
 
+func TestAServerThatCrashesAfterItWasReadyStalls(t *testing.T) {
+	t.Parallel()
+	dir := newJobWith(t, "echo ready; echo app crashed - waiting for file changes; sleep 600", func(s *task.Spec) { s.Stall, s.WakeOn = task.Duration(time.Second), "ready" })
+	_, event := runUntil(t, dir, Stalled)
+	require.Equal(t, task.SignWatching, event.Sign)
+	require.NoError(t, Stop(t.Context(), dir))
+	run(t, dir)
+}
+
 func TestWhenAStallIsReported(t *testing.T) {
 	const never = time.Hour
 	for name, c := range map[string]struct {

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/rouse/rouse/task"
@@ -38,10 +39,12 @@ type activity struct {
 	limit time.Duration
 	// chosen is set if the user gave the limit, and so wants to hear even of a job that only waits.
 	chosen bool
+	// matched is set once the job has printed its --wake-on line. A server that is ready is meant to be silent.
+	matched atomic.Bool
 }
 
 // reportStalls announces each kind of stall once, and then that output has resumed, until ended is closed.
-func (a activity) reportStalls(announce func(Event), ended <-chan struct{}) {
+func (a *activity) reportStalls(announce func(Event), ended <-chan struct{}) {
 	told := map[task.Sign]bool{}
 	for {
 		event, printed := a.awaitStall(ended)
@@ -65,14 +68,14 @@ func (a activity) reportStalls(announce func(Event), ended <-chan struct{}) {
 	}
 }
 
-func (a activity) ticks() <-chan time.Time {
+func (a *activity) ticks() <-chan time.Time {
 	return time.Tick(max(min(a.limit, signQuiet)/10, 10*time.Millisecond))
 }
 
 // awaitStall returns once the job has printed nothing and been idle for the limit,
 // or for less after a sign, with the state of its output. It returns nil once ended is closed.
 // The clock stands still while the machine sleeps, as the job does.
-func (a activity) awaitStall(ended <-chan struct{}) (*Event, int64) {
+func (a *activity) awaitStall(ended <-chan struct{}) (*Event, int64) {
 	var (
 		printed            int64
 		idleSince, sampled = time.Now(), time.Now()
@@ -110,8 +113,8 @@ func (a activity) awaitStall(ended <-chan struct{}) (*Event, int64) {
 		sign, sampled, slept = seen.confirm(sign, *ending), time.Now(), slept || !seen.runnable
 		// The sums also fall, where a process that ends takes its part with it.
 		works := (seen.cpu - before.cpu).Abs() > idleCPUBase+needed()/100
-		spared := sign == "" && !a.chosen && (!seesWaits || seen.waits || seen.watches || seen.moved != before.moved)
-		if works || spared {
+		waits := !seesWaits || seen.waits || seen.watches || seen.moved != before.moved
+		if spared := sign == "" && (a.matched.Load() || waits && !a.chosen); works || spared {
 			idleSince, before, slept = sampled, seen.usage, false
 		} else if time.Since(idleSince) >= needed() && slept {
 			event := &Event{Kind: Stalled, Quiet: task.Duration(needed()), Sign: sign}
@@ -126,7 +129,7 @@ func (a activity) awaitStall(ended <-chan struct{}) (*Event, int64) {
 }
 
 // activity watches the job's output, and the log that it writes by itself.
-func (j *job) activity(logPath, tailPath string) activity {
+func (j *job) activity(logPath, tailPath string) *activity {
 	newest := func() (path string, stamp int64) {
 		for _, candidate := range []string{logPath, tailPath} {
 			if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() && info.ModTime().UnixNano() > stamp {
@@ -135,7 +138,7 @@ func (j *job) activity(logPath, tailPath string) activity {
 		}
 		return path, stamp
 	}
-	return activity{
+	return &activity{
 		output: func() int64 {
 			_, stamp := newest()
 			if j.output != nil {
