@@ -65,6 +65,11 @@ func summarizeEvent(exit Exit, scrub scrubber, format tail.Format) Executed {
 	if exit.Event != nil {
 		event = *exit.Event
 	}
+	if event.Sign == task.SignWatching {
+		found := readLogs(exit.Logs, task.Failed, scrub, format)
+		event.Lines, event.Cause = found.Tail, found.Line
+		return Executed{Event: &event}
+	}
 	// The lines are shown as they are, with no search for a failure.
 	event.Lines = readLogs(exit.Logs, task.Succeeded, scrub, format).Tail
 	return Executed{Event: &event}
