@@ -3,6 +3,7 @@ package envelope
 import (
 	"path"
 	"slices"
+	"strings"
 )
 
 // Check is one thing that the gate looked at.
@@ -26,31 +27,29 @@ const (
 	NamedFiles   CheckCode = "named_files"   // the files that the subject lists
 )
 
-// The codes of gaps. A gap is a place that the result may depend on, and that the gate does not look at.
+// The codes of gaps. A gap is something that the result may depend on, and that the gate does not look at.
 const (
 	DirectoryIgnored    ReasonCode = "directory_ignored"     // the job works in the subject, which git ignores
 	DirectoryOutsideGit ReasonCode = "directory_outside_git" // the job works in the subject, which is in no work tree
 	DirectoryUnknown    ReasonCode = "directory_unknown"     // the command does not show where the job works
 	TargetTooLarge      ReasonCode = "target_too_large"      // the apply names the subject, which has too many files
+	StartUnseen         ReasonCode = "start_unseen"          // the job was already running when the baseline was taken
 )
 
-var gapCauses = map[ReasonCode]string{
-	DirectoryIgnored:    "the job works there, but git ignores it",
-	DirectoryOutsideGit: "the job works there, but it is in no git work tree",
-	DirectoryUnknown:    "its command does not show which that is",
-	TargetTooLarge:      "the apply may write there, but git ignores it and it has too many files",
+// gapWords follow the subject, if the gap has one.
+var gapWords = map[ReasonCode]string{
+	DirectoryIgnored:    "was not checked: the job works there, but git ignores it. --watch can name its files.",
+	DirectoryOutsideGit: "was not checked: the job works there, but it is in no git work tree. --watch can name its files.",
+	DirectoryUnknown:    "The directory that the job changes to may not have been checked: its command does not show which that is. --dir can name it.",
+	TargetTooLarge:      "was not checked: the apply may write there, but it has too many files. --ignore can leave it out.",
+	StartUnseen:         "The time before the job was adopted was not checked.",
 }
 
 // IsGap reports whether the code is that of a gap.
-func (c ReasonCode) IsGap() bool { return gapCauses[c] != "" }
+func (c ReasonCode) IsGap() bool { return gapWords[c] != "" }
 
 // GapWords words a gap.
-func (d Difference) GapWords() string {
-	if d.Code == DirectoryUnknown {
-		return "The directory that the job changes to was not checked: " + gapCauses[d.Code] + "."
-	}
-	return d.Subject + " was not checked: " + gapCauses[d.Code] + "."
-}
+func (d Difference) GapWords() string { return strings.TrimSpace(d.Subject + " " + gapWords[d.Code]) }
 
 // Checks lists what a reading of the facet looks at.
 func (f Facet) Checks() []Check {
@@ -108,7 +107,7 @@ func (e Envelope) Verdict(delta Delta) Verdict {
 	return verdict
 }
 
-// Gaps returns the places that the result may depend on, and that were not looked at.
+// Gaps returns what the result may depend on, and was not looked at.
 func (v Verdict) Gaps() Delta {
 	return slices.DeleteFunc(slices.Clone(v.Changes), func(c Change) bool { return !c.Code.IsGap() })
 }

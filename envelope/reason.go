@@ -35,6 +35,8 @@ const (
 	FilesProbablyWritten ReasonCode = "files_probably_written"
 	// DirectoryChanged stands for Count files in one directory, at any depth. The root is "./".
 	DirectoryChanged ReasonCode = "directory_changed"
+	// DirectoryGone stands for all the files of a work tree that was removed or moved. The subject is its absolute path.
+	DirectoryGone ReasonCode = "directory_gone"
 	// MoreFiles stands for Count further files, and has no subject.
 	MoreFiles ReasonCode = "more_files"
 )
@@ -89,6 +91,8 @@ func (d Difference) String() string {
 		return fmt.Sprintf("%d files changed in %s", d.Count, d.Subject)
 	case d.Code == FilesProbablyWritten:
 		return "the job probably wrote " + d.Subject
+	case d.Code == DirectoryGone:
+		return "the directory is gone: " + d.Subject
 	case d.Code == FilesLeftOut:
 		return "Changed, and not counted: " + d.Subject
 	case d.Code == FilesWritten:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,6 +30,22 @@ func (j job) scope() workspace.Scope {
 		Watch: c.Watch, Output: output, Ignore: c.Ignore, Writes: c.Writes, MayWrite: c.MayWrite,
 		IgnoreProse: j.spec.IgnoresProse(), Check: j.spec.IsSessionCheck(),
 	}
+}
+
+// targets returns the paths that the apply may overwrite, as far as its words show.
+func (j job) targets() []string {
+	var targets []string
+	delivery := j.spec.Delivery
+	if delivery.Apply != "" && !delivery.AppliesOverHTTP() {
+		targets = cmdline.FindTargets(delivery.Apply, j.spec.Dir, j.env)
+	}
+	switch {
+	case filepath.IsAbs(delivery.Target):
+		return append(targets, delivery.Target)
+	case delivery.Target != "":
+		return append(targets, filepath.Join(j.spec.Dir, delivery.Target))
+	}
+	return targets
 }
 
 // workspaceSource is a rouse.Source that can also compare two tasks' baselines.
@@ -64,7 +81,13 @@ func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Read
 		if scope.IgnoreProse {
 			scope.Command = cmdline.Read(job.spec.Argv, job.spec.Shell, job.spec.Dir).Arguments()
 		}
-		return m.workspace.Snapshot(ctx, scope)
+		scope.Places = cmdline.FindPlaces(job.spec.Argv, job.spec.Shell, job.spec.Dir, job.env)
+		scope.Applies, scope.Targets = job.spec.Delivery.Apply != "", job.targets()
+		reading, err := m.workspace.Snapshot(ctx, scope)
+		if job.spec.Adopted != nil && job.spec.Followed() == nil {
+			reading.Gaps = append(slices.Clone(reading.Gaps), envelope.Difference{Code: envelope.StartUnseen})
+		}
+		return reading, err
 	case rouse.AtApply:
 		return m.workspace.Verify(ctx, job.scope())
 	default:

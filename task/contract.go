@@ -181,17 +181,6 @@ func (d Delivery) AppliesOverHTTP() bool {
 	return strings.HasPrefix(d.Apply, "http://") || strings.HasPrefix(d.Apply, "https://")
 }
 
-// leftOutLines names what the verdict does not count.
-func (t Task) leftOutLines() []string {
-	switch {
-	case t.Verdict == nil:
-		return nil
-	case t.Contract.Matched && t.Contract.NoWorkspace:
-		return []string{"Local files were not checked, as its kind is " + t.Contract.Kind + "."}
-	}
-	return t.Verdict.Notes()
-}
-
 // IsRerunOf reports whether two tasks run the same check in the same place, for the same session.
 // An older task with an apply has more to give than its result, so nothing reruns it.
 func (s Spec) IsRerunOf(older Spec) bool {

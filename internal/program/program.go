@@ -47,6 +47,10 @@ func (e *ExitError) Error() string {
 // program's whole process group is killed and the error wraps ctx's.
 func (c Command) Run(ctx context.Context) (Output, error) {
 	name := cmp.Or(c.Name, filepath.Base(c.Argv[0]))
+	// The system would report a missing directory as a missing program.
+	if _, err := os.Stat(c.Dir); c.Dir != "" && errors.Is(err, os.ErrNotExist) {
+		return Output{}, fmt.Errorf("cannot start %s: the directory is gone: %s", name, c.Dir)
+	}
 	path, err := c.Env.LookPath(c.Argv[0], c.Dir)
 	if err != nil {
 		return Output{}, fmt.Errorf("cannot start %w", err)

@@ -75,7 +75,7 @@ func Warnings(t task.Task) []string {
 			warnings = append(warnings, fmt.Sprintf("The verdict will be %s: could not check %s: %s", envelope.Advisory, facet, facet.Baseline.Doubt))
 		}
 		for _, gap := range facet.Baseline.Gaps {
-			warnings = append(warnings, gap.GapWords()+" Name the files that count with --watch.")
+			warnings = append(warnings, gap.GapWords())
 		}
 	}
 	if t.SkipsFiles() {

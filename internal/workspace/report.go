@@ -39,6 +39,8 @@ type report struct {
 	probable map[string]bool
 	// named are the outputs that the job wrote, of those that are plain paths.
 	named []text
+	// gone names the work trees that no longer exist.
+	gone []envelope.Difference
 }
 
 type change struct {
@@ -96,8 +98,8 @@ func (r *report) markAdded() {
 }
 
 func (r *report) reading() envelope.Reading {
-	reading := envelope.Reading{Digest: r.job.Digest, Doubt: r.doubt(), Differences: r.differences()}
-	if len(r.changes) > 0 {
+	reading := envelope.Reading{Digest: r.job.Digest, Doubt: r.doubt(), Differences: slices.Concat(r.gone, r.differences())}
+	if len(reading.Differences) > 0 {
 		reading.Digest = envelope.Sum(fmt.Appendf(nil, "%s %#v", r.job.Digest, reading.Differences))
 	}
 	note := func(code envelope.ReasonCode, paths []string) {

@@ -15,7 +15,7 @@ import (
 )
 
 // Snapshot takes the task's baseline, stores it and starts tracking. A second
-// call returns the first baseline. Outside a git work tree, and with no Watch,
+// call returns the first baseline. If the job has no git work tree, and there is no Watch,
 // the error is task.ErrAbsent.
 func (s *Source) Snapshot(ctx context.Context, scope Scope) (envelope.Reading, error) {
 	return s.within(ctx, scope.Task, func(work context.Context) (envelope.Reading, error) {
@@ -26,7 +26,7 @@ func (s *Source) Snapshot(ctx context.Context, scope Scope) (envelope.Reading, e
 		if err != nil {
 			return envelope.Reading{}, err
 		}
-		return envelope.Reading{Digest: j.Digest, Doubt: j.Doubt}, nil
+		return envelope.Reading{Digest: j.Digest, Doubt: j.Doubt, Covers: j.Covers, Gaps: j.Gaps}, nil
 	})
 }
 
@@ -53,7 +53,7 @@ func (s *Source) snapshot(caller, ctx context.Context, scope Scope) (*job, error
 }
 
 func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
-	wanted, inGit, err := j.plan(scope)
+	wanted, where, err := j.plan(ctx, scope)
 	if err != nil {
 		return err
 	}
@@ -70,6 +70,10 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 			j.runsBeside(other)
 		}
 	}
+	var targets, ignoredDirs []string
+	if len(j.Watch) == 0 {
+		targets, j.Gaps = j.planTargets(scope, s.pool.stateDir), where.gaps
+	}
 	// take adds a tree to the baseline, and strikes out the patterns found in it.
 	take := func(at place) error {
 		tr := &tracker{job: j, tree: s.pool.get(s.ctx, at, j.env())}
@@ -82,13 +86,27 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 			}
 			j.Parts = append(j.Parts, part{at, id, encodeEdits(tr.base.edits), encodeEdits(tr.linked)})
 			maps.DeleteFunc(wanted, func(p pattern, _ string) bool { return (at.usesGit() || p == at.Only) && tr.holds(p) })
+			targets = slices.DeleteFunc(targets, tr.sees)
+			maps.DeleteFunc(where.named, func(root string, _ []string) bool { return tr.walks(root) })
+			for _, dir := range where.dirs {
+				if root, _ := findRoot(dir); len(j.Watch) == 0 && root == string(at.Root) && tr.ignoresAllIn(dir) && j.counts(dir) && !j.Ignore.matches(dir) {
+					ignoredDirs = append(ignoredDirs, dir)
+				}
+			}
 			tr.attach()
 			tr.doubts(r)
 			return nil
 		})
 	}
-	if inGit && (len(j.Watch) == 0 || j.Watch.reaches(string(j.Root))) {
-		if err := take(place{Root: j.Root}); err != nil {
+	for _, root := range where.roots {
+		if len(j.Watch) == 0 || j.Watch.reaches(root) {
+			if err := take(place{Root: text(root)}); err != nil {
+				return err
+			}
+		}
+	}
+	for _, root := range where.namedRoots(ctx, j) {
+		if err := take(place{Root: text(root)}); err != nil {
 			return err
 		}
 	}
@@ -104,31 +122,46 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 			return task.Refuse(fmt.Errorf("--watch %q matches no file in %s: check the spelling, and use ** to match at any depth", arg, quote(scope.Dir)))
 		}
 	}
+	for _, dir := range ignoredDirs {
+		if scope.Applies {
+			targets = appendNew(targets, dir)
+		} else {
+			// It is often a build directory, whose files the job itself writes.
+			j.Gaps = append(j.Gaps, envelope.Difference{Code: envelope.DirectoryIgnored, Subject: quote(r.relative(dir)[0] + "/")})
+		}
+	}
+	j.Covers = j.covers(r, scope.Watch, j.takeTargets(r, targets))
 	j.Digest, j.Doubt = envelope.Sum(fmt.Append(nil, j.Parts, j.Watch)), r.doubt()
 	return nil
 }
 
 // plan fills in the scope. It returns the Watch patterns, each with the words
 // that it came from.
-func (j *job) plan(scope Scope) (wanted map[pattern]string, inGit bool, err error) {
+func (j *job) plan(ctx context.Context, scope Scope) (wanted map[pattern]string, where site, err error) {
 	dir, err := realPath(scope.Dir)
 	if err != nil {
-		return nil, false, fmt.Errorf("cannot find the task's directory: %w", err)
+		return nil, where, fmt.Errorf("cannot find the task's directory: %w", err)
 	}
-	root, err := findRoot(dir)
-	if inGit = err == nil; errors.Is(err, task.ErrAbsent) && len(scope.Watch) > 0 {
-		root = dir
-	} else if err != nil {
-		return nil, false, err
-	}
-	j.Root, wanted = text(root), map[pattern]string{}
 	for _, entry := range gitEnv(scope.Env) {
 		j.Env = append(j.Env, text(entry))
 	}
+	if where, err = locate(scope, dir); err != nil {
+		return nil, where, err
+	}
+	if len(where.roots) == 0 {
+		where.roots, where.named = where.namedRoots(ctx, j), nil
+	}
+	root := dir
+	if len(where.roots) > 0 {
+		root = where.roots[0]
+	} else if len(scope.Watch) == 0 {
+		return nil, where, task.ErrAbsent
+	}
+	j.Root, wanted = text(root), map[pattern]string{}
 	for _, arg := range scope.Watch {
 		patterns, err := parsePattern("--watch", dir, arg)
 		if err != nil {
-			return nil, false, err
+			return nil, where, err
 		}
 		for _, p := range patterns {
 			// A link above the root, such as /tmp on macOS, is only the way there.
@@ -150,7 +183,7 @@ func (j *job) plan(scope Scope) (wanted map[pattern]string, inGit bool, err erro
 	if j.IgnoreProse = scope.IgnoreProse; j.IgnoreProse {
 		j.Mentioned = mentionsInCall(scope.Command, scope.Env)
 	}
-	return wanted, inGit, cmp.Or(errs[:]...)
+	return wanted, where, cmp.Or(errs[:]...)
 }
 
 // placeholders keep a directory in git whose real files git ignores.

@@ -13,6 +13,7 @@ import (
 	"weak"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/cmdline"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/task"
 )
@@ -39,6 +40,12 @@ type Options struct {
 type Scope struct {
 	Task task.ID
 	Dir  string
+	// Places says where the job works. Default: in Dir.
+	Places cmdline.Places
+	// Applies is set if the task has an apply, which runs in Dir. Targets are the
+	// absolute paths that it may overwrite, and they count whatever git says.
+	Applies bool
+	Targets []string
 	// Watch narrows the workspace, and Output is left out of it. Both hold paths
 	// or globs, relative to Dir.
 	Watch, Output []string

@@ -57,6 +57,12 @@ type baseline struct {
 	// Setting identifies a check's environment and branch. It is empty for any other job.
 	Setting envelope.Digest `json:",omitempty"`
 	Parts   []part
+	// Targets are the paths that the apply may overwrite and that no part holds. TargetFiles holds their files, by absolute path.
+	Targets     []text `json:",omitempty"`
+	TargetFiles []byte `json:",omitempty"`
+	// Covers and Gaps are those of the baseline's reading.
+	Covers []envelope.Check      `json:",omitempty"`
+	Gaps   []envelope.Difference `json:",omitempty"`
 }
 
 // part is the baseline of one tree.

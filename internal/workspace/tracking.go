@@ -98,9 +98,13 @@ func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*repor
 		tr.attach()
 		return tr.compare(ctx, r)
 	})
+	if err == nil {
+		err = r.compareTargets()
+	}
 	if err != nil {
 		return nil, err
 	}
+	r.findGone()
 	r.markAdded()
 	if len(r.unreadable) == 0 {
 		r.job.seenUpTo(r.asked)
