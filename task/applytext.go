@@ -15,8 +15,8 @@ var applyLead = map[ApplyState]string{
 	ApplySkipped:   "Not applied",
 }
 
-// String says what became of the apply.
-func (a Apply) String() string {
+// Line says what became of the apply.
+func (a Apply) Line() string {
 	switch {
 	case a.State == ApplyPending:
 		return withDetail(applyLead[a.State], "")
@@ -28,12 +28,12 @@ func (a Apply) String() string {
 
 func (t Task) applyLines() []string {
 	if !t.AwaitsDecision() {
-		return []string{t.Apply.String()}
+		return []string{t.Apply.Line()}
 	}
 	var lines []string
 	lead := "Not applied yet."
 	if t.Apply.State == ApplyFailed {
-		lines, lead = append(lines, t.Apply.String()), "It may have written a part. An accept runs it again, with the same result."
+		lines, lead = append(lines, t.Apply.Line()), "It may have written a part. An accept runs it again, with the same result."
 	}
 	if remark := t.ResultRemark(); remark != "" {
 		lines = append(lines, "Result: "+remark+".")

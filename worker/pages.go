@@ -1,16 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
-	"net/http"
-	"os"
 	"sync"
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/rouse/rouse/internal/agents"
 	socket "github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/page"
@@ -62,28 +58,12 @@ func (p *pages) open(newAddress bool) (_ *web.Server, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.server == nil {
-		site := page.New(page.Options{Worker: socket.Client{Home: p.home}.IfRunning(), WorkflowPath: p.workflowPath, Rerun: p.rerun})
+		site := page.New(page.Options{Worker: socket.Client{Home: p.home}.IfRunning(), WorkflowPath: p.workflowPath})
 		p.server, err = web.Listen(web.Options{
 			AddressFile: p.home.Path(home.PageAddress), NewAddress: newAddress, Temporal: p.temporal, Pages: site, Logger: p.logger,
 		})
 	}
 	return p.server, err
-}
-
-// rerun does what `starter rerun` would in the worker's environment, for somebody who could have run that.
-func (p *pages) rerun(r *http.Request, id task.ID) (task.ID, error) {
-	if !p.home.HasPageKey(web.Key(r)) {
-		return "", task.Refuse(errors.New("this browser may not start jobs: run `starter ui` in a terminal of your own, and open the address that it prints"))
-	}
-	env := agents.Scrub(os.Environ()).With("ROUSE_HOME", string(p.home))
-	first, _ := p.home.Task(id).Request()
-	caller, err := socket.New(env.With("ROUSE_CONFIG", cmp.Or(first.Config, env.Get("ROUSE_CONFIG"))))
-	if err != nil {
-		return "", err
-	}
-	caller.AnyBuild = true
-	dispatched, err := caller.Rerun(r.Context(), string(id), socket.Ask{})
-	return dispatched.ID, err
 }
 
 func (p *pages) close() {

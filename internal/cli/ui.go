@@ -35,10 +35,6 @@ desktop. The addresses hold a token, and go on working after the worker restarts
 			if err != nil {
 				return err
 			}
-			// A caller that may not write to the home gets a page that cannot start jobs either.
-			if key, err := a.worker.Home.NewPageKey(); err == nil {
-				pages.Inbox, pages.Temporal = pages.Inbox+home.PageKeySeparator+key, pages.Temporal+home.PageKeySeparator+key
-			}
 			if _, atTerminal := a.terminal(a.stdout); atTerminal && !noOpen && !a.json {
 				a.openInBrowser(cmd.Context(), pages.Inbox)
 			}

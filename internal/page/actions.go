@@ -23,8 +23,6 @@ type answer struct {
 	said string
 	// failed is set when the request was in order, and what it asked for did not happen.
 	failed bool
-	// next is the page to go to, if it is another.
-	next string
 }
 
 // act answers the page's script with a sentence, and sends a plain form back to the inbox.
@@ -40,30 +38,29 @@ func act(do func(*http.Request) (answer, error)) http.HandlerFunc {
 			http.Error(w, answer.said, http.StatusConflict)
 		default:
 			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-			w.Header().Set(nextHeader, answer.next)
 			fmt.Fprint(w, answer.said)
 		}
 	}
 }
 
 func (s site) accept(r *http.Request) (answer, error) {
-	request := api.AcceptRequest{TaskRequest: about(r)}
-	for id := range strings.FieldsSeq(r.PostFormValue("changes")) {
-		request.Changes = append(request.Changes, envelope.ChangeID(id))
-	}
-	// With none, the worker would override changes that were never on this screen.
-	if len(request.Changes) == 0 {
+	// The list is never left out, which would stand for a notice that may not be what this screen shows.
+	request := api.AcceptRequest{TaskRequest: about(r), Changes: []envelope.ChangeID{}}
+	if r.ParseForm() != nil || !r.PostForm.Has("changes") {
 		return answer{}, task.Refuse(errors.New("the form does not say which changes were shown: reload the page"))
+	}
+	for id := range strings.FieldsSeq(strings.Join(r.PostForm["changes"], " ")) {
+		request.Changes = append(request.Changes, envelope.ChangeID(id))
 	}
 	steered, err := api.Accept.Call(r.Context(), s.Worker, request)
 	switch {
 	case err != nil || steered.Unchanged:
-	case steered.AwaitsDecision():
-		return answer{said: "Not applied: more has changed since, or the target refused it. Check the new reasons.", failed: true}, nil
-	case steered.Standing() == task.Unapplied:
+	case steered.Standing() == task.Unapplied && steered.Apply.Accepted != nil:
 		// The accept has marked it as read, but its error is news.
 		_, err = api.Mark.Call(r.Context(), s.Worker, api.MarkRequest{Unread: []task.ID{steered.ID}})
-		return answer{said: tail.Line(card{Task: steered.Task}.ApplyFault(), toastDetailBytes), failed: true}, err
+		return answer{said: tail.Line(steered.Apply.Line(), toastDetailBytes), failed: true}, err
+	case steered.AwaitsDecision():
+		return answer{said: "Not applied: more has changed since, or the target refused it. Check the new reasons.", failed: true}, nil
 	}
 	return outcomeOf(steered), err
 }
@@ -76,18 +73,6 @@ func (s site) dismiss(r *http.Request) (answer, error) {
 func (s site) cancel(r *http.Request) (answer, error) {
 	steered, err := api.Cancel.Call(r.Context(), s.Worker, about(r))
 	return outcomeOf(steered), err
-}
-
-func (s site) rerun(r *http.Request) (answer, error) {
-	t, err := api.Record.Call(r.Context(), s.Worker, about(r))
-	if err != nil {
-		return answer{}, err
-	}
-	if !(card{Task: t}).CanRerun() {
-		return answer{}, task.Refuse(errors.New("only a job that `starter run` began, and that has ended, can be run again here"))
-	}
-	id, err := s.Rerun(r, t.ID)
-	return answer{said: fmt.Sprintf("Started again as %s, in the worker's environment.", id), next: TaskPath(id)}, err
 }
 
 // read marks the tasks that the form names, as they were when it was drawn.

@@ -82,7 +82,13 @@ func (c card) Lead() string {
 	case c.Standing() == task.Applied && c.Apply.Decisions > 0:
 		return "You accepted it, and it was applied."
 	case c.Standing() == task.Unapplied && len(c.Verdict.Reasons) > 0:
-		return "You accepted it, after these changes."
+		return c.VerdictLead() + ":"
+	case c.Standing() == task.Unapplied:
+		return ""
+	case c.AwaitsDecision() && c.LacksResult():
+		return "There is nothing to apply."
+	case c.Standing() == task.Dismissed && c.Apply.Failures > 0:
+		return "You dismissed it, after its apply had failed."
 	case c.AwaitsDecision() && c.Verdict.Class == envelope.Applicable:
 		return "What had changed is now as it was. Apply it?"
 	case c.AwaitsDecision() && (c.Verdict.OnlyDoubt() || c.Verdict.OnlyCleared()):
@@ -97,7 +103,7 @@ func (c card) Lead() string {
 func (c card) LabelMayChange() bool { return c.Settled() && !c.byOutcome() && c.isOpenToChange() }
 
 func (c card) isOpenToChange() bool {
-	return slices.Contains([]task.Standing{task.Fits, task.Doubtful, task.Waiting}, c.Standing())
+	return c.AwaitsDecision() || c.Standing() == task.Fits || c.Standing() == task.Doubtful
 }
 
 // Checked says when the verdict on a card was true.
@@ -119,17 +125,18 @@ func (c card) Reasons() []string {
 	return c.Verdict.Reasons
 }
 
-// noChange is the ID of no change. An accept that names none at all would cover whatever was last shown anywhere.
-const noChange = "none"
-
-// ChangeIDs names the changes behind Reasons, each in the very state in which it was found.
-func (c card) ChangeIDs() string {
-	var ids []string
-	for _, id := range c.Verdict.Acceptance().Changes {
-		ids = append(ids, string(id))
-	}
-	return cmp.Or(strings.Join(ids, " "), noChange)
+// AnnouncedIDs names the changes on the card that the first notice had too. Accept covers these as it is.
+func (c card) AnnouncedIDs() string {
+	return joinIDs(slices.DeleteFunc(c.Verdict.Acceptance().Changes, func(id envelope.ChangeID) bool { return !slices.Contains(c.Apply.Announced, id) }))
 }
+
+// UnannouncedIDs names the other changes. A refresh may bring one whose words are on the
+// card already, so Accept covers them only once the person has ticked their box.
+func (c card) UnannouncedIDs() string {
+	return joinIDs(envelope.Verdict{Changes: c.Unannounced()}.Acceptance().Changes)
+}
+
+func joinIDs(ids []envelope.ChangeID) string { return strings.Trim(fmt.Sprint(ids), "[]") }
 
 // Seen names the task as it is on this card.
 func (c card) Seen() string { return fmt.Sprintf("%s:%d", c.ID, c.NewsCount()) }
@@ -137,22 +144,35 @@ func (c card) Seen() string { return fmt.Sprintf("%s:%d", c.ID, c.NewsCount()) }
 // ResultText is the result, or its start if it is too large to be in the task.
 func (c card) ResultText() string { return cmp.Or(c.Result, c.Preview.Result) }
 
+// ResultNote says that a result that waits is empty or missing.
+func (c card) ResultNote() string {
+	if !c.AwaitsDecision() {
+		return ""
+	}
+	return c.ResultRemark()
+}
+
 // ApplyFault says why the apply did not go through.
 func (c card) ApplyFault() string {
-	switch {
-	case c.AwaitsDecision():
-		return c.Apply.Detail
-	case c.Standing() == task.Unapplied:
-		return strings.Join(task.Task{Apply: c.Apply}.Status(), " ")
+	if c.Standing() != task.Unapplied {
+		return ""
 	}
-	return ""
+	return c.Apply.Line()
+}
+
+// ApplyOutput is the end of what a failed apply printed.
+func (c card) ApplyOutput() string {
+	if c.Apply == nil || c.Applying() {
+		return ""
+	}
+	return c.Apply.Tail
 }
 
 // Notes is the rest of the task's status, which the lead and the buttons do not already give.
 func (c card) Notes() []string {
 	rest := c.Task
 	rest.Verdict = nil
-	if c.ApplyFault() != "" || (c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "")) {
+	if c.AwaitsDecision() || c.ApplyFault() != "" || (c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "")) {
 		rest.Apply = nil
 	}
 	if c.Settled() {
@@ -164,9 +184,10 @@ func (c card) Notes() []string {
 // ProjectList is the address of the tasks in this one's directory.
 func (c card) ProjectList() string { return query{Dir: c.Dir}.Address() }
 
-// CanRerun leaves out an adopted process, whose command line may be another user's.
-func (c card) CanRerun() bool {
-	return c.Settled() && c.Origin == task.FromStarter && c.Adopted == nil
+// OffersRerun reports whether the card gives the command that runs the job again. The page
+// starts no job itself: the first run's environment is gone, and in another the job might do something else.
+func (c card) OffersRerun() bool {
+	return (c.Alone || c.Failed()) && c.Settled() && !c.AwaitsDecision() && c.Origin == task.FromStarter && c.Adopted == nil
 }
 
 // CanMarkUnread reports whether the task has news that has been read.

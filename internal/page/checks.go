@@ -66,7 +66,7 @@ func (c *checks) freshen(r *http.Request, cards []card) {
 		}
 	}
 	for _, card := range cards {
-		if !card.Settled() || card.ApplyRan() || r.Header.Get(unseenHeader) != "" {
+		if !card.Settled() || card.ApplyIsOver() || r.Header.Get(unseenHeader) != "" {
 			continue
 		}
 		if known := c.about(card.Task); known.running == nil && time.Since(known.began) > maxAge {
@@ -121,8 +121,9 @@ func (c *checks) fill(ctx context.Context, card *card) {
 	known := c.about(card.Task)
 	if known.found != nil {
 		card.Verdict, card.Apply = known.found.Verdict, known.found.Apply
+		card.Result, card.ResultFile = known.found.Result, known.found.ResultFile
 	}
-	changes := fmt.Sprint(card.ChangeIDs())
+	changes := string(card.Verdict.ID())
 	stale := known.previewOf != changes
 	card.Preview = known.preview
 	c.mu.Unlock()

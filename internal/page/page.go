@@ -28,8 +28,6 @@ const (
 	refreshHeader = "Rouse-Refresh"
 	// unseenHeader marks a refresh by a tab that nobody is looking at.
 	unseenHeader = "Rouse-Unseen"
-	// nextHeader names the page that follows from a form.
-	nextHeader = "Rouse-Next"
 	// proofHeader is set by the guard. The script believes no answer without it.
 	proofHeader = "Rouse-Proof"
 )
@@ -39,8 +37,6 @@ type Options struct {
 	Worker api.Doer
 	// WorkflowPath gives the place of a workflow in the Temporal Web UI, and for "" that of the list of all.
 	WorkflowPath func(id string) string
-	// Rerun starts a task again, if the sender of the request may do that.
-	Rerun func(*http.Request, task.ID) (task.ID, error)
 }
 
 type site struct {
@@ -67,7 +63,6 @@ func New(options Options) http.Handler {
 	mux.Handle("POST "+Root+"tasks/{id}/accept", act(s.accept))
 	mux.Handle("POST "+Root+"tasks/{id}/dismiss", act(s.dismiss))
 	mux.Handle("POST "+Root+"tasks/{id}/cancel", act(s.cancel))
-	mux.Handle("POST "+Root+"tasks/{id}/rerun", act(s.rerun))
 	mux.Handle("POST "+Root+"tasks/{id}/unread", act(s.unread))
 	mux.Handle("POST "+Root+"read", act(s.read))
 	return mux

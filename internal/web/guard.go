@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"fmt"
@@ -75,57 +74,48 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if isPageLoad(r) {
 		given = g.tickets.redeem(given)
 	}
-	key, inAddress := match(given, g.token)
-	cookieKey, inCookie := g.cookie(r)
+	inAddress, inCookie := match(given, g.token), g.hasCookie(r)
 	switch {
 	case inAddress && isPageLoad(r):
-		g.signIn(w, r, key)
+		g.signIn(w, r)
 	case isForeign(r):
 		http.Error(w, "Refused a request from another site. Use the address that `starter ui` prints.", http.StatusForbidden)
 	case inAddress && numeric && r.Header.Get("Sec-Fetch-Site") == "":
 		// It comes from a program. A script in a browser always has that header.
-		g.admit(w, r, key)
+		g.admit(w, r)
 	case !inCookie:
 		http.Error(w, "This browser is not signed in, or its token is out of date. Run `starter ui`.", http.StatusUnauthorized)
 	case numeric || equal(r.Host, g.privateHost):
-		g.admit(w, r, cookieKey)
+		g.admit(w, r)
 	case isPageLoad(r):
-		g.setCookie(w, r, cookieKey)
-		g.signIn(w, r, cookieKey)
+		g.setCookie(w, r)
+		g.signIn(w, r)
 	default:
 		header.Set(proofHeader, g.proof)
 		http.Error(w, "The worker has restarted. Load this page again.", http.StatusGone)
 	}
 }
 
-type keyKey struct{}
-
-// Key returns what followed the token of an admitted request. The guard has not checked it.
-func Key(r *http.Request) string {
-	key, _ := r.Context().Value(keyKey{}).(string)
-	return key
-}
-
-func (g *guard) admit(w http.ResponseWriter, r *http.Request, key string) {
+func (g *guard) admit(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get(home.PageTicketHeader) != "" && r.Header.Get("Cookie") == "" {
-		fmt.Fprint(w, withToken("http://"+g.numericHost, r, g.tickets.issue(join(g.token, key))))
+		fmt.Fprint(w, withToken("http://"+g.numericHost, r, g.tickets.issue(g.token)))
 		return
 	}
 	if isPageLoad(r) {
-		g.setCookie(w, r, key)
+		g.setCookie(w, r)
 	}
 	w.Header().Set(proofHeader, g.proof)
-	g.next.ServeHTTP(w, withoutToken(r).WithContext(context.WithValue(r.Context(), keyKey{}, key)))
+	g.next.ServeHTTP(w, withoutToken(r))
 }
 
 // signIn moves a browser to its host, and there trades the token in the address for a cookie.
-func (g *guard) signIn(w http.ResponseWriter, r *http.Request, key string) {
+func (g *guard) signIn(w http.ResponseWriter, r *http.Request) {
 	staysNumeric := r.Host == g.numericHost && !resolvesLocalhostNames(r)
 	if !staysNumeric && r.Host != g.privateHost {
-		http.Redirect(w, r, withToken("http://"+g.privateHost, r, join(g.token, key)), http.StatusSeeOther)
+		http.Redirect(w, r, withToken("http://"+g.privateHost, r, g.token), http.StatusSeeOther)
 		return
 	}
-	g.setCookie(w, r, key)
+	g.setCookie(w, r)
 	target := "http://" + r.Host + withoutToken(r).URL.RequestURI()
 	if isForeign(r) || r.Header.Get("Sec-Fetch-Dest") == "" {
 		// A link clicked on another site stays foreign through redirects; a refresh comes from us.
@@ -143,29 +133,20 @@ func (g *guard) tokenOfCookie(r *http.Request) string {
 	return g.token
 }
 
-func (g *guard) setCookie(w http.ResponseWriter, r *http.Request, key string) {
+func (g *guard) setCookie(w http.ResponseWriter, r *http.Request) {
 	http.SetCookie(w, &http.Cookie{
-		Name: g.cookieName, Value: join(g.tokenOfCookie(r), key), Path: "/", MaxAge: cookieSeconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: g.cookieName, Value: g.tokenOfCookie(r), Path: "/", MaxAge: cookieSeconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 	})
 }
 
-func (g *guard) cookie(r *http.Request) (key string, valid bool) {
-	for _, cookie := range r.CookiesNamed(g.cookieName) {
-		if key, valid := match(cookie.Value, g.tokenOfCookie(r)); valid {
-			return key, true
-		}
-	}
-	return "", false
+func (g *guard) hasCookie(r *http.Request) bool {
+	return slices.ContainsFunc(r.CookiesNamed(g.cookieName), func(cookie *http.Cookie) bool { return match(cookie.Value, g.tokenOfCookie(r)) })
 }
 
-// match reports whether given is the token, and returns the key that follows it.
-func match(given, token string) (key string, valid bool) {
-	given, key, _ = strings.Cut(given, home.PageKeySeparator)
-	return key, equal(given, token)
-}
-
-func join(token, key string) string {
-	return strings.TrimSuffix(token+home.PageKeySeparator+key, home.PageKeySeparator)
+// match reports whether given is the token. In a bookmark or a cookie from release 0.2, a dot and more follow it.
+func match(given, token string) bool {
+	given, _, _ = strings.Cut(given, ".")
+	return equal(given, token)
 }
 
 // resolvesLocalhostNames knows the browsers that do so by themselves. Safari asks

@@ -123,7 +123,7 @@ func TestATicketSignsInOnce(t *testing.T) {
 	require.NotRegexp(t, g.token+"|KEY", once)
 	require.Equal(t, http.StatusUnauthorized, send(g, http.MethodGet, once, nil).Code, "it is only for a tab")
 	tab := headers{"Sec-Fetch-Dest": "document", "User-Agent": chrome}
-	require.Equal(t, "http://"+g.privateHost+"/p?token="+g.token+".KEY", send(g, http.MethodGet, once, tab).Header().Get("Location"))
+	require.Equal(t, "http://"+g.privateHost+"/p?token="+g.token, send(g, http.MethodGet, once, tab).Header().Get("Location"))
 	require.Equal(t, http.StatusUnauthorized, send(g, http.MethodGet, once, tab).Code)
 }
 

@@ -29,7 +29,7 @@ func TestDailyUse(t *testing.T) {
 		run  func(*testing.T, *rig.Home, tab)
 	}{
 		{"the chart shows failures", chartShowsFailures},
-		{"a failed job runs again", failedJobRunsAgain},
+		{"a recheck widens no accept", aRecheckWidensNoAccept},
 		{"a held result is previewed", heldResultIsPreviewed},
 		{"every failure is listed, and a failed apply stays", everyFailureIsListed},
 		{"projects are told apart", projectsAreToldApart},
@@ -59,16 +59,36 @@ func chartShowsFailures(t *testing.T, h *rig.Home, b tab) {
 	require.Equal(t, "true", b.value(`[...document.querySelectorAll(".legend b")].every((b) => b.offsetHeight < 30 && b.scrollWidth <= b.clientWidth)`))
 }
 
-func failedJobRunsAgain(t *testing.T, h *rig.Home, b tab) {
-	failed := h.Done(h.With("FROM_SHELL=yes").Run("--shell", "--", `echo "shell=$FROM_SHELL in $PWD"; test -e mended`)).ID
-	h.Write("mended", "")
-	b.value("window.confirm = (question) => (window.asked = question)")
-	b.click("#rerun-" + string(failed))
-	b.shows("#toast", "Started again")
-	require.Regexp(t, `(?s)test -e mended.*the worker's environment`, b.value("window.asked"))
-	again := rig.JSON[task.Task](h, "wait", "last")
-	require.Equal(t, task.Succeeded, again.Outcome.Kind)
-	require.Equal(t, "shell= in "+h.Work, again.Tail)
+func aRecheckWidensNoAccept(t *testing.T, h *rig.Home, b tab) {
+	id := held(h)
+	b.shows("#diff-"+string(id), "+2")
+	// A page that is loaded elsewhere checks the verdict again, as the timer does every 30 s.
+	recheck := func(edit string) {
+		h.Write("a.txt", edit)
+		rig.Eventually(t, "the recheck to reach the card", func() bool {
+			b.value("fetch(location.href)")
+			return strings.Contains(b.MustElement("#diff-"+string(id)).MustText(), "+"+edit)
+		})
+	}
+	pressAcceptInVain := func() {
+		b.MustElement("#accept-" + string(id) + " button:not([aria-disabled])").MustClick()
+		b.awaitRefresh()
+		require.False(t, h.Exists("applied"))
+	}
+	box := card(id) + " .again input"
+
+	recheck("3")
+	pressAcceptInVain()
+	b.shows(card(id)+" .again", "changed again since the first notice. I have looked at this: a.txt changed")
+	b.shootBoth("changed-again")
+	b.MustElement(box).MustClick()
+	recheck("4")
+	pressAcceptInVain()
+
+	b.MustElement(box).MustClick()
+	b.awaitRefresh()
+	b.click("#accept-" + string(id))
+	b.shows(card(id)+" .chip", "applied")
 }
 
 func heldResultIsPreviewed(t *testing.T, h *rig.Home, b tab) {
@@ -93,6 +113,7 @@ func heldResultIsPreviewed(t *testing.T, h *rig.Home, b tab) {
 	b.click("#accept-" + string(id))
 	b.shows("#diff-"+string(id)+" .added", "tries = 7")
 	require.False(t, h.Exists("api/NOTES.md"), "the second edit was not on the screen")
+	b.MustElement(card(id) + " .again input").MustClick()
 	b.click("#accept-" + string(id))
 	b.shows(card(id)+" .chip", "applied")
 	require.Contains(t, h.Read("api/NOTES.md"), secret)
@@ -108,13 +129,14 @@ func heldWith(h *rig.Home, apply string) task.ID {
 }
 
 func everyFailureIsListed(t *testing.T, h *rig.Home, b tab) {
-	unapplied := heldWith(h, "echo the disk is full >&2; exit 3")
+	unapplied := heldWith(h, "test -e mended && exit; echo copying 3 files; echo the disk is full >&2; exit 3")
 	b.click("#accept-" + string(unapplied))
 	b.shows("#toast.alarm", "the disk is full")
 	h.Done(unapplied)
 	b.shootBoth("unapplied")
 	b.MustReload()
-	b.shows("#unread ~ .card.failed #fault-"+string(unapplied), "the disk is full")
+	b.shows("#waiting ~ .card.failed #fault-"+string(unapplied), "the disk is full")
+	b.shows("#apply-output-"+string(unapplied), "copying 3 files")
 
 	fine := h.Done(h.Run("--", "true")).ID
 	failures := []task.ID{unapplied, h.Run("--timeout", "10ms", "--", "sleep", "60"), h.Run("--shell", "--", "kill -9 $$"), h.Run("--after", string(fine), "--", "no-such-program")}
@@ -125,6 +147,12 @@ func everyFailureIsListed(t *testing.T, h *rig.Home, b tab) {
 		b.shows(card(h.Done(failures[i]).ID)+" .chip", label)
 	}
 	require.False(t, b.MustHas(card(fine)))
+
+	h.Write("mended", "")
+	b.MustElementR("nav a", "Inbox").MustClick()
+	b.shows("#accept-"+string(unapplied), "Try the apply again")
+	b.click("#accept-" + string(unapplied))
+	b.shows(card(unapplied)+" .chip", "applied")
 }
 
 func projectsAreToldApart(t *testing.T, h *rig.Home, b tab) {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -119,21 +120,34 @@ func TestPageWithoutABrowser(t *testing.T) {
 		require.NotContains(t, inInbox(h), id)
 	})
 
-	t.Run("only somebody who may write to the home can run a job again", func(t *testing.T) {
-		id := h.Done(h.Run("--shell", "--", "echo ran >> runs")).ID
-		// This is what an agent in a sandbox gets, if it can reach the socket.
-		bySocket, err := api.UI.Call(t.Context(), h.Client().IfRunning(), api.UIRequest{})
-		require.NoError(t, err)
-		stored := strings.Fields(h.Read(filepath.Join(h.State, "page.keys")))[0]
-		for _, address := range []string{bySocket.Inbox, bySocket.Inbox + ".", bySocket.Inbox + "." + stored} {
-			status, said := fetch(t, http.MethodPost, at(address, "tasks/"+string(id)+"/rerun"), nil, nil)
-			require.Equal(t, http.StatusBadRequest, status)
-			require.Contains(t, said, "may not start jobs")
-		}
-		status, said := fetch(t, http.MethodPost, at(inbox, "tasks/"+string(id)+"/rerun"), nil, nil)
-		require.Equal(t, http.StatusOK, status, said)
-		h.Must("wait", "last")
-		require.Equal(t, "ran\nran\n", h.Read("runs"))
+	t.Run("the page runs no job in another environment", func(t *testing.T) {
+		id := h.Done(h.With("TARGET=staging").Run("--shell", "--", `echo "${TARGET:-production}" >> deployed; exit 1`)).ID
+		status, _ := fetch(t, http.MethodPost, at(inbox, "tasks/"+string(id)+"/rerun"), nil, nil)
+		h.Starter("wait", "last")
+		require.Equal(t, "staging\n", h.Read("deployed"))
+		require.NotEqual(t, http.StatusOK, status)
+		_, body := fetch(t, http.MethodGet, inbox, nil, nil)
+		require.Contains(t, body, "<code>starter rerun "+string(id)+"</code>")
+	})
+
+	t.Run("an empty result is said to be so, and a missing one has no Accept", func(t *testing.T) {
+		h := h.For(t)
+		h.Repo(map[string]string{"a.txt": "1"})
+		latch := h.Latch()
+		id := h.Run("--apply", `cp "$ROUSE_RESULT" a.txt`, "--shell", "--", `echo the summary; : >"$ROUSE_RESULT"; `+latch.Wait())
+		h.Write("a.txt", "2")
+		latch.Open()
+		h.Done(id)
+		own := at(inbox, "tasks/"+string(id))
+		_, body := fetch(t, http.MethodGet, own, nil, nil)
+		require.Contains(t, body, "empty, 0 bytes")
+		require.Contains(t, body, "accept-"+string(id))
+		require.NoError(t, os.Remove(filepath.Join(h.State, "tasks", string(id), "result")))
+		rig.Eventually(t, "the card to say that it is missing", func() bool {
+			_, body = fetch(t, http.MethodGet, own, nil, nil)
+			return strings.Contains(body, "missing, as the job wrote no")
+		})
+		require.NotContains(t, body, "accept-"+string(id))
 	})
 
 	t.Run("refreshing runs no probe, and loading the page does", func(t *testing.T) {

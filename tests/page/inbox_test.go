@@ -80,6 +80,7 @@ func streamsTurnsAdvisoryAndIsApplied(t *testing.T, h *rig.Home, b tab) task.ID 
 	b.click("#accept-" + string(id))
 	b.shows(card(id)+".waiting .verdict", "b.txt")
 	require.False(t, h.Exists("applied"), "b.txt was not on the screen")
+	b.MustElement(card(id) + " .again input").MustClick()
 	b.click("#accept-" + string(id))
 	b.shows(card(id)+".applied .chip", "applied")
 	require.True(t, h.Exists("applied"))

@@ -112,10 +112,6 @@ func TestTheBrowserIsOpenedWithATicket(t *testing.T) {
 	b := newTab(t, h)
 	b.MustNavigate(once)
 	b.shows(card(id), "failed")
-	b.value("window.confirm = () => true")
-	b.click("#rerun-" + string(id))
-	b.shows("#toast", "Started again")
-	require.Len(t, rig.JSON[[]task.Task](h, "list"), 2)
 	b.MustNavigate(once)
 	b.shows("body", "not signed in")
 }

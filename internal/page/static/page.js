@@ -92,8 +92,6 @@ async function post(form) {
   try {
     const response = await ask(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
     [said, ok] = [await response.text(), response.ok];
-    const next = response.headers.get("Rouse-Next");
-    if (next && form.closest(".alone")) return location.assign(next);
   } catch {
     // The default sentence says it.
   }
