@@ -238,7 +238,9 @@ func TestAnApplierThatKeepsFailingIsGivenUp(t *testing.T) {
 		tries++
 		return errors.New("no connection")
 	}
-	require.Equal(t, &task.Apply{State: task.ApplyFailed, Detail: "no connection"}, s.play(task.Delivery{Apply: "it"}).Apply)
+	failed := s.play(task.Delivery{Apply: "it"})
+	require.Equal(t, "The apply failed: no connection", failed.Apply.Line())
+	require.True(t, failed.AwaitsDecision())
 	require.Equal(t, 5, tries)
 }
 

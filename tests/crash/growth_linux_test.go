@@ -69,7 +69,11 @@ func TestSavedEnvironmentLastsOnlyWhileSomethingCanRunWithIt(t *testing.T) {
 	w.requireKept()
 	require.True(t, w.home().Task(held.id).Has(home.CallerFile), "an accept still needs it")
 	// A first verdict that a slow machine left in doubt takes a second accept.
-	rig.Eventually(t, "the result to be accepted", func() bool { w.decideOn(held, "accept"); return !w.Done(held.id).AwaitsDecision() })
+	rig.Eventually(t, "the result to be accepted", func() bool {
+		held.write("accept", "")
+		w.Starter("accept", string(held.id), "--seen", string(w.Done(held.id).Verdict.ID()))
+		return !w.Done(held.id).AwaitsDecision()
+	})
 	require.Equal(t, 1, w.requireKept().applies[task.ApplyApplied])
 	for _, dir := range abandoned {
 		rig.Eventually(t, "the environment in "+dir.Path()+" to go", func() bool { return !dir.Has(home.CallerFile) })

@@ -48,7 +48,7 @@ var mutants = []mutant{
 		strikeAt(atRunning, reboot), doubleLaunch},
 	{"apply claim", []edit{{"activities/claim.go", "return earlierAnswer(ctx, claims, t, claim)", "_ = claims.EndApply(ctx, t, store.Claim{})"}},
 		strikeAt(atApply, killWorker), doubleApply},
-	{"gate at apply", []edit{{"activities/apply.go", "return verdict.Permits(seen)", "return true"}},
+	{"gate at apply", []edit{{"activities/apply.go", "!a.verdict.Permits(a.task.Apply.Seen)", "false"}},
 		runs(plan{apply: true, stale: afterVerdict}), staleApply},
 	{"recovery", []edit{{"upkeep.go", "c.Recover(checking, id)", "false, checking.Err()"}},
 		func(w *world, c *cluster) { strikeAt(atSend, stopping("", c.terminate))(w, c) }, leftOpen},

@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
 
