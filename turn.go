@@ -2,7 +2,6 @@ package rouse
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/rouse/rouse/activities"
@@ -10,23 +9,27 @@ import (
 	"github.com/rouse/rouse/workflows"
 )
 
-// TurnFailed says that the turn which a task's wake began has died before the
-// model answered, as on a usage limit. The human is told, and the wake is sent
-// again after pause, and then after longer pauses. It needs a Store.
+// NoRetry is the pause to give TurnFailed for a session that cannot be woken.
+const NoRetry time.Duration = -1
+
+// TurnFailed says that a turn which had a task's result has died before the model
+// answered, as on a usage limit. However the session got the result, it no longer counts
+// as having it. The human is told. If the task asked for a wake, that is sent again after
+// pause, and then after longer pauses. It needs a Store.
 func (c *Client) TurnFailed(ctx context.Context, id task.ID, why string, pause time.Duration) error {
 	if c.host.Store == nil {
 		return ErrNoStore
 	}
 	t, err := c.host.Store.Get(ctx, id)
-	if err != nil || t.SessionHas || !t.Waking() {
+	if err != nil || !t.MayBeTakenBack() {
 		return err
 	}
-	// The turn can die before the send has been recorded.
-	t, err = c.archive.Await(ctx, id, func(t task.Task) bool { return t.Wake.State != task.WakePending })
-	if err != nil || t.Wake.State != task.WakeSent {
+	if err := c.signalTurnEnd(ctx, t, activities.TurnEnd{Failure: why, Pause: pause}); err != nil || t.State != task.Done {
 		return err
 	}
-	return errors.Join(activities.Unsend(ctx, c.host.Store, t), c.signalTurnEnd(ctx, t, activities.TurnEnd{Failure: why, Pause: pause}))
+	// From here the record shows that the task is open, so a workflow that is lost is started again.
+	_, err = c.archive.Await(ctx, id, func(now task.Task) bool { return now.Revision > t.Revision })
+	return err
 }
 
 // TurnAnswered gives the human, in a notice, what an agent said of a result where nobody could see it.

@@ -97,18 +97,19 @@ func MayBeSent(tried store.Wake) bool {
 	return tried.State == "" || tried.State == task.WakePending || (!tried.RetryAt.IsZero() && time.Now().After(tried.RetryAt))
 }
 
-// Unsend lets the wake for a task's result be sent again, and gives back what it took of the budget.
-func Unsend(ctx context.Context, wakes store.Wakes, t task.Task) error {
+// takeBack undoes all that says that the session has a task's result. The wake can
+// then be sent again, and what it took of the budget is given back.
+func takeBack(ctx context.Context, s store.Store, t task.Task) error {
 	t.Wake = &task.Wake{State: task.WakePending}
 	notice, _ := t.DueWake()
-	tried, err := wakes.Wake(ctx, t.ID, notice.ID)
-	if err != nil || tried.State != task.WakeSent {
-		return err
+	tried, err := s.Wake(ctx, t.ID, notice.ID)
+	if err == nil && tried.State != "" {
+		tried.Wake, tried.RetryAt = task.Wake{State: task.WakeFailed, Detail: "its turn failed"}, time.Now()
+		// The next try is a new message with a new marker, since Claude Code drops one that repeats the last.
+		tried.Message = ""
+		err = s.PutWakes(ctx, tried)
 	}
-	tried.Wake, tried.RetryAt = task.Wake{State: task.WakeFailed, Detail: "its turn failed"}, time.Now()
-	// The next try is a new message with a new marker, since Claude Code drops one that repeats the last.
-	tried.Message = ""
-	return wakes.PutWakes(ctx, tried)
+	return errors.Join(err, s.UnmarkSessionHas(ctx, t.ID), s.MarkUnread(ctx, t.ID))
 }
 
 // takeTurn sends the session's next message if the session is idle. It stops

@@ -20,6 +20,8 @@ type Recording struct {
 	NewNotice    bool `json:"new_notice,omitempty"`
 	// MovesInbox says that the host is to hear of it.
 	MovesInbox bool `json:"moves_inbox,omitempty"`
+	// TakesBack says that a turn has died with the result, so the session no longer has it.
+	TakesBack bool `json:"takes_back,omitempty"`
 }
 
 // Recorded is the answer to a Recording.
@@ -36,6 +38,12 @@ func (s *Steps) Record(ctx context.Context, r Recording) (recorded Recorded, err
 	defer heartbeat(ctx)()
 	t := r.Task
 	t.Run = activity.GetInfo(ctx).WorkflowExecution.RunID
+	if r.TakesBack && s.host.Store != nil {
+		// This comes first, since the mark would make the failed wake read as acknowledged.
+		if err := takeBack(ctx, s.host.Store, t); err != nil {
+			return Recorded{}, s.host.scrubber(t.ID).failure(err)
+		}
+	}
 	stored, err := Put(ctx, s.host, t)
 	if err == nil && !stored {
 		s.host.retellChange(ctx, t.ID)

@@ -20,7 +20,7 @@ const (
 	Recheck Request = "recheck"
 	// Acknowledge says that the session has the result.
 	Acknowledge Request = "acknowledge"
-	// TurnEnded says what became of the turn that a wake began.
+	// TurnEnded says what became of a turn that had the result.
 	TurnEnded Request = "turn_ended"
 	// Reattach says that the worker that was watching the job is gone.
 	Reattach Request = "reattach"
@@ -34,6 +34,6 @@ var Requests = []Request{Cancel, Dismiss, Recheck, Accept, Acknowledge, TurnEnde
 type TurnEnd struct {
 	Answer  string `json:"answer,omitempty"`
 	Failure string `json:"failure,omitempty"`
-	// Pause is how long the wake waits after its first failure.
+	// Pause is how long the wake waits after its first failure. If it is negative, no wake follows.
 	Pause time.Duration `json:"pause,omitempty"`
 }

@@ -79,7 +79,8 @@ func newMessage(judged []Judgement) WakeMessage {
 	var notices []string
 	for _, j := range judged {
 		notice, _ := j.Task.DueWake()
-		notices = append(notices, string(j.Task.ID)+" "+notice.ID)
+		// A receiver drops an ID that it has seen, and a wake whose turn died must get through again.
+		notices = append(notices, string(j.Task.ID)+" "+notice.ID+strings.Repeat(" again", j.Task.DeadTurns))
 	}
 	slices.Sort(notices)
 	slices.SortStableFunc(judged, func(a, b Judgement) int { return task.FailuresFirst(a.Task, b.Task) })

@@ -80,6 +80,8 @@ type Marks interface {
 	// MarkSessionHas notes that the session that asked has the result. A wake
 	// that was sent, or that failed, reads as acknowledged from then on.
 	MarkSessionHas(ctx context.Context, id task.ID) error
+	// UnmarkSessionHas takes that mark back, for a result whose turn has died.
+	UnmarkSessionHas(ctx context.Context, id task.ID) error
 	// AddReceipt notes a delivery, so that a repeated step does not repeat the notice.
 	AddReceipt(ctx context.Context, r Receipt) error
 	HasReceipt(ctx context.Context, r Receipt) (bool, error)

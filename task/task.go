@@ -29,6 +29,8 @@ type Task struct {
 	Apply      *Apply            `json:"apply,omitempty"`
 	Wake       *Wake             `json:"wake,omitempty"`
 	Report     *Report           `json:"report,omitempty"`
+	// DeadTurns counts the turns of the session that got the result and died before they had answered it.
+	DeadTurns int `json:"dead_turns,omitempty"`
 	// Notices lists the notices issued so far, with their delivery on each channel.
 	Notices []Issued `json:"notices,omitempty"`
 	// Waits is set when the job has to wait its turn.

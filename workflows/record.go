@@ -35,6 +35,7 @@ func (r *run) recordWith(ctx workflow.Context, store func(activities.Recording, 
 		FirstVerdict: r.task.Verdict != nil && r.recorded.Verdict == nil,
 		NewNotice:    len(r.task.Notices) > len(r.recorded.Notices),
 		MovesInbox:   r.task.MovesInbox(r.recorded),
+		TakesBack:    r.task.DeadTurns > r.recorded.DeadTurns,
 	}
 	workflow.SetCurrentDetails(ctx, firstRunLink(workflow.GetInfo(ctx), r.task)+details(r.task))
 	var recorded activities.Recorded

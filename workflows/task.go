@@ -95,7 +95,7 @@ type run struct {
 	stopWake, stopReport, stopApply workflow.CancelFunc
 	// reattach and acknowledged are set by the requests of those names.
 	reattach, acknowledged bool
-	// failedTurn is set once the turn that the last wake began has died.
+	// failedTurn is set from the death of a turn that had the result until a retry is planned.
 	failedTurn *activities.TurnEnd
 	// done or outdated says how the run ended.
 	done, outdated bool

@@ -17,14 +17,33 @@ const (
 	longestPause = 12
 )
 
-// turnEnded takes the news of the turn that a wake began.
+// turnEnded takes the news of a turn that had the result.
 func (r *run) turnEnded(ctx workflow.Context, end activities.TurnEnd) bool {
 	if end.Answer != "" {
 		r.inBackground(ctx, func(ctx workflow.Context) { r.announceAnswer(ctx, end.Answer) })
 		return true
 	}
 	r.failedTurn = &end
-	return false
+	return r.takeBack(ctx)
+}
+
+// takesBack is false on replaying release 0.2, which heeded a dead turn only while a sent wake awaited its answer.
+func takesBack(ctx workflow.Context) bool {
+	return workflow.GetVersion(ctx, "take-back", workflow.DefaultVersion, 1) != workflow.DefaultVersion
+}
+
+// takeBack acts on a turn that has died, however the session got the result. A
+// wake that is under way ends first, and the steps then come here again.
+func (r *run) takeBack(ctx workflow.Context) bool {
+	if r.failedTurn == nil || r.stopWake != nil {
+		return false
+	}
+	if !takesBack(ctx) || !r.task.MayBeTakenBack() {
+		r.failedTurn = nil
+		return false
+	}
+	r.planRetry(ctx)
+	return true
 }
 
 // announceAnswer makes an agent's answer the task's report, after any that was asked for.
@@ -39,19 +58,28 @@ func (r *run) announceAnswer(ctx workflow.Context, answer string) {
 	r.news(task.NoticeReport)
 }
 
-// planRetry tells the human of the first turn that died, and of the last.
+// planRetry tells the human of the first turn that died, and of those after the last retry.
 func (r *run) planRetry(ctx workflow.Context) {
-	retries := r.task.Wake.Retries
-	wake := task.Wake{State: task.WakeFailed, Detail: fmt.Sprintf("its turn failed (%s)", r.failedTurn.Failure), Retries: retries}
-	if retries < turnRetries {
-		first := cmp.Or(r.failedTurn.Pause, activities.DefaultWakeDeadline)
+	end, retries := *r.failedTurn, r.task.DeadTurns
+	if !takesBack(ctx) {
+		retries = r.task.Wake.Retries
+	}
+	r.failedTurn, r.acknowledged = nil, false
+	r.task.DeadTurns++
+	wake := task.Wake{State: task.WakeFailed, Detail: fmt.Sprintf("its turn failed (%s)", end.Failure), Retries: retries}
+	switch {
+	// An agent's own job asks for no wake only because the agent tells of its end.
+	case end.Pause < 0 || (!r.task.Delivery.Wake && r.task.Followed() == nil):
+		wake.Detail += ". No wake follows, and the result is back in the inbox"
+	case retries < turnRetries:
+		first := cmp.Or(end.Pause, activities.DefaultWakeDeadline)
 		pause := min(first<<retries, first*longestPause)
-		wake.Deadline = workflow.Now(ctx).UTC().Add(pause)
+		r.task.Delivery.Wake, wake.Deadline = true, workflow.Now(ctx).UTC().Add(pause)
 		wake.Detail += fmt.Sprintf(". It is tried again after %s", task.Duration(pause))
-	} else {
+	default:
 		wake.Detail += fmt.Sprintf(", also on %d more tries. The result is offered at the session's next prompt", retries)
 	}
-	if r.task.Wake = &wake; retries == 0 || retries == turnRetries {
+	if r.task.Wake = &wake; retries == 0 || retries >= turnRetries {
 		r.news(task.NoticeWakeFailed)
 	}
 	r.changed, r.stepsDue = true, true

@@ -31,6 +31,7 @@ func (r *run) planWake(unreachable string) {
 
 // startWake tells the session in the background: of the result, or else of any news of the running job.
 func (r *run) startWake(ctx workflow.Context) {
+	r.takeBack(ctx)
 	_, eventDue := r.task.DueWake()
 	switch {
 	case r.stopWake != nil:

@@ -19,6 +19,8 @@ const (
 	Prompt     EventKind = "prompt"
 	BeforeTool EventKind = "before_tool"
 	AfterTool  EventKind = "after_tool"
+	// AfterBatch follows all the tool calls of one response of the model.
+	AfterBatch EventKind = "after_batch"
 	TurnEnd    EventKind = "turn_end"
 	// TurnFailed is a turn that died on an error of the model's API.
 	TurnFailed EventKind = "turn_failed"
@@ -107,6 +109,8 @@ func kindOf(name string) EventKind {
 		return BeforeTool
 	case "PostToolUse", "PostToolUseFailure", "AfterTool":
 		return AfterTool
+	case "PostToolBatch":
+		return AfterBatch
 	case "Stop", "AfterAgent":
 		return TurnEnd
 	case "StopFailure":

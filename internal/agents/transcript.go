@@ -60,7 +60,7 @@ func (e Event) BranchedFrom() task.SessionID {
 	return ""
 }
 
-// TellsOfFailedTurns reports whether a turn that died, as on a usage limit, can be told from one that ended.
+// TellsOfFailedTurns reports whether the agent is known to tell of every turn's end, so that a wake can wait for that.
 func (n Name) TellsOfFailedTurns() bool { return n == Claude || n == Codex }
 
 // CodexTurnFailed reports whether the last turn in a transcript has died. Codex has no hook for that.

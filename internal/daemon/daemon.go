@@ -79,6 +79,8 @@ type Daemon struct {
 
 	// dispatching lets one request at a time use an ID.
 	dispatching keyed.Mutex[task.ID]
+	// collecting lets one call at a time collect a session's answers.
+	collecting keyed.Mutex[task.SessionID]
 	// readers counts, for each task, the calls of its own session that wait for it.
 	readers keyed.Tally[task.ID]
 	// polled holds the tasks whose callers have polled for them lately.

@@ -22,7 +22,8 @@ func (d *Daemon) wireService() {
 	settings := func() config.Config { return d.configs.LastGood(d.configPath) }
 	d.calls = &service.Calls{
 		Tasks: d.tasks, Host: d.host, Config: settings, Logger: d.Logger, Readers: &d.readers, BeforeSession: d.collectTimes, Owns: d.sessions.Owns,
-		Route: func(t *task.Task) { t.Workflow = d.workflowID(t.ID) },
+		OwnSessionReads: d.ownSessionReads,
+		Route:           func(t *task.Task) { t.Workflow = d.workflowID(t.ID) },
 		Promise: func(ctx context.Context, t task.Task) api.Dispatched {
 			reply := d.promise(ctx, t)
 			if len(settings().Fleet.Queues) > 0 {

@@ -103,9 +103,9 @@ func (d *Daemon) startFollowing(ctx context.Context, staged, dir home.TaskDir, j
 }
 
 // isMinor holds for an agent's own job that ended too soon for the human to be waiting on it.
-// One that died with its session is never minor, since no agent is left to say so.
+// One that died with its session, or whose turn died, is never minor, since no agent will say so.
 func isMinor(t task.Task) bool {
-	return t.Followed() != nil && t.Outcome != nil && !diedWithSession(t) && t.Outcome.Elapsed().Std() < worthANotice
+	return t.Followed() != nil && t.Outcome != nil && !diedWithSession(t) && t.DeadTurns == 0 && t.Outcome.Elapsed().Std() < worthANotice
 }
 
 func diedWithSession(t task.Task) bool {
@@ -124,7 +124,7 @@ func (d *Daemon) verdict(ctx context.Context, r api.TaskRequest) (api.Text, erro
 	if t, err = d.tasks.Wait(ctx, t.ID); err != nil {
 		return api.Text{}, err
 	}
-	d.markDelivered(ctx, t)
+	d.markDelivered(ctx, t, r.Reader)
 	return api.Text{Text: verdictText(t)}, nil
 }
 

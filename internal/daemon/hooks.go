@@ -2,13 +2,11 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/task"
 )
 
@@ -64,9 +62,14 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 	go func() {
 		defer cancel()
 		for {
+			// The order matters: a lost result's task is open again before the session's file forgets it.
+			state, _ := d.sessions.Get(r.Session)
 			open := d.open.all()
 			i := slices.IndexFunc(open, func(t task.Task) bool { return slices.Contains(line, t.Session) && wakeToCome(t) })
 			if i < 0 {
+				if state.MayLoseResults() && activities.Sleep(waiting, answerPoll) {
+					continue
+				}
 				return
 			}
 			if _, err := activities.Await(waiting, d.ledger, open[i].ID, func(t task.Task) bool { return !wakeToCome(t) }); err != nil {
@@ -83,34 +86,6 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 // wakeToCome also holds for a wake that is unanswered, since it is sent again if its turn dies.
 func wakeToCome(t task.Task) bool {
 	return t.Delivery.Wake && t.State != task.Done && (t.Wake == nil || t.Waking())
-}
-
-// collectAnswers moves what the hooks have seen become of messages from the session's file to their tasks.
-func (d *Daemon) collectAnswers(ctx context.Context, id task.SessionID) {
-	// The hook that asked may have given up by now, and what it noted still counts.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), temporalTimeout)
-	defer cancel()
-	state, _ := d.sessions.Get(id)
-	for _, message := range state.Ended() {
-		var err error
-		for taskID := range message.Results {
-			t, getErr := d.ledger.Get(ctx, taskID)
-			switch {
-			// A task that is newer than the message has only the ID of the one that was in it.
-			case getErr != nil || !d.sessions.Owns(id, t.Session) || t.CreatedAt.After(message.At):
-			case message.State == task.WakeFailed:
-				err = errors.Join(err, d.tasks.TurnFailed(ctx, taskID, message.Failure, d.sender.Rules(t).Deadline))
-			default:
-				err = errors.Join(err, d.tasks.Acknowledge(ctx, taskID))
-			}
-		}
-		if err == nil {
-			_, err = d.sessions.Update(id, func(s *session.State) { s.Forget(message) })
-		}
-		if err != nil {
-			d.Logger.Warn("the answer to a wake was not stored", "session", id, "error", err)
-		}
-	}
 }
 
 // resumedAgentSaid passes on the answer of an agent that ran with no window, which nobody has seen.

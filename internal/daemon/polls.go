@@ -1,12 +1,14 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/session"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,7 +26,7 @@ func (d *Daemon) poll(ctx context.Context, r api.TaskRequest) (task.Task, error)
 	t, err := d.tasks.Get(ctx, id)
 	// A caller that has left will not get this answer.
 	if err = errors.Join(err, ctx.Err()); err == nil && t.Settled() {
-		d.markDelivered(ctx, t)
+		d.markDelivered(ctx, t, r.Reader)
 	}
 	return t, err
 }
@@ -51,7 +53,8 @@ func (d *Daemon) nextPollHasResult(id task.ID) bool {
 }
 
 // markDelivered marks a result that is on its way to its own session, as a `starter show` from there would.
-func (d *Daemon) markDelivered(ctx context.Context, t task.Task) {
+func (d *Daemon) markDelivered(ctx context.Context, t task.Task, reader task.SessionID) {
+	d.noteGiven(cmp.Or(reader, t.Session), t, (*session.State).Queue)
 	if err := errors.Join(d.tasks.MarkRead(ctx, t), d.tasks.Acknowledge(ctx, t.ID)); err != nil {
 		d.Logger.Warn("a read mark was not stored", "task", t.ID, "error", err)
 	}

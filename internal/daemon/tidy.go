@@ -77,6 +77,11 @@ func (d *Daemon) retire(ctx context.Context, id task.ID) error {
 	if _, open := d.open.get(id); open {
 		return nil
 	}
+	if d.isBeingAnswered(ctx, id) {
+		// If that turn dies, the next wake needs the caller's environment.
+		time.AfterFunc(answerPoll, func() { d.retireSoon(id) })
+		return nil
+	}
 	return d.machine.Retire(id)
 }
 

@@ -24,6 +24,8 @@ const (
 	// workerPatience bounds a call to the worker, which can catch up later. It
 	// outlasts the second for which the worker may hold a call in the middle of a turn.
 	workerPatience = 1500 * time.Millisecond
+	// startPatience bounds the start of a worker for a turn that has died, which keeps nobody waiting.
+	startPatience = 20 * time.Second
 	// maxEventBytes leaves room for a prompt with pasted files.
 	maxEventBytes = 64 << 20
 )
@@ -81,10 +83,20 @@ func textFor(ctx context.Context, worker client.Client, event agents.Event) (str
 		return adviceForSubagent(ctx, worker, event)
 	case event.Kind == agents.AfterTool:
 		return afterTool(ctx, worker, event)
+	case event.Kind == agents.AfterBatch:
+		return "", afterBatch(ctx, worker, event)
 	}
 	state, byHuman, err := note(ctx, worker, event)
 	if err != nil || !state.Dispatched {
 		return "", err
+	}
+	if event.Kind == agents.TurnFailed && state.HasLostResults() {
+		// The task may be done, and then nothing else would start a worker to tell the person.
+		starting, cancel := context.WithTimeout(ctx, startPatience)
+		defer cancel()
+		if err := worker.EnsureWorker(starting); err != nil {
+			return "", err
+		}
 	}
 	// A wake's own turn is offered nothing: what is pending will have its own wake.
 	return tell(ctx, worker, api.MovedRequest{Session: event.Session, Offer: byHuman})
@@ -93,13 +105,22 @@ func textFor(ctx context.Context, worker client.Client, event agents.Event) (str
 // afterTool runs after every tool call, so it writes nothing unless there is news.
 func afterTool(ctx context.Context, worker client.Client, event agents.Event) (string, error) {
 	state, err := session.Store{Home: worker.Home}.Get(event.Session)
-	if err == nil && state.AwaitsAnswer() {
+	if err == nil && state.HasSentWake() {
 		_, _, err = note(ctx, worker, event)
 	}
 	if err != nil || !state.Dispatched {
 		return "", err
 	}
 	return tell(ctx, worker, api.MovedRequest{Session: event.Session, MidTurn: true})
+}
+
+// afterBatch runs as often as the model is asked, so it too writes nothing unless it must.
+func afterBatch(ctx context.Context, worker client.Client, event agents.Event) error {
+	state, err := session.Store{Home: worker.Home}.Get(event.Session)
+	if err == nil && len(state.Unanswered) > 0 {
+		_, _, err = note(ctx, worker, event)
+	}
+	return err
 }
 
 // inTime leaves a step that blocks behind. The process is about to end.

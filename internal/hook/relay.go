@@ -27,7 +27,7 @@ func relay(ctx context.Context, worker client.Client, event agents.Event) error 
 		}
 	}
 	state, err := session.Store{Home: worker.Home}.Get(event.Session)
-	if err != nil || !state.Dispatched {
+	if err != nil || (!state.Dispatched && !state.MayLoseResults()) {
 		return err
 	}
 	if opened {

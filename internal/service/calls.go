@@ -32,6 +32,8 @@ type Calls struct {
 	Promise func(context.Context, task.Task) api.Dispatched
 	// Owns reports whether a session reads another's tasks as its own, as a branch of a conversation does. Optional.
 	Owns func(reader, startedBy task.SessionID) bool
+	// OwnSessionReads is told of a result just before it is marked as had by its session. Optional.
+	OwnSessionReads func(reader task.SessionID, t task.Task)
 	// BeforeSession brings into the store what is known of a session elsewhere. Optional.
 	BeforeSession func(context.Context, task.SessionID) error
 
@@ -108,6 +110,9 @@ func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID
 		err = c.Tasks.MarkRead(ctx, t)
 	}
 	if c.isOwnSession(reader, t) && t.Settled() {
+		if c.OwnSessionReads != nil {
+			c.OwnSessionReads(reader, t)
+		}
 		err = errors.Join(err, c.Tasks.Acknowledge(ctx, t.ID))
 	}
 	if err != nil && !c.shared {

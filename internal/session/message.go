@@ -19,7 +19,7 @@ type Message struct {
 	Results map[task.ID]int `json:"rounds"`
 	At      time.Time       `json:"at"`
 	// State is pending until a hook sees the message, and sent while the model has
-	// yet to answer it. Then it is acknowledged, or failed if the turn died first.
+	// yet to answer it. Then it is acknowledged. A failed one lists what a turn that died has lost.
 	State task.WakeState `json:"state"`
 	// Failure is the agent's word for why the turn died.
 	Failure string `json:"failure,omitempty"`
@@ -48,9 +48,9 @@ func (s *State) Expect(wake Message) {
 	}
 }
 
-// Ended lists the messages that the agent has answered, or whose turn has died.
+// Ended lists the messages that the agent has answered, and after each any loss of its results.
 func (s State) Ended() []Message {
-	return slices.DeleteFunc(append(slices.Clone(s.Wakes), s.Offer), func(m Message) bool {
+	return slices.DeleteFunc(append([]Message{s.Offer}, s.Wakes...), func(m Message) bool {
 		return m.State != task.WakeAcknowledged && m.State != task.WakeFailed
 	})
 }
@@ -68,6 +68,7 @@ func (s *State) Forget(ended Message) {
 func (s *State) Saw(text string) bool {
 	if s.Offer.Marker != "" && strings.Contains(text, s.Offer.Marker) {
 		s.Offer.State = task.WakeAcknowledged
+		s.giveAll(s.Offer)
 	}
 	reached := task.WakeAcknowledged
 	if s.Agent.Agent.TellsOfFailedTurns() {
@@ -77,6 +78,7 @@ func (s *State) Saw(text string) bool {
 	for i, wake := range s.Wakes {
 		if wake.State == task.WakePending && strings.Contains(text, wake.Marker) {
 			s.Wakes[i].State, found = reached, true
+			s.giveAll(wake)
 		}
 	}
 	return found
@@ -89,16 +91,15 @@ func (s *State) Acknowledge(marker string) {
 	}
 }
 
-// AwaitsAnswer reports whether a wake is in the conversation that the model has not answered.
-func (s State) AwaitsAnswer() bool {
+// HasSentWake reports whether a wake is in the conversation that is not yet acknowledged.
+func (s State) HasSentWake() bool {
 	return slices.ContainsFunc(s.Wakes, func(m Message) bool { return m.State == task.WakeSent })
 }
 
-// endUnanswered gives the wakes that await an answer their last state.
-func (s *State) endUnanswered(state task.WakeState, failure string) {
+func (s *State) acknowledgeSent() {
 	for i, wake := range s.Wakes {
 		if wake.State == task.WakeSent {
-			s.Wakes[i].State, s.Wakes[i].Failure = state, failure
+			s.Wakes[i].State = task.WakeAcknowledged
 		}
 	}
 }

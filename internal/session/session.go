@@ -45,6 +45,8 @@ type State struct {
 	Wakes []Message `json:"wakes,omitempty"`
 	// Offer is the last list of results given to a prompt hook. It has arrived once the hook has passed it on.
 	Offer Message `json:"offer,omitzero"`
+	// Unanswered lists the results that would be lost if the turn died now.
+	Unanswered []Unanswered `json:"unanswered,omitempty"`
 }
 
 // Reach updates how the session is reached. An event that does not know the
@@ -70,19 +72,23 @@ func (s *State) Follow(event agents.Event, now time.Time) (byHuman bool) {
 	switch {
 	case event.Kind == agents.Prompt:
 		s.Busy = true
+		s.advance(atPrompt)
 		if byHuman = !s.Saw(event.Prompt) && !event.Automatic; byHuman {
 			s.Prompted, s.Hooked = now, true
 		}
 	case event.Kind == agents.AfterTool:
-		s.endUnanswered(task.WakeAcknowledged, "")
+		s.acknowledgeSent()
+	case event.Kind == agents.AfterBatch:
+		s.advance(afterBatch)
 	case event.Kind == agents.TurnEnd:
 		s.Busy = false
-		s.endUnanswered(task.WakeAcknowledged, "")
+		s.acknowledgeSent()
+		s.advance(atTurnEnd)
 	case event.Kind == agents.TurnFailed:
 		s.Busy = false
-		s.endUnanswered(task.WakeFailed, event.Failure)
+		s.loseTurn(event.Failure)
 	case event.Clears():
-		s.Cleared, s.Busy = now, false
+		s.Cleared, s.Busy, s.Unanswered = now, false, nil
 	case event.Reopened():
 		// A wake that was cut off by the session's end is sent again.
 		s.Busy, s.Wakes = false, slices.DeleteFunc(s.Wakes, func(m Message) bool { return m.State == task.WakeSent })

@@ -28,6 +28,11 @@ func (s *Store) MarkSessionHas(ctx context.Context, id task.ID) error {
 	return s.writeAbout(ctx, id, s.db.Durable, do("UPDATE tasks SET session_has = TRUE WHERE id = $1 AND NOT session_has", id))
 }
 
+// UnmarkSessionHas implements store.Marks.
+func (s *Store) UnmarkSessionHas(ctx context.Context, id task.ID) error {
+	return s.writeAbout(ctx, id, s.db.Durable, do("UPDATE tasks SET session_has = FALSE WHERE id = $1 AND session_has", id))
+}
+
 // HasReceipt implements store.Marks.
 func (s *Store) HasReceipt(ctx context.Context, r store.Receipt) (bool, error) {
 	return first(column[bool](ctx, s, "SELECT TRUE FROM receipts WHERE task = $1 AND notice = $2 AND channel = $3", r.Task, r.Notice, r.Channel))

@@ -15,8 +15,8 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// maxAgentRun bounds an agent that a wake started, since it holds up the session's other wakes.
-const maxAgentRun = 2 * time.Hour
+// MaxAgentRun bounds an agent that a wake started, since it holds up the session's other wakes.
+const MaxAgentRun = 2 * time.Hour
 
 // sendAndWait makes a send that may last for the agent's whole turn. If it outlasts
 // ctx it is left to work and the wake counts as sent. The session's lock is held
@@ -38,7 +38,7 @@ func (s *Sender) sendAndWait(
 	}
 	ended := make(chan result)
 	go func() {
-		long, cancel := context.WithTimeout(context.Background(), maxAgentRun)
+		long, cancel := context.WithTimeout(context.Background(), MaxAgentRun)
 		defer cancel()
 		state, err := send(long, lock)
 		release(lock)

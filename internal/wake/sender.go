@@ -28,6 +28,8 @@ type Sender struct {
 	relays, toolHooks waitingHooks
 	// releasedMidTurn has a key for each session whose next message is meant for a hook in toolHooks.
 	releasedMidTurn sync.Map
+	// watched has a key for each session whose transcript is being watched.
+	watched sync.Map
 }
 
 // Rules gives the limits that the config of a task's caller sets.
@@ -43,7 +45,11 @@ func (s *Sender) Send(ctx context.Context, m rouse.WakeMessage) (task.Wake, erro
 	id, _ := s.Sessions.Current(m.Session)
 	expected := session.Expect(m.Marker, tasks)
 	// The session's hook may see the marker before the send returns.
-	if _, err := s.Sessions.Update(id, func(state *session.State) { state.Expect(expected) }); err != nil {
+	if _, err := s.Sessions.Update(id, func(state *session.State) {
+		if state.Expect(expected); !route.own().Live {
+			state.StartTurn(expected)
+		}
+	}); err != nil {
 		return task.Wake{}, err
 	}
 	message := agents.Wake{ID: m.ID, Session: id, Text: expected.Mark(route.Text(m.Judged)), Tasks: tasks}
@@ -55,9 +61,6 @@ func (s *Sender) Send(ctx context.Context, m rouse.WakeMessage) (task.Wake, erro
 				s.Noted(id)
 			}
 		})
-	}
-	if state == task.WakeSent && route.Agent.Agent == agents.Codex {
-		go s.watchCodexTurn(id, m.Marker, route.Config.Deadline.Std())
 	}
 	switch {
 	case errors.Is(err, agents.ErrReplaced):

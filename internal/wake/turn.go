@@ -2,6 +2,7 @@ package wake
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
@@ -26,7 +27,7 @@ func (s *Sender) Activity(ctx context.Context, t task.Task, waited time.Duration
 	switch {
 	case s.toolHooks.has(id):
 		s.releasedMidTurn.Store(t.Session, true)
-	case waited > maxAgentRun:
+	case waited > MaxAgentRun:
 	case s.agentIsRunning(id):
 		return activities.SessionAnswering
 	case s.inTurn(ctx, t, waited):
@@ -53,22 +54,46 @@ func (s *Sender) inTurn(ctx context.Context, t task.Task, waited time.Duration) 
 	return state.Busy && waited < hookBusyLimit
 }
 
-// watchCodexTurn stands in for the hook that Codex lacks, which would tell of a turn that died.
-// If the worker stops meanwhile, the human is still told when the wake's deadline passes.
-func (s *Sender) watchCodexTurn(id task.SessionID, marker string, patience time.Duration) {
-	const pause = 500 * time.Millisecond
-	for began := time.Now(); time.Since(began) < patience; time.Sleep(pause) {
-		state, _ := s.Sessions.Get(id)
-		i := slices.IndexFunc(state.Wakes, func(m session.Message) bool { return m.Marker == marker })
-		if i < 0 {
-			return
-		}
-		if state.Wakes[i].State == task.WakeSent && agents.CodexTurnFailed(state.Transcript) {
+// WatchTurn stands in for the hook that Codex lacks, which would tell of a turn that died.
+// It reads the transcript for as long as the turn has a result unanswered.
+func (s *Sender) WatchTurn(id task.SessionID, state session.State) {
+	if !needsWatching(state) {
+		return
+	}
+	if _, watched := s.watched.LoadOrStore(id, true); watched {
+		return
+	}
+	go func() {
+		died := s.awaitCodexFailure(id)
+		if died {
 			_, _ = s.Sessions.Update(id, func(state *session.State) {
 				state.Follow(agents.Event{Kind: agents.TurnFailed, Failure: "an error of the model's API"}, time.Now())
 			})
-			s.Noted(id)
-			return
+		}
+		s.watched.Delete(id)
+		// This also starts the next watch, if a turn has begun meanwhile.
+		s.Noted(id)
+	}()
+}
+
+func needsWatching(state session.State) bool {
+	return state.Agent.Agent == agents.Codex && slices.ContainsFunc(state.Unanswered, func(u session.Unanswered) bool {
+		return state.Busy && time.Since(u.At) < MaxAgentRun
+	})
+}
+
+func (s *Sender) awaitCodexFailure(id task.SessionID) bool {
+	const pause = 500 * time.Millisecond
+	for size := int64(0); ; {
+		time.Sleep(pause)
+		state, _ := s.Sessions.Get(id)
+		if !needsWatching(state) {
+			return false
+		}
+		if info, err := os.Stat(state.Transcript); err == nil && info.Size() != size {
+			if size = info.Size(); agents.CodexTurnFailed(state.Transcript) {
+				return true
+			}
 		}
 	}
 }

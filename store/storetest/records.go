@@ -112,6 +112,8 @@ func marks(t *testing.T, s, other store.Store) {
 	put(t, s, &record)
 	require.Equal(t, task.WakeAcknowledged, must(other.Get(ctx, "a"))(t).Wake.State)
 	require.Empty(t, must(other.List(ctx, task.Filter{Session: "s", Unseen: true}))(t))
+	require.NoError(t, s.UnmarkSessionHas(ctx, "a"))
+	require.Equal(t, task.WakeSent, must(other.Get(ctx, "a"))(t).Wake.State)
 
 	receipt := store.Receipt{Task: "a", Notice: "n", Channel: "phone"}
 	require.False(t, must(other.HasReceipt(ctx, receipt))(t))

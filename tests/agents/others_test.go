@@ -21,6 +21,8 @@ func TestGeminiHearsMidTurn(t *testing.T)   { testMidTurn(t, agents.Gemini) }
 func TestOpenCodeHearsMidTurn(t *testing.T) { testMidTurn(t, agents.OpenCode) }
 func TestOpenClawHearsMidTurn(t *testing.T) { testMidTurn(t, agents.OpenClaw) }
 
+func TestOpenCodeDiesOnWhatItRead(t *testing.T) { testDiesOnWhatItRead(t, agents.OpenCode) }
+
 func TestOpenCodeWakesInItsWindow(t *testing.T) {
 	t.Parallel()
 	w := setUp(t, agents.OpenCode)

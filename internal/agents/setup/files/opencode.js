@@ -10,6 +10,8 @@ export const Rouse = async ({ client, directory }) => {
   // The session last prompted, which is the one that the window shows.
   let shown;
   const waking = new Set();
+  // The sessions whose turn has met an error. OpenCode ends such a turn like any other.
+  const failed = new Set();
 
   // A sub-agent's session ends with its errand, so its jobs belong to the session above.
   async function root(id) {
@@ -76,7 +78,11 @@ export const Rouse = async ({ client, directory }) => {
       if (added) result.output += `\n\n${added}`;
     },
     event: async ({ event: { type, properties } }) => {
-      if (type === "session.idle" && settings.has(properties.sessionID)) await tell("Stop", properties.sessionID);
+      if (type === "session.error" && properties.error?.name === "APIError") failed.add(properties.sessionID);
+      if (type === "session.idle" && settings.has(properties.sessionID)) {
+        const died = failed.delete(properties.sessionID);
+        await tell(died ? "StopFailure" : "Stop", properties.sessionID, died ? { error: "api_error" } : {});
+      }
       if (type === "session.deleted" && settings.delete(properties.info.id)) {
         await tell("SessionEnd", properties.info.id, { reason: "clear" });
       }
