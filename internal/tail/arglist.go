@@ -6,9 +6,9 @@ import (
 	"github.com/rouse/rouse/internal/scan"
 )
 
-// listedArguments finds the passwords in a command that is printed as a list of
+// findListedArguments finds the passwords in a command that is printed as a list of
 // strings, as in ['curl', '-u', 'me:password'].
-func (f *finder) listedArguments() {
+func (f *finder) findListedArguments() {
 	f.listsWithFlags(`'-`)
 	f.listsWithFlags(`"-`)
 }
@@ -69,7 +69,7 @@ func (f *finder) listedArgument(before []string, v value) {
 	}
 	// Other programs take user:group after the same flags. Node leaves the program out of its list.
 	isCurl := strings.Contains(strings.Join(before, " "), "curl") || strings.Contains(restOfLine(f.text, v.to), "'http")
-	if isLoginFlag(flag) && isCurl || secrecyOf(flag) == password && secrecyOf(f.text[from:v.to]) == public {
+	if isLoginFlag(flag) && isCurl || secrecyOf(flag) == passwordName && secrecyOf(f.text[from:v.to]) == publicName {
 		f.flagValue(flag, from, v.to)
 	}
 }

@@ -12,7 +12,7 @@ func (m *Masker) MaskArgv(argv []string) []string {
 	for i, arg := range argv {
 		f := findInArg(argv, i)
 		m.findKnown(f)
-		out[i] = m.Mask(f.result().replace(arg, m.Format()))
+		out[i] = m.Mask(f.result().replace(arg, m.outputFormat()))
 	}
 	return out
 }
@@ -33,7 +33,7 @@ const maxFlags = 32
 func findInArg(argv []string, i int) *finder {
 	arg := argv[i]
 	f := &finder{text: arg, command: true}
-	f.patterns()
+	f.findByPattern()
 	if i > 0 {
 		f.flagValue(argv[i-1], 0, len(arg))
 		f.shortFlagValue(argv[max(0, i-maxFlags):i], 0, len(arg))
@@ -52,9 +52,9 @@ func (f *finder) shortFlagValue(before []string, from, to int) {
 		return
 	}
 	arg, last := f.text[from:to], len(before)-1
-	if flag, _ := passwordFlagOf(before); flag != "" && strings.HasPrefix(arg, flag) && password.covers(arg[len(flag):]) {
-		f.hideValue(from+len(flag), to)
-	} else if flag, joinedOnly := passwordFlagOf(before[:last]); flag == before[last] && flag != "" && !joinedOnly && password.covers(arg) {
-		f.hideValue(from, to)
+	if flag, _ := passwordFlagOf(before); flag != "" && strings.HasPrefix(arg, flag) && passwordName.appliesTo(arg[len(flag):]) {
+		f.hideAndRemember(from+len(flag), to)
+	} else if flag, joinedOnly := passwordFlagOf(before[:last]); flag == before[last] && flag != "" && !joinedOnly && passwordName.appliesTo(arg) {
+		f.hideAndRemember(from, to)
 	}
 }

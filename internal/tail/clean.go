@@ -21,10 +21,10 @@ func Glance(log io.Reader, limit int64) (string, error) {
 // render draws raw output. If raw is cut from something longer, its start is
 // left out: that may be the end of a secret or of an escape sequence.
 func (m *Masker) render(raw string, cut bool) string {
-	s := parse(m.Format().Decode(raw))
+	s := parse(m.outputFormat().Decode(raw))
 	text, from := string(s.text), 0
 	if cut {
-		from = min(len(text), m.reach())
+		from = min(len(text), m.longestSecret())
 		if i := strings.IndexByte(text[:from], '\n'); i >= 0 {
 			from = i
 		}
@@ -40,7 +40,7 @@ func (m *Masker) render(raw string, cut bool) string {
 		if secret == nil {
 			return text[from:]
 		}
-		return m.Mask(secret[from:].replace(text[from:], m.Format()))
+		return m.Mask(secret[from:].replace(text[from:], m.outputFormat()))
 	}
 	// Drawing can also put together a secret that was printed in pieces.
 	f := finder{}
@@ -50,5 +50,5 @@ func (m *Masker) render(raw string, cut bool) string {
 			f.hide(i, i+1)
 		}
 	}
-	return m.Mask(f.result().replace(f.text, m.Format()))
+	return m.Mask(f.result().replace(f.text, m.outputFormat()))
 }

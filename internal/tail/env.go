@@ -14,14 +14,14 @@ func SecretsIn(env []string) []string {
 	var secrets, settings []string
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if isPlainWord(value) && namesASetting(name) {
+		if isPlainWord(value) && isSettingName(name) {
 			settings = append(settings, value)
 		}
-		if secrecyOf(name).covers(value) {
+		if secrecyOf(name).appliesTo(value) {
 			secrets = append(secrets, value)
 		}
 		f := finder{text: value, command: true}
-		f.patterns()
+		f.findByPattern()
 		secrets = append(secrets, f.values()...)
 	}
 	// A word that is also the name of the database or of its user is in sight anyway, and masking it there would give it away.
@@ -51,12 +51,12 @@ func (f *finder) values() []string {
 // distinct drops repeats and stock passwords.
 func distinct(secrets []string) []string {
 	slices.Sort(secrets)
-	return slices.DeleteFunc(slices.Compact(secrets), isStock)
+	return slices.DeleteFunc(slices.Compact(secrets), isStockPassword)
 }
 
-// isStock accepts the passwords of development set-ups, which hide nothing and
+// isStockPassword accepts the passwords of development set-ups, which hide nothing and
 // are words that output is full of.
-func isStock(value string) bool {
+func isStockPassword(value string) bool {
 	switch strings.ToLower(value) {
 	case "password", "secret", "postgres", "example", "testing", "development", "temporal", "mariadb", "rabbitmq", "elastic", "docker", "localhost":
 		return true
@@ -74,18 +74,18 @@ func SecretsInDotenv(entries []string) []string {
 			// Some services put the key in the path.
 			_, path, _ := strings.Cut(address, "/")
 			for part := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
-				if len(part) >= 16 && isGenerated(part) && !isWords(part) {
+				if len(part) >= 16 && isGenerated(part) && !isMostlyWords(part) {
 					secrets = append(secrets, part)
 				}
 			}
-		} else if len(value) >= pieceLen && !namesASetting(name) && secret.covers(value) && !readsAsSetting(value) {
+		} else if len(value) >= pieceLen && !isSettingName(name) && secretName.appliesTo(value) && !readsAsSetting(value) {
 			secrets = append(secrets, value)
 		}
 	}
 	return distinct(secrets)
 }
 
-func namesASetting(name string) bool {
+func isSettingName(name string) bool {
 	words := append([]string{""}, wordsOf(name)...)
 	switch last := words[len(words)-1]; last {
 	case "ID":
@@ -93,7 +93,7 @@ func namesASetting(name string) bool {
 	case "IMAGE", "TAG", "MODEL", "BUCKET", "BRANCH", "COMMIT", "SHA", "LANG", "LOCALE", "TZ", "ZONE", "OPTIONS", "OPTS", "FLAGS", "ADDR", "ADDRESS", "HOSTS", "DATABASE", "DB":
 		return true
 	default:
-		return describesASetting(last)
+		return isSettingWord(last)
 	}
 }
 
@@ -105,8 +105,8 @@ func readsAsSetting(value string) bool {
 	if len(value) < 16 && every(value, func(b byte) bool { return isLower(b) || scan.IsDigit(b) || b == '-' || b == '.' }) && strings.ContainsAny(value, "-.") {
 		return true
 	}
-	if isGenerated(value) && !isWords(value) {
+	if isGenerated(value) && !isMostlyWords(value) {
 		return false
 	}
-	return !isMadeUp(value) && (len(value) < 20 || strings.ContainsAny(value, " .,:/_"))
+	return !looksLikeChosenPassword(value) && (len(value) < 20 || strings.ContainsAny(value, " .,:/_"))
 }

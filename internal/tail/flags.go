@@ -47,8 +47,8 @@ func passwordFlagOf(words []string) (flag string, joinedOnly bool) {
 	return "", false
 }
 
-// flagValues finds the secrets that a printed or quoted command line gives after its flags.
-func (f *finder) flagValues() {
+// findFlagValues finds the secrets that a printed or quoted command line gives after its flags.
+func (f *finder) findFlagValues() {
 	text := f.text
 	done := 0
 	if strings.HasPrefix(text, "-") {
@@ -79,8 +79,8 @@ func (f *finder) flagAt(start int) int {
 				from = scan.Skip(text, from, scan.IsSpace)
 			}
 			v := f.argumentAt(l, from)
-			if password.covers(text[v.from:v.to]) && !isFlag(text[v.from:v.to]) {
-				f.hideValue(v.from, v.to)
+			if passwordName.appliesTo(text[v.from:v.to]) && !isFlag(text[v.from:v.to]) {
+				f.hideAndRemember(v.from, v.to)
 			}
 			return v.to
 		}
@@ -117,17 +117,17 @@ func (f *finder) flagValue(flag string, from, to int) {
 	if isLoginFlag(flag) {
 		// The same flags take uid:gid, user:group and URLs.
 		user, pass, _ := strings.Cut(content, ":")
-		if pass != user && !every(pass, scan.IsDigit) && !strings.HasPrefix(pass, "//") && password.covers(pass) {
-			f.hideValue(to-len(pass), to)
+		if pass != user && !every(pass, scan.IsDigit) && !strings.HasPrefix(pass, "//") && passwordName.appliesTo(pass) {
+			f.hideAndRemember(to-len(pass), to)
 		}
 		return
 	}
 	level := secrecyOf(flag)
 	if flag == "--pass" || flag == "--pwd" {
-		level = password
+		level = passwordName
 	}
-	if level.covers(content) {
-		f.hideValue(from, to)
+	if level.appliesTo(content) {
+		f.hideAndRemember(from, to)
 	}
 }
 

@@ -71,8 +71,7 @@ func (m *Masker) ForOutput(format Format) *Masker {
 	return output.with(secrets)
 }
 
-// Format returns the format that ForOutput was given.
-func (m *Masker) Format() Format {
+func (m *Masker) outputFormat() Format {
 	if m == nil {
 		return Format{}
 	}

@@ -21,7 +21,7 @@ func (f *finder) header(l label, start int) int {
 	}
 	end := scan.Skip(text, from, isWord)
 	if strings.HasSuffix(name, "cookie") {
-		if end == from || l.tie == beside && quote == "" || !strings.HasPrefix(text[end:], "=") {
+		if end == from || l.syntax == inProse && quote == "" || !strings.HasPrefix(text[end:], "=") {
 			return 0
 		}
 		end = from + len(restOfLine(text, from))
@@ -43,9 +43,9 @@ func (f *finder) header(l label, start int) int {
 		from = scan.Skip(text, end, scan.IsSpace)
 		to := l.bareEnd(text, from)
 		credentials := text[from:to]
-		stated := (l.tie != beside || quote != "") && !isSetting(credentials) && !isMessage(credentials) && quoteAt(text, from) == ""
+		stated := (l.syntax != inProse || quote != "") && !isPlaceholder(credentials) && !isMessage(credentials) && quoteAt(text, from) == ""
 		if from > end && (stated || len(credentials) >= pieceLen && isGenerated(credentials)) {
-			f.hideValue(from, to)
+			f.hideAndRemember(from, to)
 			return to
 		}
 	}

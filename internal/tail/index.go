@@ -55,7 +55,7 @@ func (x *index) addPieces(f form) {
 		step = pieceLen
 	}
 	for at := 0; at+pieceLen <= len(f.text); at += step {
-		if part := f.text[at : at+pieceLen]; isTelling(part, generated) {
+		if part := f.text[at : at+pieceLen]; isDistinctive(part, generated) {
 			x.pieces[part] = piece{f, at}
 			word, bit := startBit(part)
 			x.starts[word] |= bit
@@ -63,12 +63,12 @@ func (x *index) addPieces(f form) {
 	}
 }
 
-// isTelling reports whether a part of a secret would hardly turn up by chance.
-func isTelling(part string, ofGenerated bool) bool {
-	if every(part, isAlnum) && looksRandom(part) && ofGenerated && strings.Count(part, "0") < pieceLen/2 {
+// isDistinctive reports whether a part of a secret is unlikely to occur in other text.
+func isDistinctive(part string, ofGenerated bool) bool {
+	if every(part, isAlnum) && hasMixedCharacters(part) && ofGenerated && strings.Count(part, "0") < pieceLen/2 {
 		return true
 	}
-	return some(part, scan.IsLetter) && surprise(part) >= 7.5 && (ofGenerated || every(part, isToken))
+	return some(part, scan.IsLetter) && costPerChar(part) >= maxHandWrittenCost && (ofGenerated || every(part, isToken))
 }
 
 // search calls found for each form, and each run of a form around one of its pieces.

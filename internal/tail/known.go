@@ -35,7 +35,7 @@ func NewMasker(secrets []string) *Masker { return (*Masker)(nil).with(secrets) }
 
 // with returns a Masker that knows these values too.
 func (m *Masker) with(secrets []string) *Masker {
-	more := &Masker{format: m.Format()}
+	more := &Masker{format: m.outputFormat()}
 	if m != nil {
 		more.known = slices.Clip(m.known)
 	}
@@ -123,8 +123,8 @@ func base64Forms(secret string) []string {
 	return forms
 }
 
-// reach is how far the rest of a secret can run on after a cut.
-func (m *Masker) reach() int {
+// longestSecret is how far the rest of a secret can run on after a cut.
+func (m *Masker) longestSecret() int {
 	longest := 2 << 10
 	if m != nil {
 		for _, x := range m.known {

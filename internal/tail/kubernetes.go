@@ -45,8 +45,8 @@ func unfinishedManifest(text string) string {
 	return text[starts[len(starts)-1]:]
 }
 
-// kubernetesSecrets finds the values of each Secret, in YAML or JSON, whatever their names.
-func (f *finder) kubernetesSecrets() {
+// findKubernetesSecrets finds the values of each Secret, in YAML or JSON, whatever their names.
+func (f *finder) findKubernetesSecrets() {
 	starts := append(manifestStarts(f.text), len(f.text))
 	for i, start := range starts[:len(starts)-1] {
 		text := f.text[:min(starts[i+1], start+maxManifestLen)]
@@ -60,8 +60,8 @@ func (f *finder) kubernetesSecrets() {
 			f.hideEncoded(v, isSecret)
 		}
 		for _, v := range fieldValues(text, start, "stringData") {
-			if content := text[v.from:v.to]; secret.covers(content) && !readsAsSetting(content) {
-				f.hideValue(v.from, v.to)
+			if content := text[v.from:v.to]; secretName.appliesTo(content) && !readsAsSetting(content) {
+				f.hideAndRemember(v.from, v.to)
 			}
 		}
 	}

@@ -13,27 +13,27 @@ type label struct {
 	name       string
 	start, end int
 	level      secrecy
-	tie        tie
+	syntax     syntax
 	// separator is what parts this field from the next, where that is known.
 	separator byte
 }
 
-// A tie is how firmly the syntax makes a value the label's.
-type tie int
+// A syntax is the kind of text in which a label and its value stand.
+type syntax int
 
 const (
-	// beside is `password VALUE` or `("password", VALUE)`, which is mostly prose or code.
-	beside tie = iota
-	// stated is `password: VALUE` or `password = VALUE`, which may be either.
-	stated
-	// assigned is `PASSWORD=VALUE`, `--password=VALUE` or `<password>VALUE`, which is data.
-	assigned
+	// inProse is `password VALUE` or `("password", VALUE)`, which is mostly prose or code.
+	inProse syntax = iota
+	// inDataOrCode is `password: VALUE` or `password = VALUE`, which may be either.
+	inDataOrCode
+	// inData is `PASSWORD=VALUE`, `--password=VALUE` or `<password>VALUE`, which is data.
+	inData
 )
 
-// labelledValues finds each name of a secret, and hides the value that goes with it.
-func (f *finder) labelledValues() {
+// findLabelledValues finds each name of a secret, and hides the value that goes with it.
+func (f *finder) findLabelledValues() {
 	text, done := f.text, 0
-	for at := range stemSet().in(text) {
+	for at := range labelWordSet().in(text) {
 		if at < done {
 			continue
 		}
@@ -50,7 +50,7 @@ func (f *finder) labelledValues() {
 		if len(l.name) > maxNameLen || endsBase64 {
 			continue
 		}
-		if l.level = l.secrecyIn(text); l.level != public {
+		if l.level = l.secrecyIn(text); l.level != publicName {
 			done = max(done, f.valueOf(l))
 		}
 	}
@@ -63,28 +63,28 @@ func (l label) secrecyIn(text string) secrecy {
 	case "pw":
 		// It is also a common variable in code, so it counts only as the name of a field.
 		if scan.HasAnyPrefix(after[len(quoteAt(after, 0)):], ":", "=", " =>") {
-			return password
+			return passwordName
 		}
-		return public
+		return publicName
 	case "pwd":
 		// It is also the working directory, which has a slash in it.
 		isQuotedField := quoteAt(text, l.end) != "" && !strings.ContainsAny(restOfLine(text, l.end), `/\`)
-		if strings.HasSuffix(before, ";") || l.name == "Pwd" || isQuotedField || isNoDirectory(strings.TrimLeft(after, `=:>"' `)) {
-			return password
+		if strings.HasSuffix(before, ";") || l.name == "Pwd" || isQuotedField || isSecretAfterPwd(strings.TrimLeft(after, `=:>"' `)) {
+			return passwordName
 		}
-		return public
+		return publicName
 	case "pass":
 		// It is also what tests do.
 		if l.name != "PASS" || strings.HasPrefix(after, "=") {
-			return secret
+			return secretName
 		}
 	case "sshpass":
 		// In small letters it is the program.
 		if l.name == "sshpass" {
-			return public
+			return publicName
 		}
 	case "identified":
-		return password
+		return passwordName
 	case "key":
 		// People write names with spaces: API key.
 		if start := scan.SkipBack(text, max(0, l.start-1), scan.IsLetter); strings.HasSuffix(before, " ") {
@@ -94,9 +94,9 @@ func (l label) secrecyIn(text string) secrecy {
 	return secrecyOf(l.name)
 }
 
-func isNoDirectory(text string) bool {
+func isSecretAfterPwd(text string) bool {
 	word := text[:scan.Skip(text[:min(len(text), 128)], 0, isVisible)]
-	return !isPath(strings.TrimRight(word, `"',;}`)) && !isCode(word) && (isSurelyGenerated(word) || isMadeUp(strings.TrimRight(word, `"',;}`)) && word[0] != '/')
+	return !isPath(strings.TrimRight(word, `"',;}`)) && !isCode(word) && (isSurelyGenerated(word) || looksLikeChosenPassword(strings.TrimRight(word, `"',;}`)) && word[0] != '/')
 }
 
 // valueOf hides the label's value, and returns the offset up to which there is nothing more to find.
@@ -109,31 +109,31 @@ func (f *finder) valueOf(l label) int {
 	if !ok {
 		return f.valueNearby(l)
 	}
-	if f.command && l.tie == stated && (start == l.end+1 && text[l.end] == '=' || hasPrefixFold(l.name, "x-")) {
-		l.tie = assigned
+	if f.command && l.syntax == inDataOrCode && (start == l.end+1 && text[l.end] == '=' || hasPrefixFold(l.name, "x-")) {
+		l.syntax = inData
 	}
 	if end := f.header(l, start); end > 0 {
 		return end
 	}
 	// What looks like the wrapping of a value may be the start of one, so both are tried.
 	if inner := unwrap(text, start); inner > start && maskLen(text[start:]) == 0 {
-		if v := l.valueAt(text, inner); l.isWrapped(v, text[start:inner], text) && l.accepts(v, text) {
+		if v := l.valueAt(text, inner); l.isWrapped(v, text[start:inner], text) && l.isSecret(v, text) {
 			return f.hideLabelled(l, v)
 		}
 	}
 	v := l.valueAt(text, start)
-	if l.accepts(v, text) {
+	if l.isSecret(v, text) {
 		end := f.hideLabelled(l, v)
 		// A plan or a diff gives the new value after the old one.
 		const arrow = `" -> `
 		if strings.HasPrefix(text[end:], arrow) {
-			if next := l.valueAt(text, end+len(arrow)); l.accepts(next, text) {
+			if next := l.valueAt(text, end+len(arrow)); l.isSecret(next, text) {
 				return f.hideLabelled(l, next)
 			}
 		}
 		return end
 	}
-	if end := v.passedOver(); end > 0 {
+	if end := v.endIfLong(); end > 0 {
 		return end
 	}
 	if scan.HasAnyPrefix(text[v.from:], maskStart, "***") {
@@ -147,63 +147,63 @@ func (l label) isWrapped(v value, wrapping, text string) bool {
 	if !strings.Contains(wrapping, "\n") {
 		return v.quoted
 	}
-	return l.tie == stated && (!isBlank(wrapping[0]) || strings.Contains(wrapping, "string(") || isSurelyGenerated(text[v.from:v.to]))
+	return l.syntax == inDataOrCode && (!isBlank(wrapping[0]) || strings.Contains(wrapping, "string(") || isSurelyGenerated(text[v.from:v.to]))
 }
 
-// hideLabelled hides a value and returns its end. A mistake that is remembered
-// spreads, so a doubtful one is hidden here alone.
+// hideLabelled hides a value and returns its end. A remembered value is masked in the
+// whole log, so one that may be a name in code is hidden only here.
 func (f *finder) hideLabelled(l label, v value) int {
-	mayBeAName := l.level == doubtful || l.level == secret && l.tie != assigned && !v.quoted && scan.HasAnyPrefix(f.text[v.to:], ",", ";", ")", " |", " {")
+	mayBeAName := l.level == doubtfulName || l.level == secretName && l.syntax != inData && !v.quoted && scan.HasAnyPrefix(f.text[v.to:], ",", ";", ")", " |", " {")
 	if mayBeAName && !isSurelyGenerated(f.text[v.from:v.to]) {
 		f.hide(v.from, v.to)
 	} else {
-		f.hideValue(v.from, v.to)
+		f.hideAndRemember(v.from, v.to)
 	}
 	return v.to
 }
 
-// findValue passes what stands between the label and its value, and notes the tie that this makes.
+// findValue passes what stands between the label and its value, and notes which syntax that is.
 func (l *label) findValue(text string) (start int, ok bool) {
 	closed := skipClosers(text, l.end)
 	sign := scan.Skip(text, closed, scan.IsSpace)
 	rest, before := text[sign:], text[:l.start]
 	after := func(n int) int { return scan.Skip(text, sign+n, scan.IsSpace) }
 	if start, ok := valueField(text, closed); ok {
-		l.tie = stated
+		l.syntax = inDataOrCode
 		return start, true
 	}
 	switch {
 	case strings.HasSuffix(before, "setvariable variable=") && closed > l.end:
 		// Azure Pipelines and GitHub Actions take variables from lines of output.
-		l.tie = assigned
+		l.syntax = inData
 		return closed, true
 	case strings.HasSuffix(before, " name=") && strings.HasPrefix(rest, "::"):
-		l.tie = assigned
+		l.syntax = inData
 		return sign + len("::"), true
 	case strings.HasPrefix(rest, "=") && sign == l.end && !scan.HasAnyPrefix(rest, "=> ", `=>"`, "=>'", "== "):
-		l.tie = stated
+		l.syntax = inDataOrCode
 		switch {
 		case scan.HasAnySuffix(before, "?", "&", "&amp;"):
-			l.tie, l.separator = assigned, '&'
-		case strings.HasSuffix(before, ";") || scan.IsUpper(l.name[0]) && some(l.name, isLower) && l.level > doubtful:
-			l.tie, l.separator = assigned, ';'
+			l.syntax, l.separator = inData, '&'
+		case strings.HasSuffix(before, ";") || scan.IsUpper(l.name[0]) && some(l.name, isLower) && l.level > doubtfulName:
+			l.syntax, l.separator = inData, ';'
 		case !some(l.name, isLower) || l.name[0] == '-':
-			l.tie = assigned
+			l.syntax = inData
 		}
 		return sign + 1, true
 	case strings.HasPrefix(rest, "%3D"):
 		// This is a query inside another one.
-		l.tie, l.separator = assigned, '&'
+		l.syntax, l.separator = inData, '&'
 		return sign + len("%3D"), true
 	case scan.HasAnyPrefix(rest, "=== ", "!== ", "== ", "!= "):
 		return after(3), true
 	case scan.HasAnyPrefix(rest, "=>", "-> ", ":= ", "?= ", "<- "):
-		l.tie = stated
+		l.syntax = inDataOrCode
 		return after(2), true
 	case strings.HasPrefix(rest, "::") && !isGenerated(rest[2:scan.Skip(rest[:min(len(rest), 128)], 2, isVisible)]):
 		return 0, false
 	case scan.HasAnyPrefix(rest, "=", ":"):
-		l.tie = stated
+		l.syntax = inDataOrCode
 		return afterType(text, after(1)), true
 	case strings.HasPrefix(rest, ",") && closed > l.end, strings.HasPrefix(rest, "| "), scan.HasAnyPrefix(rest, `("`, "('") && scan.HasAnyPrefix(strings.ToLower(l.name), "set", "with"):
 		return after(1), true
@@ -213,7 +213,7 @@ func (l *label) findValue(text string) (start int, ok bool) {
 		return 0, false
 	}
 	if start = afterType(text, sign); start > sign {
-		l.tie = stated
+		l.syntax = inDataOrCode
 		return start, true
 	}
 	for _, words := range []string{"is: ", "is ", "was ", "set to ", "to ", "by "} {
@@ -224,11 +224,11 @@ func (l *label) findValue(text string) (start int, ok bool) {
 	}
 	// SQL has PASSWORD 'value' and IDENTIFIED BY 'value'.
 	if (l.name == "PASSWORD" || l.name == "IDENTIFIED") && strings.HasPrefix(text[sign:], "'") {
-		l.tie = stated
+		l.syntax = inDataOrCode
 	}
 	// These commands take a name and then its value.
 	if scan.HasAnySuffix(before, "configure set ", "config set ", "set -x ", "set -gx ", "set -Ux ", "setenv ", "ENV ") {
-		l.tie = stated
+		l.syntax = inDataOrCode
 	}
 	return sign, true
 }

@@ -20,12 +20,12 @@ func (f *finder) element(l label) int {
 			return 0
 		}
 		// With no end, it is more often a blank in a line of usage.
-		l.tie = beside
+		l.syntax = inProse
 		v := l.valueAt(text, l.end+1)
-		if l.accepts(v, text) {
+		if l.isSecret(v, text) {
 			return f.hideLabelled(l, v)
 		}
-		return v.passedOver()
+		return v.endIfLong()
 	}
 	v := value{from: scan.Skip(text, l.end+from, isBlank), to: scan.SkipBack(text, l.end+to, isBlank), quoted: true}
 	if content := text[v.from:max(v.from, v.to)]; strings.HasPrefix(content, "<![CDATA[") && strings.HasSuffix(content, "]]>") {
@@ -33,10 +33,10 @@ func (f *finder) element(l label) int {
 	} else if content == "" || strings.Contains(content, "\n") || content[0] == '<' && strings.Contains(content, "</") && !isGenerated(content) {
 		return 0
 	}
-	if l.tie = stated; !l.accepts(v, text) {
+	if l.syntax = inDataOrCode; !l.isSecret(v, text) {
 		return 0
 	}
-	f.hideValue(v.from, v.to)
+	f.hideAndRemember(v.from, v.to)
 	return v.to
 }
 

@@ -29,8 +29,8 @@ func maskLen(text string) int {
 // Mask replaces each secret in text with a mask. Masking again changes
 // nothing, and a JSON document stays one. For terminal output, use Clean.
 func (m *Masker) Mask(text string) string {
-	// A replacement can change how the text beside it reads. Each round uses up
-	// text that was not masked, so this ends.
+	// A replacement can change how the text beside it reads. Each round masks
+	// more of the text, so the loop ends.
 	for {
 		secret := m.find(text)
 		if secret == nil {
@@ -38,9 +38,9 @@ func (m *Masker) Mask(text string) string {
 		}
 		var next string
 		if isJSON(text) {
-			next = secret.replaceInJSON(text, m.Format())
+			next = secret.replaceInJSON(text, m.outputFormat())
 		} else {
-			next = secret.replace(text, m.Format())
+			next = secret.replace(text, m.outputFormat())
 		}
 		if next == text {
 			return text
@@ -52,7 +52,7 @@ func (m *Masker) Mask(text string) string {
 func (m *Masker) find(text string) marks {
 	plain := withoutColour(text)
 	f := finder{text: withoutTags(plain)}
-	f.patterns()
+	f.findByPattern()
 	m.findKnown(&f)
 	return f.result().onto(plain, untagged(plain)).onto(text, uncoloured(text))
 }
@@ -89,15 +89,15 @@ type finder struct {
 	recognised []string
 }
 
-func (f *finder) patterns() {
-	f.tokens()
-	f.privateKeys()
-	f.urlCredentials()
-	f.labelledValues()
-	f.flagValues()
-	f.listedArguments()
-	f.pgpassLines()
-	f.kubernetesSecrets()
+func (f *finder) findByPattern() {
+	f.findTokens()
+	f.findPrivateKeys()
+	f.findURLCredentials()
+	f.findLabelledValues()
+	f.findFlagValues()
+	f.findListedArguments()
+	f.findPgpassLines()
+	f.findKubernetesSecrets()
 }
 
 // hide marks text[from:to], widened to whole runes.

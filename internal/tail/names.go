@@ -11,16 +11,16 @@ import (
 type secrecy int
 
 const (
-	public   secrecy = iota
-	doubtful         // KEY, AUTH: as often a setting or an identifier
-	secret
-	password // a secret that may be a plain word or a number
+	publicName   secrecy = iota
+	doubtfulName         // KEY, AUTH: as often a setting or an identifier
+	secretName
+	passwordName // a secret that may be a plain word or a number
 )
 
 // secrecyOf judges the name of a variable, flag, header or field.
 func secrecyOf(name string) secrecy {
 	words := wordsOf(name)
-	level := public
+	level := publicName
 	for i, word := range words {
 		previous := ""
 		if i > 0 {
@@ -28,21 +28,21 @@ func secrecyOf(name string) secrecy {
 		}
 		level = max(level, secrecyOfWord(previous, word))
 	}
-	if level == public {
-		return public
+	if level == publicName {
+		return publicName
 	}
 	switch words[0] {
 	case "NO", "USE", "SKIP", "WITH", "ENABLE", "DISABLE", "ASK", "MAX", "MIN", "NUM":
-		return public
+		return publicName
 	}
-	if last := words[len(words)-1]; describesASetting(last) && (last != "URL" && last != "URI" || !slices.Contains(words, "WEBHOOK")) {
-		return public
+	if last := words[len(words)-1]; isSettingWord(last) && (last != "URL" && last != "URI" || !slices.Contains(words, "WEBHOOK")) {
+		return publicName
 	}
 	return level
 }
 
-// describesASetting accepts the last words of names whose values are no secret, as in TOKEN_FILE.
-func describesASetting(word string) bool {
+// isSettingWord accepts the last words of names whose values are no secret, as in TOKEN_FILE.
+func isSettingWord(word string) bool {
 	switch word {
 	case "URL", "URI", "FILE", "PATH", "DIR", "SOCK", "SOCKET", "STDIN", "FD", "ENV", "VAR", "CMD", "COMMAND", "HELPER",
 		"NAME", "USER", "USERNAME", "EMAIL", "ID", "ARN", "HOST", "PORT", "DOMAIN", "ENDPOINT", "REGION",
@@ -53,14 +53,14 @@ func describesASetting(word string) bool {
 	return false
 }
 
-// namesTheSecret tells db_password from password_hint, which only mentions one.
-func namesTheSecret(name string) bool {
+// endsInSecretWord tells db_password from password_hint, which only mentions one.
+func endsInSecretWord(name string) bool {
 	words := wordsOf(name)
 	for _, word := range slices.Backward(words) {
 		switch word {
 		case "BASE", "VALUE", "STRING", "PLAIN", "RAW", "CONFIRM", "CONFIRMATION", "PROD", "PRODUCTION", "STAGING", "DEV", "OLD", "NEW":
 		default:
-			return word == "IDENTIFIED" || word == "KEY" || secrecyOfWord("DB", word) > doubtful
+			return word == "IDENTIFIED" || word == "KEY" || secrecyOfWord("DB", word) > doubtfulName
 		}
 	}
 	return false
@@ -72,30 +72,30 @@ func secrecyOfWord(previous, word string) secrecy {
 		switch previous {
 		case "":
 		case "DB", "MYSQL", "PG", "REDIS", "SMTP", "MAIL", "ADMIN", "ROOT", "USER":
-			return password
+			return passwordName
 		default:
-			return secret
+			return secretName
 		}
 	case "KEY", "KEYS":
 		switch previous {
 		case "API", "SECRET", "PRIVATE", "ACCESS", "SIGNING", "ENCRYPTION", "MASTER", "LICENSE", "ACCOUNT":
-			return secret
+			return secretName
 		case "PUBLIC", "PUB", "CACHE", "SORT", "PRIMARY", "FOREIGN", "PARTITION", "IDEMPOTENCY", "ROUTING", "GPG":
-			return public
+			return publicName
 		}
-		return doubtful
+		return doubtfulName
 	case "AUTH", "PAT", "JWT", "COOKIE", "TOKENS", "SECRETS", "CREDS", "SIG", "SIGNATURE":
-		return doubtful
+		return doubtfulName
 	case "CREDENTIAL", "CREDENTIALS", "AUTHORIZATION", "DSN", "WEBHOOK", "BEARER":
-		return secret
+		return secretName
 	}
 	switch {
 	case scan.HasAnySuffix(word, "PASSWORD", "PASSWD", "PASSPHRASE", "PASSCODE", "SSHPASS", "REQUIREPASS", "STOREPASS", "KEYPASS"):
-		return password
+		return passwordName
 	case scan.HasAnySuffix(word, "TOKEN", "SECRET", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY"):
-		return secret
+		return secretName
 	}
-	return public
+	return publicName
 }
 
 // wordsOf splits snake, kebab and camel case into upper-case words.
@@ -120,15 +120,15 @@ func wordsOf(name string) []string {
 	return words
 }
 
-// covers reports whether a value given under a name of this secrecy is a secret.
-func (s secrecy) covers(value string) bool {
+// appliesTo reports whether a value given under a name of this secrecy is a secret.
+func (s secrecy) appliesTo(value string) bool {
 	switch {
-	case s == public || isSetting(value) || isPath(value):
+	case s == publicName || isPlaceholder(value) || isPath(value):
 		return false
 	case every(value, func(b byte) bool { return scan.IsDigit(b) || b == '.' }):
-		return s == password || s == secret && len(value) >= 10
-	case s == doubtful:
-		return len(value) >= pieceLen && (looksRandom(value) || isGenerated(value) || len(value) >= 16 || strings.Contains(value, ":"))
+		return s == passwordName || s == secretName && len(value) >= 10
+	case s == doubtfulName:
+		return len(value) >= pieceLen && (hasMixedCharacters(value) || isGenerated(value) || len(value) >= 16 || strings.Contains(value, ":"))
 	}
 	return true
 }

@@ -12,10 +12,10 @@ import (
 func (f *finder) valueNearby(l label) int {
 	const maxGap = 32
 	text := f.text
-	if l.tie == assigned || l.level < secret || !namesTheSecret(l.name) {
+	if l.syntax == inData || l.level < secretName || !endsInSecretWord(l.name) {
 		return 0
 	}
-	l.tie = beside
+	l.syntax = inProse
 	if v, ok := nextElement(text, l.end); ok {
 		return f.hideIfGenerated(l, v)
 	}
@@ -45,8 +45,8 @@ func (f *finder) valueNearby(l label) int {
 func (f *finder) hideIfGenerated(l label, v value) int {
 	const shortest = 10
 	content := f.text[v.from:v.to]
-	if len(content) < shortest || !l.level.covers(content) || !l.looksThePart(v, content) || isPlaceInFile(content) {
-		return v.passedOver()
+	if len(content) < shortest || !l.level.appliesTo(content) || !l.isSecretEvenInProse(v, content) || isPlaceInFile(content) {
+		return v.endIfLong()
 	}
 	return f.hideLabelled(l, v)
 }

@@ -9,9 +9,9 @@ import (
 // minKeyLine tells a line of a key from a word. Only a key's last line is shorter.
 const minKeyLine = 40
 
-// privateKeys finds the bodies of PEM private keys. Either end may be missing,
+// findPrivateKeys finds the bodies of PEM private keys. Either end may be missing,
 // since head, tail and our own window all cut keys in two.
-func (f *finder) privateKeys() {
+func (f *finder) findPrivateKeys() {
 	text := f.text
 	body := -1 // where the body of the open key starts
 	done := 0
@@ -67,7 +67,7 @@ func (f *finder) keyLines(from, to int) {
 		run := text[from:end]
 		long := len(run) >= minKeyLine && some(run, scan.IsUpper) && some(run, isLower)
 		endsLine := end == to || !isBare(text[end]) && text[end] != ' '
-		if long || afterLong && endsLine && len(run)%4 == 0 && (looksRandom(run) || strings.HasSuffix(run, "=")) {
+		if long || afterLong && endsLine && len(run)%4 == 0 && (hasMixedCharacters(run) || strings.HasSuffix(run, "=")) {
 			f.hide(from, end)
 		}
 		afterLong = long || afterLong && !endsLine

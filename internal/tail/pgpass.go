@@ -6,8 +6,8 @@ import (
 	"github.com/rouse/rouse/internal/scan"
 )
 
-// pgpassLines finds the password in host:port:database:user:password, which is a line of PostgreSQL's password file.
-func (f *finder) pgpassLines() {
+// findPgpassLines finds the password in host:port:database:user:password, which is a line of PostgreSQL's password file.
+func (f *finder) findPgpassLines() {
 	text := f.text
 	for colon := range occurrences(text, ":") {
 		portEnd := colon + 1
@@ -31,11 +31,11 @@ func (f *finder) pgpassLines() {
 			// This is a line number, as grep and compilers print it.
 			continue
 		}
-		v := label{start: start, end: colon, level: password}.valueAt(text, userEnd+1)
+		v := label{start: start, end: colon, level: passwordName}.valueAt(text, userEnd+1)
 		content := text[v.from:v.to]
 		usualPort := port == "5432" || port == "*"
-		if password.covers(content) && (usualPort || !strings.Contains(strings.ReplaceAll(content, `\:`, ""), ":")) {
-			f.hideValue(v.from, v.to)
+		if passwordName.appliesTo(content) && (usualPort || !strings.Contains(strings.ReplaceAll(content, `\:`, ""), ":")) {
+			f.hideAndRemember(v.from, v.to)
 		}
 	}
 }

@@ -58,8 +58,8 @@ func Ending(log io.ReaderAt, size int64, m *Masker, want int) (text string, from
 	return strings.TrimRight(m.render(string(end.content()), end.start > 0), " \t\n"), end.start, nil
 }
 
-// lastLines draws ever more of the log's end, until that fills a tail or the
-// effort is spent. It reports whether the lines are all that the log holds.
+// lastLines draws more and more of the log's end, until that fills a tail or
+// reaches lastWindow. It reports whether the lines are all that the log holds.
 func lastLines(log io.ReaderAt, size int64, m *Masker) (lines []string, whole bool, err error) {
 	end := window{log: log, size: size, start: size}
 	for want := firstWindow; ; want *= 4 {
@@ -67,16 +67,16 @@ func lastLines(log io.ReaderAt, size int64, m *Masker) (lines []string, whole bo
 		if err != nil {
 			return nil, false, err
 		}
-		lines = tidy(m.render(raw, cut))
+		lines = splitLines(m.render(raw, cut))
 		if !fits(lines) || len(raw) < want || !cut || want >= lastWindow {
 			return lines, !cut, nil
 		}
 	}
 }
 
-// tidy splits text into lines, without the blanks that would only take up room.
+// splitLines splits text into lines, without the blanks that would only take up room.
 // It stops once it has more than a tail can hold.
-func tidy(text string) []string {
+func splitLines(text string) []string {
 	var lines []string
 	for blanks := 0; text != "" && len(lines) <= MaxLines; {
 		i := strings.LastIndexByte(text, '\n')

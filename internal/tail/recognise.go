@@ -16,8 +16,8 @@ import (
 // ones are masked only beside their labels.
 const maxRecognised = 10_000
 
-// hideValue hides text[from:to], and remembers it so that it is hidden where it has no label too.
-func (f *finder) hideValue(from, to int) {
+// hideAndRemember hides text[from:to], and remembers it so that it is hidden where it has no label too.
+func (f *finder) hideAndRemember(from, to int) {
 	f.hide(from, to)
 	if from >= to {
 		return
@@ -43,63 +43,59 @@ var quotedEscapes = strings.NewReplacer(`'\''`, `'`, `'"'"'`, `'`, `\\`, `\`, `\
 // recognise remembers a value, unless hiding it everywhere would hide ordinary
 // words: those of a stock password, or of a name such as wrong_password.
 func (f *finder) recognise(content string) {
-	if len(content) < minSecret || isStock(content) || strings.Contains(content, maskStart) {
+	if len(content) < minSecret || isStockPassword(content) || strings.Contains(content, maskStart) {
 		return
 	}
-	if !isGenerated(content) && (isMessage(content) || !some(content, scan.IsDigit) && len(content) < 16 && secrecyOf(content) != public) {
+	if !isGenerated(content) && (isMessage(content) || !some(content, scan.IsDigit) && len(content) < 16 && secrecyOf(content) != publicName) {
 		return
 	}
 	if !slices.Contains(f.recognised[max(0, len(f.recognised)-8):], content) {
-		f.recognised = append(f.recognised, content)
+		// A copy does not keep the whole text in memory.
+		f.recognised = append(f.recognised, strings.Clone(content))
 	}
 }
 
-// clues are the words of which each line with a value to remember has one, unless it has an @.
-var clues = sync.OnceValue(func() *wordSet {
-	return newWordSet(slices.Concat(stems, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl", "sqlplus", "'-u'", "432:", ":*:"})...)
+// searchWords pick the lines that are worth a closer look. Each line with a value to remember has one of them, or an @.
+var searchWords = sync.OnceValue(func() *wordSet {
+	return newWordSet(slices.Concat(labelWords, programsWithPasswords(), []string{"telegram.", "hooks.slack", "eyj", "curl", "sqlplus", "'-u'", "432:", ":*:"})...)
 })
 
 // recogniseIn returns the labelled values in text.
 func recogniseIn(text string) (values []string) {
-	for passage := range aroundClues(withoutColour(text)) {
+	for passage := range aroundSearchWords(withoutColour(text)) {
 		f := finder{text: passage}
 		if len(passage) > longToken || strings.Contains(passage, "Bearer ") {
-			f.tokens()
+			f.findTokens()
 		}
-		f.urlCredentials()
-		f.labelledValues()
-		f.flagValues()
-		f.listedArguments()
-		f.pgpassLines()
-		for _, content := range f.recognised {
-			values = append(values, strings.Clone(content))
-		}
+		f.findURLCredentials()
+		f.findLabelledValues()
+		f.findFlagValues()
+		f.findListedArguments()
+		f.findPgpassLines()
+		values = append(values, f.recognised...)
 	}
 	return values
 }
 
-// recogniseInManifests returns the values of the Kubernetes Secrets in text, whose lines have no clue of their own.
-func recogniseInManifests(text string) (values []string) {
+// recogniseInManifests returns the values of the Kubernetes Secrets in text, whose lines have no search word.
+func recogniseInManifests(text string) []string {
 	if len(manifestStarts(text)) == 0 {
 		return nil
 	}
 	f := finder{text: withoutColour(text)}
-	f.kubernetesSecrets()
-	for _, content := range f.recognised {
-		values = append(values, strings.Clone(content))
-	}
-	return values
+	f.findKubernetesSecrets()
+	return f.recognised
 }
 
-// aroundClues yields each run of lines that have a clue, with the line after it,
+// aroundSearchWords yields each run of lines that have a search word or an @, with the line after it,
 // since a value may stand below its label.
-func aroundClues(text string) iter.Seq[string] {
+func aroundSearchWords(text string) iter.Seq[string] {
 	word, at := -1, -1
-	// clueFrom returns the offset of the next clue, or len(text). It keeps its last
+	// nextFrom returns the offset of the next of those, or len(text). It keeps its last
 	// finds, so that no part of the text is searched twice.
-	clueFrom := func(from int) int {
+	nextFrom := func(from int) int {
 		if word < from {
-			if word = clues().next(text, from); word < 0 {
+			if word = searchWords().next(text, from); word < 0 {
 				word = len(text)
 			}
 		}
@@ -110,11 +106,11 @@ func aroundClues(text string) iter.Seq[string] {
 		return min(word, at)
 	}
 	return func(yield func(string) bool) {
-		for clue := clueFrom(0); clue < len(text); {
-			from, to := strings.LastIndexByte(text[:clue], '\n')+1, clue+1
-			for clue < to {
-				done := lineEnd(text, clue)
-				to, clue = lineEnd(text, scan.Skip(text, done, isBlank)), clueFrom(done)
+		for found := nextFrom(0); found < len(text); {
+			from, to := strings.LastIndexByte(text[:found], '\n')+1, found+1
+			for found < to {
+				done := lineEnd(text, found)
+				to, found = lineEnd(text, scan.Skip(text, done, isBlank)), nextFrom(done)
 			}
 			if !yield(text[from:to]) {
 				return

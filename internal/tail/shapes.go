@@ -30,12 +30,12 @@ var shapeStarts = sync.OnceValue(func() *wordSet {
 	return newWordSet(prefixes...)
 })
 
-// A token says what it is wherever it stands. One that is longer than longToken
-// is remembered all the same, since a tail may cut its start off.
+// A token is known by its prefix, so it need not be remembered. One that is longer
+// than longToken is, since a tail may cut its prefix off.
 const longToken = 1 << 10
 
-// tokens finds the well-known shapes, and bearer tokens outside a header.
-func (f *finder) tokens() {
+// findTokens finds the well-known shapes, and bearer tokens outside a header.
+func (f *finder) findTokens() {
 	text, starts := f.text, shapeStarts()
 	const shortest = 16
 	for i := 0; i+shortest <= len(text); i++ {
@@ -69,8 +69,8 @@ func (f *finder) tokens() {
 	}
 	for i := range occurrences(text, "Bearer ") {
 		from := i + len("Bearer ")
-		if to := scan.Skip(text, from, isDottedToken); to-from >= 16 && looksRandom(text[from:to]) {
-			f.hideValue(from, to)
+		if to := scan.Skip(text, from, isDottedToken); to-from >= 16 && hasMixedCharacters(text[from:to]) {
+			f.hideAndRemember(from, to)
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (s shape) matchGenerated(text string, at int) (end int, ok bool) {
 	accept := func(b byte) bool { return isDottedToken(b) || b == '~' }
 	rest := text[from:min(len(text), from+512)]
 	rest = rest[:scan.Skip(rest, 0, accept)]
-	if len(rest) < s.minRest || !isGenerated(rest[:s.minRest]) || isWords(rest) || !isAlnum(rest[0]) && !isAlnum(rest[1]) {
+	if len(rest) < s.minRest || !isGenerated(rest[:s.minRest]) || isMostlyWords(rest) || !isAlnum(rest[0]) && !isAlnum(rest[1]) {
 		return 0, false
 	}
 	if every(s.prefix, isAlnum) && at > 0 && (text[at-1] == '+' || text[at-1] == '/' || text[at-1] == '-') {

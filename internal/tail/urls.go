@@ -15,23 +15,23 @@ var webhookPaths = []string{
 	"discord.com/api/webhooks/", "discordapp.com/api/webhooks/", "api.telegram.org/bot",
 }
 
-// urlCredentials finds scheme://user:password@, scheme://token@, user:password@tcp(host)
+// findURLCredentials finds scheme://user:password@, scheme://token@, user:password@tcp(host)
 // and the secret paths of chat webhooks.
-func (f *finder) urlCredentials() {
+func (f *finder) findURLCredentials() {
 	text := f.text
 	for i := range occurrences(text, "://") {
 		from := i + len("://")
 		f.userInfo(from)
 		for _, hook := range webhookPaths {
 			if strings.HasPrefix(text[from:], hook) {
-				f.hideValue(from+len(hook), scan.Skip(text, from+len(hook), func(b byte) bool { return isToken(b) || b == ':' }))
+				f.hideAndRemember(from+len(hook), scan.Skip(text, from+len(hook), func(b byte) bool { return isToken(b) || b == ':' }))
 			}
 		}
 	}
 	// Each team has a host of its own here.
 	const teams = ".webhook.office.com/webhookb2/"
 	for i := range occurrences(text, teams) {
-		f.hideValue(i+len(teams), scan.Skip(text, i+len(teams), func(b byte) bool { return isToken(b) || b == '@' }))
+		f.hideAndRemember(i+len(teams), scan.Skip(text, i+len(teams), func(b byte) bool { return isToken(b) || b == '@' }))
 	}
 	for at := range occurrences(text, "@") {
 		f.loginBefore(at)
@@ -46,9 +46,9 @@ func (f *finder) oracleLogin(at int) {
 	line := restOfLine(f.text[:min(len(f.text), at+maxCommandLen)], at)
 	for word := range strings.FieldsSeq(line) {
 		user, rest, _ := strings.Cut(word, "/")
-		if end := strings.LastIndexByte(rest, '@'); end > 0 && !strings.HasPrefix(user, "@") && !isSetting(rest[:end]) {
+		if end := strings.LastIndexByte(rest, '@'); end > 0 && !strings.HasPrefix(user, "@") && !isPlaceholder(rest[:end]) {
 			from := at + strings.Index(line, word) + len(user) + len("/")
-			f.hideValue(from, from+end)
+			f.hideAndRemember(from, from+end)
 			return
 		}
 	}
@@ -66,11 +66,11 @@ func (f *finder) userInfo(from int) {
 	if strings.HasPrefix(line[colon:], ":") {
 		end = start + passwordEnd(line[:colon], line[start:])
 	}
-	if (hasAt || end >= start) && len(user) >= 16 && looksRandom(user) && !strings.ContainsAny(user, ".,") {
-		f.hideValue(from, from+len(user))
+	if (hasAt || end >= start) && len(user) >= 16 && hasMixedCharacters(user) && !strings.ContainsAny(user, ".,") {
+		f.hideAndRemember(from, from+len(user))
 	}
-	if end > start && !isSetting(line[start:end]) {
-		f.hideValue(from+start, from+end)
+	if end > start && !isPlaceholder(line[start:end]) {
+		f.hideAndRemember(from+start, from+end)
 	}
 }
 
@@ -105,7 +105,7 @@ func passwordEnd(user, rest string) int {
 func isAfterHost(between string) bool {
 	host := scan.Skip(between, 0, func(b byte) bool { return isWord(b) || b == '.' || b == ':' })
 	return host >= 2 && strings.ContainsAny(between[host:], " \t\"'/,") && strings.IndexByte(" \t\"'/,?)", between[host]) >= 0 &&
-		(host >= pieceLen && !isGenerated(between[:host]) || len(between) >= pieceLen && readsOn(between) || strings.Contains(between[:host], ":") && scan.IsDigit(between[host-1]) && scan.IsDigit(between[host-2]))
+		(host >= pieceLen && !isGenerated(between[:host]) || len(between) >= pieceLen && continuesAsText(between) || strings.Contains(between[:host], ":") && scan.IsDigit(between[host-1]) && scan.IsDigit(between[host-2]))
 }
 
 // loginBefore hides the password in user:password@host, where no scheme comes before it.
@@ -119,7 +119,7 @@ func (f *finder) loginBefore(at int) {
 	}
 	near := max(0, at-256)
 	from := near + scan.SkipBack(text[near:], at-near, isVisible)
-	// A password with spaces in it makes the words before the last one odd too.
+	// A password with spaces in it may have begun some words earlier.
 	for driver && from > near+1 && text[from-1] == ' ' {
 		previous := near + scan.SkipBack(text[near:], scan.SkipBack(text, from, scan.IsSpace)-near, isVisible)
 		if user, _, ok := strings.Cut(text[from:at], ":"); ok && len(user) >= 3 && !isGenerated(user) || previous == from {
@@ -133,8 +133,8 @@ func (f *finder) loginBefore(at int) {
 	}
 	for colon := range occurrences(login, ":") {
 		if content := login[colon+1:]; colon > 0 && isAlnum(login[colon-1]) {
-			if !isSetting(content) && (driver || isSurelyGenerated(content) && !strings.HasSuffix(login[:colon], "mailto")) {
-				f.hideValue(from+colon+1, at)
+			if !isPlaceholder(content) && (driver || isSurelyGenerated(content) && !strings.HasSuffix(login[:colon], "mailto")) {
+				f.hideAndRemember(from+colon+1, at)
 			}
 			return
 		}

@@ -13,14 +13,14 @@ const maxValueLen = 4 << 10
 type value struct {
 	from, to int
 	quoted   bool
-	// guessed is set when no quote looked like the closing one, and the last was taken.
-	guessed bool
+	// endGuessed is set when no quote looked like the closing one, and the last was taken.
+	endGuessed bool
 }
 
-// passedOver returns the end of a long value that is no secret, or 0. Looking
-// inside it again for each name in it would take quadratic time.
-func (v value) passedOver() int {
-	if v.to-v.from > 512 && (!v.quoted || v.guessed) {
+// endIfLong returns the end of a long value that is no secret, or 0. The search goes on
+// from there, since looking inside it again for each name in it would take quadratic time.
+func (v value) endIfLong() int {
+	if v.to-v.from > 512 && (!v.quoted || v.endGuessed) {
 		return v.to
 	}
 	return 0
@@ -117,7 +117,7 @@ func (l label) quotedValue(text string, from int, quote string) value {
 			}
 		}
 		escaped := backslashed || i < escapeEnd
-		if !escaped && (isNextField(after) || len(after) <= maxClosers && (after == "" || !isAlnum(after[0])) && !strings.Contains(after, quote) || onlyCloses(after) || scan.HasAnyPrefix(after, ", ", " -", " + ", " % ", " >> ", " > ") || !isAlnum(after[0]) && readsOn(after)) {
+		if !escaped && canFollowClosingQuote(after, quote) {
 			return value{from: from, to: from + i, quoted: true}
 		}
 		last = i
@@ -125,7 +125,18 @@ func (l label) quotedValue(text string, from int, quote string) value {
 	if end := l.bareEnd(text, scan.Skip(text, from, scan.IsSpace)); last < 0 || end > from+last+len(quote) {
 		return value{from: from, to: end}
 	}
-	return value{from: from, to: from + last, quoted: true, guessed: true}
+	return value{from: from, to: from + last, quoted: true, endGuessed: true}
+}
+
+// canFollowClosingQuote accepts the end of a line, another field or argument, and ordinary text.
+func canFollowClosingQuote(after, quote string) bool {
+	switch {
+	case isOnlyClosingMarks(after), isNextField(after), scan.HasAnyPrefix(after, ", ", " -", " + ", " % ", " >> ", " > "):
+		return true
+	case isAlnum(after[0]):
+		return false
+	}
+	return len(after) <= maxClosers && !strings.Contains(after, quote) || continuesAsText(after)
 }
 
 // bareEnd returns where a value without quotes ends.
@@ -133,10 +144,10 @@ func (l label) bareEnd(text string, start int) int {
 	if start == len(text) || isBlank(text[start]) {
 		return start
 	}
-	if phrase := restOfLine(text, start); l.level == password && l.startsLine(text) && isPassphrase(phrase) {
+	if phrase := restOfLine(text, start); l.level == passwordName && l.startsLine(text) && isPassphrase(phrase) {
 		return start + len(phrase)
 	}
-	if end := scan.Skip(text, start+1, isLower); end-start >= 3 && scan.IsLetter(text[start]) && strings.HasPrefix(text[end:], " ") && surprise(text[start:end]) < 5 && l.separator != ';' {
+	if end := scan.Skip(text, start+1, isLower); end-start >= 3 && scan.IsLetter(text[start]) && strings.HasPrefix(text[end:], " ") && costPerChar(text[start:end]) < maxFirstWordCost && l.separator != ';' {
 		return end
 	}
 	for i := start + 1; i < len(text); i++ {
@@ -163,7 +174,7 @@ func (l label) bareEnd(text string, start int) int {
 		case closers <= maxClosers && closers < len(rest) && scan.IsSpace(rest[closers]):
 			// In a connection string, a value runs on to the next semicolon.
 			inConnection := l.separator == ';' && closers == 0 && strings.Contains(rest, ";") && !strings.Contains(rest[:strings.IndexByte(rest, ';')], "=")
-			if !inConnection && (isNextField(rest) || len(rest) <= maxClosers+1 || readsOn(rest[closers:])) {
+			if !inConnection && (isNextField(rest) || len(rest) <= maxClosers+1 || continuesAsText(rest[closers:])) {
 				return i
 			}
 		}
@@ -176,7 +187,7 @@ const maxClosers = 3
 
 func isCloser(b byte) bool { return strings.IndexByte(",;)]}>\"'`", b) >= 0 }
 
-func onlyCloses(rest string) bool {
+func isOnlyClosingMarks(rest string) bool {
 	return every(rest, func(b byte) bool { return strings.IndexByte(",;)]}>/. \t", b) >= 0 })
 }
 
@@ -200,19 +211,19 @@ func isNextField(rest string) bool {
 	if end+1 == len(rest) || strings.Contains(rest[:from], "&") && from > 1 {
 		return false
 	}
-	// A short name turns up inside generated values, so what follows has to bear it out.
-	return len(name) >= 6 && !isGenerated(name) || scan.IsSpace(rest[from-1]) && (len(name) >= 4 && surprise(name) < 5.5 || name == "id" || name == "ip") ||
-		len(name) >= 2 && some(name, scan.IsLetter) && surprise(name) < 6 && readsOn(rest[from:])
+	// A short name turns up inside generated values, so it counts only if ordinary text follows it.
+	return len(name) >= 6 && !isGenerated(name) || scan.IsSpace(rest[from-1]) && (len(name) >= 4 && costPerChar(name) < maxFieldNameCost || name == "id" || name == "ip") ||
+		len(name) >= 2 && some(name, scan.IsLetter) && costPerChar(name) < maxShortNameCost && continuesAsText(rest[from:])
 }
 
-// readsOn reports whether text goes on as words or code do.
-func readsOn(rest string) bool {
-	const sample, maxSurprise = 20, 5.3
+// continuesAsText reports whether text goes on as words or code do.
+func continuesAsText(rest string) bool {
+	const sample = 20
 	rest = strings.TrimLeft(rest, " \t")
 	if rest == "" || rest == "|" || isPlaceInFile(strings.TrimPrefix(rest, "(")) || scan.HasAnyPrefix(rest, "&& ", "|| ", "| ", "// ", "HTTP/") {
 		return true
 	}
 	rest = strings.TrimPrefix(rest, "# ")
 	word, _, _ := strings.Cut(rest[:min(len(rest), sample)], " ")
-	return surprise(rest[:min(len(rest), sample)]) <= maxSurprise && (len(word) < 4 || oddity(word) < 8)
+	return costPerChar(rest[:min(len(rest), sample)]) <= maxProseCost && (len(word) < 4 || randomness(word) < surelyGenerated)
 }

@@ -36,7 +36,7 @@ func (w *window) last(want int) (raw string, cut bool, err error) {
 	return string(all[max(0, len(all)-want):]), w.start > 0 || len(all) > want, nil
 }
 
-// grow reads backwards until the window holds want bytes, or the effort is spent.
+// grow reads backwards until the window holds want bytes, or it has gone back maxLookBack.
 func (w *window) grow(want int) error {
 	for w.kept < want && w.start > 0 && w.size-w.start < maxLookBack {
 		n := int(min(w.start, max(firstWindow, min(2*(w.size-w.start), maxChunk))))

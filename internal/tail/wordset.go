@@ -8,10 +8,10 @@ import (
 	"github.com/rouse/rouse/internal/scan"
 )
 
-// stems are in every name that secrecyOf takes for a secret's, and in the words
-// that come before a secret in a sentence or a command. Searching for them first
-// spares nearly all output any closer look.
-var stems = []string{
+// labelWords are in every name that secrecyOf takes for a secret's, and in the words
+// that come before a secret in a sentence or a command. Most output has none
+// of them, so searching for them first saves most of the work.
+var labelWords = []string{
 	"pass", "pwd", "_pw", "-pw", "pw=", "pw:", "pw'", `pw"`, "pw ",
 	"secret", "token", "key", "auth", "_pat", "-pat", "jwt", "cookie", "cred", "sig", "dsn", "webhook", "bearer", "identified",
 }
@@ -40,7 +40,7 @@ func newWordSet(words ...string) *wordSet {
 }
 
 // The sets are built on first use, since most runs of starter mask nothing.
-var stemSet = sync.OnceValue(func() *wordSet { return newWordSet(stems...) })
+var labelWordSet = sync.OnceValue(func() *wordSet { return newWordSet(labelWords...) })
 
 func (s *wordSet) mayStart(t trigram) bool { return s.starts[t%trigrams] }
 
@@ -59,7 +59,7 @@ func (s *wordSet) next(text string, from int) int {
 		if skipped < 0 {
 			return -1
 		}
-		if from += skipped; saysATestPassed(text, from) {
+		if from += skipped; isWordForPassedTest(text, from) {
 			continue
 		}
 		for _, word := range s.words {
@@ -82,9 +82,9 @@ func (s *wordSet) firstStart(text string) int {
 	return -1
 }
 
-// saysATestPassed spots the commonest words that hold a stem and name no secret.
+// isWordForPassedTest spots the commonest words that hold one of labelWords and name no secret.
 // Every line of a long test log may have one, so they must cost little.
-func saysATestPassed(text string, at int) bool {
+func isWordForPassedTest(text string, at int) bool {
 	if !scan.HasAnyPrefix(text[at:], "PASS", "pass", "Pass") || at > 0 && isWord(text[at-1]) {
 		return false
 	}
