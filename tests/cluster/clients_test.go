@@ -47,7 +47,7 @@ func TestTemporalsOwnClients(t *testing.T) {
 		}
 		start("hello", `{"argv": ["echo", "hello"]}`)
 		ended, _ := result("hello")
-		require.Equal(t, "succeeded (exit 0): echo hello [applicable]", ended.Headline())
+		require.Equal(t, "succeeded (exit 0): echo hello [not checked]", ended.Headline())
 		require.Equal(t, "hello", ended.Tail)
 		require.Equal(t, "hello", h.Notice("hello", task.NoticeResult).Task.Tail)
 

@@ -44,7 +44,7 @@ func TestCommands(t *testing.T) {
 			for _, key := range []string{"id", "title", "argv", "dir", "log", "state", "outcome", "tail"} {
 				require.Contains(t, ended, key)
 			}
-			require.Regexp(t, `^\{\s*"class": ?"applicable",\s*"reasons": ?\[\],\s*"as_of": ?"[^"]+"\s*\}$`, string(ended["verdict"]))
+			require.Regexp(t, `^\{\s*"class": ?"applicable",\s*"reasons": ?\[\],\s*"checked": ?\[\],\s*"as_of": ?"[^"]+"\s*\}$`, string(ended["verdict"]))
 		},
 		"a result is unread until it is shown": func(t *testing.T, h *rig.Home) {
 			id := h.Done(h.Run("--", "true")).ID

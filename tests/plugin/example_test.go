@@ -51,7 +51,7 @@ func Example_newPlugin() {
 	fmt.Println(notice.Task.Headline())
 	fmt.Println(notice.Task.Tail)
 	// Output:
-	// succeeded: Count the rows [applicable]
+	// succeeded: Count the rows [not checked]
 	// 42 rows
 }
 
