@@ -136,7 +136,7 @@ func (c *Client) withRestart(ctx context.Context, t task.Task, described *workfl
 	}
 	if t.Restarts > maxRestarts {
 		t.Outcome = cmp.Or(t.Outcome, &task.Outcome{Kind: task.Lost, EndedAt: time.Now().UTC()})
-		t.Verdict = cmp.Or(t.Verdict, new(envelope.Classify(envelope.Delta{envelope.Doubt(task.ByStuck)})))
+		t.Verdict = cmp.Or(t.Verdict, new(t.Envelope.Verdict(envelope.Delta{envelope.Doubt(task.ByStuck)})))
 		issued := task.Issued{ID: t.NextNoticeID(t.Untold), Kind: t.Untold, Sends: []task.Send{{Channel: task.Inbox, State: task.SendDelivered}}}
 		t.State, t.Untold, t.Notices = task.Done, "", append(slices.Clip(t.Notices), issued)
 	}

@@ -83,6 +83,8 @@ func Advice(j Judgement) string {
 	next := "Rerun it only if the job depends on that, then carry on."
 	if j.Task.Verdict.OnlyDoubt() {
 		next = "No change was found, and none is ruled out. " + rerunIfChanged
+	} else if j.Task.SkipsFiles() || len(j.Task.Verdict.Gaps()) > 0 {
+		next = "Rerun it only if the job depends on that, or on a file that you have changed: its files were not all checked."
 	} else if outcome != task.Succeeded && outcome != task.Ended {
 		next = "Rerun it only if the job depends on that. Otherwise the failure still stands."
 	}
@@ -103,10 +105,12 @@ func adviceOnUnchanged(t task.Task) string {
 		return lead + "No files were checked. " + rerunIfChanged
 	case len(checked) == 0:
 		return lead + "Nothing was checked. " + rerunIfChanged
+	case t.SkipsFiles() && !t.Failed():
+		return lead + unchanged + ", so carry on, unless it depends on files too. No files were checked."
 	case t.SkipsFiles():
 		return lead + unchanged + ". No files were checked. " + rerunIfChanged
 	case len(t.Verdict.Gaps()) > 0:
-		return lead + unchanged + ", but a directory that the job works in was not checked. " + rerunIfChanged
+		return lead + unchanged + ", but that is not all that the job may have read. " + rerunIfChanged
 	case t.Outcome.Kind == task.Succeeded || t.Outcome.Kind == task.Ended:
 		return lead + unchanged + ", so carry on."
 	default:
@@ -159,6 +163,9 @@ func plainReason(change envelope.Change) string {
 	}
 	switch change.Kind {
 	case envelope.Workspace:
+		if change.Code == envelope.DirectoryGone {
+			return "the directory is gone"
+		}
 		if change.Code != envelope.Described && isPlainName(change.Subject) {
 			return change.Reason
 		}

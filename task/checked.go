@@ -51,18 +51,20 @@ func (t Task) VerdictLabel() string {
 	return string(t.Verdict.Class)
 }
 
-// CheckedLines says what the verdict rests on, and what it leaves out. A verdict
-// that has found a change speaks through its reasons, and lists no checks.
+// CheckedLines says what the verdict rests on, and what it leaves out. A verdict that has found a
+// change speaks through its reasons, and lists its checks only if they reach into another work tree.
 func (t Task) CheckedLines() []string {
 	if !t.hasVerdictToShow() {
 		return nil
 	}
 	var lines, words []string
+	elsewhere := false
 	for _, check := range t.Checked() {
+		elsewhere = elsewhere || check.Code == envelope.TreeFiles && !strings.HasPrefix(t.Dir+"/", check.Subject+"/")
 		words = append(words, check.What)
 	}
 	unchanged := t.Verdict.Class == envelope.Applicable || t.Verdict.OnlyCleared()
-	if unchanged && len(words) > 0 {
+	if (unchanged || elsewhere) && len(words) > 0 {
 		lines = append(lines, "Checked: "+strings.Join(words, "; ")+".")
 	}
 	switch {

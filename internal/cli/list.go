@@ -78,7 +78,7 @@ func (a *app) printTable(tasks []task.Task) {
 			ran = t.Outcome.Elapsed().String()
 		}
 		if t.Verdict != nil {
-			verdict = string(t.Verdict.Class)
+			verdict = t.VerdictLabel()
 		}
 		if t.Verdict != nil && !t.ApplyIsOver() {
 			// A row is history. `show` checks the verdict again.

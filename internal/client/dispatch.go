@@ -183,6 +183,9 @@ func (c Client) Rerun(ctx context.Context, id string, ask Ask) (api.Dispatched, 
 	} else if err != nil {
 		return api.Dispatched{}, fmt.Errorf("task %s cannot be run again, as its input cannot be read: %w", t.ID, err)
 	}
+	if _, err := os.Stat(request.Spec.Dir); errors.Is(err, os.ErrNotExist) {
+		return api.Dispatched{}, task.Refuse(fmt.Errorf("task %s cannot be run again, as the directory is gone: %s. Give its command to `starter run` in another", t.ID, request.Spec.Dir))
+	}
 	session := cmp.Or(c.Session(ask.Spec.Session, ask.Agent), request.Spec.Session)
 	ask.Spec, ask.NoWake = request.Spec, request.NoWake
 	ask.Spec.ID, ask.Spec.Session, ask.Spec.After = "", session, nil

@@ -18,6 +18,7 @@ import (
 	"github.com/rouse/rouse/internal/handover"
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/session"
+	"github.com/rouse/rouse/internal/workspace"
 	"github.com/rouse/rouse/task"
 )
 
@@ -135,7 +136,7 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 		return task.Task{}, ctx.Err()
 	}
 	t = rouse.Conceal(d.host, t)
-	t.Project = projectOf(t.Dir)
+	t.Project = workspace.Project(t.Dir)
 	t.Origin, t.Log, t.Workflow, t.Queue = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID), ""
 	if t.On == "" {
 		t.Placement = &task.Placement{Queue: d.TaskQueue()}

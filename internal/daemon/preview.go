@@ -18,6 +18,7 @@ import (
 	"github.com/rouse/rouse/internal/home"
 	"github.com/rouse/rouse/internal/program"
 	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/workspace"
 	"github.com/rouse/rouse/task"
 )
 
@@ -58,7 +59,7 @@ func (d *Daemon) compare(ctx context.Context, t task.Task, files []string, maske
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
 	defer cancel()
 	dir, _ := filepath.EvalSymlinks(t.Dir)
-	root, found := repositoryOf(dir)
+	root, found := workspace.Root(dir)
 	if !found {
 		return "", ""
 	}

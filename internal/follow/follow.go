@@ -8,6 +8,7 @@ import (
 	"encoding/base32"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -74,7 +75,7 @@ func track(ctx context.Context, worker client.Client, event agents.Event, job jo
 	defer cancel()
 	_, err := worker.Dispatch(ctx, client.Ask{NoWake: true, Spec: task.Spec{
 		ID: taskID(event.Tool.ID), Session: worker.Session("", caller), Adopted: process,
-		Argv: []string{job.command}, Shell: true, Dir: workDir(job.command, event.Dir), Why: job.description,
+		Argv: []string{job.command}, Shell: true, Dir: workDir(job.command, event.Dir, worker.Env), Why: job.description,
 		// Servers and watchers are put in the background too, and are quiet for hours.
 		NoStall: true,
 	}})
@@ -83,17 +84,11 @@ func track(ctx context.Context, worker client.Client, event agents.Event, job jo
 
 // workDir is where the job does its work. Claude Code has no argument for that, so
 // its commands often begin with cd, which may lead into another repository.
-func workDir(command, cwd string) string {
-	lastDir := func(from string) string {
-		parts := cmdline.Read([]string{command}, true, from).Parts
-		if len(parts) == 0 {
-			return ""
-		}
-		return parts[len(parts)-1].Dir
-	}
+func workDir(command, cwd string, env program.Env) string {
+	from := func(dir string) cmdline.Places { return cmdline.FindPlaces([]string{command}, true, dir, env) }
 	// The command must mean the same from there, for `starter rerun`.
-	if dir := lastDir(cwd); dir != "" && lastDir(dir) == dir {
-		return program.ExistingDir(dir, cwd)
+	if places := from(cwd); len(places.Dirs) > 0 && !places.Unknown && slices.Equal(from(places.Dirs[0]).Dirs, places.Dirs) {
+		return program.ExistingDir(places.Dirs[0], cwd)
 	}
 	return cwd
 }

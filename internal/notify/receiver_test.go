@@ -134,7 +134,7 @@ func ended(id string, exitCode int, output string) task.Task {
 	return task.Task{
 		Log: "/state/log", Origin: task.FromStarter,
 		Spec: task.Spec{ID: task.ID(id), Title: "train"}, State: task.Delivering, Tail: output,
-		Outcome: &task.Outcome{Kind: kind, ExitCode: &exitCode}, Verdict: &envelope.Verdict{Class: envelope.Applicable},
+		Outcome: &task.Outcome{Kind: kind, ExitCode: &exitCode}, Verdict: &envelope.Verdict{Class: envelope.Applicable, Checked: []envelope.Check{{Kind: envelope.Workspace, What: "the files"}}},
 	}
 }
 

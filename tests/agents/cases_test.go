@@ -181,7 +181,7 @@ func testCompactionAndWords(t *testing.T, agent agents.Name) {
 		line, _, _ := strings.Cut(rest, "\n")
 		return line
 	}
-	assert.Contains(t, lineAbout(failing.ID), "failed (exit 1). Verdict: applicable. Nothing that it depends on has changed, so the failure still stands.")
+	assert.Contains(t, lineAbout(failing.ID), "failed (exit 1). Verdict: not checked. No files were checked.")
 	assert.Contains(t, lineAbout(neverRun.ID), "not started. It never ran, so find out why. Read")
 	assert.NotContains(t, w.user.Notice(neverRun.ID, task.NoticeResult).Text, "applicable")
 	assert.NotContains(t, w.Model.Await("- Task "+string(failing.ID)).Body, output)

@@ -109,7 +109,7 @@ func realNtfy(t *testing.T, shared *rig.Home) {
 	require.Equal(t, []string{"inbox", "ntfy"}, reached(h.Done(id)))
 
 	got := call[ntfyMessage](t, http.MethodGet, "http://"+host+"/"+topic+"/json?poll=1", "")[0]
-	require.Equal(t, "❌ failed (exit 3): train 日本語 [applicable]", got.Title)
+	require.Equal(t, "❌ failed (exit 3): train 日本語 [not checked]", got.Title)
 	require.Regexp(t, `(?s)^Last line: accuracy 0.93\n.*日本語\naccuracy 0.93\n.*starter show `+string(id)+`$`, got.Message)
 	require.Equal(t, 4, got.Priority)
 }
@@ -155,7 +155,7 @@ func realMailpit(t *testing.T, shared *rig.Home) {
 		Subject, Text, HTML, Username string
 		To                            []struct{ Address string }
 	}](t, http.MethodGet, "http://"+web+"/api/v1/message/latest", "")[0]
-	require.Equal(t, "✅ succeeded (exit 0): train 日本語 [applicable]", letter.Subject)
+	require.Equal(t, "✅ succeeded (exit 0): train 日本語 [not checked]", letter.Subject)
 	require.Contains(t, letter.Text, "😀 _x_ <b> <!channel> @everyone")
 	require.Contains(t, letter.Text, "\naccuracy 0.93")
 	require.Equal(t, []string{"me", "me+jobs@example.com", ""}, []string{letter.Username, letter.To[0].Address, letter.HTML})

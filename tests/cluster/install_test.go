@@ -61,7 +61,7 @@ func runsTheReadmesTask(t *testing.T, bin string) {
 	succeed(t, h, filepath.Join(bin, "starter"), "run", "--id", "readme", "--wait", "--", "git", "log", "-1", "--oneline")
 	notice := h.Notice("readme", task.NoticeResult)
 	require.Equal(t, strings.TrimSpace(h.Shell("git log -1 --oneline")), notice.Task.Tail)
-	require.Contains(t, notice.Text, "[not checked]")
+	require.Contains(t, notice.Text, "[applicable]")
 	require.Contains(t, h.Processes()[h.WorkerPID()], bin)
 }
 

@@ -18,7 +18,7 @@ import (
 func wakingHome(t *testing.T) *rig.Home {
 	t.Helper()
 	h := rig.New(t)
-	h.Configure("wake:\n  command: " + rig.Sh(`cat >> '`+h.Path("wakes")+`'`))
+	h.Configure("wake:\n  command: " + rig.Sh(`cat >> '`+h.Path("wakes")+`'; echo acknowledged`))
 	return h
 }
 
@@ -64,6 +64,7 @@ func TestTheWorkspaceIsTheTreeThatTheJobWorksIn(t *testing.T) {
 			verdict(u.T, done, envelope.Advisory, "code changed")
 			require.Len(u.T, done.Verdict.Checked, 1)
 			assert.Equal(u.T, other.Work, done.Verdict.Checked[0].Subject)
+			assert.Contains(u.T, done.Account(), "Checked: the files of "+filepath.Base(other.Work))
 		}
 	}
 	all["an argument that names a file in another tree adds that tree"] = func(u user) {

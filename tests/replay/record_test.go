@@ -84,7 +84,7 @@ func TestRecord(t *testing.T) {
 	moves, wait := task.Contract{Depends: []string{"moves"}}, []string{"wait"}
 	applies, reports, wakes := task.Delivery{Apply: "it"}, task.Delivery{Report: true}, task.Delivery{Wake: true}
 	all := map[string]path{
-		"plain":              {proof: "[applicable]"},
+		"plain":              {proof: "[not checked]"},
 		"advisory":           {spec: task.Spec{Contract: moves}, proof: "[advisory]"},
 		"discard":            {spec: task.Spec{Contract: task.Contract{Requires: []string{"moves"}}, Delivery: wakes}, proof: "[discard]"},
 		"report":             {spec: task.Spec{Delivery: reports}, proof: "There are 42 rows."},

@@ -172,7 +172,7 @@ func applicable(a agent) {
 	a.Repo(map[string]string{"code.go": "one"})
 	id := a.shell("exit 3")
 	text := a.wake(1).Text
-	assert.Contains(a.T, text, "failed (exit 3). Verdict: applicable. Nothing that it depends on has changed, so the failure still stands.")
+	assert.Regexp(a.T, `failed \(exit 3\). Verdict: applicable. Nothing that counts has changed in the files of \S+ that git does not ignore, so the failure still stands.`, text)
 
 	a.T.Log("the command that the wake names works as it is, and acknowledges")
 	_, command, _ := strings.Cut(text, "Read the result with: ")
