@@ -52,9 +52,9 @@ func (j job) targets() []string {
 type workspaceSource struct{ *Machine }
 
 func (m workspaceSource) ChangedBetween(ctx context.Context, q rouse.Query, later task.ID) (bool, error) {
-	// With other input, as in `python3 -`, the same command is another job.
-	first, _ := m.home.Task(q.Task.ID).Input()
-	if second, _ := m.home.Task(later).Input(); !bytes.Equal(first, second) {
+	// With other input, as in `python3 -`, the same command is another job. Input that was not kept may have been other.
+	first, firstErr := m.home.Task(q.Task.ID).Input()
+	if second, err := m.home.Task(later).Input(); firstErr != nil || err != nil || !bytes.Equal(first, second) {
 		return false, nil
 	}
 	return m.workspace.ChangedBetween(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since}, later)

@@ -2,13 +2,12 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/internal/program"
 )
 
 // passingVariables are those that a shell, a terminal, a prompt or a tracer changes by
@@ -18,16 +17,23 @@ var passingVariables = []string{
 	"TRACEPARENT", "TRACESTATE", "ATUIN_HISTORY_ID", "STARSHIP_SESSION_KEY", "DIRENV_WATCHES", "__MISE_SESSION",
 }
 
-// settingOf identifies the environment and the branch that a job starts with. It is a
-// digest because the environment is deleted when its task is done. It is empty if git cannot tell the branch.
-func settingOf(ctx context.Context, scope Scope) envelope.Digest {
-	branch, err := Branch(ctx, scope.Dir, scope.Env)
-	if err != nil && !errors.Is(err, task.ErrAbsent) {
-		return ""
+// settingOf identifies the environment and the branches of the work trees that a job starts with.
+// It is a digest because the environment is deleted when its task is done. It is empty if git cannot tell a branch.
+func settingOf(ctx context.Context, env program.Env, parts []part) envelope.Digest {
+	var branches []envelope.Digest
+	for _, p := range parts {
+		if !p.usesGit() {
+			continue
+		}
+		branch, err := Branch(ctx, string(p.Root), env)
+		if err != nil {
+			return ""
+		}
+		branches = append(branches, branch.Digest)
 	}
-	env := slices.DeleteFunc(slices.Sorted(slices.Values(scope.Env)), func(entry string) bool {
+	lasting := slices.DeleteFunc(slices.Sorted(slices.Values(env)), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(passingVariables, name)
 	})
-	return envelope.Sum(fmt.Appendf(nil, "%s %q", branch.Digest, env))
+	return envelope.Sum(fmt.Appendf(nil, "%s %q", branches, lasting))
 }

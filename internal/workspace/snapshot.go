@@ -57,9 +57,6 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 	if err != nil {
 		return err
 	}
-	if scope.Check {
-		j.Setting = settingOf(ctx, scope)
-	}
 	r, err := j.newReport()
 	if err != nil {
 		return err
@@ -131,6 +128,9 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 		}
 	}
 	j.Covers = j.covers(r, scope.Watch, j.takeTargets(r, targets))
+	if scope.Check {
+		j.Setting = settingOf(ctx, scope.Env, j.Parts)
+	}
 	j.Digest, j.Doubt = envelope.Sum(fmt.Append(nil, j.Parts, j.Watch)), r.doubt()
 	return nil
 }

@@ -231,6 +231,18 @@ func TestARerunReplacesAStaleRun(t *testing.T) {
 			older, _ := twice(u, "git checkout -qb faster; "+edit, nil, nil)
 			verdict(u.T, older, envelope.Advisory, "src/auth.go changed")
 		},
+		"nor on another branch of the tree that it enters": func(u user) {
+			there := user{u.For(u.T), u.session}
+			there.Repo(project)
+			u.Repo(project)
+			latch := u.Latch()
+			line := "cd " + there.Work + " && test -e src/fast.go || { " + latch.Wait() + "; }"
+			older := running{u, u.Run("--kind", "check", "--shell", "--", line), latch}
+			latch.Reached()
+			there.Shell("git checkout -qb faster; touch src/fast.go")
+			u.Await(u.Run("--kind", "check", "--shell", "--", line), "settled", task.Task.Settled)
+			assert.Equal(u.T, envelope.Advisory, delivered(older).Verdict.Class)
+		},
 		"not by a run that times out": func(u user) {
 			u.Repo(project)
 			a, _ := start(u, "pytest")
