@@ -35,7 +35,7 @@ func TestACommandThatHidesAnExitCodeIsFound(t *testing.T) {
 
 func TestALineThatKeepsItsExitCodeHasNoCover(t *testing.T) {
 	for _, line := range []string{
-		"", "(", "make", "echo a; echo b | tail", "cd x; rm -rf out; export A=1; make && echo done", "cat in | ./import", "echo 'make | tail'",
+		"", "(", "make | ( )", "make || { }", "make", "echo a; echo b | tail", "cd x; rm -rf out; export A=1; make && echo done", "cat in | ./import", "echo 'make | tail'",
 		"set -euo pipefail; make | tail; echo done", "make || exit 1", "make || { echo broken; exit 1; }", "pkill server || true; make",
 		"make; code=$?; rm tmp; exit $code", `make | tail; exit "${PIPESTATUS[0]}"`, "for p in a b; do make $p || exit; done",
 		"until curl localhost; do sleep 1; done; make", "if [ -f x ]; then make; fi", "bash -ec 'make; echo done'",
