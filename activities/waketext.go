@@ -67,6 +67,8 @@ func Advice(j Judgement) string {
 		return "It did not finish, so there is no result to rely on."
 	case class == envelope.Applicable || j.Task.Verdict.OnlyCleared():
 		return adviceOnUnchanged(j.Task)
+	case j.Delta.OnlyProbableWrites():
+		return "Verdict: advisory (files changed while it ran). The job probably wrote them itself, and that calls for no rerun."
 	}
 	var changes []string
 	for _, change := range j.Delta {
