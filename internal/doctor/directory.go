@@ -18,7 +18,7 @@ func (e exam) directory(ctx context.Context, spec task.Spec) {
 	}
 	// A job may be started by its caller, but a probe is always run by the worker.
 	const list = "/bin/ls > /dev/null"
-	spec.Dir, spec.Contract = dir, task.Contract{NoWorkspace: true, Probes: []string{list}}
+	spec.Dir, spec.Contract = dir, task.Contract{Kind: task.DoctorKind, NoWorkspace: true, Probes: []string{list}}
 	spec.Argv, spec.Delivery = []string{list}, task.Delivery{Notify: []string{task.Inbox}}
 	const fix = "Run `starter daemon stop`, then `starter daemon start` in a terminal that can read it. " +
 		"On macOS, the service needs Full Disk Access for `worker`, in System Settings under Privacy & Security."
