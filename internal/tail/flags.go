@@ -79,7 +79,9 @@ func (f *finder) flagAt(start int) int {
 				from = scan.Skip(text, from, scan.IsSpace)
 			}
 			v := f.argumentAt(l, from)
-			if passwordName.appliesTo(text[v.from:v.to]) && !isFlag(text[v.from:v.to]) {
+			// What is joined to the flag is its value, even if it starts with a dash.
+			isJoined := from == start+len(short)
+			if passwordName.appliesTo(text[v.from:v.to]) && (isJoined || !isFlag(text[v.from:v.to])) {
 				f.hideAndRemember(v.from, v.to)
 			}
 			return v.to

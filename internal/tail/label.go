@@ -191,6 +191,10 @@ func (l *label) findValue(text string) (start int, ok bool) {
 			l.syntax = inData
 		}
 		return sign + 1, true
+	case strings.HasPrefix(text[l.end:], "%5D="):
+		// This is a field of a form, as in user%5Bpassword%5D=.
+		l.syntax, l.separator = inData, '&'
+		return sign + 1, true
 	case strings.HasPrefix(rest, "%3D"):
 		// This is a query inside another one.
 		l.syntax, l.separator = inData, '&'

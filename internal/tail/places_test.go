@@ -95,6 +95,8 @@ func TestGeneratedValuesThatReadLikeWordsAreMasked(t *testing.T) {
 		"##vso[task.setvariable variable=authToken]VALUE": "FSSixirrp8ptr",
 		"::set-output name=adminPassword::VALUE":          `t ,o^rxOWm'gTrb8q>f:Y}9Rv8jr)$XrnQ6"AF`,
 		"aws configure set aws_secret_access_key VALUE":   "sioveltx3297Par",
+		"+ mysql -uapp -p'VALUE' app":                     "-h=!-z__yctgh3gh",
+		"user%5BapiKey%5D=VALUE&commit=Save":              "hsesvAvBUThna",
 		"set -gx CLIENTSECRET 'VALUE'":                    "BAseveTyHLSis",
 		"config: {User:app secret:VALUE Port:5432}":       `xESe2.o\Umab'i&'^U@%.rvGX3|d(Pm@)sL0&R0%dE;pkwmb`,
 	} {
