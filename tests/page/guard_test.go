@@ -126,7 +126,7 @@ func TestPageWithoutABrowser(t *testing.T) {
 		h.Starter("wait", "last")
 		require.Equal(t, "staging\n", h.Read("deployed"))
 		require.NotEqual(t, http.StatusOK, status)
-		_, body := fetch(t, http.MethodGet, inbox, nil, nil)
+		_, body := fetch(t, http.MethodGet, at(inbox, "tasks/"+string(id)), nil, nil)
 		require.Contains(t, body, "<code>starter rerun "+string(id)+"</code>")
 	})
 

@@ -1,0 +1,49 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/task"
+)
+
+func TestClaimsInFilesLetEachTryBeginOnce(t *testing.T) {
+	m, calls := &Machine{home: home.Home(t.TempDir())}, 0
+	target := envelope.Facet{Kind: envelope.Target, Name: "it", Baseline: envelope.Reading{Digest: "0"}}
+	due := task.Task{Spec: task.Spec{ID: "a", Delivery: task.Delivery{Apply: "it", Target: "it"}}, Envelope: envelope.Envelope{target}}
+	target.Name = due.Targets()[0]
+	require.NoError(t, os.MkdirAll(m.home.Task(due.ID).Path(), home.DirMode))
+	try := func(failures int, answer func() error) error {
+		defer func() { _ = recover() }()
+		due.Apply = &task.Apply{State: task.ApplyPending, Failures: failures}
+		open := func(context.Context) rouse.Judgement { return rouse.Judgement{Proceed: true} }
+		return activities.ApplyOnce(t.Context(), fileClaims{m.home}, due, open, func(ctx context.Context, _ task.Task, gate rouse.Gate) error {
+			calls++
+			gate(ctx)
+			return answer()
+		})
+	}
+	fail := func() error { return task.Permanent(errors.New("no")) }
+
+	for range 2 {
+		require.EqualError(t, try(0, fail), "no")
+	}
+	require.Equal(t, 1, calls, "a step that is repeated is no new try")
+
+	require.ErrorIs(t, try(1, func() error { return rouse.ErrConflict }), rouse.ErrConflict)
+	other, err := m.readTarget(t.Context(), rouse.Query{Task: task.Task{Spec: task.Spec{ID: "b"}}, Facet: target, Moment: rouse.AtDelivery})
+	require.NoError(t, err)
+	require.Equal(t, "a", other.Label, "the failed try still counts as a write")
+
+	_ = try(1, func() error { panic("the worker dies") })
+	require.ErrorIs(t, try(1, fail), rouse.ErrCutShort)
+	require.Equal(t, 3, calls)
+}
