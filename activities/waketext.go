@@ -150,6 +150,8 @@ func repeatNote(t task.Task) string {
 
 func applyNote(t task.Task) string {
 	switch {
+	case t.AwaitsDecision() && t.ApplyRan():
+		return " Its apply failed, and it is for the user to decide whether to try that again."
 	case t.AwaitsDecision():
 		return " It was not applied, and waits for the user's decision."
 	case t.Apply != nil:

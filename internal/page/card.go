@@ -175,10 +175,15 @@ func (c card) Notes() []string {
 	if c.AwaitsDecision() || c.ApplyFault() != "" || (c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "")) {
 		rest.Apply = nil
 	}
+	notes := rest.Status()
 	if c.Settled() {
-		return append(rest.Status(), c.CheckedLines()...)
+		notes = append(notes, c.CheckedLines()...)
 	}
-	return rest.Status()
+	if c.AwaitsDecision() && c.ResultFile != nil && c.ResultFile.Missing && c.ResultNote() == "" {
+		// The apply may be a script that reads the file, which its line does not show.
+		notes = append(notes, "The job wrote no $ROUSE_RESULT, and the apply does not get its output.")
+	}
+	return notes
 }
 
 // ProjectList is the address of the tasks in this one's directory.
