@@ -39,7 +39,7 @@ func TestALockScreenShowsTheVerdictAndTheAnswer(t *testing.T) {
 	job.Title = strings.Repeat("long ", 100)
 	m := compose(noticeOf(job), within(400))
 	require.Regexp(t, `^❌ failed \(exit 1\): .{1,60} \[applicable\]$`, m.Title)
-	require.Regexp(t, `^Last line: 3 failed\n\n--- FAIL: TestAuth\n…\n(ok  other/package\n)+3 failed\n\nstarter show k3f9$`, m.Body)
+	require.Regexp(t, `^Last line: 3 failed\nChecked: the files.\n\n--- FAIL: TestAuth\n…\n(ok  other/package\n)+3 failed\n\nstarter show k3f9$`, m.Body)
 	require.True(t, m.Urgent)
 }
 
@@ -48,7 +48,7 @@ func TestALockScreenShowsTheCauseOnItsFirstLine(t *testing.T) {
 	job.Outcome.Cause = "TestAuth: got 401"
 	m := compose(noticeOf(job), within(400))
 	require.Equal(t, "❌ failed (exit 1): train [applicable] — TestAuth: got 401", m.Title)
-	require.Equal(t, "FAIL\n\nstarter show k3f9", m.Body)
+	require.Equal(t, "Checked: the files.\n\nFAIL\n\nstarter show k3f9", m.Body)
 
 	job.Title, job.Outcome.Cause = strings.Repeat("long ", 100), "TestAuth: "+strings.Repeat("very ", 36)+"wrong"
 	m = compose(noticeOf(job), within(600))
@@ -60,7 +60,7 @@ func TestALaterNoticeLeavesTheTailOut(t *testing.T) {
 	job := ended("k3f9", 0, "raw output")
 	job.Report = &task.Report{State: task.ReportDone, Text: "It went well.\n\nShip it."}
 	m := compose(task.Notice{Kind: task.NoticeReport, Text: job.NoticeText(false), Task: job}, within(400))
-	require.Equal(t, "It went well.\n\nShip it.\n\nstarter show k3f9", m.Body)
+	require.Equal(t, "Checked: the files.\n\nIt went well.\n\nShip it.\n\nstarter show k3f9", m.Body)
 }
 
 func TestAStalledJobSaysSo(t *testing.T) {

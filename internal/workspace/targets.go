@@ -82,9 +82,7 @@ func (r *report) compareTargets() error {
 		}
 	}
 	for _, path := range (view{&manifest{}, was}).diff(view{&manifest{}, now}) {
-		if _, known := r.changes[path]; !known {
-			r.compare(path, was[path], now[path])
-		}
+		r.compare(path, was[path], now[path])
 	}
 	return nil
 }

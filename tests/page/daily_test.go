@@ -254,7 +254,8 @@ func outputHoldsStill(t *testing.T, h *rig.Home, b tab) {
 
 	b.value(`((text) => getSelection().setBaseAndExtent(text, text.length - 9, text, text.length))(box.firstChild.firstChild)`)
 	third.Open()
-	b.shows(card(id)+" .chip", "applicable")
+	b.shows(card(id)+" .chip", "not checked")
+	b.shows(card(id)+" .notes", "No files were checked")
 	require.Equal(t, "4999\n5000", b.value("getSelection()"))
 	b.value("getSelection().removeAllRanges()")
 	b.shows(output, "9000")
