@@ -38,6 +38,20 @@ func TestNoWorkerStartsInCodexsSandbox(t *testing.T) {
 		` -c "sandbox_workspace_write.writable_roots=['${ROUSE_HOME%/*}']" --`)
 }
 
+func TestAPipeReachesTheJobWhoeverStartsItsSupervisor(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.Must("daemon", "start")
+	// The first ends all its processes with the command. The worker cannot give the second's namespace to a job.
+	for _, caller := range []string{"bwrap --dev-bind / / --unshare-pid --proc /proc --new-session --die-with-parent", "unshare --mount"} {
+		turn := h.Latch()
+		started := bash(h, "echo piped | "+caller+" starter run --after "+string(h.Run("--shell", turn.Wait()))+" -- tr a-z A-Z")
+		require.Zero(t, started.Code, started.Stderr)
+		turn.Open()
+		require.Contains(t, bash(h, "starter wait "+started.Stdout).Stdout, "PIPED", caller)
+	}
+}
+
 func TestAWorkerStartsInAContainer(t *testing.T) {
 	t.Parallel()
 	// Container engines give their first process a session of its own.
