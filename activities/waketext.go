@@ -48,10 +48,8 @@ func eventWords(t task.Task) string {
 	if notice, _ := t.DueWake(); notice.Kind == task.NoticeMatched {
 		return "has printed what you were waiting for"
 	}
-	if event, _ := t.Event(task.NoticeStalled); event.Prompt {
-		return "seems to be waiting for input"
-	}
-	return "has gone quiet"
+	stall, _ := t.Event(task.NoticeStalled)
+	return stall.StallWords()
 }
 
 // Advice says what to make of a result, in words that are ours only. The verdict
