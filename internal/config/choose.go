@@ -197,7 +197,7 @@ func aboutMatch(spec task.Spec) []string {
 			effects = append(effects, words)
 		}
 	}
-	effect(c.Check, "it is a check")
+	effect(c.Check && c.Kind != checkKind, "it is a check")
 	effect(c.NoWorkspace, "local files do not count")
 	effect(!c.NoWorkspace && spec.IgnoresProse(), "prose that no code mentions does not count")
 	effect(!c.NoWorkspace && len(c.Writes)+len(c.Output) > 0, "its output does not count")

@@ -18,7 +18,7 @@ func TestAFormattersWakeAsksForNothing(t *testing.T) {
 		"and another change is still named": func(a agent) {
 			a.Repo(map[string]string{"rate.go": "rate = 0.5", "go.mod": "one"})
 			a.shell("echo two | tee rate.go go.mod", "--kind", "format-go")
-			assert.Contains(a.T, a.wake(1).Text, "Verdict: advisory (go.mod changed; the job probably wrote some files). Rerun it only if")
+			assert.Contains(a.T, a.wake(1).Text, "Verdict: advisory (go.mod changed; the job probably wrote rate.go). Rerun it only if")
 		},
 	})
 }
