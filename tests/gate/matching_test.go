@@ -154,6 +154,17 @@ func TestAJobWritesAHundredThousandFilesUnderItsOutput(t *testing.T) {
 }
 
 func TestARerunReplacesAStaleRun(t *testing.T) {
+	withInput := func(edit, flags string) func(user) {
+		return func(u user) {
+			u.Repo(project)
+			latch := u.Latch()
+			u.Write("../wait"+flags, latch.Wait())
+			older := strings.TrimSpace(u.Shell("echo '. ../wait" + flags + "' | starter run --kind check " + flags + " -- sh"))
+			u.Shell(edit + "; echo true | starter run --kind check " + flags + " --wait -- sh")
+			latch.Open()
+			verdict(u.T, u.Await(task.ID(older), "settled", task.Task.Settled), envelope.Advisory, "src/auth.go changed")
+		}
+	}
 	h := rig.New(t)
 	h.Configure("wake: {command: " + h.Recorder("wakes") + "}")
 	start := func(u user, command string, flags ...string) (running, string) {
@@ -264,15 +275,8 @@ func TestARerunReplacesAStaleRun(t *testing.T) {
 			older, _ := twice(u, edit, nil, []string{"--dir", "src"})
 			verdict(u.T, older, envelope.Advisory, "src/auth.go changed")
 		},
-		"not with other input": func(u user) {
-			u.Repo(project)
-			latch := u.Latch()
-			u.Write("../wait", latch.Wait())
-			older := strings.TrimSpace(u.Shell("echo '. ../wait' | starter run --kind check --stdin -- sh"))
-			u.Shell(edit + "; echo true | starter run --kind check --stdin --wait -- sh")
-			latch.Open()
-			verdict(u.T, u.Await(task.ID(older), "settled", task.Task.Settled), envelope.Advisory, "src/auth.go changed")
-		},
+		"not with other input":             withInput(edit, "--stdin"),
+		"not with input that was not kept": withInput(edit, ""),
 		"not an experiment": func(u user) {
 			older, _ := twice(u, edit, []string{"--kind", "experiment"}, nil)
 			verdict(u.T, older, envelope.Applicable)
