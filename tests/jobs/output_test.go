@@ -165,7 +165,7 @@ func TestSecretsReachNoOutput(t *testing.T) {
 	}))
 	searched := false
 	for name, output := range outputs {
-		searched = searched || (strings.Contains(name, "temporal") && strings.Contains(output, "it saw [masked:"))
+		searched = searched || (strings.Contains(name, "temporal") && strings.Contains(output, "it saw [masked]"))
 		for _, secret := range []string{fromEnv, fromArgv} {
 			for i := range len(secret) - 7 {
 				require.False(t, strings.Contains(output, secret[i:i+8]), "%s holds a part of a secret", name)
