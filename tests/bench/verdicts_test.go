@@ -69,7 +69,7 @@ func TestVerdicts(t *testing.T) {
 			row("starter show", afterAnEdit(starter(h, "show", id)))
 			row("MCP show", afterAnEdit(mcpServer(t, h)("show", fmt.Sprintf(`{"id":%q}`, id))))
 			row("starter list --dir", repeat(15, starter(h, "list", "--dir", "pkg0")))
-			row("a run that replaces a stale one", afterAnEdit(starter(h, "run", "--", "sleep", "1")))
+			row("a run that replaces a stale one", afterAnEdit(starter(h, "run", "--kind", "check", "--", "sleep", "1")))
 			tool.rest(t)
 			h.Must("daemon", "stop")
 			h.Must("daemon", "start")
