@@ -85,9 +85,11 @@ func track(ctx context.Context, worker client.Client, event agents.Event, job jo
 // workDir is where the job does its work. Claude Code has no argument for that, so
 // its commands often begin with cd, which may lead into another repository.
 func workDir(command, cwd string, env program.Env) string {
-	from := func(dir string) cmdline.Places { return cmdline.FindPlaces([]string{command}, true, dir, env) }
+	from := func(dir string) []string {
+		return append(cmdline.FindPlaces([]string{command}, true, dir, env).Dirs, cmdline.FindTargets(command, dir, env)...)
+	}
 	// The command must mean the same from there, for `starter rerun`.
-	if places := from(cwd); len(places.Dirs) > 0 && !places.Unknown && slices.Equal(from(places.Dirs[0]).Dirs, places.Dirs) {
+	if places := cmdline.FindPlaces([]string{command}, true, cwd, env); !places.Unknown && slices.Equal(from(places.Dirs[0]), from(cwd)) {
 		return program.ExistingDir(places.Dirs[0], cwd)
 	}
 	return cwd

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -117,6 +118,7 @@ func TestFollowingAnAgentsOwnJob(t *testing.T) {
 		"a job that outlives its session":          outlivesSession,
 		"a command that is refused leaves no task": refusedCommand,
 		"a cd leads to the repository":             otherRepository,
+		"an option leads to the repository":        repositoryByOption,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -174,6 +176,16 @@ func hiddenExitCode(h *rig.Home) {
 	}
 	done, _ := end("sh passing && echo done")
 	assert.Equal(h.T, "succeeded (exit 0)", done.Outcome.String())
+}
+
+func repositoryByOption(h *rig.Home) {
+	other := h.For(h.T)
+	other.Repo(map[string]string{"b.c": "one"})
+	j := newOwnJob(h, "git -C ../"+filepath.Base(other.Work)+" grep one")
+	j.start()
+	other.Write("b.c", "two")
+	j.latch.Open()
+	assert.Contains(h.T, j.notification(), "Verdict: advisory (b.c changed)")
 }
 
 func shortJob(h *rig.Home) {

@@ -22,6 +22,24 @@ func connect(t *testing.T, h *rig.Home) func(tool string, args map[string]any) (
 	}
 }
 
+func TestAJobThroughMCPSaysWhatWasChecked(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	call, other, latch := connect(t, h), h.For(t), h.Latch()
+	other.Repo(map[string]string{"code": "1"})
+
+	text, _ := call("run", map[string]any{"id": "nowhere", "dir": h.Work, "argv": []string{"false"}})
+	require.Contains(t, text, "No files are checked")
+	text, _ = call("wait", map[string]any{"id": "nowhere"})
+	require.Contains(t, text, "[not checked]")
+
+	call("run", map[string]any{"id": "elsewhere", "dir": h.Work, "argv": []string{latch.Wait() + "; cd '" + other.Work + "' && ls"}, "shell": true})
+	other.Write("code", "2")
+	latch.Open()
+	text, _ = call("wait", map[string]any{"id": "elsewhere"})
+	require.Contains(t, text, "- code changed")
+}
+
 func TestAJobThroughMCPIsTheOneAskedFor(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
