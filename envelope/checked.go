@@ -38,11 +38,11 @@ const (
 
 // gapWords follow the subject, if the gap has one.
 var gapWords = map[ReasonCode]string{
-	DirectoryIgnored:    "was not checked: the job works there, but git ignores it. --watch can name its files.",
-	DirectoryOutsideGit: "was not checked: the job works there, but it is in no git work tree. --watch can name its files.",
-	DirectoryUnknown:    "The directory that the job changes to may not have been checked: its command does not show which that is. --dir can name it.",
-	TargetTooLarge:      "was not checked: the apply may write there, but it has too many files. --ignore can leave it out.",
-	StartUnseen:         "The time before the job was adopted was not checked.",
+	DirectoryIgnored:    "is not checked: the job works there, but git ignores it. --watch can name its files.",
+	DirectoryOutsideGit: "is not checked: the job works there, but it is in no git work tree. --watch can name its files.",
+	DirectoryUnknown:    "The directory that the job changes to may not be checked: its command does not show which that is. --dir can name it.",
+	TargetTooLarge:      "is not checked: the apply may write there, but it has too many files. --ignore can leave it out.",
+	StartUnseen:         "The time before the job was adopted is not checked.",
 }
 
 // IsGap reports whether the code is that of a gap.

@@ -33,13 +33,15 @@ func (j job) scope() workspace.Scope {
 }
 
 // targets returns the paths that the apply may overwrite, as far as its words show.
-func (j job) targets() []string {
+func (j job) targets(origin task.Origin) []string {
 	var targets []string
 	delivery := j.spec.Delivery
 	if delivery.Apply != "" && !delivery.AppliesOverHTTP() {
 		targets = cmdline.FindTargets(delivery.Apply, j.spec.Dir, j.env)
 	}
 	switch {
+	case origin != task.FromStarter:
+		// An outside caller's target is only a name, and must not have files listed for it.
 	case filepath.IsAbs(delivery.Target):
 		return append(targets, delivery.Target)
 	case delivery.Target != "":
@@ -82,7 +84,7 @@ func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Read
 			scope.Command = cmdline.Read(job.spec.Argv, job.spec.Shell, job.spec.Dir).Arguments()
 		}
 		scope.Places = cmdline.FindPlaces(job.spec.Argv, job.spec.Shell, job.spec.Dir, job.env)
-		scope.Applies, scope.Targets = job.spec.Delivery.Apply != "", job.targets()
+		scope.Applies, scope.Targets = job.spec.Delivery.Apply != "", job.targets(q.Task.Origin)
 		reading, err := m.workspace.Snapshot(ctx, scope)
 		if job.spec.Adopted != nil && job.spec.Followed() == nil {
 			reading.Gaps = append(slices.Clone(reading.Gaps), envelope.Difference{Code: envelope.StartUnseen})

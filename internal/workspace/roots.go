@@ -108,10 +108,10 @@ func (tr *tracker) walks(dir string) bool {
 	return inside && tr.tree.dirs[rel]
 }
 
-// ignoresAllIn reports whether git ignores a directory, or everything in it.
+// ignoresAllIn reports whether git ignores a directory below the root, or everything in it.
 func (tr *tracker) ignoresAllIn(dir string) bool {
 	rel, inside := under(string(tr.tree.Root), dir)
-	if !inside {
+	if !inside || rel == "" {
 		return false
 	}
 	for ignored := range tr.tree.ignored {

@@ -82,7 +82,7 @@ func TestTheWorkspaceIsTheTreeThatTheJobWorksIn(t *testing.T) {
 		other.Write("code", "2")
 		job.finish()
 		assert.Contains(u.T, u.Notice(job.id, task.NoticeResult).Text, "[partly checked]")
-		assert.Contains(u.T, u.Must("show", string(job.id)).Stdout, "The directory that the job changes to may not have been checked")
+		assert.Contains(u.T, u.Must("show", string(job.id)).Stdout, "The directory that the job changes to may not be checked")
 		assert.NotContains(u.T, u.wakeOf(job.id), "carry on")
 	}
 	all["the words name the tree that was checked"] = func(u user) {
@@ -129,7 +129,7 @@ func TestWhereNoFilesWereCheckedEveryoneIsToldSo(t *testing.T) {
 			job := u.start("false", "--dir", "scratch")
 			u.Write("scratch/code", "fixed")
 			job.finish()
-			assert.Regexp(u.T, `(?s)\[partly checked\].*\nscratch/ was not checked`, u.Notice(job.id, task.NoticeResult).Text)
+			assert.Regexp(u.T, `(?s)\[partly checked\].*\nscratch/ is not checked`, u.Notice(job.id, task.NoticeResult).Text)
 			assert.NotContains(u.T, u.wakeOf(job.id), "still stands")
 		},
 		"before a process was adopted": func(u user) {
@@ -142,7 +142,7 @@ func TestWhereNoFilesWereCheckedEveryoneIsToldSo(t *testing.T) {
 			latch.Open()
 			require.NoError(u.T, process.Wait())
 			u.Done(id)
-			assert.Contains(u.T, u.Notice(id, task.NoticeResult).Text, "The time before the job was adopted was not checked.")
+			assert.Contains(u.T, u.Notice(id, task.NoticeResult).Text, "The time before the job was adopted is not checked.")
 		},
 	}.run(t, wakingHome(t))
 }
@@ -183,7 +183,7 @@ func TestAnApplyOverwritesNoEditThatGitIgnores(t *testing.T) {
 		u.Repo(map[string]string{".gitignore": "out/"})
 		u.Shell("mkdir out && cd out && touch $(seq 1001)")
 		done := u.start(write, "--dir", "out", "--apply", "true").finish()
-		verdict(u.T, done, envelope.Advisory, "out/ was not checked")
+		verdict(u.T, done, envelope.Advisory, "out/ is not checked")
 		assert.Equal(u.T, task.ApplyApplied, u.accept(done.ID).Apply.State)
 	}
 	all.run(t, rig.New(t))
