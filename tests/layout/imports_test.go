@@ -41,6 +41,7 @@ var mayImport = map[string][]string{
 	"internal/tail":     {"internal/scan"},
 	"internal/dotenv":   {},
 	"internal/scope":    {},
+	"internal/handover": {},
 	"internal/inherit":  {},
 	"internal/program":  {"task"},
 	"internal/request":  {"task"},
@@ -62,7 +63,7 @@ var mayImport = map[string][]string{
 	"internal/web":          shared,
 
 	"internal/api":    {"task", "envelope"},
-	"internal/client": frontEnd,
+	"internal/client": append([]string{"internal/handover", "internal/supervisor"}, frontEnd...),
 	"internal/follow": append([]string{"internal/supervisor"}, frontEnd...),
 	"internal/hook":   append([]string{"internal/follow"}, frontEnd...),
 	"internal/mcp":    frontEnd,
@@ -77,7 +78,7 @@ var mayImport = map[string][]string{
 	}, shared...),
 	"internal/daemon": append([]string{
 		".", "local", "internal/api", "internal/agents", "internal/config", "activities", "store", "store/sqlite", "internal/notify",
-		"internal/session", "internal/match", "internal/supervisor", "internal/wake", "internal/service",
+		"internal/session", "internal/match", "internal/supervisor", "internal/wake", "internal/service", "internal/handover",
 	}, shared...),
 }
 
