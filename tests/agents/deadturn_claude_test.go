@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,12 +19,17 @@ import (
 
 // limitedAt has the model refuse a request whose news holds a text, until a wake says that it is a repeat.
 func (w world) limitedAt(news string, otherwise func(agentrig.Request) agentrig.Reply) {
+	status := http.StatusTooManyRequests
+	if w.Agent != agents.Claude && w.Agent != agents.Codex {
+		// The others try that again for minutes, and cannot be told not to.
+		status = http.StatusBadRequest
+	}
 	w.Model.Script(func(r agentrig.Request) agentrig.Reply {
 		switch {
 		case strings.Contains(r.Body, "This is a repeat"):
 			return readsResults(r)
 		case len(r.Tools) > 0 && strings.Contains(r.News, news):
-			return agentrig.Reply{Status: 429}
+			return agentrig.Reply{Status: status}
 		}
 		return otherwise(r)
 	})
@@ -94,6 +100,15 @@ func TestClaudeDiesAfterItHasAnswered(t *testing.T) {
 	w.idle(j)
 	assert.False(t, w.state(j).MayLoseResults())
 	assert.Equal(t, []task.NoticeKind{task.NoticeResult}, w.noticeKinds(j))
+}
+
+func TestClaudeNamesTheOutputOfAJobThatEndsAtOnce(t *testing.T) {
+	t.Parallel()
+	w := setUp(t, agents.Claude)
+	w.Model.Script(usesOwnJobs(args{"run_in_background": true}))
+	w.Start().Prompt(agentrig.Order("true"))
+	agentrig.Until(t, "the job is a task", func() bool { return len(w.tasks()) > 0 })
+	assert.NotNil(t, w.tasks()[0].Followed(), "the person was told that it cannot be followed")
 }
 
 func TestAnOldClaudeKeepsItsDenyRulesAfterSetup(t *testing.T) {

@@ -81,7 +81,7 @@ func toolHints(u mcpUser) {
 		readOnly[tool.Name] = tool.Annotations.ReadOnlyHint
 		assert.Equal(u.T, tool.Name == "run" || tool.Name == "cancel", tool.Annotations.DestructiveHint != nil && *tool.Annotations.DestructiveHint, tool.Name)
 	}
-	assert.Equal(u.T, map[string]bool{"run": false, "cancel": false, "show": false, "wait": false, "logs": true, "inbox": true}, readOnly)
+	assert.Equal(u.T, map[string]bool{"run": false, "cancel": false, "show": false, "wait": false, "logs": false, "inbox": true}, readOnly)
 }
 
 func dirAndEnv(u mcpUser) {

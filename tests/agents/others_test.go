@@ -22,6 +22,7 @@ func TestOpenCodeHearsMidTurn(t *testing.T) { testMidTurn(t, agents.OpenCode) }
 func TestOpenClawHearsMidTurn(t *testing.T) { testMidTurn(t, agents.OpenClaw) }
 
 func TestOpenCodeDiesOnWhatItRead(t *testing.T) { testDiesOnWhatItRead(t, agents.OpenCode) }
+func TestOpenClawDiesOnWhatItRead(t *testing.T) { testDiesOnWhatItRead(t, agents.OpenClaw) }
 
 func TestOpenCodeWakesInItsWindow(t *testing.T) {
 	t.Parallel()

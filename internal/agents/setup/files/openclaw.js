@@ -23,8 +23,10 @@ export default {
       },
       { runtimes: ["openclaw"] },
     );
-    api.on("agent_end", async (_event, context) => {
-      await tell("Stop", context);
+    api.on("agent_end", async ({ error, messages }, context) => {
+      // A turn that the model's API refused counts as a success, and only its last message shows the error.
+      const died = error || messages?.at(-1)?.stopReason === "error";
+      await tell(died ? "StopFailure" : "Stop", context, died ? { error: "api_error" } : {});
     });
     api.on("session_end", async ({ reason }, context) => {
       if (["new", "reset", "idle", "daily", "deleted"].includes(reason)) await tell("SessionEnd", context, { reason: "clear" });
