@@ -11,7 +11,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -59,42 +60,42 @@ func New(host Host) *Steps { return &Steps{host: host} }
 
 // scrubber makes one task's text safe to leave the host. It looks the secrets
 // up only when there is something to mask.
-type scrubber func() *tail.Masker
+type scrubber func() *secret.Masker
 
 func (h Host) scrubber(id task.ID) scrubber {
-	return sync.OnceValue(func() *tail.Masker {
+	return sync.OnceValue(func() *secret.Masker {
 		if h.Secrets == nil {
 			return nil
 		}
-		return tail.NewMasker(h.Secrets(id))
+		return secret.NewMasker(h.Secrets(id))
 	})
 }
 
 // outputFormat returns how a command's output is shown. A runner that keeps logs knows, as local.Machine does.
-func (h Host) outputFormat(id task.ID) tail.Format {
-	if runner, ok := h.Runner.(interface{ OutputFormat(task.ID) tail.Format }); ok {
+func (h Host) outputFormat(id task.ID) secret.Format {
+	if runner, ok := h.Runner.(interface{ OutputFormat(task.ID) secret.Format }); ok {
 		return runner.OutputFormat(id)
 	}
 	return oneOffFormat()
 }
 
 // oneOffFormat is for output in UTF-8 that is masked only once, so that its key need not be kept.
-func oneOffFormat() tail.Format {
-	return tail.Format{MaskKey: sync.OnceValue(func() []byte { return []byte(rand.Text()) })}
+func oneOffFormat() secret.Format {
+	return secret.Format{MaskKey: sync.OnceValue(func() []byte { return []byte(rand.Text()) })}
 }
 
 func (s scrubber) text(text string, maxBytes int) string {
 	if text == "" {
 		return ""
 	}
-	return tail.Start(s().Clean(text), maxBytes)
+	return terminal.Start(s().Clean(text), maxBytes)
 }
 
 func (s scrubber) line(text string) string {
 	if text == "" {
 		return ""
 	}
-	return tail.Line(s().Clean(text), maxDetailBytes)
+	return terminal.Line(s().Clean(text), maxDetailBytes)
 }
 
 // failure turns a host's error into one for Temporal's history: masked, with no

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -33,7 +33,7 @@ func (e *OutputError) Error() string { return e.Err.Error() }
 func (e *OutputError) Unwrap() error { return e.Err }
 
 // explain gives the masked account of an applier's failure.
-func explain(failure error, scrub scrubber, format tail.Format) (detail, end string) {
+func explain(failure error, scrub scrubber, format secret.Format) (detail, end string) {
 	detail = failure.Error()
 	printed, ok := errors.AsType[*OutputError](failure)
 	if !ok {

@@ -1,7 +1,7 @@
 package activities
 
 import (
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -19,7 +19,7 @@ func conceal(t task.Task, scrub scrubber) task.Task {
 	room := task.MaxTextBytes
 	for _, arg := range scrub().MaskArgv(t.Argv) {
 		if len(arg) >= room {
-			argv = append(argv, tail.Start(arg, max(room, len("…"))))
+			argv = append(argv, terminal.Start(arg, max(room, len("…"))))
 			break
 		}
 		argv = append(argv, arg)

@@ -5,7 +5,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -60,7 +60,7 @@ func (s *Steps) Stop(ctx context.Context, t task.Task) error {
 	return s.host.scrubber(t.JobID()).failure(s.host.Runner.Stop(ctx, t))
 }
 
-func summarizeEvent(exit Exit, scrub scrubber, format tail.Format) Executed {
+func summarizeEvent(exit Exit, scrub scrubber, format secret.Format) Executed {
 	event := task.Event{Kind: task.NoticeStalled}
 	if exit.Event != nil {
 		event = *exit.Event
@@ -75,7 +75,7 @@ func summarizeEvent(exit Exit, scrub scrubber, format tail.Format) Executed {
 	return Executed{Event: &event}
 }
 
-func summarize(exit Exit, scrub scrubber, format tail.Format) Executed {
+func summarize(exit Exit, scrub scrubber, format secret.Format) Executed {
 	done := Executed{Outcome: exit.Outcome}
 	done.Outcome.Detail = scrub.line(exit.Outcome.Detail)
 	found := readLogs(exit.Logs, exit.Outcome.Kind, scrub, format)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -80,7 +80,7 @@ func (s *Steps) ReadLog(ctx context.Context, request LogRequest) (LogPiece, erro
 	}
 	// A piece ends between lines, so that no secret is split between two.
 	full := len(data) >= logPieceBytes
-	if whole := tail.WholeLines(data); (full && whole > 0) || (!full && !request.Ended) {
+	if whole := secret.WholeLines(data); (full && whole > 0) || (!full && !request.Ended) {
 		data, next = data[:whole], next-int64(len(data)-whole)
 	}
 	format := s.host.outputFormat(request.Job)

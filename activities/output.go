@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/internal/cause"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -15,9 +16,9 @@ import (
 const minRoom = 1 << 10
 
 // readLogs shares one tail's room between the logs. A later log is nearer to the job's end, so its cause comes first.
-func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format tail.Format) (all cause.Found) {
+func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format secret.Format) (all cause.Found) {
 	var parts []string
-	room := tail.MaxBytes
+	room := terminal.MaxBytes
 	for i, log := range logs {
 		// Each later log is sure of an even share, or of as much as it can use.
 		kept := 0
@@ -37,13 +38,13 @@ func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format tail.
 }
 
 // readLog returns the plain tail of a job that has succeeded, and searches the log of any other for failures.
-func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber, format tail.Format) (found cause.Found) {
+func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber, format secret.Format) (found cause.Found) {
 	if closer, ok := log.Content.(io.Closer); ok {
 		defer closer.Close()
 	}
 	var heading string
 	if log.Heading != "" {
-		heading = "[" + tail.Start(scrub.line(log.Heading), room/4) + "]\n"
+		heading = "[" + terminal.Start(scrub.line(log.Heading), room/4) + "]\n"
 	}
 	room -= len(heading)
 	masker := scrub().ForOutput(format)
@@ -53,14 +54,14 @@ func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber, format
 	}
 	var err error
 	if outcome == task.Succeeded {
-		found.Tail, err = tail.Read(log.Content, log.Size, masker)
-		found.Tail = tail.End(found.Tail, room)
+		found.Tail, err = terminal.Read(log.Content, log.Size, masker)
+		found.Tail = terminal.End(found.Tail, room)
 	} else {
 		found, err = cause.Find(log.Content, log.Size, masker, room)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		note := fmt.Sprintf("[the output could not be read: %s]\n", scrub.line(err.Error()))
-		found.Tail = note + tail.End(found.Tail, room-len(note))
+		found.Tail = note + terminal.End(found.Tail, room-len(note))
 	}
 	found.Tail = strings.TrimSuffix(heading+found.Tail, "\n")
 	return found

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -144,5 +144,5 @@ func isQuotable(facet envelope.Facet, label string) bool {
 	if label == "" || len(label) > maxLabelBytes || strings.Contains(label, "\n") {
 		return false
 	}
-	return facet.Kind != envelope.Key || len(tail.SecretsIn([]string{strings.ToUpper(facet.Name) + "=" + label})) == 0
+	return facet.Kind != envelope.Key || len(secret.InEnv([]string{strings.ToUpper(facet.Name) + "=" + label})) == 0
 }

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -151,7 +151,7 @@ func (h Host) check(spec task.Spec) error {
 
 func title(spec task.Spec, scrub scrubber) string {
 	text := cmp.Or(strings.TrimSpace(spec.Title), spec.CommandLine(scrub().MaskArgv(spec.Argv)))
-	return tail.Line(scrub().Clean(text), maxTitleBytes)
+	return terminal.Line(scrub().Clean(text), maxTitleBytes)
 }
 
 func (h Host) baseline(ctx context.Context, t task.Task, facets envelope.Envelope, scrub scrubber) (envelope.Envelope, error) {

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -21,11 +21,11 @@ import (
 const localeFile = "locale.json"
 
 // OutputFormat returns how a task's output is decoded, and the key of its masks.
-func (m *Machine) OutputFormat(id task.ID) tail.Format {
+func (m *Machine) OutputFormat(id task.ID) secret.Format {
 	if id.Validate() != nil {
-		return tail.Format{}
+		return secret.Format{}
 	}
-	return tail.Format{
+	return secret.Format{
 		Encoding: encodingOf(localeOf(m.home.Task(id))),
 		MaskKey:  sync.OnceValue(func() []byte { return m.maskKey(id) }),
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rouse/rouse/internal/dotenv"
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -31,7 +31,7 @@ type search struct {
 // stay masked where they come again without their labels.
 func recognisedIn(dir home.TaskDir) []string {
 	before, _ := home.Read[search](dir, searchFile)
-	recogniser := tail.Recogniser{Values: before.Values}
+	recogniser := secret.Recogniser{Values: before.Values}
 	log := home.LogFollower{Dir: dir, Offset: before.Offset}
 	// Whoever goes on to show the log reports that it cannot be read.
 	_ = log.CopyTo(&recogniser)
@@ -48,9 +48,9 @@ func recognisedIn(dir home.TaskDir) []string {
 func (j job) watchForSecrets(ctx context.Context) {
 	secrets := slices.Concat(
 		secretsAround(j.spec),
-		tail.SecretsInDotenv(dotenv.Below(j.spec.Dir)),
+		secret.InDotenv(dotenv.Below(j.spec.Dir)),
 		// A script has many variables that are no secrets, so there only the names count.
-		tail.SecretsIn(dotenv.Loaded(j.spec.Dir, j.spec.Argv)),
+		secret.InEnv(dotenv.Loaded(j.spec.Dir, j.spec.Argv)),
 	)
 	if len(secrets) > 0 {
 		kept, _ := home.Read[[]string](j.dir, home.SecretsFile)
@@ -83,12 +83,12 @@ func logSize(dir home.TaskDir) int64 {
 }
 
 func secretsAround(spec task.Spec) []string {
-	return tail.SecretsInDotenv(dotenv.Around(spec.Dir, spec.Argv))
+	return secret.InDotenv(dotenv.Around(spec.Dir, spec.Argv))
 }
 
 // asText decodes the secrets that are not UTF-8, since a JSON file cannot hold those.
 func asText(secrets []string, dir home.TaskDir) []string {
-	format := tail.Format{Encoding: encodingOf(localeOf(dir))}
+	format := secret.Format{Encoding: encodingOf(localeOf(dir))}
 	texts := slices.Clone(secrets)
 	for i, secret := range secrets {
 		if !utf8.ValidString(secret) {

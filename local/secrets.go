@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -20,15 +20,15 @@ func (m *Machine) Secrets(id task.ID) []string {
 	dir := m.home.Task(id)
 	request, _ := dir.Request()
 	spec := request.Spec
-	secrets := tail.SecretsInArgv(slices.Concat(spec.Argv, spec.Contract.Probes, spec.Contract.OnlyIf, []string{spec.Delivery.Apply}))
+	secrets := secret.InArgv(slices.Concat(spec.Argv, spec.Contract.Probes, spec.Contract.OnlyIf, []string{spec.Delivery.Apply}))
 	kept, _ := home.Read[[]string](dir, home.SecretsFile)
 	secrets = slices.Concat(secrets, secretsAround(spec), kept)
 	caller, err := dir.Caller()
 	if err != nil {
 		// The task is retired, so all that its log holds is among the kept ones.
-		return append(tail.SecretsIn(m.options.Env), secrets...)
+		return append(secret.InEnv(m.options.Env), secrets...)
 	}
-	return slices.Concat(tail.SecretsIn(caller.Env), secrets, recognisedIn(dir))
+	return slices.Concat(secret.InEnv(caller.Env), secrets, recognisedIn(dir))
 }
 
 // Retire deletes a task's saved environment and stops watching its workspace.
@@ -79,5 +79,5 @@ func secretsInLog(dir home.TaskDir, secrets []string) ([]string, error) {
 		return nil, err
 	}
 	defer log.Close()
-	return tail.Found(log, secrets, tail.Format{Encoding: encodingOf(localeOf(dir))})
+	return secret.InLog(log, secrets, secret.Format{Encoding: encodingOf(localeOf(dir))})
 }

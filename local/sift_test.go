@@ -10,7 +10,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/cause"
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 func TestAFailureThatTheLogsCapHasCutOutIsStillFound(t *testing.T) {
@@ -31,7 +31,7 @@ func TestAFailureThatTheLogsCapHasCutOutIsStillFound(t *testing.T) {
 	require.NoError(t, err)
 	defer log.file.Close()
 	sifted := s.handOver([]rouse.Log{log.Log})[0]
-	found, err := cause.Find(sifted.Content, sifted.Size, nil, tail.MaxBytes)
+	found, err := cause.Find(sifted.Content, sifted.Size, nil, terminal.MaxBytes)
 	require.NoError(t, err)
 	require.Regexp(t, `(?s)panic: cut out\n.*error: after the cut\n`, found.Tail)
 }

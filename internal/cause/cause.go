@@ -16,7 +16,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 const (
@@ -47,12 +48,12 @@ type Sifted interface {
 // Find reads the first size bytes of a log, which may be Sifted, and gives a tail of
 // at most room bytes. Its cost is bounded, however long the log is.
 // If only the search fails, the error comes with the plain tail.
-func Find(log io.ReaderAt, size int64, m *tail.Masker, room int) (found Found, err error) {
-	plain, err := tail.Read(log, size, m)
+func Find(log io.ReaderAt, size int64, m *secret.Masker, room int) (found Found, err error) {
+	plain, err := terminal.Read(log, size, m)
 	if err != nil || plain == "" {
 		return Found{}, err
 	}
-	found.Tail = tail.End(plain, room)
+	found.Tail = terminal.End(plain, room)
 	defer asError(&err)
 	sieve := new(Sieve)
 	if sifted, ok := log.(Sifted); ok {
@@ -68,9 +69,9 @@ func Find(log io.ReaderAt, size int64, m *tail.Masker, room int) (found Found, e
 	e.findBlocks()
 	alarming := e.weigh()
 	// Joining lines can put a label before a value.
-	found.Line = withoutMiddle(tail.Line(m.Mask(e.headline()), math.MaxInt))
+	found.Line = withoutMiddle(terminal.Line(m.Mask(e.headline()), math.MaxInt))
 	found.Clear = found.Line != "" && slices.ContainsFunc(e, func(l line) bool { return l.weight >= minClear })
-	isWhole := !strings.HasPrefix(plain, tail.Omitted) && len(plain) <= room
+	isWhole := !strings.HasPrefix(plain, terminal.Omitted) && len(plain) <= room
 	if isWhole || !alarming && !e.endsInRoutine() && unsearched == 0 {
 		return found, nil
 	}
@@ -79,7 +80,7 @@ func Find(log io.ReaderAt, size int64, m *tail.Masker, room int) (found Found, e
 		p.note = fmt.Sprintf("[… %s of the output came too fast to be searched …]", humanize.IBytes(uint64(unsearched)))
 	}
 	p.end, p.endText = e.trueEnd(room)
-	found.Tail = p.fit(e.choose(p.end, room-len(p.note)-len(p.endText)-len(tail.Omitted), maxLines-endLines))
+	found.Tail = p.fit(e.choose(p.end, room-len(p.note)-len(p.endText)-len(terminal.Omitted), maxLines-endLines))
 	return found, nil
 }
 
@@ -91,8 +92,8 @@ func asError(err *error) {
 }
 
 // readExcerpt finishes the search, and returns how many bytes it had to pass over.
-func readExcerpt(log io.ReaderAt, size int64, m *tail.Masker, sieve *Sieve) (e excerpt, unsearched int64, err error) {
-	end, endFrom, err := tail.Ending(log, size, m, endWindow)
+func readExcerpt(log io.ReaderAt, size int64, m *secret.Masker, sieve *Sieve) (e excerpt, unsearched int64, err error) {
+	end, endFrom, err := terminal.Ending(log, size, m, endWindow)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -11,22 +11,23 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/scan"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/tests/sample"
 )
 
 // find checks what must hold for every log.
 func find(t *testing.T, log string, secrets ...string) Found {
 	t.Helper()
-	m := tail.NewMasker(secrets)
-	found, err := Find(strings.NewReader(log), int64(len(log)), m, tail.MaxBytes)
+	m := secret.NewMasker(secrets)
+	found, err := Find(strings.NewReader(log), int64(len(log)), m, terminal.MaxBytes)
 	require.NoError(t, err)
-	require.LessOrEqual(t, len(found.Tail), tail.MaxBytes)
+	require.LessOrEqual(t, len(found.Tail), terminal.MaxBytes)
 	require.Less(t, strings.Count(found.Tail, "\n"), maxLines)
 	require.True(t, utf8.ValidString(found.Tail) && utf8.ValidString(found.Line))
 	require.NotContains(t, found.Line, "\n")
-	plain, err := tail.Read(strings.NewReader(log), int64(len(log)), m)
+	plain, err := terminal.Read(strings.NewReader(log), int64(len(log)), m)
 	require.NoError(t, err)
 	last := plain[strings.LastIndexByte(plain, '\n')+1:]
 	require.True(t, strings.HasSuffix(found.Tail, last[max(0, len(last)-1000):]), "the true end is kept:\n%s", found.Tail)
@@ -34,9 +35,9 @@ func find(t *testing.T, log string, secrets ...string) Found {
 }
 
 const (
-	passes  = "ok  \texample.com/shop/errors%d\t0.012s\n"
-	failure = "--- FAIL: TestAuth (0.00s)\n    auth_test.go:12: got 401, want 200\n"
-	secret  = "s3cr3t-Zq81-value-77"
+	passes       = "ok  \texample.com/shop/errors%d\t0.012s\n"
+	failure      = "--- FAIL: TestAuth (0.00s)\n    auth_test.go:12: got 401, want 200\n"
+	madeUpSecret = "s3cr3t-Zq81-value-77"
 )
 
 func TestTheCauseIsInTheNotice(t *testing.T) {
@@ -98,7 +99,7 @@ func TestRunsOfBlankLinesShrink(t *testing.T) {
 }
 
 func TestOutputWithNoAlarmOrThatFitsIsLeftAsItIs(t *testing.T) {
-	require.Equal(t, Found{Tail: tail.Omitted + strings.TrimPrefix(sample.Numbered("\n%d", 41), "\n1\n2")}, find(t, sample.Numbered("%d\n", 41)))
+	require.Equal(t, Found{Tail: terminal.Omitted + strings.TrimPrefix(sample.Numbered("\n%d", 41), "\n1\n2")}, find(t, sample.Numbered("%d\n", 41)))
 	require.Equal(t, Found{Tail: failure + "FAIL", Line: "TestAuth: auth_test.go:12: got 401, want 200", Clear: true}, find(t, failure+"FAIL\n"))
 	require.Equal(t, Found{}, find(t, "\n\n"))
 }
@@ -154,20 +155,20 @@ func TestTheLogReadsTheSameHoweverItIsSaved(t *testing.T) {
 
 func TestSecretsAreMaskedBeforeAnythingIsCut(t *testing.T) {
 	for name, printed := range map[string]string{
-		"whole":             secret,
-		"split by colour":   secret[:9] + "\x1b[1m" + secret[9:],
-		"by spelled colour": secret[:5] + "^[[1m" + secret[5:10] + "^[[1m" + secret[10:15] + "^[[1m" + secret[15:],
+		"whole":             madeUpSecret,
+		"split by colour":   madeUpSecret[:9] + "\x1b[1m" + madeUpSecret[9:],
+		"by spelled colour": madeUpSecret[:5] + "^[[1m" + madeUpSecret[5:10] + "^[[1m" + madeUpSecret[10:15] + "^[[1m" + madeUpSecret[15:],
 	} {
 		for _, pad := range []int{0, maxLine*3/5 - 25, maxLine*2/5 - 5} {
-			found := find(t, sample.Numbered(passes, 2000)+"error: "+strings.Repeat("x", pad)+" "+printed+strings.Repeat(" y", pad)+"\n"+sample.Numbered(passes, 2000), secret)
+			found := find(t, sample.Numbered(passes, 2000)+"error: "+strings.Repeat("x", pad)+" "+printed+strings.Repeat(" y", pad)+"\n"+sample.Numbered(passes, 2000), madeUpSecret)
 			require.Contains(t, found.Line, "error: ", name)
-			require.NotContains(t, found.Tail+found.Line, secret[:5], name)
+			require.NotContains(t, found.Tail+found.Line, madeUpSecret[:5], name)
 		}
 	}
 	// The edges of a stretch fall within these lines.
-	for pad := range len(secret) {
-		around := strings.Repeat("using "+strings.Repeat(secret+" ", 40)+"\n", 10)
-		found := find(t, around+"error: "+strings.Repeat("x", pad)+"\n"+around+sample.Numbered(passes, 2000), secret)
+	for pad := range len(madeUpSecret) {
+		around := strings.Repeat("using "+strings.Repeat(madeUpSecret+" ", 40)+"\n", 10)
+		found := find(t, around+"error: "+strings.Repeat("x", pad)+"\n"+around+sample.Numbered(passes, 2000), madeUpSecret)
 		require.Contains(t, found.Tail, "[masked]")
 		require.NotRegexp(t, `s3cr|Zq81|-77`, found.Tail)
 	}

@@ -12,8 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/scan"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/tests/sample"
 )
 
@@ -111,7 +112,7 @@ func score(t *testing.T, half string, settings ...setting) (recall, named float6
 			r := load(t, path)
 			log := s.around(r.Log)
 			found := find(t, log)
-			plain, err := tail.Read(strings.NewReader(log), int64(len(log)), nil)
+			plain, err := terminal.Read(strings.NewReader(log), int64(len(log)), secret.NewMasker(nil))
 			require.NoError(t, err)
 			sum, plainSum = sum+r.recall(found.Tail), plainSum+r.recall(plain)
 			if missing := r.missing(found.Tail); missing != nil {

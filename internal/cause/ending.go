@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 // lastWords is how many lines before the end may be shown, whatever they say.
@@ -41,13 +41,13 @@ func (e excerpt) stepEnd() int {
 
 // endsInRoutine reports that a run of look-alike lines has pushed the job's last words out of a plain tail.
 func (e excerpt) endsInRoutine() bool {
-	plain := max(0, len(e)-tail.MaxLines)
+	plain := max(0, len(e)-terminal.MaxLines)
 	routine := 0
 	for _, l := range e[plain:] {
 		routine += either(l.routine, 1, 0)
 	}
 	first := slices.IndexFunc(e, func(l line) bool { return l.routine })
-	return 2*routine > tail.MaxLines && first < plain && slices.ContainsFunc(e[first:plain], line.standsOut)
+	return 2*routine > terminal.MaxLines && first < plain && slices.ContainsFunc(e[first:plain], line.standsOut)
 }
 
 // lastSaid returns the first of the last few lines that stand out.

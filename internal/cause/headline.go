@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 const (
@@ -30,7 +30,7 @@ func (e excerpt) headline() string {
 	if at := e[best].title; at != none && at != best {
 		if name := e.nameAt(at); name != "" && !strings.Contains(text, name) && !strings.HasSuffix(name, "BUILD FAILURE") {
 			// A sentence is known by its start, and a path by its end.
-			text = either(strings.Contains(name, " "), tail.Start, tail.End)(name, maxName) + ": " + text
+			text = either(strings.Contains(name, " "), terminal.Start, terminal.End)(name, maxName) + ": " + text
 		}
 	}
 	return strings.Join(strings.Fields(text), " ")

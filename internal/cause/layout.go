@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 const (
@@ -26,13 +26,13 @@ func withoutMiddle(text string) string {
 	if len(text) <= maxLine {
 		return text
 	}
-	return tail.Start(text, maxLine*3/5) + strings.TrimPrefix(tail.End(text, maxLine*2/5), ellipsis)
+	return terminal.Start(text, maxLine*3/5) + strings.TrimPrefix(terminal.End(text, maxLine*2/5), ellipsis)
 }
 
 // trueEnd returns the first of the lines that are always shown, and their text.
 func (e excerpt) trueEnd(room int) (from int, text string) {
 	from = len(e) - 1
-	text = tail.End(e[from].text, room/2)
+	text = terminal.End(e[from].text, room/2)
 	for lines := 1; from > 0 && !e[from].afterGap && lines < endLines && len(text)+len(e[from-1].text) < room/endShare; {
 		from--
 		text = e[from].text + "\n" + text
@@ -110,7 +110,7 @@ func (p layout) write(order []int) []string {
 		}
 	}
 	if lastCut != none {
-		lines[lastCut] = tail.Omitted
+		lines[lastCut] = terminal.Omitted
 	}
 	return append(lines, p.endText)
 }

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/scan"
-	"github.com/rouse/rouse/internal/tail"
 )
 
 const (
@@ -55,7 +56,7 @@ const minLongTable = 12
 const minRoutine, minRun = 8, 4
 
 // parse splits masked parts of a log into lines, and gives each its role.
-func parse(parts []string, whole bool, m *tail.Masker) excerpt {
+func parse(parts []string, whole bool, m *secret.Masker) excerpt {
 	count := 0
 	for _, part := range parts {
 		count += strings.Count(part, "\n") + 1
@@ -65,7 +66,7 @@ func parse(parts []string, whole bool, m *tail.Masker) excerpt {
 		afterGap, blanks := i > 0 || !whole, 0
 		for text := range strings.Lines(part) {
 			text = strings.TrimRight(text, " \t\n")
-			if blanks = either(text == "", blanks+1, 0); blanks > tail.MaxBlankLines {
+			if blanks = either(text == "", blanks+1, 0); blanks > terminal.MaxBlankLines {
 				continue
 			}
 			l := line{text: text, brief: text, afterGap: afterGap, title: none}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/tests/sample"
 )
 
@@ -40,7 +40,7 @@ func (l *hugeLog) ReadAt(p []byte, offset int64) (int, error) {
 
 func (l *hugeLog) find(tb testing.TB) Found {
 	tb.Helper()
-	found, err := Find(l, l.size, nil, tail.MaxBytes)
+	found, err := Find(l, l.size, nil, terminal.MaxBytes)
 	require.NoError(tb, err)
 	return found
 }
@@ -101,7 +101,7 @@ func (l brokenLog) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestALogThatCannotBeReadIsAnError(t *testing.T) {
-	found, err := Find(brokenLog{newHugeLog("line\n", 1<<20, nil)}, 1<<20, nil, tail.MaxBytes)
+	found, err := Find(brokenLog{newHugeLog("line\n", 1<<20, nil)}, 1<<20, nil, terminal.MaxBytes)
 	require.ErrorIs(t, err, io.ErrClosedPipe)
 	require.Contains(t, found.Tail, "line\nline")
 }

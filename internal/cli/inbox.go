@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -71,7 +71,7 @@ func (a *app) printInbox(tasks []task.Task) {
 		for _, line := range append(t.Status(), t.Undelivered()...) {
 			fmt.Fprintln(a.stdout, "  "+line)
 		}
-		fmt.Fprintln(a.stdout, "  │ "+strings.ReplaceAll(tail.End(t.TailOrNone(), glimpseBytes), "\n", "\n  │ "))
+		fmt.Fprintln(a.stdout, "  │ "+strings.ReplaceAll(terminal.End(t.TailOrNone(), glimpseBytes), "\n", "\n  │ "))
 	}
 	if len(tasks) == defaultListed {
 		a.remark("These are the newest %d. --json lists every one; --clear marks all as read.", defaultListed)

@@ -9,8 +9,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -59,9 +60,9 @@ func (a *app) progress(ctx context.Context, requests []api.TaskRequest) string {
 		}
 		line := fmt.Sprintf("%s %s %s", t.ID, t.State, task.Duration(time.Since(t.CreatedAt).Round(time.Second)))
 		if log, err := api.Logs.Open(ctx, worker, api.LogsRequest{TaskRequest: request, Last: progressBytes}); err == nil {
-			end, _ := tail.Glance(log, 4*progressBytes)
+			end, _ := secret.Glance(log, 4*progressBytes)
 			_ = log.Close()
-			line += "  " + tail.Line(program.LastLine([]byte(end)), progressBytes)
+			line += "  " + terminal.Line(program.LastLine([]byte(end)), progressBytes)
 		}
 		return line
 	}

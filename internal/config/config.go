@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -185,10 +185,10 @@ func (c Config) Secrets() []string {
 	}
 	for _, source := range c.Sources {
 		for name, value := range source.Headers {
-			secrets = append(secrets, tail.SecretsInArgv([]string{name + ": " + value})...)
-			secrets = append(secrets, tail.SecretsIn([]string{strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "=" + value})...)
+			secrets = append(secrets, secret.InArgv([]string{name + ": " + value})...)
+			secrets = append(secrets, secret.InEnv([]string{strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "=" + value})...)
 		}
-		secrets = append(secrets, tail.SecretsInArgv([]string{source.URL})...)
+		secrets = append(secrets, secret.InArgv([]string{source.URL})...)
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/service"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -42,7 +42,7 @@ func (d *Daemon) wireService() {
 // sharedRunner is what a shared task may use of the home's runner.
 type sharedRunner interface {
 	rouse.FleetRunner
-	OutputFormat(id task.ID) tail.Format
+	OutputFormat(id task.ID) secret.Format
 }
 
 // allow holds a task that came through Temporal to the worker's own config.

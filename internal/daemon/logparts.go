@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -35,7 +35,7 @@ func (d *Daemon) logPart(ctx context.Context, r api.LogPartRequest) (part api.Dr
 	if r.End > 0 {
 		part.End = min(r.End, part.Size)
 	}
-	part.Text, part.Start, err = tail.Ending(logs[0].Content, part.End, d.outputMasker(t.ID), logPartBytes)
+	part.Text, part.Start, err = terminal.Ending(logs[0].Content, part.End, d.outputMasker(t.ID), logPartBytes)
 	if err == nil && part.Start > 0 {
 		// The line that the start cuts is not in the text. It goes whole into the part before.
 		rest := make([]byte, max(0, min(logPartBytes, part.End-part.Start-1)))

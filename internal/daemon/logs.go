@@ -11,7 +11,8 @@ import (
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -67,8 +68,8 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 	}, nil
 }
 
-func (d *Daemon) outputMasker(id task.ID) *tail.Masker {
-	return tail.NewMasker(d.secrets(id)).ForOutput(d.machine.OutputFormat(id))
+func (d *Daemon) outputMasker(id task.ID) *secret.Masker {
+	return secret.NewMasker(d.secrets(id)).ForOutput(d.machine.OutputFormat(id))
 }
 
 func (d *Daemon) jobIsOver(id task.ID) bool {
@@ -103,7 +104,7 @@ func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (failures 
 			// If this fails, so does the read that follows.
 			masker, _ = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size))
 		}
-		end, err := tail.Read(log.Content, log.Size, masker)
+		end, err := terminal.Read(log.Content, log.Size, masker)
 		if err == nil && log.Size > 0 {
 			_, err = fmt.Fprintln(w, end)
 		}

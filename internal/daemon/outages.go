@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -35,8 +36,8 @@ func (n *notifier) track(channel config.Channel, id task.ID, s setting, err erro
 	if !known {
 		current.since = time.Now()
 	}
-	masker := tail.NewMasker(append(tail.SecretsIn(s.env), s.config.Secrets()...))
-	current.cause = tail.Line(masker.Clean(err.Error()), maxCauseBytes)
+	masker := secret.NewMasker(append(secret.InEnv(s.env), s.config.Secrets()...))
+	current.cause = terminal.Line(masker.Clean(err.Error()), maxCauseBytes)
 	current.channel, current.task = channel, id
 	n.failing[name] = current
 }

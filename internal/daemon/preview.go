@@ -16,8 +16,9 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/internal/workspace"
 	"github.com/rouse/rouse/task"
 )
@@ -35,9 +36,9 @@ func (d *Daemon) preview(ctx context.Context, r api.PreviewRequest) (preview api
 	if err != nil {
 		return preview, err
 	}
-	masker := tail.NewMasker(d.secrets(t.ID))
+	masker := secret.NewMasker(d.secrets(t.ID))
 	// Masking comes before the cut, which could otherwise leave half of a secret.
-	shown := func(text string) string { return tail.Start(masker.Clean(text), previewBytes) }
+	shown := func(text string) string { return terminal.Start(masker.Clean(text), previewBytes) }
 	result, size, err := readStart(d.Home.Task(t.ID).Path(), home.ResultFile)
 	if err != nil {
 		exact, _ := d.tasks.Result(ctx, t.ID)
@@ -48,14 +49,14 @@ func (d *Daemon) preview(ctx context.Context, r api.PreviewRequest) (preview api
 	}
 	if t.AtHome() && len(r.Files) > 0 {
 		preview.Diff, preview.Commit = d.compare(ctx, t, r.Files[:min(len(r.Files), maxComparedFiles)], masker)
-		preview.Diff = tail.Start(preview.Diff, previewBytes)
+		preview.Diff = terminal.Start(preview.Diff, previewBytes)
 	}
 	return preview, nil
 }
 
 // compare does not use `git diff`, which runs the filters that a repository's config names.
 // The files are named from the repository's root. What git does not have is left out, and is no error.
-func (d *Daemon) compare(ctx context.Context, t task.Task, files []string, masker *tail.Masker) (diff, commit string) {
+func (d *Daemon) compare(ctx context.Context, t task.Task, files []string, masker *secret.Masker) (diff, commit string) {
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
 	defer cancel()
 	dir, _ := filepath.EvalSymlinks(t.Dir)

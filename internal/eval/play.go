@@ -12,8 +12,9 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/client"
 	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/tail"
 	"github.com/rouse/rouse/task"
 )
 
@@ -65,9 +66,9 @@ func (p *play) run(ctx context.Context) []Result {
 }
 
 func (p *play) failure(ctx context.Context, at Place, miss Miss, err error) Result {
-	detail := tail.NewMasker(tail.SecretsIn(p.worker.Env)).Clean(cmp.Or(context.Cause(ctx), err).Error())
+	detail := secret.NewMasker(secret.InEnv(p.worker.Env)).Clean(cmp.Or(context.Cause(ctx), err).Error())
 	detail = strings.ReplaceAll(detail, p.worker.Env.Get("ROUSE_CONFIG"), "your config, in this file")
-	return Result{Place: at, Scenario: p.Name, Type: p.Type, Miss: miss, Detail: tail.Line(detail, maxDetailBytes)}
+	return Result{Place: at, Scenario: p.Name, Type: p.Type, Miss: miss, Detail: terminal.Line(detail, maxDetailBytes)}
 }
 
 func (p *play) take(ctx context.Context, s step) error {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 const (
@@ -145,7 +145,7 @@ func (f *Finder) matchLine(raw []byte, matches func(row string) bool) (string, b
 		return "", false
 	}
 	// A line that moves the cursor may draw several rows.
-	for row := range strings.SplitSeq(tail.Draw(string(bytes.TrimSuffix(raw, []byte("\n")))), "\n") {
+	for row := range strings.SplitSeq(terminal.Draw(string(bytes.TrimSuffix(raw, []byte("\n")))), "\n") {
 		if matches(row) {
 			return row, true
 		}

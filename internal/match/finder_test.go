@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 func finder(tb testing.TB, pattern string, writes ...string) *Finder {
@@ -95,7 +95,7 @@ func requireSameAsPlainSearch(t *testing.T, pattern, output string) {
 	}
 	want := false
 	for raw := range strings.Lines(output + "\n") {
-		want = want || slices.ContainsFunc(strings.Split(tail.Draw(strings.TrimSuffix(raw, "\n")), "\n"), func(row string) bool {
+		want = want || slices.ContainsFunc(strings.Split(terminal.Draw(strings.TrimSuffix(raw, "\n")), "\n"), func(row string) bool {
 			return compiled.MatchString(row) || compiled.MatchString(strings.TrimRight(row, " \t"))
 		})
 	}

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -98,8 +99,8 @@ func (c call) endOfLog(ctx context.Context, id task.ID, size int) (string, error
 	if err != nil || len(data) == 0 {
 		return task.NoOutput, err
 	}
-	text := tail.NewMasker(nil).Clean(string(data))
-	fenced := task.Fence("output", tail.End(strings.TrimSuffix(text, "\n"), size))
+	text := secret.NewMasker(nil).Clean(string(data))
+	fenced := task.Fence("output", terminal.End(strings.TrimSuffix(text, "\n"), size))
 	if len(text) > size || len(data) > raw/2 {
 		return "This is the end of the output. `starter logs` prints all of it.\n" + fenced, nil
 	}
@@ -126,7 +127,7 @@ func (c call) inbox(ctx context.Context, args sessionArg) (string, error) {
 		if own != "" && t.Session != own {
 			heading += ", which this session did not start"
 		}
-		lines := append(append([]string{t.Headline()}, t.Status()...), tail.End(t.TailOrNone(), glimpseBytes))
+		lines := append(append([]string{t.Headline()}, t.Status()...), terminal.End(t.TailOrNone(), glimpseBytes))
 		entries = append(entries, heading+":\n"+task.Fence("summary", strings.Join(lines, "\n")))
 	}
 	if len(tasks) > maxListed {

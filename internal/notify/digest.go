@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -61,10 +61,10 @@ func gist(notice task.Notice, maxBytes int) string {
 	t := notice.Task
 	switch {
 	case notice.Kind == task.NoticeReport && t.Report != nil:
-		return tail.Line(t.Report.Text, maxBytes)
+		return terminal.Line(t.Report.Text, maxBytes)
 	case notice.Kind == task.NoticeWakeFailed, notice.Kind == task.NoticeReportFailed:
-		return tail.Line(strings.Join(task.Task{Wake: t.Wake, Report: t.Report}.Status(), " "), maxBytes)
+		return terminal.Line(strings.Join(task.Task{Wake: t.Wake, Report: t.Report}.Status(), " "), maxBytes)
 	}
-	end := tail.End(t.TailOrNone(), maxBytes)
-	return tail.Line(strings.ReplaceAll(end, "\n", " | "), 3*maxBytes)
+	end := terminal.End(t.TailOrNone(), maxBytes)
+	return terminal.Line(strings.ReplaceAll(end, "\n", " | "), 3*maxBytes)
 }

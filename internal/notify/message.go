@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -36,7 +36,7 @@ func (m Message) Text() string { return m.Title + "\n" + m.Body }
 // labelled adds the title that a channel's URL gives, behind the news.
 func (m Message) labelled(label string) Message {
 	if label != "" {
-		m.Title += " · " + tail.Line(label, titleBytes)
+		m.Title += " · " + terminal.Line(label, titleBytes)
 	}
 	return m
 }
@@ -71,7 +71,7 @@ func partsOf(notice task.Notice) parts {
 	_, rest, _ := strings.Cut(plain(notice.Text), "\n")
 	rest = "\n" + rest
 	if i := strings.LastIndex(rest, "\n\n"); i >= 0 {
-		rest, p.footer = rest[:i], tail.Line(rest[i:], lastLineBytes)
+		rest, p.footer = rest[:i], terminal.Line(rest[i:], lastLineBytes)
 	}
 	output := plain(notice.Task.TailOrNone())
 	if lead, hasTail := strings.CutSuffix(rest, "\n\n"+output); hasTail {
@@ -81,7 +81,7 @@ func partsOf(notice task.Notice) parts {
 	// A lock screen shows the start of a body, and a job's answer is at the end.
 	if notice.Kind == task.NoticeResult && strings.Count(p.output, "\n") >= previewLines {
 		last := p.output[strings.LastIndexByte(p.output, '\n')+1:]
-		p.lead = strings.TrimSuffix("Last line: "+tail.End(last, lastLineBytes)+"\n"+p.lead, "\n")
+		p.lead = strings.TrimSuffix("Last line: "+terminal.End(last, lastLineBytes)+"\n"+p.lead, "\n")
 	}
 	if outcome := notice.Task.Outcome; p.output != "" && outcome != nil && !strings.HasSuffix(title(notice), outcome.Cause) {
 		p.lead = strings.TrimSuffix("Cause: "+plain(outcome.Cause)+"\n"+p.lead, "\n")
@@ -91,7 +91,7 @@ func partsOf(notice task.Notice) parts {
 
 // body gives the lead and the output half of the room each, and what one leaves to the other.
 func (p parts) body(room int) string {
-	lead := tail.Start(p.lead, max(room/2, room-len(p.output)))
+	lead := terminal.Start(p.lead, max(room/2, room-len(p.output)))
 	all := []string{lead, fitOutput(p.output, room-len(lead)), p.footer}
 	return strings.Join(slices.DeleteFunc(all, func(part string) bool { return part == "" }), "\n\n")
 }
@@ -100,14 +100,14 @@ func (p parts) body(room int) string {
 func fitOutput(output string, room int) string {
 	cut := strings.LastIndex(output, "\n[… ")
 	if cut < 0 || len(output) <= room {
-		return tail.End(output, room)
+		return terminal.End(output, room)
 	}
 	end := output[cut+1:]
-	start := tail.Start(output[:cut], max(2*room/3, room-len(end))-1)
+	start := terminal.Start(output[:cut], max(2*room/3, room-len(end))-1)
 	if start != "" {
 		start += "\n"
 	}
-	return start + tail.End(end, room-len(start))
+	return start + terminal.End(end, room-len(start))
 }
 
 // plain drops what would make a service refuse the text.

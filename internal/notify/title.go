@@ -3,7 +3,7 @@ package notify
 import (
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -38,7 +38,7 @@ func title(notice task.Notice) string {
 		if line != t.Headline() {
 			room = titleBeforeCause
 		}
-		t.Title = tail.Line(t.Title, room)
+		t.Title = terminal.Line(t.Title, room)
 		line = t.Headline()
 		if standing := t.Standing(); t.Verdict != nil && standing != task.Fits && string(standing) != string(t.Verdict.Class) {
 			line = strings.TrimSuffix(line, "]") + ", " + string(standing) + "]"
@@ -54,7 +54,7 @@ func title(notice task.Notice) string {
 	} else if t.Standing() == task.Fits && t.Outcome.Kind == task.Ended {
 		mark = endedMark
 	}
-	return mark + " " + tail.Line(line, headlineBytes)
+	return mark + " " + terminal.Line(line, headlineBytes)
 }
 
 // failed leaves out an overtaken job, whose failure no longer matters.

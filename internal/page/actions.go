@@ -9,7 +9,7 @@ import (
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -58,7 +58,7 @@ func (s site) accept(r *http.Request) (answer, error) {
 	case steered.Standing() == task.Unapplied && steered.Apply.Accepted != nil:
 		// The accept has marked it as read, but its error is news.
 		_, err = api.Mark.Call(r.Context(), s.Worker, api.MarkRequest{Unread: []task.ID{steered.ID}})
-		return answer{said: tail.Line(steered.Apply.Line(), toastDetailBytes), failed: true}, err
+		return answer{said: terminal.Line(steered.Apply.Line(), toastDetailBytes), failed: true}, err
 	case steered.AwaitsDecision():
 		return answer{said: "Not applied: more has changed since, or the target refused it. Check the new reasons.", failed: true}, nil
 	}
@@ -97,7 +97,7 @@ func (s site) unread(r *http.Request) (answer, error) {
 }
 
 func outcomeOf(steered api.Steered) answer {
-	sentence := fmt.Sprintf("%s: %s", tail.Line(steered.Title, toastTitleBytes), card{Task: steered.Task}.Label())
+	sentence := fmt.Sprintf("%s: %s", terminal.Line(steered.Title, toastTitleBytes), card{Task: steered.Task}.Label())
 	if steered.Unchanged {
 		sentence = "There was nothing to do. " + sentence
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -110,6 +110,6 @@ func (s site) live(ctx context.Context, c card) card {
 		return c
 	}
 	defer log.Close()
-	c.Tail, _ = tail.Glance(log, 4*liveBytes)
+	c.Tail, _ = secret.Glance(log, 4*liveBytes)
 	return c
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -26,7 +26,7 @@ func (j *job) explainEnd(outcome *task.Outcome, logPath string) (remark string) 
 	}
 	var ending string
 	if outcome.Kind == task.Failed {
-		ending = tail.Draw(endOfFile(logPath))
+		ending = terminal.Draw(endOfFile(logPath))
 	}
 	if outcome.OutOfMemory, remark = j.memory.explain(*outcome, ending); remark != "" || ending == "" {
 		return remark

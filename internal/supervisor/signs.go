@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/rouse/rouse/internal/cmdline"
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
@@ -76,7 +76,7 @@ func lastLines(text string, n int) []string {
 // signIn returns what the end of a silent job's output suggests that it is stopped at.
 // Only a look at its processes can confirm that.
 func signIn(raw string) task.Sign {
-	text := tail.Draw(raw)
+	text := terminal.Draw(raw)
 	shown := strings.TrimRight(text, " \t\n")
 	line := shown[strings.LastIndexByte(shown, '\n')+1:]
 	onTheLine := line != "" && !strings.Contains(text[len(shown):], "\n")

@@ -13,7 +13,7 @@ import (
 const module = "github.com/rouse/rouse"
 
 // shared are the leaves that any internal package may use.
-var shared = []string{"task", "envelope", "internal/tail", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit", "internal/cmdline", "internal/cause", "internal/keyed"}
+var shared = []string{"task", "envelope", "internal/output/secret", "internal/output/terminal", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit", "internal/cmdline", "internal/cause", "internal/keyed"}
 
 var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
 
@@ -21,7 +21,7 @@ var frontEnd = append([]string{"internal/api", "internal/client", "internal/agen
 var mayImport = map[string][]string{
 	"envelope":   {},
 	"task":       {"envelope"},
-	"activities": {"store", "task", "envelope", "internal/tail", "internal/cause"},
+	"activities": {"store", "task", "envelope", "internal/output/secret", "internal/output/terminal", "internal/cause"},
 	"workflows":  {"activities", "task", "envelope"},
 	".":          {"workflows", "activities", "store", "task", "envelope"},
 	"local":      append([]string{".", "activities", "store", "internal/supervisor", "internal/workspace", "internal/dotenv"}, shared...),
@@ -35,22 +35,23 @@ var mayImport = map[string][]string{
 	"store/sqlite":                {"internal/sqlstore", "envelope"},
 	"internal/sqlstore":           {"store", "task", "envelope", "internal/keyed"},
 
-	"internal/keyed":    {},
-	"internal/yamlfile": {},
-	"internal/scan":     {},
-	"internal/tail":     {"internal/scan"},
-	"internal/dotenv":   {},
-	"internal/scope":    {},
-	"internal/handover": {},
-	"internal/inherit":  {},
-	"internal/program":  {"task"},
-	"internal/request":  {"task"},
-	"internal/install":  {"internal/program"},
-	"internal/cause":    {"internal/tail", "internal/scan"},
-	"internal/cmdline":  {"internal/program"},
-	"internal/home":     {"task", "envelope", "internal/program", "internal/inherit"},
+	"internal/keyed":           {},
+	"internal/yamlfile":        {},
+	"internal/scan":            {},
+	"internal/output/terminal": {"internal/scan"},
+	"internal/output/secret":   {"internal/output/terminal", "internal/scan"},
+	"internal/dotenv":          {},
+	"internal/scope":           {},
+	"internal/handover":        {},
+	"internal/inherit":         {},
+	"internal/program":         {"task"},
+	"internal/request":         {"task"},
+	"internal/install":         {"internal/program"},
+	"internal/cause":           {"internal/output/secret", "internal/output/terminal", "internal/scan"},
+	"internal/cmdline":         {"internal/program"},
+	"internal/home":            {"task", "envelope", "internal/program", "internal/inherit"},
 
-	"internal/match":        {"internal/tail"},
+	"internal/match":        {"internal/output/terminal"},
 	"internal/supervisor":   append([]string{"internal/match"}, shared...),
 	"internal/workspace":    shared,
 	"internal/notify":       shared,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/rouse/rouse/internal/tail"
+	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -52,7 +52,7 @@ func TestAFailuresCause(t *testing.T) {
 			wide := "seq -f '%0200g' 100; "
 			done := a.Done(a.shell(wide+"{ "+prints+wide+"} > "+file+"; exit 1", "--no-wake", "--tail-file", file))
 			assert.Contains(a.T, done.Outcome.Cause, printed)
-			assert.LessOrEqual(a.T, len(done.Tail), tail.MaxBytes)
+			assert.LessOrEqual(a.T, len(done.Tail), terminal.MaxBytes)
 		},
 	})
 }

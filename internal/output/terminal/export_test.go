@@ -1,0 +1,5 @@
+package terminal
+
+const FirstWindow, LastWindow = firstWindow, lastWindow
+
+var Invisible = invisible
