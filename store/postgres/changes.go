@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rouse/rouse/task"
 )
@@ -42,9 +44,20 @@ func newChangeFeed(config *pgx.ConnConfig, channel string) *changeFeed {
 func (f *changeFeed) start(heard func(task.ID)) {
 	ctx, stop := context.WithCancel(context.Background())
 	f.stop = stop
-	f.loops.Go(func() { f.stayConnected(ctx, f.send) })
 	f.loops.Go(func() {
-		f.stayConnected(ctx, func(ctx context.Context, conn *pgx.Conn) error { return f.listen(ctx, conn, heard) })
+		for ctx.Err() == nil {
+			// Only the sender can notice a failover, so the listener connects again with it.
+			both, connected := errgroup.WithContext(ctx)
+			both.Go(func() error { return f.withConnection(connected, f.send) })
+			both.Go(func() error {
+				return f.withConnection(connected, func(ctx context.Context, conn *pgx.Conn) error { return f.listen(ctx, conn, heard) })
+			})
+			_ = both.Wait()
+			select {
+			case <-ctx.Done():
+			case <-time.After(reconnectPause):
+			}
+		}
 	})
 }
 
@@ -60,17 +73,13 @@ func (f *changeFeed) announce(id task.ID) {
 	}
 }
 
-func (f *changeFeed) stayConnected(ctx context.Context, use func(context.Context, *pgx.Conn) error) {
-	for ctx.Err() == nil {
-		if conn, err := pgx.ConnectConfig(ctx, f.config); err == nil {
-			_ = use(ctx, conn)
-			hangUp(conn)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(reconnectPause):
-		}
+func (f *changeFeed) withConnection(ctx context.Context, use func(context.Context, *pgx.Conn) error) error {
+	conn, err := pgx.ConnectConfig(ctx, f.config)
+	if err != nil {
+		return err
 	}
+	defer hangUp(conn)
+	return use(ctx, conn)
 }
 
 func (f *changeFeed) send(ctx context.Context, conn *pgx.Conn) error {
@@ -85,7 +94,8 @@ func (f *changeFeed) send(ctx context.Context, conn *pgx.Conn) error {
 		for len(words) <= announceBatch && len(f.changed) > 0 {
 			words = append(words, string(<-f.changed))
 		}
-		if _, err := conn.Exec(ctx, "SELECT pg_notify($1::name, $2)", f.channel, strings.Join(words, " ")); err != nil {
+		_, err := conn.Exec(ctx, "SELECT pg_notify($1::name, $2)", f.channel, strings.Join(words, " "))
+		if err = cmp.Or(err, checkStillWritable(conn.PgConn())); err != nil {
 			return err
 		}
 		time.Sleep(announcePause)

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -61,7 +62,7 @@ func (l *advisoryLocks) try(ctx context.Context, key string) (*pgx.Conn, error) 
 		if holder, err := l.tryOnConnection(key); err == nil {
 			return holder, nil
 		}
-		// The server may have restarted since the connection was last used.
+		// The server may have restarted or failed over since the connection was last used.
 	}
 	var err error
 	if l.conn, err = pgx.ConnectConfig(ctx, l.config); err != nil {
@@ -90,10 +91,12 @@ func (l *advisoryLocks) unlock(holder *pgx.Conn, key string) {
 func (l *advisoryLocks) call(function, key string) (done bool, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 	defer cancel()
-	if err = l.conn.QueryRow(ctx, "SELECT "+function+lockNumber, key).Scan(&done); err != nil {
+	err = l.conn.QueryRow(ctx, "SELECT "+function+lockNumber, key).Scan(&done)
+	if err = cmp.Or(err, checkStillWritable(l.conn.PgConn())); err != nil {
 		l.disconnect()
+		return false, err
 	}
-	return done, err
+	return done, nil
 }
 
 func (l *advisoryLocks) disconnect() {

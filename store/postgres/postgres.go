@@ -4,6 +4,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"time"
@@ -23,13 +24,6 @@ const (
 	// answerTimeout is how long the store waits for a connection, and for the calls that no context bounds.
 	answerTimeout = 10 * time.Second
 )
-
-// The keepalives make the server drop, within about 25 seconds, the locks and
-// the transactions of a machine that has vanished. Compiling a query to machine
-// code takes longer than any of these queries.
-const sessionSettings = `SET default_transaction_isolation = 'read committed'; SET jit = off;
-	SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000;
-	SET search_path = `
 
 // Store implements rouse.Store. Close it when the workers that use it have stopped.
 type Store struct {
@@ -56,15 +50,27 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	schema := pgx.Identifier{name}.Sanitize()
 	delete(config.RuntimeParams, "rouse_schema")
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, answerTimeout)
+	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	failed := func(err error) error {
+		return fmt.Errorf("open the store in the database %s on %s: %w", config.Database, config.Host, err)
+	}
+	if err := checkOwnSessions(ctx, &config.Config); err != nil {
+		return nil, failed(err)
+	}
 	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		return conn.Exec(ctx, sessionSettings+schema).Close()
 	}
 
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionResetSession(func(_ context.Context, conn *pgx.Conn) error {
+		if checkStillWritable(conn.PgConn()) != nil {
+			return driver.ErrBadConn
+		}
+		return nil
+	}))
 	db.SetMaxOpenConns(int(pool.MaxConns))
 	db.SetMaxIdleConns(int(pool.MaxConns))
 	if err := migrate(ctx, db, schema); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in the database %s on %s: %w", config.Database, config.Host, err), db.Close())
+		return nil, errors.Join(failed(err), db.Close())
 	}
 	s := &Store{schema: schema, locks: &advisoryLocks{config: config, schema: schema}, feed: newChangeFeed(config, name)}
 	s.Store = sqlstore.New(sqlstore.Database{
