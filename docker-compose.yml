@@ -1,4 +1,5 @@
 # PostgreSQL, Temporal and two replicas of the Rouse worker. See docs/service.md.
+# It needs Compose 2.23.1 or later, for the config that is written out below.
 # Only the replicas' API is published, and it takes a token. Temporal has no login, so it is not.
 name: rouse
 
@@ -9,7 +10,7 @@ configs:
   # Every replica has this config. After an edit, run `docker compose up --detach --force-recreate worker worker-2`.
   rouse:
     content: |
-      store: postgres://rouse@postgres/rouse?sslmode=disable
+      store: postgres://rouse@postgres/rouse?sslmode=disable&pool_max_conns=8
       api:
         tokens: ["${ROUSE_TOKEN:?put it in .env, as docs/service.md shows}"]
       fleet:
@@ -44,6 +45,8 @@ x-replica: &replica
   build: .
   user: "10001"
   restart: unless-stopped
+  # A replica that is told to stop lets its applies end, and an apply may take 10 minutes.
+  stop_grace_period: 11m
   environment:
     TEMPORAL_ADDRESS: temporal:7233
     # The worker gives this to no job.
@@ -114,6 +117,12 @@ services:
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: temporal
       POSTGRES_PWD: *database-password
+      # PostgreSQL takes 100 connections. Each of Temporal's four services has both of these pools,
+      # which makes 56, and each replica needs 11.
+      SQL_MAX_CONNS: "10"
+      SQL_MAX_IDLE_CONNS: "10"
+      SQL_VIS_MAX_CONNS: "4"
+      SQL_VIS_MAX_IDLE_CONNS: "4"
       BIND_ON_IP: 0.0.0.0
       TEMPORAL_BROADCAST_ADDRESS: 127.0.0.1
       DYNAMIC_CONFIG_FILE_PATH: /setup/dynamic.yaml

@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,6 +22,7 @@ import (
 
 type composeService struct {
 	Image, User, Restart string
+	StopGracePeriod      string `json:"stop_grace_period"`
 	Environment          map[string]string
 	Command              []string
 	Ports                []struct {
@@ -96,6 +99,26 @@ func TestComposeFile(t *testing.T) {
 	require.Contains(t, stages[0][1], "golang:"+output(t, exec.Command("go", "list", "-m", "-f", "{{.GoVersion}}")))
 	require.Regexp(t, pinned, stages[1][1])
 	require.Contains(t, string(dockerfile), "\nUSER "+project.Services["worker"].User+"\n")
+}
+
+func TestComposeLetsAppliesEndAndItsPoolsFit(t *testing.T) {
+	t.Parallel()
+	project := readCompose(t)
+	number := func(text string) int {
+		n, err := strconv.Atoi(text)
+		require.NoError(t, err)
+		return n
+	}
+	const temporalServices, beyondThePool, postgresTakes, keptForItsOwner = 4, 3, 100, 3
+	temporal := project.Services["temporal"].Environment
+	connections := temporalServices * (number(temporal["SQL_MAX_CONNS"]) + number(temporal["SQL_VIS_MAX_CONNS"]))
+	for _, name := range []string{"worker", "worker-2"} {
+		grace, err := time.ParseDuration(project.Services[name].StopGracePeriod)
+		require.NoError(t, err)
+		require.Greater(t, grace, 10*time.Minute, "an apply may take that long")
+		connections += beyondThePool + number(regexp.MustCompile(`pool_max_conns=(\d+)`).FindStringSubmatch(project.Configs["rouse"].Content)[1])
+	}
+	require.LessOrEqual(t, connections, postgresTakes-keptForItsOwner)
 }
 
 func TestComposesReplicas(t *testing.T) {
