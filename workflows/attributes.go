@@ -3,6 +3,7 @@ package workflows
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -12,6 +13,10 @@ import (
 
 // maxKeywordRunes is what Temporal's SQL stores keep of a keyword. They never list a workflow that has a longer one.
 const maxKeywordRunes = 255
+
+// tsvectorSafe swaps for look-alikes the characters that are syntax to PostgreSQL. Temporal casts a
+// text attribute to a tsvector there, and never lists a workflow whose attribute fails that cast.
+var tsvectorSafe = strings.NewReplacer(":", "∶", "'", "’", `\`, "∖", "\x00", "")
 
 // Attributes returns the updates that make a workflow's search attributes those of its task.
 func Attributes(t task.Task, current temporal.SearchAttributes) (updates []temporal.SearchAttributeUpdate) {
@@ -25,7 +30,7 @@ func Attributes(t task.Task, current temporal.SearchAttributes) (updates []tempo
 	keyword(task.AttributeOwner, string(t.Owner))
 	keyword(task.AttributeSession, string(t.Session))
 	if title := temporal.NewSearchAttributeKeyString(string(task.AttributeTitle)); t.Title != "" && !current.ContainsKey(title) {
-		updates = append(updates, title.ValueSet(fmt.Sprintf("%.*s", maxKeywordRunes, t.Title)))
+		updates = append(updates, title.ValueSet(fmt.Sprintf("%.*s", maxKeywordRunes, tsvectorSafe.Replace(t.Title))))
 	}
 	if t.Verdict == nil {
 		return updates
