@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/rouse/rouse/internal/cause"
+	"github.com/rouse/rouse/internal/output/cause"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"

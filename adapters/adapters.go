@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
 // How long one attempt may take.

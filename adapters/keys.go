@@ -5,7 +5,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/request"
 )
 
 // HTTPKeys returns the source for envelope.Key that asks an application. It gets

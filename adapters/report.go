@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/task"
 )
 

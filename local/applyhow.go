@@ -13,8 +13,8 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/activities"
-	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 

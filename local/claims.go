@@ -16,7 +16,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )

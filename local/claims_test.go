@@ -11,7 +11,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 )
 

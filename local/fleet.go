@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

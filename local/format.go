@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"os"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

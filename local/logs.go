@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
 )
 
 // clockSlack allows for file times that are coarser than the clock.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/supervisor"
-	"github.com/rouse/rouse/internal/workspace"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
+	"github.com/rouse/rouse/internal/machine/workspace"
 	"github.com/rouse/rouse/task"
 )
 

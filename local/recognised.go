@@ -7,9 +7,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/rouse/rouse/internal/dotenv"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/plumbing/dotenv"
 	"github.com/rouse/rouse/task"
 )
 

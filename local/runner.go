@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/task"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/cause"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/output/cause"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/cause"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/output/cause"
 	"github.com/rouse/rouse/internal/output/terminal"
 )
 

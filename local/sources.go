@@ -12,10 +12,10 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/cmdline"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/program"
-	"github.com/rouse/rouse/internal/workspace"
+	"github.com/rouse/rouse/internal/machine/cmdline"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/workspace"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

@@ -5,8 +5,8 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
 )
 
 const superviseArg = "rouse-supervise"

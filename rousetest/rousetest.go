@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/cli"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/eval"
+	"github.com/rouse/rouse/internal/front/cli"
+	"github.com/rouse/rouse/internal/front/eval"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 )

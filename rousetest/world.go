@@ -17,7 +17,7 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )

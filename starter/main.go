@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/rouse/rouse/internal/cli"
-	"github.com/rouse/rouse/internal/client"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/internal/front/cli"
+	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
 )
 
 func main() {

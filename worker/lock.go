@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/rouse/rouse/internal/client"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/home"
 )
 
 const (

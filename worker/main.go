@@ -11,8 +11,8 @@ import (
 
 	"gopkg.in/natefinch/lumberjack.v2"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/install"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/install"
 )
 
 const usage = `Usage: worker [flags]

@@ -11,8 +11,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/metrics"
+	"github.com/rouse/rouse/internal/host/metrics"
+	"github.com/rouse/rouse/internal/machine/home"
 )
 
 const (

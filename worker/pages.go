@@ -7,10 +7,10 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	socket "github.com/rouse/rouse/internal/client"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/page"
-	"github.com/rouse/rouse/internal/web"
+	socket "github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/page"
+	"github.com/rouse/rouse/internal/host/web"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 )
 

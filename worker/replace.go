@@ -9,9 +9,9 @@ import (
 	"syscall"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/client"
-	"github.com/rouse/rouse/internal/inherit"
-	"github.com/rouse/rouse/internal/install"
+	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/inherit"
+	"github.com/rouse/rouse/internal/machine/install"
 )
 
 // succession decides when this worker gives way to another.

@@ -9,9 +9,9 @@ import (
 
 	"go.temporal.io/sdk/worker"
 
-	"github.com/rouse/rouse/internal/daemon"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/metrics"
+	"github.com/rouse/rouse/internal/host/daemon"
+	"github.com/rouse/rouse/internal/host/metrics"
+	"github.com/rouse/rouse/internal/machine/home"
 )
 
 func serve(ctx context.Context, dir home.Home, succession *succession, logger *slog.Logger) (err error) {

@@ -13,9 +13,9 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 
-	"github.com/rouse/rouse/internal/daemon"
-	"github.com/rouse/rouse/internal/embedded"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/host/daemon"
+	"github.com/rouse/rouse/internal/host/embedded"
+	"github.com/rouse/rouse/internal/machine/home"
 )
 
 const dialTimeout = 10 * time.Second

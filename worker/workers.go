@@ -12,7 +12,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/service"
+	"github.com/rouse/rouse/internal/host/service"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/cmdline"
+	"github.com/rouse/rouse/internal/machine/cmdline"
 	"github.com/rouse/rouse/task"
 )
 

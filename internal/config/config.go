@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )

@@ -17,7 +17,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
 
-	"github.com/rouse/rouse/internal/yamlfile"
+	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 	"github.com/rouse/rouse/task"
 )
 

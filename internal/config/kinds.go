@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rouse/rouse/internal/cmdline"
+	"github.com/rouse/rouse/internal/machine/cmdline"
 	"github.com/rouse/rouse/task"
 )
 

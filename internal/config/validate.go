@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 

@@ -1,6 +1,6 @@
 package notify
 
-import "github.com/rouse/rouse/internal/program"
+import "github.com/rouse/rouse/internal/plumbing/program"
 
 const (
 	// popUpBytes is about as much as a pop-up shows.

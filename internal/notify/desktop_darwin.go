@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
 // Present reports whether the caller sits at the Mac's own screen.

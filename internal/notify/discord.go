@@ -8,7 +8,7 @@ import (
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/discord"
 
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/request"
 )
 
 const (

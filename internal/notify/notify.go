@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
 
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/request"
 )
 
 // ntfyBytes is under the server's 4,095, since the push services behind it

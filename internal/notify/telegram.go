@@ -12,7 +12,7 @@ import (
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
 
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/rouse/rouse/internal/request"
+	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 

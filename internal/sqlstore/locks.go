@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/rouse/rouse/internal/keyed"
+	"github.com/rouse/rouse/internal/plumbing/keyed"
 )
 
 // namedLocks queues the goroutines of this process, so that only one of them waits on the database.

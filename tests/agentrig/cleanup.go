@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 )
 
 func (r *Rig) cleanUp() {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/agents"
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
 // Patience is how long anything may take on a loaded machine.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 )
 
 // keyGap is how long a TUI gets to act on a key before it is pressed again.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/tests/rig"
 )
 

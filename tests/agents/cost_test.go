@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/tests/agentrig"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/front/client"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/agentrig"
 )

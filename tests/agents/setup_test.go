@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/agents"
-	"github.com/rouse/rouse/internal/agents/setup"
+	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/agent/setup"
 	"github.com/rouse/rouse/tests/rig"
 )
 

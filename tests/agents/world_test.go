@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/session"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/agentrig"
 	"github.com/rouse/rouse/tests/rig"

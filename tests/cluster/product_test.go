@@ -24,7 +24,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/rouse/rouse/activities"
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/local"
 	"github.com/rouse/rouse/task"

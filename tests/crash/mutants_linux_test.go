@@ -44,7 +44,7 @@ func reusesIDs(w *world, _ *cluster) { w.reuseExpiredIDs(2) }
 func runs(p plan) func(*world, *cluster) { return func(w *world, _ *cluster) { w.start(p) } }
 
 var mutants = []mutant{
-	{"launch claim", []edit{{"internal/supervisor/settle.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
+	{"launch claim", []edit{{"internal/machine/supervisor/settle.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
 		strikeAt(atRunning, reboot), doubleLaunch},
 	{"apply claim", []edit{{"activities/claim.go", "return earlierAnswer(ctx, claims, t, claim)", "_ = claims.EndApply(ctx, t, store.Claim{})"}},
 		strikeAt(atApply, killWorker), doubleApply},
@@ -52,7 +52,7 @@ var mutants = []mutant{
 		runs(plan{apply: true, stale: afterVerdict}), staleApply},
 	{"recovery", []edit{{"upkeep.go", "c.Recover(checking, id)", "false, checking.Err()"}},
 		func(w *world, c *cluster) { strikeAt(atSend, stopping("", c.terminate))(w, c) }, leftOpen},
-	{"guard", []edit{{"internal/client/background.go", "last == api.GuardNeeded", "last == 0xff"}},
+	{"guard", []edit{{"internal/front/client/background.go", "last == api.GuardNeeded", "last == 0xff"}},
 		func(w *world, _ *cluster) {
 			_, release := atSend.reach(w, nil)
 			defer release()
@@ -75,9 +75,9 @@ var mutants = []mutant{
 		}, lostNotice},
 	{"tail", []edit{{"local/logs.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
 		runs(plan{}), falseNotice},
-	{"check of a reused PID", []edit{{"internal/supervisor/family.go", "(seen && start == p.start)", "(seen && start >= 0)"}},
+	{"check of a reused PID", []edit{{"internal/machine/supervisor/family.go", "(seen && start == p.start)", "(seen && start >= 0)"}},
 		func(w *world, _ *cluster) { rebootUnderJobs(w) }, strayed},
-	{"end of an orphaned job", []edit{{"internal/supervisor/settle.go", "family.members(all, false)", "family.members(all, false)[:0]"}},
+	{"end of an orphaned job", []edit{{"internal/machine/supervisor/settle.go", "family.members(all, false)", "family.members(all, false)[:0]"}},
 		func(w *world, _ *cluster) {
 			j, _ := atRunning.reach(w, nil)
 			w.T.Cleanup(func() { j.open(inJob) })
@@ -94,17 +94,17 @@ var mutants = []mutant{
 		{"internal/sqlstore/claims.go", " AND applying", ""},
 	}, strikes(cancelApplies), lateApply},
 	{"replacement's wait for an apply", []edit{
-		{"internal/client/replace.go", "c.inSandbox() || c.Applying(ctx)", "c.inSandbox()"},
+		{"internal/front/client/replace.go", "c.inSandbox() || c.Applying(ctx)", "c.inSandbox()"},
 		{"worker/applies.go", "a.closed = a.running == 0", "a.closed = true"},
 	}, strikes(replaceBinaries), cutApply},
-	{"wait across a replacement", []edit{{"internal/client/client.go", "failure.Code == api.Stopping)", "false)"}},
+	{"wait across a replacement", []edit{{"internal/front/client/client.go", "failure.Code == api.Stopping)", "false)"}},
 		strikes(replaceBinaries), brokenWait},
 	{"one restart for a replacement", []edit{
-		{"internal/client/client.go", "attempt+1, nil", "attempt+1, offer"},
-		{"internal/client/replace.go", "offer: c.offer()}", "offer: http.Header{api.BuildHeader: {\"stale\"}}}"},
-		{"internal/install/install.go", "(builtAt(offered) >= builtAt(running) || offered == i.Build())", "true"},
+		{"internal/front/client/client.go", "attempt+1, nil", "attempt+1, offer"},
+		{"internal/front/client/replace.go", "offer: c.offer()}", "offer: http.Header{api.BuildHeader: {\"stale\"}}}"},
+		{"internal/machine/install/install.go", "(builtAt(offered) >= builtAt(running) || offered == i.Build())", "true"},
 	}, strikes(replaceBinaries), extraRestart},
-	{"refusal of a taken ID", []edit{{"internal/daemon/dispatch.go", "!= first.Asked", "!= first.Asked && false"}},
+	{"refusal of a taken ID", []edit{{"internal/host/daemon/dispatch.go", "!= first.Asked", "!= first.Asked && false"}},
 		strikeAt(atRunning, repeatID), sharedID},
 	{"start under an expired ID", []edit{{"client.go", "WorkflowTaskTimeout:", "WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,\nWorkflowTaskTimeout:"}},
 		reusesIDs, lostNotice},

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

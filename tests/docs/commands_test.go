@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/cli"
+	"github.com/rouse/rouse/internal/front/cli"
 	"github.com/rouse/rouse/tests/rig"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/agents"
+	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/task"

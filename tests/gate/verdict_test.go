@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/eval"
+	"github.com/rouse/rouse/internal/front/eval"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

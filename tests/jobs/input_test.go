@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/client"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/client"
+	"github.com/rouse/rouse/internal/front/client"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

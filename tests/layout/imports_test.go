@@ -13,78 +13,78 @@ import (
 const module = "github.com/rouse/rouse"
 
 // shared are the leaves that any internal package may use.
-var shared = []string{"task", "envelope", "internal/output/secret", "internal/output/terminal", "internal/program", "internal/request", "internal/home", "internal/install", "internal/yamlfile", "internal/scope", "internal/inherit", "internal/cmdline", "internal/cause", "internal/keyed"}
+var shared = []string{"task", "envelope", "internal/output/secret", "internal/output/terminal", "internal/plumbing/program", "internal/plumbing/request", "internal/machine/home", "internal/machine/install", "internal/plumbing/yamlfile", "internal/machine/scope", "internal/machine/inherit", "internal/machine/cmdline", "internal/output/cause", "internal/plumbing/keyed"}
 
-var frontEnd = append([]string{"internal/api", "internal/client", "internal/agents", "internal/agents/setup", "internal/session"}, shared...)
+var frontEnd = append([]string{"internal/api", "internal/front/client", "internal/agent/agents", "internal/agent/setup", "internal/agent/session"}, shared...)
 
 // mayImport lists each package's direct imports within the module. "." is the root.
 var mayImport = map[string][]string{
 	"envelope":   {},
 	"task":       {"envelope"},
-	"activities": {"store", "task", "envelope", "internal/output/secret", "internal/output/terminal", "internal/cause"},
+	"activities": {"store", "task", "envelope", "internal/output/secret", "internal/output/terminal", "internal/output/cause"},
 	"workflows":  {"activities", "task", "envelope"},
 	".":          {"workflows", "activities", "store", "task", "envelope"},
-	"local":      append([]string{".", "activities", "store", "internal/supervisor", "internal/workspace", "internal/dotenv"}, shared...),
-	"adapters":   append([]string{".", "internal/notify", "internal/agents"}, shared...),
+	"local":      append([]string{".", "activities", "store", "internal/machine/supervisor", "internal/machine/workspace", "internal/plumbing/dotenv"}, shared...),
+	"adapters":   append([]string{".", "internal/notify", "internal/agent/agents"}, shared...),
 
 	"store":                       {"task", "envelope"},
 	"store/storetest":             {"store", "task", "envelope"},
-	"rousetest":                   {".", "activities", "store", "store/sqlite", "task", "envelope", "internal/api", "internal/cli", "internal/config", "internal/eval", "internal/program"},
-	"store/postgres":              {"internal/sqlstore", "activities", "internal/keyed", "store", "task"},
+	"rousetest":                   {".", "activities", "store", "store/sqlite", "task", "envelope", "internal/api", "internal/front/cli", "internal/config", "internal/front/eval", "internal/plumbing/program"},
+	"store/postgres":              {"internal/sqlstore", "activities", "internal/plumbing/keyed", "store", "task"},
 	"store/postgres/postgrestest": {},
 	"store/sqlite":                {"internal/sqlstore", "envelope"},
-	"internal/sqlstore":           {"store", "task", "envelope", "internal/keyed"},
+	"internal/sqlstore":           {"store", "task", "envelope", "internal/plumbing/keyed"},
 
-	"internal/keyed":           {},
-	"internal/yamlfile":        {},
-	"internal/scan":            {},
-	"internal/output/terminal": {"internal/scan"},
-	"internal/output/secret":   {"internal/output/terminal", "internal/scan"},
-	"internal/dotenv":          {},
-	"internal/scope":           {},
-	"internal/handover":        {},
-	"internal/inherit":         {},
-	"internal/program":         {"task"},
-	"internal/request":         {"task"},
-	"internal/install":         {"internal/program"},
-	"internal/cause":           {"internal/output/secret", "internal/output/terminal", "internal/scan"},
-	"internal/cmdline":         {"internal/program"},
-	"internal/home":            {"task", "envelope", "internal/program", "internal/inherit"},
+	"internal/plumbing/keyed":    {},
+	"internal/plumbing/yamlfile": {},
+	"internal/plumbing/scan":     {},
+	"internal/output/terminal":   {"internal/plumbing/scan"},
+	"internal/output/secret":     {"internal/output/terminal", "internal/plumbing/scan"},
+	"internal/plumbing/dotenv":   {},
+	"internal/machine/scope":     {},
+	"internal/machine/handover":  {},
+	"internal/machine/inherit":   {},
+	"internal/plumbing/program":  {"task"},
+	"internal/plumbing/request":  {"task"},
+	"internal/machine/install":   {"internal/plumbing/program"},
+	"internal/output/cause":      {"internal/output/secret", "internal/output/terminal", "internal/plumbing/scan"},
+	"internal/machine/cmdline":   {"internal/plumbing/program"},
+	"internal/machine/home":      {"task", "envelope", "internal/plumbing/program", "internal/machine/inherit"},
 
-	"internal/match":        {"internal/output/terminal"},
-	"internal/supervisor":   append([]string{"internal/match"}, shared...),
-	"internal/workspace":    shared,
-	"internal/notify":       shared,
-	"internal/agents":       shared,
-	"internal/agents/setup": append([]string{"internal/agents"}, shared...),
-	"internal/session":      append([]string{"internal/agents"}, shared...),
-	"internal/config":       shared,
-	"internal/embedded":     shared,
-	"internal/metrics":      shared,
-	"internal/web":          shared,
+	"internal/output/match":       {"internal/output/terminal"},
+	"internal/machine/supervisor": append([]string{"internal/output/match"}, shared...),
+	"internal/machine/workspace":  shared,
+	"internal/notify":             shared,
+	"internal/agent/agents":       shared,
+	"internal/agent/setup":        append([]string{"internal/agent/agents"}, shared...),
+	"internal/agent/session":      append([]string{"internal/agent/agents"}, shared...),
+	"internal/config":             shared,
+	"internal/host/embedded":      shared,
+	"internal/host/metrics":       shared,
+	"internal/host/web":           shared,
 
-	"internal/api":    {"task", "envelope"},
-	"internal/client": append([]string{"internal/handover", "internal/supervisor"}, frontEnd...),
-	"internal/follow": append([]string{"internal/supervisor"}, frontEnd...),
-	"internal/hook":   append([]string{"internal/follow"}, frontEnd...),
-	"internal/mcp":    frontEnd,
-	"internal/eval":   frontEnd,
-	"internal/page":   frontEnd,
-	"internal/doctor": frontEnd,
-	"internal/cli":    append([]string{"internal/hook", "internal/mcp", "internal/eval", "internal/doctor", "internal/supervisor"}, frontEnd...),
+	"internal/api":          {"task", "envelope"},
+	"internal/front/client": append([]string{"internal/machine/handover", "internal/machine/supervisor"}, frontEnd...),
+	"internal/front/follow": append([]string{"internal/machine/supervisor"}, frontEnd...),
+	"internal/front/hook":   append([]string{"internal/front/follow"}, frontEnd...),
+	"internal/front/mcp":    frontEnd,
+	"internal/front/eval":   frontEnd,
+	"internal/front/page":   frontEnd,
+	"internal/front/doctor": frontEnd,
+	"internal/front/cli":    append([]string{"internal/front/hook", "internal/front/mcp", "internal/front/eval", "internal/front/doctor", "internal/machine/supervisor"}, frontEnd...),
 
-	"internal/wake": append([]string{".", "activities", "internal/agents", "internal/session", "internal/config", "internal/notify"}, shared...),
-	"internal/service": append([]string{
-		".", "local", "activities", "store", "store/postgres", "internal/api", "internal/agents", "internal/config", "internal/notify",
+	"internal/agent/waker": append([]string{".", "activities", "internal/agent/agents", "internal/agent/session", "internal/config", "internal/notify"}, shared...),
+	"internal/host/service": append([]string{
+		".", "local", "activities", "store", "store/postgres", "internal/api", "internal/agent/agents", "internal/config", "internal/notify",
 	}, shared...),
-	"internal/daemon": append([]string{
-		".", "local", "internal/api", "internal/agents", "internal/config", "activities", "store", "store/sqlite", "internal/notify",
-		"internal/session", "internal/match", "internal/supervisor", "internal/wake", "internal/service", "internal/handover",
+	"internal/host/daemon": append([]string{
+		".", "local", "internal/api", "internal/agent/agents", "internal/config", "activities", "store", "store/sqlite", "internal/notify",
+		"internal/agent/session", "internal/output/match", "internal/machine/supervisor", "internal/agent/waker", "internal/host/service", "internal/machine/handover",
 	}, shared...),
 }
 
 // mayLinkTemporal lists the only packages that may depend on any Temporal code.
-var mayLinkTemporal = []string{"rousetest", "activities", "store/postgres", "workflows", ".", "local", "adapters", "internal/wake", "internal/service", "internal/daemon", "internal/embedded", "internal/web", "internal/metrics", "worker"}
+var mayLinkTemporal = []string{"rousetest", "activities", "store/postgres", "workflows", ".", "local", "adapters", "internal/agent/waker", "internal/host/service", "internal/host/daemon", "internal/host/embedded", "internal/host/web", "internal/host/metrics", "worker"}
 
 type pkg struct{ imports, deps []string }
 

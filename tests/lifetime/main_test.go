@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/tests/rig"
 )
 

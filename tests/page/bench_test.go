@@ -13,7 +13,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/tests/rig"
 )
 

@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/client"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/install"
-	"github.com/rouse/rouse/internal/program"
+	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/install"
+	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 

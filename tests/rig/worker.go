@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/home"
-	"github.com/rouse/rouse/internal/supervisor"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/task"
 )
 

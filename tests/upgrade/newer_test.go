@@ -11,7 +11,7 @@ import (
 	_ "modernc.org/sqlite" // the ledger's driver
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/home"
+	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // findListedArguments finds the passwords in a command that is printed as a list of

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 func isLower(b byte) bool  { return 'a' <= b && b <= 'z' }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // InEnv returns the secrets in an environment of NAME=VALUE entries: the

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // maxCommandLen is how far before a flag in output its program is looked for.

@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // An index finds many strings in one pass over a text.

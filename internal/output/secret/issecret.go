@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // isSecret reports whether a value is the secret that its label names. The same

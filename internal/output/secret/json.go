@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 func isJSON(text string) bool {

@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // element hides the content of <password>VALUE</password>, and returns where that ends.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // A mask is "[masked]", or has a tag of tagLen hexadecimal digits, as in "[masked:3fa9]".

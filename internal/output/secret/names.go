@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // A secrecy is what a name says about its value.

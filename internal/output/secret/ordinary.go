@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // isPlaceholder accepts switches, blanks to fill in, and references to a secret that is kept elsewhere.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 var countIn = flag.String("count-pairs", "", "write pairs.txt from the source files under these directories, parted by colons")

@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // findPgpassLines finds the password in host:port:database:user:password, which is a line of PostgreSQL's password file.

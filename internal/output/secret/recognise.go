@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // maxRecognised is the most values that are remembered from one log. Further

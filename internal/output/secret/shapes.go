@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // A shape is a kind of token that its issuer made recognisable.

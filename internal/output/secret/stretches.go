@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // uncoloured yields each stretch of text between its colour and erase sequences, with its offset.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 // labelWords are in every name that secrecyOf takes for a secret's, and in the words

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/rouse/rouse/internal/scan"
+	"github.com/rouse/rouse/internal/plumbing/scan"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/internal/embedded"
+	"github.com/rouse/rouse/internal/host/embedded"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

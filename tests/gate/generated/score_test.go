@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/eval"
+	"github.com/rouse/rouse/internal/front/eval"
 	"github.com/rouse/rouse/tests/rig"
 )
 

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/machine/home"
+)
+
+// silence is how long a command runs before it checks on the worker, and how long the worker then has to answer.
+const silence = 2 * time.Second
+
+// watchForSilence says once that the worker does not answer, since a command that
+// waits for it would otherwise look just like one that waits for a job.
+func (a *app) watchForSilence(command *cobra.Command) (stop func()) {
+	// An agent reads what these two print, and the third judges the worker itself.
+	if slices.Contains([]string{"hook", "mcp", "doctor"}, command.Name()) {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(command.Context())
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(silence):
+			}
+			if !a.workerAnswers(ctx) && ctx.Err() == nil {
+				a.remark("The worker is not answering, and this command still waits for it. Jobs go on meanwhile. "+
+					"Its process may be suspended or overloaded; its log is %s", a.worker.Home.Path(home.WorkerLog))
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watching.Wait()
+	}
+}
+
+// workerAnswers takes a refusal for an answer, as the command itself deals with that.
+func (a *app) workerAnswers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, silence)
+	defer cancel()
+	_, _ = api.Status.Call(ctx, a.worker.IfRunning(), api.None{})
+	return ctx.Err() == nil
+}

@@ -1,0 +1,126 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/machine/inherit"
+	"github.com/rouse/rouse/task"
+)
+
+// applyWait is longer than an apply may run.
+const applyWait = 11 * time.Minute
+
+// Offer describes the worker that a caller could start.
+type Offer struct {
+	Build   string           `json:"build"`
+	Ceiling inherit.Settings `json:"ceiling"`
+}
+
+// offerVariable tells a new worker the offer of the caller that has started it.
+const offerVariable = "ROUSE_STARTED_WITH"
+
+// offer returns this caller's offer as headers. A worker that finds it better
+// than itself answers api.OtherBuild.
+func (c Client) offer() http.Header {
+	if c.AnyBuild {
+		return nil
+	}
+	ceiling, _ := json.Marshal(inherit.Current().Ceiling())
+	return http.Header{api.BuildHeader: {c.Install.Build()}, api.CeilingHeader: {string(ceiling)}}
+}
+
+// OfferIn returns the offer in a request's headers. Its Build is empty if there is none.
+func OfferIn(header http.Header) Offer {
+	offer := Offer{Build: header.Get(api.BuildHeader)}
+	_ = json.Unmarshal([]byte(header.Get(api.CeilingHeader)), &offer.Ceiling)
+	return offer
+}
+
+// TakeStartingOffer returns the offer of the caller that started this worker, if
+// one did, and keeps it from the worker's children.
+func TakeStartingOffer() (offer Offer) {
+	_ = json.Unmarshal([]byte(os.Getenv(offerVariable)), &offer)
+	_ = os.Unsetenv(offerVariable)
+	return offer
+}
+
+// replaceWorker leaves the running worker in place while it has an apply under
+// way, and a later call replaces it. To wait here would hold up every command
+// for minutes, including any that the apply itself runs.
+func (c Client) replaceWorker(ctx context.Context) error {
+	if c.inSandbox() || c.Applying(ctx) {
+		return nil
+	}
+	return c.withStartLock(ctx, func(ctx context.Context) error {
+		// Another caller may have replaced it while this one waited for the lock.
+		_, err := api.Status.Call(ctx, ifRunning{client: c, offer: c.offer()}, api.None{})
+		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code == api.OtherBuild {
+			if _, err := c.StopWorker(ctx); err != nil {
+				return err
+			}
+		}
+		return c.startWorker(ctx)
+	})
+}
+
+// Applying reports whether the running worker has an apply due or under way.
+func (c Client) Applying(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	delivering, _ := api.List.Call(ctx, c.IfRunning(), task.Filter{State: task.Delivering})
+	return slices.ContainsFunc(delivering, task.Task.Applying)
+}
+
+// TakeOver stops the running worker, if there is one, and calls lock before any
+// other caller can start the next.
+func (c Client) TakeOver(ctx context.Context, lock func() error) error {
+	return c.withStartLock(ctx, func(ctx context.Context) error {
+		if _, err := c.StopWorker(ctx); err != nil {
+			return err
+		}
+		return lock()
+	})
+}
+
+// StopWorker stops the worker and returns what it last said of itself. It stops
+// no job, and the worker first lets any apply end.
+func (c Client) StopWorker(ctx context.Context) (api.StatusReply, error) {
+	patience := startTimeout
+	if c.Applying(ctx) {
+		patience = applyWait
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var last api.StatusReply
+	for {
+		now, err := api.Stop.Call(ctx, c.IfRunning(), api.None{})
+		switch {
+		case errors.Is(err, ErrUnavailable):
+			return last, err
+		case err == nil:
+			last = now
+		case errors.Is(err, ErrNotRunning) && !c.Home.Exists():
+			return last, nil
+		}
+		// With no worker known, one that is still starting is waited for and then stopped.
+		for c.workerHoldsLock() && last.PID != 0 && syscall.Kill(last.PID, 0) == nil && ctx.Err() == nil {
+			time.Sleep(startPoll)
+		}
+		if ctx.Err() != nil {
+			return last, fmt.Errorf("%w: it did not stop in time", ErrUnavailable)
+		}
+		if last.PID != 0 || !c.workerHoldsLock() {
+			return last, nil
+		}
+		time.Sleep(startPoll)
+	}
+}

@@ -1,0 +1,225 @@
+// Package daemon is the worker's own part: it fills in the plugin's host from
+// the home and the config, and serves the API.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/internal/agent/session"
+	"github.com/rouse/rouse/internal/agent/waker"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/host/service"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/install"
+	"github.com/rouse/rouse/internal/plumbing/keyed"
+	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/local"
+	"github.com/rouse/rouse/store/sqlite"
+	"github.com/rouse/rouse/task"
+)
+
+// Embedded stands for the address of the in-process server.
+const Embedded = "embedded"
+
+// Options is what the worker's main hands over.
+type Options struct {
+	Home    home.Home
+	Install install.Install
+	// Env is the worker's own environment.
+	Env    program.Env
+	Logger *slog.Logger
+
+	Temporal client.Client
+	// Address is the cluster's, or Embedded.
+	Address   string
+	Namespace string
+	Pages     Pages
+	// Monitor serves /healthz and /metrics.
+	Monitor http.Handler
+}
+
+// Daemon is one home's worker.
+type Daemon struct {
+	Options
+	identity   string
+	started    time.Time
+	configPath string
+
+	configs  *config.Store
+	ledger   *sqlite.Store
+	open     *openTasks
+	sessions session.Store
+	machine  *local.Machine
+	runner   *runner
+	slots    *slots
+	notifier *notifier
+	sender   *waker.Sender
+	guard    *guard
+	host     rouse.Host
+	tasks    *rouse.Client
+	calls    *service.Calls
+	replica  *service.Replica
+
+	// dispatching lets one request at a time use an ID.
+	dispatching keyed.Mutex[task.ID]
+	// collecting lets one call at a time collect a session's answers.
+	collecting keyed.Mutex[task.SessionID]
+	// readers counts, for each task, the calls of its own session that wait for it.
+	readers keyed.Tally[task.ID]
+	// polled holds the tasks whose callers have polled for them lately.
+	polled keyed.Tally[task.ID]
+	// baselines holds a *task.Task for each job of an agent's own that has yet to start.
+	baselines sync.Map
+	// starting holds a token for each workflow that is being started.
+	starting chan struct{}
+	// retiring has the ID of each task whose environment is to be deleted, and finished takes it when that is due.
+	retiring sync.Map
+	finished chan task.ID
+	// inherited are the tasks that were open when this worker started.
+	inherited []task.Task
+	// damaged is set once a call has found the ledger damaged.
+	damaged atomic.Bool
+	// stop ends Serve.
+	stop context.CancelFunc
+	// background is the work that must end before the stores close.
+	background sync.WaitGroup
+}
+
+// Open opens the home's stores. The caller holds the home's lock.
+func Open(ctx context.Context, options Options) (*Daemon, error) {
+	d := &Daemon{Options: options, started: time.Now().UTC(), sessions: session.Store{Home: options.Home}}
+	d.Env = install.WorkerEnv(options.Env)
+	d.configs = config.NewStore(d.Home.Path(home.Configs), checkConfig)
+	var err error
+	if d.configPath, err = home.FindConfig(d.Env); err != nil {
+		return nil, err
+	}
+	d.Env = d.Env.With("ROUSE_HOME", string(d.Home)).With("ROUSE_CONFIG", d.configPath)
+	if d.identity, err = identify(d.Home); err != nil {
+		return nil, err
+	}
+	d.machine, err = local.Open(local.Options{
+		Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env, Allow: d.allow,
+		ApplyToken: func() string { return d.configs.LastGood(d.configPath).Fleet.ApplyToken },
+	})
+	if err != nil {
+		return nil, err
+	}
+	ledgerIsEmpty, err := d.openLedger(ctx)
+	if err != nil {
+		return nil, errors.Join(err, d.machine.Close())
+	}
+	d.wire()
+	if ledgerIsEmpty {
+		d.restoreLedger(ctx)
+	}
+	if d.inherited, err = d.ledger.List(ctx, task.Filter{Open: true}); err == nil {
+		err = d.machine.MoveTargetsTo(ctx, d.ledger)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	for _, t := range d.inherited {
+		d.open.put(t)
+		d.machine.Resume(t)
+		if d.isPolled(t.ID) {
+			d.awaitPoll(t.ID)
+		}
+	}
+	return d, nil
+}
+
+func (d *Daemon) wire() {
+	d.guard = newGuard(d.Install, d.Env, d.Logger)
+	d.open = &openTasks{onChange: d.guard.need, tasks: map[task.ID]task.Task{}}
+	d.starting, d.finished = make(chan struct{}, startsAtOnce), make(chan task.ID)
+	d.runner = &runner{Machine: d.machine, forgetWorkflow: d.forgetWorkflow}
+	d.notifier = &notifier{setting: d.setting}
+	d.slots = newSlots(d.open, func(id task.ID) int { return d.configOf(id).Parallel })
+	d.sender = &waker.Sender{
+		Sessions: d.sessions, Route: d.routeOf,
+		Answered: d.resumedAgentSaid,
+		Noted:    func(id task.SessionID) { d.collectAnswers(context.Background(), id) },
+	}
+	d.host = rouse.Host{
+		Store: d.ledger, Temporal: d.Temporal, Retention: d.retention, Logger: d.Logger, Recorder: d,
+		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.slots, Admit: d.vet, Secrets: d.secrets,
+		Sources: d.sources(), Applier: d.machine, Reporter: reporter{d}, Notifier: d.notifier,
+		Classifier: rouse.ValueClassifier(d.classify), Values: valueFiles{d.Home}, SearchAttributes: d.Address == Embedded,
+		Waker: &rouse.MergingWaker{
+			Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.isBeingRead, Unreachable: d.sender.Unreachable,
+		},
+	}
+	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})
+	d.wireService()
+}
+
+// Host returns the parts for the plugin.
+func (d *Daemon) Host() rouse.Host { return d.host }
+
+// TaskQueue is this home's own queue.
+func (d *Daemon) TaskQueue() string {
+	return cmp.Or(d.Env.Get("ROUSE_TASK_QUEUE"), "rouse-"+d.identity)
+}
+
+// workflowID keeps two homes on one cluster apart, though both may use --id build.
+func (d *Daemon) workflowID(id task.ID) string {
+	if d.Address == Embedded {
+		return rouse.WorkflowID(id)
+	}
+	return rouse.WorkflowID(id) + "@" + d.identity
+}
+
+// forgetWorkflow spares the embedded server's files the history of a task that has expired.
+func (d *Daemon) forgetWorkflow(id task.ID) {
+	if d.Address != Embedded {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), temporalTimeout)
+	defer cancel()
+	// If this fails, the namespace's own retention deletes it.
+	_, _ = d.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{
+		Namespace: d.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: d.workflowID(id)},
+	})
+}
+
+// Close closes the stores. It stops no job.
+func (d *Daemon) Close() error {
+	d.background.Wait()
+	d.retireNow()
+	d.guard.dismiss()
+	err := errors.Join(d.machine.Close(), d.ledger.Close())
+	if d.damaged.Load() {
+		return d.setLedgerAside()
+	}
+	return err
+}
+
+// identify returns the name of the home, which stays the same if the host's changes.
+func identify(h home.Home) (string, error) {
+	stored, err := os.ReadFile(h.Path(home.Identity))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return strings.TrimSpace(string(stored)), err
+	}
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	name := fmt.Sprintf("%s-%s", host, task.NewID())
+	return name, renameio.WriteFile(h.Path(home.Identity), []byte(name+"\n"), home.FileMode, renameio.WithTempDir(string(h)))
+}

@@ -1,0 +1,216 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/agent/session"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/machine/handover"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/machine/workspace"
+	"github.com/rouse/rouse/task"
+)
+
+// waitGrace is how long a caller that means to wait has to begin.
+const waitGrace = 3 * time.Second
+
+// dispatch admits a staged task. Its promise begins when the ledger has the task.
+func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispatched, error) {
+	unlock, err := d.lockID(ctx, r)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	defer unlock()
+	staged, dir := d.Home.Staged(r.Ticket), d.Home.Task(r.ID)
+	if known, err := d.ledger.Get(ctx, r.ID); err == nil {
+		return d.dispatchedBefore(ctx, known, staged)
+	} else if !errors.Is(err, task.ErrNotFound) {
+		return api.Dispatched{}, err
+	}
+	if err := d.moveIn(staged, dir); err != nil {
+		return api.Dispatched{}, err
+	}
+	t, err := d.prepare(ctx, dir)
+	if err == nil {
+		err = d.tasks.Keep(ctx, t)
+	}
+	if err != nil {
+		return api.Dispatched{}, errors.Join(err, d.machine.Forget(r.ID))
+	}
+	if r.Waiting {
+		time.AfterFunc(waitGrace, d.readers.Hold(t.ID))
+	}
+	reply := d.promise(ctx, t)
+	if !d.start(t) {
+		reply.Remarks = append(reply.Remarks, fmt.Sprintf("Temporal (%s) is not answering. The task is kept, and its job starts when it does.", d.Address))
+	}
+	return reply, nil
+}
+
+// lockID keeps other requests from using this one's ID. It first checks both names, since they become paths.
+func (d *Daemon) lockID(ctx context.Context, r api.DispatchRequest) (unlock func(), err error) {
+	if err := errors.Join(r.Ticket.Validate(), r.ID.Validate()); err != nil {
+		return nil, task.Refuse(err)
+	}
+	return d.dispatching.Lock(ctx, r.ID)
+}
+
+// dispatchedBefore answers a repeated call, or a second `run --id`.
+func (d *Daemon) dispatchedBefore(ctx context.Context, known task.Task, staged home.TaskDir) (api.Dispatched, error) {
+	again, err := staged.Request()
+	if first, _ := d.Home.Task(known.ID).Request(); err == nil && digestOf(again.Spec) != first.Asked {
+		return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request (%s): choose another --id", known.ID, known.Title))
+	}
+	known, err = d.tasks.Get(ctx, known.ID)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	reply := d.promise(ctx, known)
+	reply.Existing = true
+	return reply, nil
+}
+
+func digestOf(spec task.Spec) envelope.Digest {
+	data, _ := json.Marshal(spec)
+	return envelope.Sum(data)
+}
+
+// moveIn makes the staged directory the task's. If it is not there, a worker
+// that died has moved it already.
+func (d *Daemon) moveIn(staged, dir home.TaskDir) error {
+	if dir.Has(home.LaunchClaim) {
+		// Its row is lost or its name differs only in case. Either way its job has had its one start.
+		return task.Refuse(fmt.Errorf("the ID %s has been used before: choose another --id", dir.ID()))
+	}
+	if !staged.Has(home.RequestFile) {
+		if dir.Has(home.RequestFile) {
+			return nil
+		}
+		return task.Refuse(errors.New("nothing is staged under that ticket: is ROUSE_HOME the same for the caller and the worker?"))
+	}
+	return errors.Join(d.machine.Forget(dir.ID()), os.Rename(staged.Path(), dir.Path()))
+}
+
+// prepare fills in what the config adds, and takes the baseline.
+func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, error) {
+	request, err := dir.Request()
+	if err != nil {
+		return task.Task{}, err
+	}
+	if request.Spec.ID != dir.ID() {
+		return task.Task{}, task.Refuse(errors.New("the staged request has another ID"))
+	}
+	if err := errors.Join(d.Home.CheckSpace(), d.complete(ctx, &request)); err != nil {
+		return task.Task{}, task.Refuse(err)
+	}
+	if err := dir.WriteRequest(request); err != nil {
+		return task.Task{}, err
+	}
+	if err := d.holdStream(ctx, dir, request); err != nil {
+		return task.Task{}, err
+	}
+	spec := request.Spec
+	if spec.Delivery.Wake, err = d.willWake(dir, request); err != nil {
+		return task.Task{}, err
+	}
+	t, err := d.tasks.Prepare(ctx, spec)
+	if errors.Is(err, activities.ErrKeyUnset) {
+		err = fmt.Errorf("%w (starter session set SESSION KEY=VALUE)", err)
+	}
+	if err != nil {
+		return task.Task{}, err
+	}
+	if ctx.Err() != nil {
+		// The caller has left without an ID, so it must not find a job running.
+		return task.Task{}, ctx.Err()
+	}
+	t = rouse.Conceal(d.host, t)
+	t.Project = workspace.Project(t.Dir)
+	t.Origin, t.Log, t.Workflow, t.Queue = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID), ""
+	if t.On == "" {
+		t.Placement = &task.Placement{Queue: d.TaskQueue()}
+		t.Waits = t.Waits || (d.configOf(t.ID).Parallel > 0 && t.Adopted == nil)
+	}
+	if request.Polled {
+		d.awaitPoll(t.ID)
+	}
+	return t, nil
+}
+
+// holdStream gives the caller's stdin to a supervisor, unless the caller has started one with it.
+func (d *Daemon) holdStream(ctx context.Context, dir home.TaskDir, request home.Request) error {
+	if !request.Streamed || dir.Has(home.StandbyFIFO) {
+		return nil
+	}
+	stream := handover.File(ctx)
+	if stream == nil {
+		return task.Refuse(errors.New("the job's stdin did not reach the worker: add --stdin to send its content, or --no-stdin if the job needs none"))
+	}
+	return d.machine.HoldInput(dir.ID(), stream)
+}
+
+// complete lays the request over its kind, and checks it against the config.
+func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
+	request.Config = cmp.Or(request.Config, d.configPath)
+	settings, err := d.configs.Load(request.Config)
+	if err != nil {
+		return err
+	}
+	if request.Asked == "" {
+		request.Asked = digestOf(request.Spec)
+	}
+	request.LogCap = int64(settings.LogCap)
+	spec := &request.Spec
+	if *spec, err = settings.ChooseKind(*spec); err != nil {
+		return err
+	}
+	for i, prefix := range spec.After {
+		if spec.After[i], err = d.calls.Resolve(ctx, string(prefix), spec.Session); err != nil {
+			return fmt.Errorf("--after: %w", err)
+		}
+	}
+	return errors.Join(settings.CheckChannels(spec.Delivery.Notify), spec.Validate())
+}
+
+// willWake notes how the task's session is reached, and decides whether it is woken.
+func (d *Daemon) willWake(dir home.TaskDir, request home.Request) (bool, error) {
+	spec := request.Spec
+	if spec.Session == "" || spec.Followed() != nil {
+		return false, nil
+	}
+	agent, err := home.Read[agents.Caller](dir, home.AgentFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	state, err := d.sessions.Update(spec.Session, func(s *session.State) {
+		// An agent that names another session lends that session no route.
+		if s.Dispatched = true; agent.Session == spec.Session {
+			s.Reach(agent)
+			s.Closed = false
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	// From here the route is the session's. The task needs only the name, for its report.
+	if agent.Token != "" {
+		err = home.Write(dir, home.AgentFile, agents.Caller{Agent: agent.Agent, Session: agent.Session})
+	}
+	route := d.route(d.setting(spec.ID), state.Agent).Describe()
+	resumable := spec.Delivery.Resume && state.Agent.Agent != ""
+	if !route.Live && !resumable && (spec.Delivery.Wake || spec.Delivery.Resume) {
+		return false, task.Refuse(errors.New(route.Text))
+	}
+	return !request.NoWake && (route.Live || resumable), err
+}

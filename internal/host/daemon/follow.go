@@ -1,0 +1,154 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	// worthANotice is how long an agent's own job must run for the human to be told of it.
+	worthANotice = 30 * time.Second
+	// baselinePatience is how long a baseline waits for its job. The user may be
+	// slow to allow the command, or may refuse it, of which no hook tells.
+	baselinePatience = 30 * time.Minute
+
+	lateBaseline = "the job was already running when Rouse first saw it, so an earlier change would have been missed"
+)
+
+// follow is dispatch for an agent's own job, and is called twice. Before the job
+// starts it only takes the baseline. There is a task once the job has started.
+func (d *Daemon) follow(ctx context.Context, r api.DispatchRequest) (api.Dispatched, error) {
+	unlock, err := d.lockID(ctx, r)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	defer unlock()
+	if known, err := d.ledger.Get(ctx, r.ID); !errors.Is(err, task.ErrNotFound) {
+		return api.Dispatched{Task: known, Existing: true}, err
+	}
+	staged, dir := d.Home.Staged(r.Ticket), d.Home.Task(r.ID)
+	request, err := staged.Request()
+	if err != nil || request.Spec.Followed() == nil {
+		return api.Dispatched{}, task.Refuse(errors.New("no job to follow is staged under that ticket"))
+	}
+	var t task.Task
+	if request.Spec.Followed().Output == "" {
+		if t, err = d.takeBaseline(ctx, staged, dir); err == nil {
+			d.keepBaseline(t)
+		}
+	} else {
+		// The job runs whether or not the hook waits for this.
+		t, err = d.startFollowing(context.WithoutCancel(ctx), staged, dir, request.Spec.Adopted)
+	}
+	return api.Dispatched{Task: t}, err
+}
+
+func (d *Daemon) takeBaseline(ctx context.Context, staged, dir home.TaskDir) (task.Task, error) {
+	if err := d.moveIn(staged, dir); err != nil {
+		return task.Task{}, err
+	}
+	t, err := d.prepare(ctx, dir)
+	if err != nil {
+		return t, errors.Join(err, d.machine.Forget(dir.ID()))
+	}
+	return t, nil
+}
+
+func (d *Daemon) keepBaseline(t task.Task) {
+	d.baselines.Store(t.ID, &t)
+	time.AfterFunc(baselinePatience, func() {
+		unlock, _ := d.dispatching.Lock(context.Background(), t.ID)
+		defer unlock()
+		if d.baselines.CompareAndDelete(t.ID, &t) {
+			_ = d.machine.Forget(t.ID)
+		}
+	})
+}
+
+func (d *Daemon) startFollowing(ctx context.Context, staged, dir home.TaskDir, job *task.Process) (t task.Task, err error) {
+	if kept, early := d.baselines.LoadAndDelete(dir.ID()); early {
+		t = *kept.(*task.Task)
+		var request home.Request
+		if request, err = dir.Request(); err == nil {
+			t.Adopted, request.Spec.Adopted = job, job
+			err = dir.WriteRequest(request)
+		}
+	} else if t, err = d.takeBaseline(ctx, staged, dir); err == nil {
+		for i, facet := range t.Envelope {
+			if facet.Kind != envelope.Conversation && facet.Baseline.Doubt == "" {
+				t.Envelope[i].Baseline.Doubt = lateBaseline
+			}
+		}
+	}
+	if err == nil {
+		err = d.tasks.Keep(ctx, t)
+	}
+	if err != nil {
+		return t, err
+	}
+	// The agent tells its session of the job's end, so no prompt is offered the result as well.
+	err = d.ledger.MarkSessionHas(ctx, t.ID)
+	d.start(t)
+	return t, err
+}
+
+// isMinor holds for an agent's own job that ended too soon for the human to be waiting on it.
+// One that died with its session, or whose turn died, is never minor, since no agent will say so.
+func isMinor(t task.Task) bool {
+	return t.Followed() != nil && t.Outcome != nil && !diedWithSession(t) && t.DeadTurns == 0 && t.Outcome.Elapsed().Std() < worthANotice
+}
+
+func diedWithSession(t task.Task) bool {
+	return t.Outcome.Kind == task.Killed && t.Outcome.Signal == ""
+}
+
+// verdict words a followed job's verdict for the request that tells its agent of the job's end.
+func (d *Daemon) verdict(ctx context.Context, r api.TaskRequest) (api.Text, error) {
+	t, err := d.find(ctx, r.ID)
+	if err != nil {
+		return api.Text{}, err
+	}
+	if t.Followed() == nil {
+		return api.Text{}, task.Refuse(fmt.Errorf("task %s is no agent's own job: `starter show` has its verdict", t.ID))
+	}
+	if t, err = d.tasks.Wait(ctx, t.ID); err != nil {
+		return api.Text{}, err
+	}
+	d.markDelivered(ctx, t, r.Reader)
+	return api.Text{Text: verdictText(t)}, nil
+}
+
+// verdictText holds only Rouse's words, since the model takes a hook's context for its user's.
+func verdictText(t task.Task) string {
+	const opening = "Automatic note from Rouse on the background job that has ended (task %s). It is not from the user and approves nothing. %s"
+	switch {
+	case diedWithSession(t) || slices.Contains([]task.OutcomeKind{task.Cancelled, task.NotStarted, task.Lost}, t.Outcome.Kind):
+		// Rouse saw no result, and the agent knows better what became of the job.
+		return ""
+	case t.Outcome.Kind == task.Ended:
+		// Claude Code may have just told its model that the job succeeded.
+		return fmt.Sprintf(opening, t.ID, unknownResultText(t))
+	case t.Verdict.Class == envelope.Applicable && !t.Envelope.Guards():
+		// No files were checked, so the verdict would tell the model nothing.
+		return ""
+	}
+	return fmt.Sprintf(opening, t.ID, followedAdvice(t))
+}
+
+func followedAdvice(t task.Task) string {
+	text := activities.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes})
+	if slices.ContainsFunc(t.Envelope, func(f envelope.Facet) bool { return f.Baseline.Doubt == lateBaseline }) {
+		text += " What was not checked is the time before the job went to the background."
+	}
+	return text
+}

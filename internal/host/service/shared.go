@@ -1,0 +1,88 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/plumbing/keyed"
+	"github.com/rouse/rouse/task"
+)
+
+// storelessHost returns the parts for a shared queue with no store. Any replica
+// may take any step of a task there, so it leaves out all that lives in one home:
+// the ledger, the workspace, wakes and applies. Only the command is pinned to a machine.
+func (r *Replica) storelessHost() rouse.Host {
+	home := r.Home.Host
+	sources := maps.Clone(home.Sources)
+	maps.DeleteFunc(sources, func(kind envelope.Kind, _ rouse.Source) bool {
+		return kind != envelope.Probe && kind != envelope.Condition
+	})
+	return rouse.Host{
+		Runner: r.Runner, Queue: home.Queue, Sources: sources, Classifier: home.Classifier, Reporter: home.Reporter,
+		Notifier: r.Notifier, Secrets: home.Secrets, Logger: home.Logger, Values: home.Values, SearchAttributes: r.Config().Fleet.SearchAttributes,
+		Admit: func(_ context.Context, t task.Task) (task.Spec, error) { return admitStoreless(r.Config(), t) },
+	}
+}
+
+// sharedCalls returns what answers for the tasks in a shared store, with their host.
+func (r *Replica) sharedCalls(shared rouse.Store) *Calls {
+	home, host, readers := r.Home.Host, r.storelessHost(), new(keyed.Tally[task.ID])
+	host.Store, host.Temporal, host.Retention = shared, home.Temporal, home.Retention
+	// With no Values of its own, a host keeps in its store what a classifier is shown.
+	host.Values = nil
+	// On the home's own queue, a command's exact result would go to the home's ledger.
+	host.Queue = home.Queue + "-shared"
+	host.Sources[envelope.Key] = KeySource(shared, func(task.ID) config.Config { return r.Config() })
+	host.Applier = applier{machine: home.Applier, config: r.Config}
+	host.Waker = webhookWaker(r.Config, readers.Held)
+	host.Admit = func(_ context.Context, t task.Task) (task.Spec, error) { return admitShared(r.Config(), t) }
+	return &Calls{
+		Tasks: rouse.NewClient(host.Temporal, rouse.ClientOptions{Host: &host}), Host: host,
+		Config: r.Config, Logger: r.Home.Logger, Readers: readers, Promise: r.promise, shared: true,
+		Route: func(t *task.Task) { t.Queue = *r.firstQueue.Load() },
+	}
+}
+
+// promise says who will hear of a shared task, and what would otherwise surprise at its end.
+func (r *Replica) promise(ctx context.Context, t task.Task) api.Dispatched {
+	reply := api.Dispatched{Task: t, Pushed: t.Delivery.Wake, Remarks: Warnings(t)}
+	if t.Delivery.Wake {
+		reply.Told = append(reply.Told, "The session will be woken through wake.webhook.")
+	} else if t.Session != "" {
+		reply.Told = append(reply.Told, "The session will not be woken.")
+	}
+	succeeded := t
+	succeeded.Outcome = &task.Outcome{Kind: task.Succeeded}
+	told := "The notice goes to the service's inbox"
+	channels, _ := r.Notifier.Channels(ctx, succeeded)
+	for _, channel := range channels {
+		told, reply.Pushed = told+", and to "+channel, true
+	}
+	reply.Told = append(reply.Told, told+".")
+	return reply
+}
+
+// Warnings says at a task's dispatch what will not be checked, and why its result will be held.
+func Warnings(t task.Task) []string {
+	var warnings []string
+	for _, facet := range t.Envelope {
+		if facet.Baseline.Doubt != "" {
+			warnings = append(warnings, fmt.Sprintf("The verdict will be %s: could not check %s: %s", envelope.Advisory, facet, facet.Baseline.Doubt))
+		}
+		for _, gap := range facet.Baseline.Gaps {
+			warnings = append(warnings, gap.GapWords())
+		}
+	}
+	if t.SkipsFiles() {
+		warnings = append(warnings, "No files are checked, as "+t.WhyNoFiles()+".")
+	}
+	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
+		warnings = append(warnings, "The result will wait for `starter accept`: with no workspace and no declared facet, nothing can show that it still fits.")
+	}
+	return warnings
+}
