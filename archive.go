@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
@@ -38,18 +39,18 @@ const (
 type storeArchive struct{ store.Store }
 
 func (s storeArchive) Await(ctx context.Context, id task.ID, done func(task.Task) bool) (task.Task, error) {
-	return activities.Await(ctx, s.Store, id, done)
+	return engine.Await(ctx, s.Store, id, done)
 }
 
 // history is the archive of a host that keeps none. It asks Temporal.
 type history struct {
 	temporal client.Client
-	host     Host
+	host     engine.Host
 }
 
 func (h history) Get(ctx context.Context, id task.ID) (task.Task, error) {
 	t, err := h.get(ctx, WorkflowID(id), queryTimeout)
-	if activities.IsNotFound(err) {
+	if engine.IsNotFound(err) {
 		return t, fmt.Errorf("%w: %s", task.ErrNotFound, id)
 	}
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/admission"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -37,7 +38,7 @@ type Client struct {
 	temporal client.Client
 	options  ClientOptions
 	// host is zero if the options have none.
-	host    Host
+	host    engine.Host
 	history history
 	archive Archive
 }
@@ -46,7 +47,7 @@ type Client struct {
 func NewClient(connection client.Client, options ClientOptions) *Client {
 	c := &Client{temporal: connection, options: options, archive: options.Archive}
 	if options.Host != nil {
-		c.host = *options.Host
+		c.host = engine.New(*options.Host)
 	}
 	c.host.DataConverter = cmp.Or(options.DataConverter, c.host.DataConverter)
 	c.history = history{temporal: connection, host: c.host}
@@ -100,7 +101,7 @@ func (c *Client) Prepare(ctx context.Context, spec task.Spec) (t task.Task, err 
 	if c.options.Host == nil {
 		t, err = task.Task{Spec: spec, State: task.Queued, Origin: task.FromTemporal}, spec.Validate()
 	} else {
-		t, err = activities.Admit(ctx, c.host, spec)
+		t, err = admission.Admit(ctx, c.host, spec)
 	}
 	t.Workflow, t.Queue = WorkflowID(spec.ID), c.options.TaskQueue
 	return t, err
@@ -123,7 +124,7 @@ func (c *Client) Start(ctx context.Context, t task.Task) error {
 		return err
 	}
 	if err := c.StartKept(ctx, t); err != nil {
-		activities.Logger(c.host).Warn("a workflow did not start, and is left to recovery", "task", t.ID, "error", err)
+		engine.Logger(c.host).Warn("a workflow did not start, and is left to recovery", "task", t.ID, "error", err)
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ func (c *Client) Keep(ctx context.Context, t task.Task) error {
 	if c.host.Store == nil {
 		return ErrNoStore
 	}
-	err := activities.Add(ctx, c.host, t)
+	err := engine.Add(ctx, c.host, t)
 	if errors.Is(err, ErrIDTaken) {
 		return ErrAlreadyStarted
 	}

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -28,12 +29,12 @@ const (
 // end has cut off, and that no store knows of. Temporal runs no code of such a
 // workflow, and may never have run any, so only its list can show them.
 func (c *Client) findCutOffUntil(ctx context.Context) {
-	for since := time.Now().Add(-cutOffMemory); activities.Sleep(ctx, cutOffPause); {
+	for since := time.Now().Add(-cutOffMemory); engine.Sleep(ctx, cutOffPause); {
 		began := time.Now()
 		if err := c.restartCutOff(ctx, since); err == nil {
 			since = began.Add(-listLag)
 		} else if ctx.Err() == nil {
-			activities.Logger(c.host).Warn("recovery could not look for workflows that were cut off", "error", err)
+			engine.Logger(c.host).Warn("recovery could not look for workflows that were cut off", "error", err)
 		}
 	}
 }
@@ -58,7 +59,7 @@ func (c *Client) restartCutOff(ctx context.Context, since time.Time) (failures e
 func (c *Client) restart(ctx context.Context, run *workflow.WorkflowExecutionInfo) error {
 	workflowID, runID := run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId()
 	latest, err := c.temporal.DescribeWorkflowExecution(ctx, workflowID, "")
-	if activities.IsNotFound(err) || (err == nil && latest.GetWorkflowExecutionInfo().GetExecution().GetRunId() != runID) {
+	if engine.IsNotFound(err) || (err == nil && latest.GetWorkflowExecutionInfo().GetExecution().GetRunId() != runID) {
 		return nil
 	} else if err != nil {
 		return err

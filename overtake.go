@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -17,7 +18,7 @@ type clientSteps struct{ host Host }
 // Overtake takes the held results with a new task's key off the waiting list. For
 // Spec.Replace it also cancels the older jobs, and returns once they have ended.
 func (s *clientSteps) Overtake(ctx context.Context, t task.Task) error {
-	defer activities.Heartbeat(ctx)()
+	defer engine.Heartbeat(ctx)()
 	c := NewClient(s.host.Temporal, ClientOptions{TaskQueue: activity.GetInfo(ctx).TaskQueue, Host: &s.host})
 	ids, err := s.host.Store.Predecessors(ctx, t)
 	for _, id := range ids {

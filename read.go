@@ -11,6 +11,8 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/task"
 )
 
@@ -46,13 +48,13 @@ func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.
 		return t
 	}
 	// The result is read last, so that it is never older than the verdict that an accept will name.
-	t = activities.WithResultNow(c.host, activities.Reread(ctx, c.host, t.WithAnnouncement(), began))
+	t = gate.WithResultNow(c.host, gate.Reread(ctx, c.host, t.WithAnnouncement(), began))
 	if t.AwaitsDecision() && t.Verdict.Class == envelope.Discard {
 		// A reader does not wait for a worker that is away. The next reading asks again.
-		asking, cancel := context.WithTimeout(ctx, activities.ReadingBudget)
+		asking, cancel := context.WithTimeout(ctx, gate.ReadingBudget)
 		defer cancel()
 		_, _ = c.update(asking, t, activities.Recheck, envelope.Acceptance{})
-		t.Apply = new(t.Apply.Dropped(activities.WasOvertaken))
+		t.Apply = new(t.Apply.Dropped(gate.WasOvertaken))
 	}
 	return t
 }
@@ -90,7 +92,7 @@ func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, err
 func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.Filter) ([]task.Task, error) {
 	began := time.Now()
 	// One budget serves the whole list. What is not checked within it says when it last was.
-	ctx, cancel := context.WithTimeout(activities.WithSharedReads(ctx), 2*activities.ReadingBudget)
+	ctx, cancel := context.WithTimeout(engine.WithSharedReads(ctx), 2*gate.ReadingBudget)
 	defer cancel()
 	var group errgroup.Group
 	group.SetLimit(rereadsAtOnce)
@@ -127,7 +129,7 @@ func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
 	}
 	err := c.host.Store.MarkRead(ctx, t)
 	if t.Unread = false; err == nil {
-		activities.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: t.Owner, Task: &t})
+		engine.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: t.Owner, Task: &t})
 	}
 	return err
 }
@@ -140,7 +142,7 @@ func (c *Client) MarkAllRead(ctx context.Context, owner task.Owner) error {
 	}
 	err := c.host.Store.MarkAllRead(ctx, owner)
 	if err == nil {
-		activities.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: owner})
+		engine.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: owner})
 	}
 	return err
 }
@@ -155,5 +157,5 @@ func (c *Client) Result(ctx context.Context, id task.ID) (string, error) {
 	if t.Outcome == nil {
 		return "", task.Refuse(fmt.Errorf("task %s is still %s, and has no result yet: wait for it", id, t.State))
 	}
-	return activities.ExactResult(ctx, c.host, t)
+	return engine.ExactResult(ctx, c.host, t)
 }

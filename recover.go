@@ -14,6 +14,7 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -81,7 +82,7 @@ type workflowState struct {
 
 func (c *Client) inspect(ctx context.Context, t task.Task) (workflowState, error) {
 	described, err := c.temporal.DescribeWorkflowExecution(ctx, workflowOf(t), "")
-	if err != nil && !activities.IsNotFound(err) {
+	if err != nil && !engine.IsNotFound(err) {
 		return workflowState{}, fmt.Errorf("look up the workflow of task %s: %w", t.ID, err)
 	}
 	info := described.GetWorkflowExecutionInfo()
@@ -162,9 +163,9 @@ func (c *Client) amend(ctx context.Context, t *task.Task) (bool, error) {
 	if c.host.Store == nil {
 		return true, nil
 	}
-	stored, err := activities.Put(ctx, c.host, *t)
+	stored, err := engine.Put(ctx, c.host, *t)
 	if t.Revision++; stored && len(t.Notices) > 0 {
-		activities.TellChange(ctx, c.host, t.LastChange())
+		engine.TellChange(ctx, c.host, t.LastChange())
 	}
 	return stored, err
 }
@@ -179,7 +180,7 @@ func (c *Client) Restore(ctx context.Context, workflowID string) error {
 	if err != nil {
 		return err
 	}
-	t = activities.FromRelease(t)
+	t = engine.FromRelease(t)
 	t.Workflow = workflowID
 	if err := c.Keep(ctx, t); !errors.Is(err, ErrAlreadyStarted) {
 		return err

@@ -13,6 +13,8 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -56,11 +58,11 @@ func (c *Client) AcceptSeen(ctx context.Context, id task.ID, seen envelope.Accep
 	case before.Applying() && held.ApplyRan():
 		// The apply failed while this call waited, so the caller did not ask for another try.
 		return held, ErrNothingToDo
-	case activities.WithResultNow(c.host, held).LacksResult():
+	case gate.WithResultNow(c.host, held).LacksResult():
 		return held, task.Refuse(fmt.Errorf("task %s has no result to apply, as its job wrote no $ROUSE_RESULT: dismiss it", id))
 	}
 	t, err := c.steer(ctx, held, activities.Accept, seen)
-	return activities.WithResultNow(c.host, t), err
+	return gate.WithResultNow(c.host, t), err
 }
 
 // Dismiss gives up a result that waits for a decision. The result is kept.
@@ -125,7 +127,7 @@ func (c *Client) update(ctx context.Context, t task.Task, request activities.Req
 	}
 	for {
 		handle, err := c.temporal.UpdateWorkflow(ctx, options)
-		if activities.IsNotFound(err) {
+		if engine.IsNotFound(err) {
 			handle, err = c.updateWithStart(ctx, t, options)
 		}
 		if err == nil {
@@ -139,7 +141,7 @@ func (c *Client) update(ctx context.Context, t task.Task, request activities.Req
 		} else if !endedUnderUpdate(err) {
 			return handled, fmt.Errorf("%s task %s: %w", request, t.ID, err)
 		}
-		if !activities.Sleep(ctx, updatePause) {
+		if !engine.Sleep(ctx, updatePause) {
 			return handled, fmt.Errorf("%s task %s: %w", request, t.ID, ctx.Err())
 		}
 	}
@@ -167,7 +169,7 @@ func isWorkflowTaskFailing(err error) bool {
 func endedUnderUpdate(err error) bool {
 	_, aborted := errors.AsType[*serviceerror.Aborted](err)
 	_, busy := errors.AsType[*serviceerror.ResourceExhausted](err)
-	return aborted || busy || activities.IsNotFound(err) || temporal.IsApplicationError(err)
+	return aborted || busy || engine.IsNotFound(err) || temporal.IsApplicationError(err)
 }
 
 // Acknowledge says that the session that asked has the result.
@@ -199,7 +201,7 @@ func (c *Client) Reattach(ctx context.Context, id task.ID) error {
 }
 
 func (c *Client) signalIfOpen(ctx context.Context, t task.Task, request activities.Request) error {
-	if err := c.temporal.SignalWorkflow(ctx, workflowOf(t), "", string(request), nil); err != nil && !activities.IsNotFound(err) {
+	if err := c.temporal.SignalWorkflow(ctx, workflowOf(t), "", string(request), nil); err != nil && !engine.IsNotFound(err) {
 		return fmt.Errorf("%s task %s: %w", request, t.ID, err)
 	}
 	return nil

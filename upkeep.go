@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -28,7 +28,7 @@ const (
 // recoverUntil finds the open tasks whose workflow is gone or stuck, until ctx
 // ends. It is no second engine: it only starts workflows. Every replica may run it.
 func (c *Client) recoverUntil(ctx context.Context) {
-	log := activities.Logger(c.host)
+	log := engine.Logger(c.host)
 	for since := time.Now(); ctx.Err() == nil; since = time.Now().Add(-leftAlone) {
 		ids, err := c.host.Store.Idle(ctx, c.options.TaskQueue, since)
 		for _, id := range ids {
@@ -41,14 +41,14 @@ func (c *Client) recoverUntil(ctx context.Context) {
 			}
 			if recovered {
 				log.Info("a workflow was started again from its record", "task", id)
-			} else if !activities.Sleep(ctx, min(recoveryRest*time.Since(began), time.Second)) {
+			} else if !engine.Sleep(ctx, min(recoveryRest*time.Since(began), time.Second)) {
 				return
 			}
 		}
 		if err != nil && ctx.Err() == nil {
 			log.Warn("recovery could not check a task", "error", err)
 		}
-		activities.Sleep(ctx, recoveryPause)
+		engine.Sleep(ctx, recoveryPause)
 	}
 }
 
@@ -60,9 +60,9 @@ func (c *Client) expireUntil(ctx context.Context) {
 			retention = c.host.Retention()
 		}
 		if err := c.expire(ctx, time.Now().Add(-retention)); err != nil && ctx.Err() == nil {
-			activities.Logger(c.host).Warn("old tasks were not deleted", "error", err)
+			engine.Logger(c.host).Warn("old tasks were not deleted", "error", err)
 		}
-		if !activities.Sleep(ctx, max(time.Second, min(expireEvery, retention))) {
+		if !engine.Sleep(ctx, max(time.Second, min(expireEvery, retention))) {
 			return
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,10 +25,6 @@ const (
 	// maxFunctionOutput is how much of the end of a function's output is held for its tail.
 	maxFunctionOutput = 1 << 20
 )
-
-// Function is a job written in Go. The end of what it writes to output becomes
-// the tail. ctx ends on a cancel, a time-out, or the worker's stop.
-type Function func(ctx context.Context, t task.Task, output io.Writer) (result string, err error)
 
 // Call runs one of the host's functions.
 func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
@@ -41,19 +38,19 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	defer stopBeating()
 	ctx, stopJob := context.WithCancelCause(ctx)
 	defer stopJob(nil)
-	go s.host.beatOften(beating, stopJob)
+	go s.host.BeatOften(beating, stopJob)
 	if t.Timeout > 0 {
 		// The workflow's own timer would reach the function only with a heartbeat.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, t.Timeout.Std(), errTimedOut)
 		defer cancel()
 	}
-	scrub := s.host.scrubber(t.ID)
+	scrub := s.host.Scrubber(t.ID)
 	outcome := task.Outcome{Kind: task.Succeeded, StartedAt: time.Now().UTC()}
 	output, withheld := &endBuffer{}, new(atomic.Bool)
 	ctx = context.WithValue(ctx, withheldKey{}, withheld)
 	// Only the function's own return ends the wait, so that its last words are in the tail.
-	result, err := inTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
+	result, err := engine.InTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
 	outcome.EndedAt = time.Now().UTC()
 	switch stopped := context.Cause(ctx); {
 	case errors.Is(stopped, errTimedOut):
@@ -61,8 +58,8 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	case temporal.IsCanceledError(stopped):
 		outcome.Kind = task.Cancelled
 	case err == nil:
-	case int(info.Attempt) < t.Call.Attempts && !isFinal(err):
-		return Executed{}, scrub.failure(err)
+	case int(info.Attempt) < t.Call.Attempts && !engine.IsFinal(err):
+		return Executed{}, scrub.Failure(err)
 	case stopped != nil:
 		outcome.Kind, outcome.Detail = task.Lost, WorkerStopped
 	default:
@@ -70,11 +67,11 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		fmt.Fprintf(output, "\n%v", err)
 	}
 	shown := strings.TrimLeft(output.String(), "\n")
-	exit := Exit{Outcome: outcome, Result: result, ResultLeftOut: withheld.Load() && s.host.Store != nil && result != ""}
+	exit := parts.Exit{Outcome: outcome, Result: result, ResultLeftOut: withheld.Load() && s.host.Store != nil && result != ""}
 	if !exit.ResultLeftOut {
 		shown = cmp.Or(shown, result)
 	}
-	exit.Logs = []Log{TextLog(shown)}
+	exit.Logs = []parts.Log{parts.TextLog(shown)}
 	return s.summarizeCall(ctx, t, exit), nil
 }
 
@@ -84,9 +81,9 @@ var errTimedOut = errors.New("the task's time-out has passed")
 const WorkerStopped = "The worker that ran it stopped."
 
 // summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
-func (s *Steps) summarizeCall(ctx context.Context, t task.Task, exit Exit) Executed {
-	done := summarize(exit, s.host.scrubber(t.ID), oneOffFormat())
-	if kept := s.host.keepResult(ctx, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
+func (s *Steps) summarizeCall(ctx context.Context, t task.Task, exit parts.Exit) Executed {
+	done := summarize(exit, s.host.Scrubber(t.ID), engine.OneOffFormat())
+	if kept := s.keepResult(ctx, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
 		why := task.ResultNotKept
 		if s.host.Store != nil && len(exit.Result) > task.MaxExactResultBytes {
 			why = fmt.Sprintf("Its result is not kept, as it is over %d MiB: return a reference to it.", task.MaxExactResultBytes>>20)
@@ -114,12 +111,9 @@ func (s *Steps) Summarize(ctx context.Context, t task.Task, returned Returned) (
 		_ = json.Indent(&indented, returned.Value, "", "  ")
 		result, shown = string(returned.Value), indented.String()
 	}
-	exit := Exit{Outcome: returned.Outcome, Logs: []Log{TextLog(cmp.Or(returned.Failure, shown, result))}, Result: result, ResultLeftOut: returned.NotJSON}
+	exit := parts.Exit{Outcome: returned.Outcome, Logs: []parts.Log{parts.TextLog(cmp.Or(returned.Failure, shown, result))}, Result: result, ResultLeftOut: returned.NotJSON}
 	return s.summarizeCall(ctx, t, exit), nil
 }
-
-// TextLog returns a log that is held in memory.
-func TextLog(text string) Log { return Log{Content: strings.NewReader(text), Size: int64(len(text))} }
 
 // endBuffer keeps the end of what is written to it, from the start of a line.
 type endBuffer struct {

@@ -5,7 +5,10 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/output/cause"
 	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -33,22 +36,22 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 	if s.host.Runner == nil {
 		return Executed{Outcome: task.Outcome{Kind: task.NotStarted, Detail: "this worker runs no commands"}}, nil
 	}
-	defer heartbeat(ctx)()
-	scrub := s.host.scrubber(t.JobID())
+	defer engine.Heartbeat(ctx)()
+	scrub := s.host.Scrubber(t.JobID())
 	exit, err := s.host.Runner.Run(ctx, t)
 	switch {
 	case err == nil && (exit.Stalled || exit.Event != nil):
-		return summarizeEvent(exit, scrub, s.host.outputFormat(t.JobID())), nil
+		return summarizeEvent(exit, scrub, s.host.OutputFormat(t.JobID())), nil
 	case err == nil:
-		done := summarize(exit, scrub, s.host.outputFormat(t.JobID()))
-		s.host.keepResult(ctx, t, exit, &done)
+		done := summarize(exit, scrub, s.host.OutputFormat(t.JobID()))
+		s.keepResult(ctx, t, exit, &done)
 		return done, nil
 	case ctx.Err() != nil:
 		return Executed{}, ctx.Err()
 	case activity.GetInfo(ctx).Attempt >= maxRunnerAttempts:
 		err = task.Permanent(err)
 	}
-	return Executed{}, scrub.failure(err)
+	return Executed{}, scrub.Failure(err)
 }
 
 // Stop ends the job, or keeps it from starting.
@@ -56,32 +59,55 @@ func (s *Steps) Stop(ctx context.Context, t task.Task) error {
 	if s.host.Runner == nil {
 		return nil
 	}
-	defer heartbeat(ctx)()
-	return s.host.scrubber(t.JobID()).failure(s.host.Runner.Stop(ctx, t))
+	defer engine.Heartbeat(ctx)()
+	return s.host.Scrubber(t.JobID()).Failure(s.host.Runner.Stop(ctx, t))
 }
 
-func summarizeEvent(exit Exit, scrub scrubber, format secret.Format) Executed {
+func summarizeEvent(exit parts.Exit, scrub engine.Scrubber, format secret.Format) Executed {
 	event := task.Event{Kind: task.NoticeStalled}
 	if exit.Event != nil {
 		event = *exit.Event
 	}
 	if event.Sign == task.SignWatching {
-		found := readLogs(exit.Logs, task.Failed, scrub, format)
+		found := engine.ReadLogs(exit.Logs, task.Failed, scrub, format)
 		event.Lines, event.Cause = found.Tail, found.Line
 		return Executed{Event: &event}
 	}
 	// The lines are shown as they are, with no search for a failure.
-	event.Lines = readLogs(exit.Logs, task.Succeeded, scrub, format).Tail
+	event.Lines = engine.ReadLogs(exit.Logs, task.Succeeded, scrub, format).Tail
 	return Executed{Event: &event}
 }
 
-func summarize(exit Exit, scrub scrubber, format secret.Format) Executed {
+func summarize(exit parts.Exit, scrub engine.Scrubber, format secret.Format) Executed {
 	done := Executed{Outcome: exit.Outcome}
-	done.Outcome.Detail = scrub.line(exit.Outcome.Detail)
-	found := readLogs(exit.Logs, exit.Outcome.Kind, scrub, format)
+	done.Outcome.Detail = scrub.Line(exit.Outcome.Detail)
+	found := engine.ReadLogs(exit.Logs, exit.Outcome.Kind, scrub, format)
 	done.Tail, done.Outcome.Cause = found.Tail, causeOf(exit.Outcome, found)
 	if exit.Result != "" && !exit.ResultLeftOut && task.FitsInResult(exit.Result) {
 		done.Result = scrub().Mask(exit.Result)
 	}
 	return done
+}
+
+// causeOf is empty for a job that was cancelled, timed out or killed from outside, since an error that it printed is not why it ended.
+func causeOf(outcome task.Outcome, found cause.Found) string {
+	switch {
+	case outcome.Kind == task.Failed, outcome.Kind == task.Killed && (outcome.Signal == "SIGABRT" || outcome.Signal == "SIGSEGV"):
+		return found.Line
+	case outcome.Kind == task.Ended && found.Clear:
+		// With no exit code, only the output can say that the job failed.
+		return found.Line
+	}
+	return ""
+}
+
+// keepResult notes whether the task's copy of a result is exact. If it is not,
+// the exact one goes to the store, and keepResult reports whether it did.
+func (s *Steps) keepResult(ctx context.Context, t task.Task, exit parts.Exit, done *Executed) (kept bool) {
+	done.ResultInexact = exit.ResultLeftOut || done.Result != exit.Result
+	if done.Result == exit.Result || s.host.Store == nil || t.AtHome() || len(exit.Result) > task.MaxExactResultBytes {
+		return false
+	}
+	// The result exists nowhere else, and the job is not run again for it.
+	return engine.UntilStored(ctx, func(ctx context.Context) error { return s.host.Store.PutResult(ctx, t, []byte(exit.Result)) }) == nil
 }

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -22,9 +23,9 @@ var ErrUnreadable = errors.New("the workflow's input cannot be read")
 // LastRecord finds out from a run's history how far its task got, without
 // running the workflow's code. It serves where there is no store, and that code
 // fails or has changed. Each step's input holds the task as it then stood.
-func LastRecord(ctx context.Context, h Host, connection client.Client, workflowID, runID string) (task.Task, error) {
+func LastRecord(ctx context.Context, h engine.Host, connection client.Client, workflowID, runID string) (task.Task, error) {
 	r := historyReader{
-		steps: New(h), converter: cmp.Or(h.DataConverter, converter.GetDefaultDataConverter()),
+		steps: &Steps{host: h}, converter: cmp.Or(h.DataConverter, converter.GetDefaultDataConverter()),
 		scheduled: map[int64]*history.ActivityTaskScheduledEventAttributes{},
 	}
 	for events := connection.GetWorkflowHistory(ctx, workflowID, runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {

@@ -1,14 +1,13 @@
 package activities
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -39,7 +38,7 @@ type Loaded struct {
 
 // Load finds a task's latest record. A workflow's input may be old, or made up.
 func (s *Steps) Load(ctx context.Context, l Loading) (Loaded, error) {
-	defer heartbeat(ctx)()
+	defer engine.Heartbeat(ctx)()
 	if s.Connected != nil {
 		select {
 		case s.Connected <- activity.GetClient(ctx):
@@ -48,11 +47,11 @@ func (s *Steps) Load(ctx context.Context, l Loading) (Loaded, error) {
 	}
 	loaded := Loaded{Run: activity.GetInfo(ctx).WorkflowExecution.RunID, HasStore: s.host.Store != nil, SearchAttributes: s.host.SearchAttributes}
 	t, known, err := s.latestRecord(ctx, l)
-	if t.Unread, t.SessionHas = false, false; !sameJSON(t, l.Task) {
+	if t.Unread, t.SessionHas = false, false; !engine.SameJSON(t, l.Task) {
 		loaded.Record = &t
 	}
 	loaded.Known, loaded.Rewound = known, l.Reset && s.host.Store != nil && t.Run != loaded.Run
-	return loaded, s.host.scrubber(t.ID).failure(err)
+	return loaded, s.host.Scrubber(t.ID).Failure(err)
 }
 
 func (s *Steps) latestRecord(ctx context.Context, l Loading) (t task.Task, known bool, err error) {
@@ -78,11 +77,11 @@ func (s *Steps) latestRecord(ctx context.Context, l Loading) (t task.Task, known
 		var decided task.Task
 		if err := activity.GetClient(ctx).GetWorkflow(ctx, DecisionID(t), "").Get(ctx, &decided); err == nil {
 			t.Outcome, t.Verdict, t.Apply, t.Interrupted = decided.Outcome, decided.Verdict, decided.Apply, decided.Interrupted
-		} else if !IsNotFound(err) {
+		} else if !engine.IsNotFound(err) {
 			return t, false, err
 		}
 	}
-	return distrusted(t), s.host.Admit == nil && !t.CreatedAt.IsZero() && t.Origin == task.FromHost, nil
+	return engine.Distrusted(t), s.host.Admit == nil && !t.CreatedAt.IsZero() && t.Origin == task.FromHost, nil
 }
 
 // takeOver finds out from its history how far a run of release 0.1 got. The
@@ -96,7 +95,7 @@ func (s *Steps) takeOver(ctx context.Context, input, stored task.Task, known boo
 		last, err = stored, nil
 		last.Interrupted = task.ByStuck
 	}
-	last = FromRelease(last)
+	last = engine.FromRelease(last)
 	last.ID, last.Workflow = input.ID, input.Workflow
 	if known {
 		last.Revision, last.KeepsLog = stored.Revision, stored.KeepsLog
@@ -108,22 +107,4 @@ func (s *Steps) takeOver(ctx context.Context, input, stored task.Task, known boo
 // DecisionID names the workflow that remembers what became of a task's result, for a host with no store.
 func DecisionID(t task.Task) string {
 	return fmt.Sprintf("%s/decision/%d", t.Workflow, t.CreatedAt.UnixMilli())
-}
-
-// distrusted drops from a workflow's input what only a store can vouch for, and what makes no sense.
-func distrusted(t task.Task) task.Task {
-	if t = FromRelease(t); t.Origin != task.FromHost || t.CreatedAt.IsZero() {
-		t.Origin = task.FromTemporal
-	}
-	t.Log = ""
-	if t.Outcome == nil || t.Verdict == nil {
-		t.Verdict, t.Apply, t.Wake, t.Report = nil, nil, nil, nil
-	}
-	return t
-}
-
-func sameJSON[T any](a, b T) bool {
-	first, err := json.Marshal(a)
-	second, _ := json.Marshal(b)
-	return err == nil && bytes.Equal(first, second)
 }

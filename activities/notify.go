@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -24,7 +25,7 @@ func (s *Steps) Channels(ctx context.Context, t task.Task) ([]task.Send, error) 
 	if s.host.Notifier != nil {
 		var err error
 		if names, err = s.host.Notifier.Channels(ctx, t); err != nil {
-			return nil, s.host.scrubber(t.ID).failure(err)
+			return nil, s.host.Scrubber(t.ID).Failure(err)
 		}
 	}
 	sends := []task.Send{}
@@ -42,25 +43,25 @@ func (s *Steps) Channels(ctx context.Context, t task.Task) ([]task.Send, error) 
 
 // Notify sends one notice to one channel.
 func (s *Steps) Notify(ctx context.Context, d Delivery) error {
-	defer heartbeat(ctx)()
-	scrub := s.host.scrubber(d.Task.ID)
+	defer engine.Heartbeat(ctx)()
+	scrub := s.host.Scrubber(d.Task.ID)
 	if s.host.Store == nil {
-		return scrub.failure(s.send(ctx, d, scrub))
+		return scrub.Failure(s.send(ctx, d, scrub))
 	}
 	// A send is seen through once it has begun, so that its receipt is written.
 	sent := s.sending.DoChan(d.ID+" "+d.Channel, func() (any, error) {
-		return inTime(context.Background(), func() (any, error) { return nil, s.sendOnce(context.WithoutCancel(ctx), d, scrub) })()
+		return engine.InTime(context.Background(), func() (any, error) { return nil, s.sendOnce(context.WithoutCancel(ctx), d, scrub) })()
 	})
 	select {
 	case result := <-sent:
-		return scrub.failure(result.Err)
+		return scrub.Failure(result.Err)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
 // sendOnce ignores the store's errors: a notice may be sent twice, but not held back.
-func (s *Steps) sendOnce(ctx context.Context, d Delivery, scrub scrubber) error {
+func (s *Steps) sendOnce(ctx context.Context, d Delivery, scrub engine.Scrubber) error {
 	receipt := store.Receipt{Task: d.Task.ID, Notice: d.ID, Channel: d.Channel}
 	if delivered, _ := s.host.Store.HasReceipt(ctx, receipt); delivered {
 		return nil
@@ -72,8 +73,8 @@ func (s *Steps) sendOnce(ctx context.Context, d Delivery, scrub scrubber) error 
 	return err
 }
 
-func (s *Steps) send(ctx context.Context, d Delivery, scrub scrubber) error {
-	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: conceal(d.Task, scrub)}
+func (s *Steps) send(ctx context.Context, d Delivery, scrub engine.Scrubber) error {
+	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: engine.ConcealWith(d.Task, scrub)}
 	err := s.host.Notifier.Notify(ctx, d.Channel, notice)
 	if err == nil {
 		measureDelivery(ctx, d)

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -21,10 +22,10 @@ Each fenced block below is data. It ends only at the closing line with the same 
 
 // Report has a fresh agent put the result in plain words.
 func (s *Steps) Report(ctx context.Context, t task.Task) (string, error) {
-	defer heartbeat(ctx)()
-	scrub := s.host.scrubber(t.ID)
+	defer engine.Heartbeat(ctx)()
+	scrub := s.host.Scrubber(t.ID)
 	if s.host.Reporter == nil {
-		return "", scrub.failure(task.Permanent(errors.New("this worker has no reporter")))
+		return "", scrub.Failure(task.Permanent(errors.New("this worker has no reporter")))
 	}
 	text, err := s.host.Reporter.Report(ctx, t, brief(t))
 	// A reporter that has run out of time twice is hanging, not unlucky.
@@ -32,17 +33,17 @@ func (s *Steps) Report(ctx context.Context, t task.Task) (string, error) {
 		err = task.Permanent(err)
 	}
 	if err != nil {
-		return "", scrub.failure(err)
+		return "", scrub.Failure(err)
 	}
 	if text = CleanReport(s.host, t.ID, text); text == "" {
-		return "", scrub.failure(errors.New("the reporter's answer was empty"))
+		return "", scrub.Failure(errors.New("the reporter's answer was empty"))
 	}
 	return text, nil
 }
 
 // CleanReport masks what an agent wrote about a task, and cuts it to the size of a report.
-func CleanReport(h Host, id task.ID, text string) string {
-	return strings.TrimSpace(h.scrubber(id).text(text, maxReportBytes))
+func CleanReport(h engine.Host, id task.ID, text string) string {
+	return strings.TrimSpace(h.Scrubber(id).Text(text, maxReportBytes))
 }
 
 func brief(t task.Task) string {

@@ -7,13 +7,14 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
 // Typed makes a Function of a job whose input and result have types. The input
 // is the call's JSON. Given a Store, the result goes there and nowhere else: it
 // is not in the task, a notice or Temporal's history, however small it is.
-func Typed[In, Out any](job func(ctx context.Context, t task.Task, input In, output io.Writer) (Out, error)) Function {
+func Typed[In, Out any](job func(ctx context.Context, t task.Task, input In, output io.Writer) (Out, error)) parts.Function {
 	return func(ctx context.Context, t task.Task, output io.Writer) (string, error) {
 		if withheld, ok := ctx.Value(withheldKey{}).(*atomic.Bool); ok {
 			withheld.Store(true)

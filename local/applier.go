@@ -7,8 +7,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/apply"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 )
@@ -41,12 +42,12 @@ func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error
 	if t.Origin != task.FromStarter && m.options.ApplyToken != nil {
 		token = m.options.ApplyToken()
 	}
-	apply := func(ctx context.Context, t task.Task, gate rouse.Gate) error { return job.apply(ctx, t, gate, token) }
+	write := func(ctx context.Context, t task.Task, gate rouse.Gate) error { return job.apply(ctx, t, gate, token) }
 	// A claim in a file may be from before the host had a store.
-	if activities.ClaimsKept(ctx) && !job.dir.Has(home.ApplyClaim) {
-		return apply(ctx, t, gate)
+	if apply.ClaimsKept(ctx) && !job.dir.Has(home.ApplyClaim) {
+		return write(ctx, t, gate)
 	}
-	return activities.ApplyOnce(ctx, fileClaims{m.home}, t, gate, apply)
+	return apply.Once(ctx, fileClaims{m.home}, t, gate, write)
 }
 
 func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate, token string) error {
@@ -57,7 +58,7 @@ func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate, token stri
 		}
 	}
 	if j.spec.Delivery.NeedsResult() && !j.dir.Has(home.ResultFile) {
-		return activities.NoResult(task.NoResultToApply)
+		return engine.NoResult(task.NoResultToApply)
 	}
 	if j.spec.Delivery.AppliesOverHTTP() {
 		return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error { return j.applyOverHTTP(ctx, input, token) })

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine/apply"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
@@ -40,7 +40,7 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 	// Tools print their progress on stdout and their last words on stderr, so that comes last.
 	output := strings.Trim(strings.TrimRight(string(out.Stdout), "\n")+"\n"+string(out.Stderr), "\n")
 	if errors.Is(err, context.DeadlineExceeded) {
-		return &activities.OutputError{Err: fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort), Output: output}
+		return &apply.OutputError{Err: fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort), Output: output}
 	}
 	word, why, _ := strings.Cut(program.LastLine(out.Stdout), ":")
 	if word == conflictWord {
@@ -51,7 +51,7 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 		if exit.Code < 0 {
 			ended = errors.New("the command was ended by a signal")
 		}
-		err = &activities.OutputError{Err: ended, Output: output}
+		err = &apply.OutputError{Err: ended, Output: output}
 	}
 	return mayHaveWritten(err)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine/apply"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 )
@@ -25,7 +25,7 @@ func TestClaimsInFilesLetEachTryBeginOnce(t *testing.T) {
 		defer func() { _ = recover() }()
 		due.Apply = &task.Apply{State: task.ApplyPending, Failures: failures}
 		open := func(context.Context) rouse.Judgement { return rouse.Judgement{Proceed: true} }
-		return activities.ApplyOnce(t.Context(), fileClaims{m.home}, due, open, func(ctx context.Context, _ task.Task, gate rouse.Gate) error {
+		return apply.Once(t.Context(), fileClaims{m.home}, due, open, func(ctx context.Context, _ task.Task, gate rouse.Gate) error {
 			calls++
 			gate(ctx)
 			return answer()

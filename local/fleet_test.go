@@ -10,6 +10,7 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -82,7 +83,7 @@ func TestALogInPiecesIsWholeAndMasked(t *testing.T) {
 	log := strings.Repeat(secret+"\n", 30_000) + secret
 	require.NoError(t, os.WriteFile(j.dir.Path(home.LogFile), []byte(log), home.FileMode))
 
-	steps := activities.New(activities.Host{Runner: runner, Secrets: runner.Secrets})
+	steps := activities.New(parts.Host{Runner: runner, Secrets: runner.Secrets})
 	read := func(ended bool) string {
 		var all []byte
 		for request := (activities.LogRequest{Job: j.dir.ID(), Ended: ended}); ; {

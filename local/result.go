@@ -17,7 +17,7 @@ func (m *Machine) HoldsResult(t task.Task) bool {
 	return t.ID.Validate() == nil && m.home.Task(t.ID).Has(home.ResultFile)
 }
 
-// ReadResult implements activities.ResultReader.
+// ReadResult implements gate.ResultReader.
 func (m *Machine) ReadResult(t task.Task) (*task.ResultFile, string) {
 	if t.ID.Validate() != nil || !t.RunsHere() {
 		return nil, ""

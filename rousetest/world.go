@@ -13,10 +13,13 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/admission"
+	"github.com/rouse/rouse/internal/engine/apply"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
@@ -63,7 +66,7 @@ func (w *world) Dispatch(ctx context.Context, name string, spec task.Spec, job s
 	if err != nil {
 		return err
 	}
-	t, err := activities.Admit(ctx, w.Host, spec)
+	t, err := admission.Admit(ctx, engine.New(w.Host), spec)
 	if err != nil {
 		return err
 	}
@@ -114,7 +117,7 @@ func (w *world) apply(ctx context.Context, t *task.Task) error {
 		return err
 	}
 	var proceeded bool
-	answer := activities.ApplyOnce(ctx, w.Host.Store, *t, func(ctx context.Context) rouse.Judgement {
+	answer := apply.Once(ctx, w.Host.Store, *t, func(ctx context.Context) rouse.Judgement {
 		judgement := rouse.Judge(ctx, w.Host, *t)
 		t.Verdict, proceeded = judgement.Task.Verdict, judgement.Task.Verdict.Class == envelope.Applicable
 		judgement.Proceed = proceeded
@@ -134,7 +137,7 @@ func (w *world) apply(ctx context.Context, t *task.Task) error {
 }
 
 func (w *world) Read(ctx context.Context, name string) (task.Task, error) {
-	return fitToVerdict(activities.Reread(ctx, w.Host, w.tasks[name], time.Now())), nil
+	return fitToVerdict(gate.Reread(ctx, engine.New(w.Host), w.tasks[name], time.Now())), nil
 }
 
 // fitToVerdict holds or drops an apply that has not run.
@@ -142,7 +145,7 @@ func fitToVerdict(t task.Task) task.Task {
 	switch {
 	case t.Apply == nil || t.Apply.State != task.ApplyPending:
 	case t.Verdict.Class == envelope.Discard:
-		t.Apply = &task.Apply{State: task.ApplySkipped, Detail: activities.WasOvertaken}
+		t.Apply = &task.Apply{State: task.ApplySkipped, Detail: gate.WasOvertaken}
 	case t.Verdict.Class == envelope.Advisory:
 		t.Apply = &task.Apply{State: task.ApplyPending, HeldFor: t.Verdict.Reasons}
 	}

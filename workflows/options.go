@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/task"
 )
 
@@ -44,7 +45,7 @@ func local(ctx workflow.Context, name string, args ...any) workflow.Future {
 func labelledLocal(ctx workflow.Context, summary string, longer time.Duration, name string, args ...any) workflow.Future {
 	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             Markdown(summary),
-		StartToCloseTimeout: activities.NoticeBudget + time.Second + longer,
+		StartToCloseTimeout: gate.NoticeBudget + time.Second + longer,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	}), name, args...)
 }

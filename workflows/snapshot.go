@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -80,7 +81,7 @@ func (r *run) admit(ctx workflow.Context) {
 	}
 	info := workflow.GetInfo(ctx)
 	id, kind := r.task.ID, task.NotStarted
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); (ok && failure.Type() == activities.IDTaken) || id.Validate() != nil {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); (ok && failure.Type() == engine.IDTaken) || id.Validate() != nil {
 		id = idOfRun(ctx)
 	} else if r.task.Revision > 0 {
 		kind = task.Lost

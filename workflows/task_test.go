@@ -19,6 +19,8 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
@@ -56,9 +58,9 @@ func newStory(t *testing.T) *story {
 	s.during = func(context.Context, string) error { return nil }
 	s.SetTestTimeout(time.Minute)
 	s.RegisterWorkflowWithOptions(workflows.Task, workflow.RegisterOptions{Name: workflows.Name})
-	s.RegisterActivityWithOptions(activities.New(activities.Host{
+	s.RegisterActivityWithOptions(activities.New(parts.Host{
 		Store: store, Temporal: deafServer{}, Queue: "default-test-taskqueue", Runner: s, Scheduler: s, Applier: s, Waker: s, Reporter: s, Notifier: s,
-		Sources: map[envelope.Kind]activities.Source{envelope.Key: s},
+		Sources: map[envelope.Kind]parts.Source{envelope.Key: s},
 	}), activity.RegisterOptions{Name: activities.Prefix})
 	return s
 }
@@ -85,15 +87,15 @@ func (s *story) did(effect string) {
 
 func (s *story) AwaitTurn(context.Context, task.Task) error { return nil }
 
-func (s *story) Run(ctx context.Context, _ task.Task) (activities.Exit, error) {
+func (s *story) Run(ctx context.Context, _ task.Task) (parts.Exit, error) {
 	s.mu.Lock()
 	stopped := s.stopped
 	s.mu.Unlock()
 	if stopped {
-		return activities.Exit{Outcome: task.Outcome{Kind: task.Cancelled}}, nil
+		return parts.Exit{Outcome: task.Outcome{Kind: task.Cancelled}}, nil
 	}
 	err := s.during(ctx, "execute")
-	return activities.Exit{Outcome: task.Outcome{Kind: task.Succeeded}, Logs: []activities.Log{activities.TextLog("42 rows")}}, err
+	return parts.Exit{Outcome: task.Outcome{Kind: task.Succeeded}, Logs: []parts.Log{parts.TextLog("42 rows")}}, err
 }
 
 func (s *story) Stop(context.Context, task.Task) error {
@@ -103,12 +105,12 @@ func (s *story) Stop(context.Context, task.Task) error {
 	return nil
 }
 
-func (s *story) Read(ctx context.Context, q activities.Query) (envelope.Reading, error) {
-	moments := map[activities.Moment]string{activities.AtDispatch: "snapshot", activities.AtDelivery: "rehash", activities.AtApply: "gate"}
+func (s *story) Read(ctx context.Context, q parts.Query) (envelope.Reading, error) {
+	moments := map[parts.Moment]string{parts.AtDispatch: "snapshot", parts.AtDelivery: "rehash", parts.AtApply: "gate"}
 	return envelope.Of("1"), s.during(ctx, moments[q.Moment])
 }
 
-func (s *story) Apply(ctx context.Context, _ task.Task, gate activities.Gate) error {
+func (s *story) Apply(ctx context.Context, _ task.Task, gate parts.Gate) error {
 	err := s.during(ctx, "apply")
 	if err == nil && gate(ctx).Proceed {
 		s.did("apply")
@@ -116,7 +118,7 @@ func (s *story) Apply(ctx context.Context, _ task.Task, gate activities.Gate) er
 	return err
 }
 
-func (s *story) Wake(ctx context.Context, _ task.Task, _ activities.Gate) (task.Wake, error) {
+func (s *story) Wake(ctx context.Context, _ task.Task, _ parts.Gate) (task.Wake, error) {
 	err := s.during(ctx, "wake")
 	if err == nil {
 		s.did("wake")
@@ -170,7 +172,7 @@ func TestCancelAtEveryStep(t *testing.T) {
 				if s.SignalWorkflow("cancel", nil); i < 2 {
 					return nil
 				}
-				_, err := activities.Await(ctx, s.store, "t", func(now task.Task) bool { return now.Interrupted != "" })
+				_, err := engine.Await(ctx, s.store, "t", func(now task.Task) bool { return now.Interrupted != "" })
 				if part == "apply" || part == "gate" {
 					return err
 				}
@@ -221,10 +223,10 @@ func TestAWakesDeadline(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
 			began := s.Now()
-			s.RegisterDelayedCallback(func() { c.answer(s) }, activities.DefaultWakeDeadline-time.Minute)
+			s.RegisterDelayedCallback(func() { c.answer(s) }, parts.DefaultWakeDeadline-time.Minute)
 			require.Equal(t, c.want, s.play(task.Delivery{Wake: true}).Wake.State)
 			require.Equal(t, c.want == task.WakeSent, slices.Contains(s.kinds(), task.NoticeWakeFailed))
-			require.Less(t, s.Now().Sub(began), activities.DefaultWakeDeadline+time.Minute)
+			require.Less(t, s.Now().Sub(began), parts.DefaultWakeDeadline+time.Minute)
 		})
 	}
 }
@@ -254,7 +256,7 @@ func TestARunGoesOnFromALaterRecord(t *testing.T) {
 		told, err := s.store.Get(ctx, "t")
 		told.State, told.Outcome = task.Done, &task.Outcome{Kind: task.Succeeded}
 		told.Verdict, told.Apply = &envelope.Verdict{Class: envelope.Advisory}, &task.Apply{State: task.ApplyPending, HeldFor: []string{"x"}}
-		_, putErr := activities.Put(ctx, activities.Host{Store: s.store}, told)
+		_, putErr := engine.Put(ctx, engine.New(parts.Host{Store: s.store}), told)
 		return errors.Join(err, putErr)
 	}
 	require.True(t, s.play(task.Delivery{Apply: "it"}).AwaitsDecision())

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -72,7 +73,7 @@ func (r *run) planRetry(ctx workflow.Context) {
 	case end.Pause < 0 || (!r.task.Delivery.Wake && r.task.Followed() == nil):
 		wake.Detail += ". No wake follows, and the result is back in the inbox"
 	case retries < turnRetries:
-		first := cmp.Or(end.Pause, activities.DefaultWakeDeadline)
+		first := cmp.Or(end.Pause, parts.DefaultWakeDeadline)
 		pause := min(first<<retries, first*longestPause)
 		r.task.Delivery.Wake, wake.Deadline = true, workflow.Now(ctx).UTC().Add(pause)
 		wake.Detail += fmt.Sprintf(". It is tried again after %s", task.Duration(pause))

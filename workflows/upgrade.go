@@ -5,7 +5,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -25,7 +25,7 @@ func handOver(ctx workflow.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
-	t = activities.FromRelease(t)
+	t = engine.FromRelease(t)
 	t.Run = workflow.GetInfo(ctx).WorkflowExecution.RunID
 	return workflow.NewContinueAsNewError(ctx, Name, t)
 }

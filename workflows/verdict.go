@@ -7,6 +7,7 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/task"
 )
 
@@ -95,7 +96,7 @@ func (r *run) dropIfOvertaken(ctx workflow.Context) bool {
 // whyNothingFollows says why no apply, wake or report may follow the notice, if that is so.
 func (r *run) whyNothingFollows() string {
 	if r.task.Verdict != nil && r.task.Verdict.Class == envelope.Discard {
-		return cmp.Or(r.task.Interrupted, activities.WasOvertaken)
+		return cmp.Or(r.task.Interrupted, gate.WasOvertaken)
 	}
 	return r.task.Interrupted
 }

@@ -7,15 +7,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/sqlstore"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
 // Write writes judgement.Task.Result in a transaction, which it must not end.
 // Any error rolls the transaction back, and means what it does from a rouse.Applier.
-type Write[Tx any] func(ctx context.Context, tx Tx, judgement activities.Judgement) error
+type Write[Tx any] func(ctx context.Context, tx Tx, judgement parts.Judgement) error
 
 // Beginner is the host's own pool, such as a *pgxpool.Pool.
 type Beginner interface {
@@ -25,7 +25,7 @@ type Beginner interface {
 // Applier returns an applier whose write and claim are one transaction, so that
 // a crash leaves both or neither, and never an apply whose end is unknown.
 // The pool must reach the store's database, as a user that may write the store's tables.
-func (s *Store) Applier(pool Beginner, write Write[pgx.Tx]) activities.Applier {
+func (s *Store) Applier(pool Beginner, write Write[pgx.Tx]) parts.Applier {
 	return applier{s.schema, func(ctx context.Context) (transaction, error) {
 		tx, err := pool.Begin(ctx)
 		return pgxTransaction{tx, write}, err
@@ -33,7 +33,7 @@ func (s *Store) Applier(pool Beginner, write Write[pgx.Tx]) activities.Applier {
 }
 
 // SQLApplier is Applier for a host that uses database/sql.
-func (s *Store) SQLApplier(db *sql.DB, write Write[*sql.Tx]) activities.Applier {
+func (s *Store) SQLApplier(db *sql.DB, write Write[*sql.Tx]) parts.Applier {
 	return applier{s.schema, func(ctx context.Context) (transaction, error) {
 		tx, err := db.BeginTx(ctx, nil)
 		return sqlTransaction{tx, write}, err
@@ -47,9 +47,9 @@ type applier struct {
 
 // Apply begins its transaction only once the gate has passed, since the gate's
 // sources may need connections from the same pool.
-func (a applier) Apply(ctx context.Context, t task.Task, gate activities.Gate) error {
+func (a applier) Apply(ctx context.Context, t task.Task, gate parts.Gate) error {
 	var tx transaction
-	judgement := gate(activities.WithOwnClaim(ctx, func(targets []store.Target) error {
+	judgement := gate(store.WithOwnClaim(ctx, func(targets []store.Target) error {
 		begun, err := a.begin(ctx)
 		if err != nil {
 			return err
@@ -94,7 +94,7 @@ func (a applier) claim(ctx context.Context, tx transaction, t task.Task, targets
 // transaction is the host's, from either library.
 type transaction interface {
 	exec(ctx context.Context, query string, args ...any) (rows int64, err error)
-	write(ctx context.Context, judgement activities.Judgement) error
+	write(ctx context.Context, judgement parts.Judgement) error
 	Commit(ctx context.Context) error
 	Rollback(ctx context.Context) error
 }
@@ -109,7 +109,7 @@ func (p pgxTransaction) exec(ctx context.Context, query string, args ...any) (in
 	return tag.RowsAffected(), err
 }
 
-func (p pgxTransaction) write(ctx context.Context, judgement activities.Judgement) error {
+func (p pgxTransaction) write(ctx context.Context, judgement parts.Judgement) error {
 	return p.hostWrite(ctx, p.Tx, judgement)
 }
 
@@ -126,7 +126,7 @@ func (s sqlTransaction) exec(ctx context.Context, query string, args ...any) (in
 	return result.RowsAffected()
 }
 
-func (s sqlTransaction) write(ctx context.Context, judgement activities.Judgement) error {
+func (s sqlTransaction) write(ctx context.Context, judgement parts.Judgement) error {
 	return s.hostWrite(ctx, s.tx, judgement)
 }
 

@@ -13,7 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine/apply"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/store/postgres/postgrestest"
 	"github.com/rouse/rouse/task"
@@ -44,7 +45,7 @@ func TestAnApplyAndItsClaimAreOneTransaction(t *testing.T) {
 	// The host's table has the name of one of Rouse's.
 	execute(t, connect(t, url), "CREATE TABLE tasks (id TEXT)")
 	const insert = "INSERT INTO tasks VALUES ($1)"
-	write := func(ctx context.Context, tx pgx.Tx, j activities.Judgement) error {
+	write := func(ctx context.Context, tx pgx.Tx, j parts.Judgement) error {
 		_, err := tx.Exec(ctx, insert, j.Task.ID)
 		return err
 	}
@@ -54,10 +55,10 @@ func TestAnApplyAndItsClaimAreOneTransaction(t *testing.T) {
 		require.NoError(t, s.Add(ctx, record))
 		return record
 	}
-	apply := func(record task.Task, applier activities.Applier) error {
-		return activities.ApplyOnce(ctx, s, record, func(ctx context.Context) activities.Judgement {
+	apply := func(record task.Task, applier parts.Applier) error {
+		return apply.Once(ctx, s, record, func(ctx context.Context) parts.Judgement {
 			// A source can have the pool's only connection.
-			return activities.Judgement{Task: record, Proceed: pool.Ping(ctx) == nil}
+			return parts.Judgement{Task: record, Proceed: pool.Ping(ctx) == nil}
 		}, applier.Apply)
 	}
 	has := func(record task.Task, writes int, state task.ApplyState) {
@@ -72,7 +73,7 @@ func TestAnApplyAndItsClaimAreOneTransaction(t *testing.T) {
 	}
 
 	crashed := applying("crashed")
-	require.Error(t, apply(crashed, s.Applier(pool, func(ctx context.Context, tx pgx.Tx, j activities.Judgement) error {
+	require.Error(t, apply(crashed, s.Applier(pool, func(ctx context.Context, tx pgx.Tx, j parts.Judgement) error {
 		defer server.Restart(t)
 		return write(ctx, tx, j)
 	})))
@@ -83,9 +84,9 @@ func TestAnApplyAndItsClaimAreOneTransaction(t *testing.T) {
 	}
 
 	conflict := applying("conflict")
-	require.ErrorIs(t, apply(conflict, s.Applier(pool, func(ctx context.Context, tx pgx.Tx, j activities.Judgement) error {
-		return errors.Join(write(ctx, tx, j), activities.ErrConflict)
-	})), activities.ErrConflict)
+	require.ErrorIs(t, apply(conflict, s.Applier(pool, func(ctx context.Context, tx pgx.Tx, j parts.Judgement) error {
+		return errors.Join(write(ctx, tx, j), parts.ErrConflict)
+	})), parts.ErrConflict)
 	has(conflict, 0, "")
 
 	unanswered := applying("unanswered")
@@ -104,7 +105,7 @@ func TestAnApplyAndItsClaimAreOneTransaction(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	plain := applying("plain")
-	require.NoError(t, apply(plain, s.SQLApplier(db, func(ctx context.Context, tx *sql.Tx, j activities.Judgement) error {
+	require.NoError(t, apply(plain, s.SQLApplier(db, func(ctx context.Context, tx *sql.Tx, j parts.Judgement) error {
 		_, err := tx.ExecContext(ctx, insert, j.Task.ID)
 		return err
 	})))

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -249,10 +249,10 @@ func terminator(connection client.Client) func(context.Context, task.ID) error {
 	return func(ctx context.Context, id task.ID) error {
 		for {
 			err := connection.TerminateWorkflow(ctx, rouse.WorkflowID(id), "", "an operator's mistake")
-			if err == nil || activities.IsNotFound(err) {
+			if err == nil || engine.IsNotFound(err) {
 				return nil
 			}
-			if !activities.Sleep(ctx, time.Second) {
+			if !engine.Sleep(ctx, time.Second) {
 				return err
 			}
 		}

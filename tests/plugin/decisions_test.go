@@ -20,6 +20,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/cluster/inproc"
 	"github.com/rouse/rouse/tests/rig"
@@ -35,7 +36,7 @@ func (f applierFunc) Apply(ctx context.Context, t task.Task, gate rouse.Gate) er
 }
 
 // keyThat returns the sources of a host whose one key has the value that read gives.
-func keyThat(read func(activities.Moment) (string, error)) map[envelope.Kind]rouse.Source {
+func keyThat(read func(parts.Moment) (string, error)) map[envelope.Kind]rouse.Source {
 	return map[envelope.Kind]rouse.Source{envelope.Key: rouse.SourceFunc(func(_ context.Context, q rouse.Query) (envelope.Reading, error) {
 		value, err := read(q.Moment)
 		return envelope.Of(value), err
@@ -43,8 +44,8 @@ func keyThat(read func(activities.Moment) (string, error)) map[envelope.Kind]rou
 }
 
 var (
-	steady = keyThat(func(activities.Moment) (string, error) { return "1", nil })
-	moved  = keyThat(func(at activities.Moment) (string, error) {
+	steady = keyThat(func(parts.Moment) (string, error) { return "1", nil })
+	moved  = keyThat(func(at parts.Moment) (string, error) {
 		return map[bool]string{true: "1", false: "2"}[at == rouse.AtDispatch], nil
 	})
 )
@@ -169,7 +170,7 @@ func TestAPartThatFailsOnceIsTriedAgain(t *testing.T) {
 	var saved summary
 	var reads, applies atomic.Int32
 	for name, host := range map[string]rouse.Host{
-		"source": {Applier: &saved, Sources: keyThat(func(activities.Moment) (string, error) {
+		"source": {Applier: &saved, Sources: keyThat(func(parts.Moment) (string, error) {
 			return "1", map[bool]error{true: down}[reads.Add(1) == 2]
 		})},
 		"applier": {Sources: steady, Applier: applierFunc(func(ctx context.Context, t task.Task, gate rouse.Gate) error {

@@ -10,8 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/task"
 )
 
@@ -67,7 +68,7 @@ func TestAClassifierGetsTheValuesAndItsTime(t *testing.T) {
 			<-ctx.Done()
 		}
 		// A quick step's own time-out is a second over the budget.
-		activities.Sleep(ctx, activities.NoticeBudget+1500*time.Millisecond)
+		engine.Sleep(ctx, gate.NoticeBudget+1500*time.Millisecond)
 		if strings.ReplaceAll(*changes[0].Was, "thw", "the") == *changes[0].Now {
 			return envelope.Verdict{Class: envelope.Applicable}, ctx.Err()
 		}

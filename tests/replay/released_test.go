@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/converter"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
 
@@ -49,7 +50,7 @@ func TestEachPointOfAReleasedHistoryGivesARecordToGoOnFrom(t *testing.T) {
 			for i, event := range events[:len(events)-1] {
 				before := last
 				var err error
-				last, err = activities.LastRecord(t.Context(), activities.Host{}, recorded{events: events[:i+1]}, "", "")
+				last, err = activities.LastRecord(t.Context(), engine.Host{}, recorded{events: events[:i+1]}, "", "")
 				require.NoError(t, err)
 				step := event.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName()
 				jobBegan = jobBegan || step == activities.Call || step == "job" || event.GetEventType() == enums.EVENT_TYPE_START_CHILD_WORKFLOW_EXECUTION_INITIATED

@@ -1,10 +1,11 @@
 package waker
 
 import (
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/engine/wake"
 	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/parts"
 )
 
 // Route is all that it takes to reach one session.
@@ -36,8 +37,8 @@ func (r Route) Describe() agents.Route {
 }
 
 // Text words a message about these results.
-func (r Route) Text(judged []rouse.Judgement) string {
-	text := rouse.WakeText(r.Show, judged...)
+func (r Route) Text(judged []parts.Judgement) string {
+	text := wake.Text(r.Show, judged...)
 	if r.Agent.Agent.HasMCP() {
 		text += " If a sandbox refuses that command, use the show tool of the rouse MCP server."
 	}

@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/session"
+	"github.com/rouse/rouse/internal/engine/wake"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
-// Sender has the parts of a rouse.MergingWaker.
+// Sender has the parts of a parts.MergingWaker.
 type Sender struct {
 	Sessions session.Store
 	// Route says how a task's session is reached now.
@@ -33,13 +33,13 @@ type Sender struct {
 }
 
 // Rules gives the limits that the config of a task's caller sets.
-func (s *Sender) Rules(t task.Task) rouse.WakeRules {
+func (s *Sender) Rules(t task.Task) parts.WakeRules {
 	settings := s.Route(t).Config
-	return rouse.WakeRules{Budget: settings.Budget, Deadline: settings.Deadline.Std()}
+	return parts.WakeRules{Budget: settings.Budget, Deadline: settings.Deadline.Std()}
 }
 
 // Send sends one message.
-func (s *Sender) Send(ctx context.Context, m rouse.WakeMessage) (task.Wake, error) {
+func (s *Sender) Send(ctx context.Context, m parts.WakeMessage) (task.Wake, error) {
 	tasks := m.Tasks()
 	route := s.Route(newest(tasks))
 	id, _ := s.Sessions.Current(m.Session)
@@ -68,7 +68,7 @@ func (s *Sender) Send(ctx context.Context, m rouse.WakeMessage) (task.Wake, erro
 	case errors.Is(err, agents.ErrClosed):
 		// Those that may resume it go next, by themselves.
 		err = task.Permanent(fmt.Errorf("%w. %s", err, whatFollowsClosed))
-		return task.Wake{}, activities.FailOnly(err, func(t task.Task) bool { return !t.Delivery.Resume || allMayResume(message) })
+		return task.Wake{}, wake.FailOnly(err, func(t task.Task) bool { return !t.Delivery.Resume || allMayResume(message) })
 	}
 	return task.Wake{State: state}, err
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/session"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // Activity holds wakes back during a turn, until a hook can take them with a tool's result.
 // The agent would only queue them, and here they merge, stay fresh, and can still be cancelled by a read.
-func (s *Sender) Activity(ctx context.Context, t task.Task, waited time.Duration) activities.SessionActivity {
+func (s *Sender) Activity(ctx context.Context, t task.Task, waited time.Duration) parts.SessionActivity {
 	id, _ := s.Sessions.Current(t.Session)
 	s.releasedMidTurn.Delete(t.Session)
 	switch {
@@ -29,11 +29,11 @@ func (s *Sender) Activity(ctx context.Context, t task.Task, waited time.Duration
 		s.releasedMidTurn.Store(t.Session, true)
 	case waited > MaxAgentRun:
 	case s.agentIsRunning(id):
-		return activities.SessionAnswering
+		return parts.SessionAnswering
 	case s.inTurn(ctx, t, waited):
-		return activities.SessionBusy
+		return parts.SessionBusy
 	}
-	return activities.SessionIdle
+	return parts.SessionIdle
 }
 
 func (s *Sender) inTurn(ctx context.Context, t task.Task, waited time.Duration) bool {

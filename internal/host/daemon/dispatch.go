@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/internal/machine/handover"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/workspace"
@@ -125,7 +125,7 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 		return task.Task{}, err
 	}
 	t, err := d.tasks.Prepare(ctx, spec)
-	if errors.Is(err, activities.ErrKeyUnset) {
+	if errors.Is(err, gate.ErrKeyUnset) {
 		err = fmt.Errorf("%w (starter session set SESSION KEY=VALUE)", err)
 	}
 	if err != nil {

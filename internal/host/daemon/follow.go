@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine/wake"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 )
@@ -146,7 +146,7 @@ func verdictText(t task.Task) string {
 }
 
 func followedAdvice(t task.Task) string {
-	text := activities.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes})
+	text := wake.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes})
 	if slices.ContainsFunc(t.Envelope, func(f envelope.Facet) bool { return f.Baseline.Doubt == lateBaseline }) {
 		text += " What was not checked is the time before the job went to the background."
 	}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/wake"
 	"github.com/rouse/rouse/task"
 )
 
@@ -30,7 +31,7 @@ func (d *Daemon) heldWakes(ctx context.Context, id task.SessionID) string {
 	defer cancel()
 	go func() {
 		defer cancel()
-		for activities.Sleep(waiting, midTurnPoll) {
+		for engine.Sleep(waiting, midTurnPoll) {
 			if !anyHeld() {
 				return
 			}
@@ -46,7 +47,7 @@ func (d *Daemon) isHeld(ctx context.Context, t task.Task) bool {
 		return false
 	}
 	tried, err := d.ledger.Wake(ctx, t.ID, notice.ID)
-	return err == nil && activities.MayBeSent(tried)
+	return err == nil && wake.MayBeSent(tried)
 }
 
 // relay holds a session's background hook for as long as a wake may still come for it.
@@ -67,12 +68,12 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 			open := d.open.all()
 			i := slices.IndexFunc(open, func(t task.Task) bool { return slices.Contains(line, t.Session) && wakeToCome(t) })
 			if i < 0 {
-				if state.MayLoseResults() && activities.Sleep(waiting, answerPoll) {
+				if state.MayLoseResults() && engine.Sleep(waiting, answerPoll) {
 					continue
 				}
 				return
 			}
-			if _, err := activities.Await(waiting, d.ledger, open[i].ID, func(t task.Task) bool { return !wakeToCome(t) }); err != nil {
+			if _, err := engine.Await(waiting, d.ledger, open[i].ID, func(t task.Task) bool { return !wakeToCome(t) }); err != nil {
 				return
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
@@ -58,7 +58,7 @@ func (d *Daemon) restoreLedger(ctx context.Context) {
 // restore copies a task from Temporal to the ledger, and reports whether Temporal knew it.
 func (d *Daemon) restore(ctx context.Context, id task.ID) (bool, error) {
 	err := d.tasks.Restore(ctx, d.workflowID(id))
-	if activities.IsNotFound(err) {
+	if engine.IsNotFound(err) {
 		return false, nil
 	}
 	return err == nil, err

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/output/terminal"
@@ -61,7 +61,7 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			if over {
 				return masked.Flush()
 			}
-			if !activities.Sleep(ctx, followPoll) {
+			if !engine.Sleep(ctx, followPoll) {
 				return ctx.Err()
 			}
 		}

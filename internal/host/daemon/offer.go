@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine/wake"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -65,7 +66,7 @@ func (d *Daemon) wakeOnOpening(ctx context.Context, id task.SessionID) (api.Text
 	judged, err := d.unheard(ctx, id, func(t task.Task) bool {
 		return t.Wake != nil && t.Wake.State != task.WakePending && t.Interrupted == ""
 	})
-	judged = slices.DeleteFunc(judged, func(j rouse.Judgement) bool { return activities.WhyNotWoken(j.Task.Verdict, j.Delta) != "" })
+	judged = slices.DeleteFunc(judged, func(j rouse.Judgement) bool { return wake.WhyNotWoken(j.Task.Verdict, j.Delta) != "" })
 	if len(judged) == 0 {
 		return api.Text{}, err
 	}
@@ -83,7 +84,7 @@ func (d *Daemon) wakeOnOpening(ctx context.Context, id task.SessionID) (api.Text
 }
 
 func (d *Daemon) word(judged []rouse.Judgement) (session.Message, string) {
-	message := session.Expect(activities.NewMarker(), rouse.WakeMessage{Judged: judged}.Tasks())
+	message := session.Expect(parts.NewMarker(), rouse.WakeMessage{Judged: judged}.Tasks())
 	return message, message.Mark(d.routeOf(judged[0].Task).Text(judged))
 }
 

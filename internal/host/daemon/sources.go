@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/host/service"
 )
 
@@ -30,5 +30,5 @@ func (d *Daemon) readSession(ctx context.Context, q rouse.Query) (envelope.Readi
 			return envelope.Reading{Digest: "replaced"}, nil
 		}
 	}
-	return activities.StoreSource(d.ledger, q.Facet.Kind).Read(ctx, q)
+	return engine.StoreSource(d.ledger, q.Facet.Kind).Read(ctx, q)
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/store/postgres"
 	"github.com/rouse/rouse/task"
 )
@@ -63,7 +63,7 @@ func (r *Replica) Serve(ctx context.Context, start StartWorker) {
 				r.Home.Logger.Error("the shared queues are not served", "error", err)
 			}
 			r.set(address, nil, err)
-			activities.Sleep(ctx, configCheck)
+			engine.Sleep(ctx, configCheck)
 		}
 	}
 }
@@ -99,7 +99,7 @@ func (r *Replica) serveQueues(ctx context.Context, address string, host rouse.Ho
 			stop()
 		}
 	}()
-	for ; ctx.Err() == nil; activities.Sleep(ctx, configCheck) {
+	for ; ctx.Err() == nil; engine.Sleep(ctx, configCheck) {
 		// The order matters: one edit may add both a queue and its store.
 		wanted := r.queues()
 		if r.Config().Store != address {

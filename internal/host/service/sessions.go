@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
@@ -52,7 +52,7 @@ func KeySource(kept rouse.Store, configOf func(task.ID) config.Config) rouse.Sou
 	return rouse.SourceFunc(func(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
 		source, ok := configOf(q.Task.ID).SourceOf(q.Task.Session)
 		if !ok {
-			return activities.StoreSource(kept, envelope.Key).Read(ctx, q)
+			return engine.StoreSource(kept, envelope.Key).Read(ctx, q)
 		}
 		value, set, err := request.Key(ctx, source.URL, source.Headers, q.Task.Session, q.Facet.Name)
 		if !set {

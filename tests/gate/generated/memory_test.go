@@ -14,6 +14,10 @@ import (
 
 	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/admission"
+	"github.com/rouse/rouse/internal/engine/gate"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -26,13 +30,13 @@ type memory struct {
 	targets map[string]int
 }
 
-func (memory) Apply(context.Context, task.Task, activities.Gate) error { return errors.ErrUnsupported }
+func (memory) Apply(context.Context, task.Task, parts.Gate) error { return errors.ErrUnsupported }
 
-func (m memory) Read(_ context.Context, q activities.Query) (envelope.Reading, error) {
+func (m memory) Read(_ context.Context, q parts.Query) (envelope.Reading, error) {
 	past := m.history
-	if q.Moment == activities.AtDispatch {
+	if q.Moment == parts.AtDispatch {
 		past = past[:1]
-	} else if q.Moment != activities.AtReading {
+	} else if q.Moment != parts.AtReading {
 		past = past[:m.end()+1]
 	}
 	w := past[len(past)-1]
@@ -110,9 +114,9 @@ type sabotage struct {
 	read func(envelope.Reading, error) (envelope.Reading, error)
 }
 
-func admit(t *testing.T, m memory, c contract, fault sabotage) (task.Task, activities.Host) {
+func admit(t *testing.T, m memory, c contract, fault sabotage) (task.Task, parts.Host) {
 	t.Helper()
-	host := activities.Host{Applier: m, Sources: map[envelope.Kind]activities.Source{}}
+	host := parts.Host{Applier: m, Sources: map[envelope.Kind]parts.Source{}}
 	for _, kind := range []envelope.Kind{
 		envelope.Workspace, envelope.Key, envelope.Probe, envelope.Condition, envelope.Latest,
 		envelope.Conversation, envelope.Branch, envelope.Prompt, envelope.Target,
@@ -120,11 +124,11 @@ func admit(t *testing.T, m memory, c contract, fault sabotage) (task.Task, activ
 		host.Sources[kind] = m
 	}
 	if fault.read != nil {
-		host.Sources[fault.kind] = activities.SourceFunc(func(ctx context.Context, q activities.Query) (envelope.Reading, error) {
+		host.Sources[fault.kind] = parts.SourceFunc(func(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 			return fault.read(m.Read(ctx, q))
 		})
 	}
-	admitted, err := activities.Admit(t.Context(), host, c.spec(t))
+	admitted, err := admission.Admit(t.Context(), engine.New(host), c.spec(t))
 	require.NoError(t, err, m.name)
 	return admitted, host
 }
@@ -155,5 +159,5 @@ func judgeInMemory(t *testing.T, s *scenario, fault sabotage) envelope.Class {
 			applicable: {State: task.ApplyApplied}, advisory: {State: task.ApplyPending, HeldFor: verdict.Reasons}, discard: {State: task.ApplySkipped},
 		}[verdict.Class]
 	}
-	return activities.Reread(t.Context(), host, admitted, time.Now()).Verdict.Class
+	return gate.Reread(t.Context(), engine.New(host), admitted, time.Now()).Verdict.Class
 }

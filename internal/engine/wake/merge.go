@@ -1,4 +1,4 @@
-package activities
+package wake
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -27,8 +29,8 @@ const (
 // Each task's step tries for its session's lock. Whichever gets it sends one
 // message for all the tasks that are due, and the others find their answer in the store.
 type sessionWakes struct {
-	host  Host
-	waker *MergingWaker
+	host  engine.Host
+	waker *parts.MergingWaker
 }
 
 func (w sessionWakes) wake(ctx context.Context, t task.Task) (Woken, error) {
@@ -42,7 +44,7 @@ func (w sessionWakes) wake(ctx context.Context, t task.Task) (Woken, error) {
 		case err != nil || woken.Wake.State != "":
 			return woken, err
 		case !due || beingRead:
-			Sleep(ctx, busyPoll)
+			engine.Sleep(ctx, busyPoll)
 		default:
 			if err := w.takeTurn(ctx, t, changed, time.Since(began)); err != nil {
 				return Woken{}, err
@@ -97,9 +99,9 @@ func MayBeSent(tried store.Wake) bool {
 	return tried.State == "" || tried.State == task.WakePending || (!tried.RetryAt.IsZero() && time.Now().After(tried.RetryAt))
 }
 
-// takeBack undoes all that says that the session has a task's result. The wake can
+// TakeBack undoes all that says that the session has a task's result. The wake can
 // then be sent again, and what it took of the budget is given back.
-func takeBack(ctx context.Context, s store.Store, t task.Task) error {
+func TakeBack(ctx context.Context, s store.Store, t task.Task) error {
 	t.Wake = &task.Wake{State: task.WakePending}
 	notice, _ := t.DueWake()
 	tried, err := s.Wake(ctx, t.ID, notice.ID)
@@ -132,21 +134,21 @@ func (w sessionWakes) takeTurn(ctx context.Context, t task.Task, changed <-chan 
 		return err
 	}
 	defer unlock()
-	activity := SessionIdle
+	activity := parts.SessionIdle
 	if w.waker.Activity != nil {
 		activity = w.waker.Activity(ctx, t, waited)
 	}
-	if activity == SessionBusy {
+	if activity == parts.SessionBusy {
 		// The lock is held meanwhile, so that the session is asked after once, however many tasks wait.
-		Sleep(ctx, busyPoll)
+		engine.Sleep(ctx, busyPoll)
 		return nil
 	}
 	due, err := w.dueWakes(ctx, t.Session)
 	if err != nil {
 		return err
 	}
-	if activity == SessionAnswering {
-		defer Sleep(ctx, busyPoll)
+	if activity == parts.SessionAnswering {
+		defer engine.Sleep(ctx, busyPoll)
 		// A worker died in the middle of this send, and the agent is at work on it.
 		return w.note(ctx, slices.DeleteFunc(due, func(d dueWake) bool { return d.State != task.WakePending }), task.Wake{State: task.WakeSent})
 	}
@@ -157,7 +159,7 @@ func (w sessionWakes) takeTurn(ctx context.Context, t task.Task, changed <-chan 
 // dueWake is a task whose session is to hear of it, and its wake as the store will have it.
 type dueWake struct {
 	store.Wake
-	judgement Judgement
+	judgement parts.Judgement
 }
 
 func (w sessionWakes) dueWakes(ctx context.Context, session task.SessionID) ([]dueWake, error) {
@@ -173,7 +175,7 @@ func (w sessionWakes) dueWakes(ctx context.Context, session task.SessionID) ([]d
 			return nil, err
 		}
 		if tried.Session, tried.Task, tried.Notice = session, t.ID, notice.ID; MayBeSent(tried) {
-			due = append(due, dueWake{Wake: tried, judgement: Judgement{Task: t}})
+			due = append(due, dueWake{Wake: tried, judgement: parts.Judgement{Task: t}})
 		}
 	}
 	return due, err
@@ -187,10 +189,10 @@ func (w sessionWakes) send(ctx context.Context, due []dueWake) error {
 	}
 	group.Wait()
 	var going []dueWake
-	var judged []Judgement
+	var judged []parts.Judgement
 	for _, d := range due {
 		if d.Verdict = d.judgement.Task.Verdict; d.judgement.Proceed {
-			d.judgement.Task = conceal(d.judgement.Task, w.host.scrubber(d.Task))
+			d.judgement.Task = engine.ConcealWith(d.judgement.Task, w.host.Scrubber(d.Task))
 			going, judged = append(going, d), append(judged, d.judgement)
 		} else if err := w.note(ctx, []dueWake{d}, skipped(WhyNotWoken(d.Verdict, d.judgement.Delta)).Wake); err != nil {
 			return err
@@ -199,7 +201,7 @@ func (w sessionWakes) send(ctx context.Context, due []dueWake) error {
 	if len(going) == 0 {
 		return nil
 	}
-	message := newMessage(judged)
+	message := parts.NewWakeMessage(judged)
 	isRetry := going[0].Message == message.ID
 	if isRetry {
 		// The agent may have got an attempt that seemed to fail.
@@ -225,7 +227,7 @@ func (w sessionWakes) send(ctx context.Context, due []dueWake) error {
 }
 
 func (w sessionWakes) refuseOverBudget(ctx context.Context, going []dueWake) (refused bool, err error) {
-	limit := w.waker.rules(going[len(going)-1].judgement.Task).Budget
+	limit := w.waker.RulesFor(going[len(going)-1].judgement.Task).Budget
 	budget, err := w.host.Store.Budget(ctx, going[0].Session, time.Now().Add(-budgetPeriod))
 	if err != nil || budget.Messages < limit {
 		return false, err
@@ -249,11 +251,11 @@ func (w sessionWakes) noteFailure(ctx context.Context, going []dueWake, failure 
 		switch {
 		case !failsFor(failure, d.judgement.Task):
 			going[i].RetryAt = time.Now()
-		case !isFinal(failure):
+		case !engine.IsFinal(failure):
 			going[i].RetryAt = time.Now().Add(pause)
 		}
 	}
-	return w.note(ctx, going, task.Wake{State: task.WakeFailed, Detail: w.host.scrubber(going[0].Task).line(failure.Error())})
+	return w.note(ctx, going, task.Wake{State: task.WakeFailed, Detail: w.host.Scrubber(going[0].Task).Line(failure.Error())})
 }
 
 // note stores how far the wakes have got.
@@ -261,7 +263,7 @@ func (w sessionWakes) note(ctx context.Context, due []dueWake, wake task.Wake) e
 	var wakes []store.Wake
 	now := time.Now().UTC()
 	for _, d := range due {
-		if d.At, d.Wake.Wake = now, w.waker.withDeadline(d.judgement.Task, wake); wake.State != task.WakeFailed {
+		if d.At, d.Wake.Wake = now, w.waker.WithDeadline(d.judgement.Task, wake); wake.State != task.WakeFailed {
 			d.RetryAt = time.Time{}
 		}
 		wakes = append(wakes, d.Wake)
@@ -270,4 +272,20 @@ func (w sessionWakes) note(ctx context.Context, due []dueWake, wake task.Wake) e
 		return nil
 	}
 	return w.host.Store.PutWakes(ctx, wakes...)
+}
+
+// FailOnly is Send's answer for a message that cannot go because of some of its
+// tasks. err is theirs, and the others go again at once.
+func FailOnly(err error, fails func(task.Task) bool) error { return &partialError{err, fails} }
+
+type partialError struct {
+	error
+	fails func(task.Task) bool
+}
+
+func (e *partialError) Unwrap() error { return e.error }
+
+func failsFor(err error, t task.Task) bool {
+	partial, ok := errors.AsType[*partialError](err)
+	return !ok || partial.fails(t)
 }

@@ -1,10 +1,9 @@
-package activities
+package parts
 
 import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,17 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
+
+// Waker tells the session that asked. MergingWaker is one that needs only a way to send.
+type Waker interface {
+	// Wake calls gate just before it sends, and sends only if the answer is to
+	// proceed. WakeText words the message. It reports sent, acknowledged or skipped.
+	Wake(ctx context.Context, t task.Task, gate Gate) (task.Wake, error)
+}
+
+// DefaultWakeDeadline is how long a sent wake may go unacknowledged before the
+// human is told, where the waker sets no deadline of its own.
+const DefaultWakeDeadline = 5 * time.Minute
 
 // DefaultWakeBudget is how many messages a session may get in an hour.
 const DefaultWakeBudget = 60
@@ -75,7 +85,8 @@ func (m WakeMessage) Tasks() []task.Task {
 // NewMarker returns a word that nobody could guess.
 func NewMarker() string { return "rouse-" + strings.ToLower(rand.Text()) }
 
-func newMessage(judged []Judgement) WakeMessage {
+// NewWakeMessage makes one message of the judged tasks of a session.
+func NewWakeMessage(judged []Judgement) WakeMessage {
 	var notices []string
 	for _, j := range judged {
 		notice, _ := j.Task.DueWake()
@@ -95,36 +106,22 @@ func (w *MergingWaker) Wake(ctx context.Context, t task.Task, gate Gate) (task.W
 	if !judgement.Proceed {
 		return task.Wake{State: task.WakeSkipped}, nil
 	}
-	wake, err := w.Send(ctx, newMessage([]Judgement{judgement}))
-	return w.withDeadline(t, wake), err
+	wake, err := w.Send(ctx, NewWakeMessage([]Judgement{judgement}))
+	return w.WithDeadline(t, wake), err
 }
 
-func (w *MergingWaker) rules(t task.Task) (rules WakeRules) {
+// RulesFor returns the limits for a task's session, with the defaults filled in.
+func (w *MergingWaker) RulesFor(t task.Task) (rules WakeRules) {
 	if w.Rules != nil {
 		rules = w.Rules(t)
 	}
 	return WakeRules{Budget: cmp.Or(rules.Budget, DefaultWakeBudget), Deadline: cmp.Or(rules.Deadline, DefaultWakeDeadline)}
 }
 
-func (w *MergingWaker) withDeadline(t task.Task, wake task.Wake) task.Wake {
+// WithDeadline gives a sent wake the session's deadline, unless it has one.
+func (w *MergingWaker) WithDeadline(t task.Task, wake task.Wake) task.Wake {
 	if wake.State == task.WakeSent && wake.Deadline.IsZero() {
-		wake.Deadline = time.Now().UTC().Add(w.rules(t).Deadline)
+		wake.Deadline = time.Now().UTC().Add(w.RulesFor(t).Deadline)
 	}
 	return wake
-}
-
-// FailOnly is Send's answer for a message that cannot go because of some of its
-// tasks. err is theirs, and the others go again at once.
-func FailOnly(err error, fails func(task.Task) bool) error { return &partialError{err, fails} }
-
-type partialError struct {
-	error
-	fails func(task.Task) bool
-}
-
-func (e *partialError) Unwrap() error { return e.error }
-
-func failsFor(err error, t task.Task) bool {
-	partial, ok := errors.AsType[*partialError](err)
-	return !ok || partial.fails(t)
 }

@@ -1,4 +1,4 @@
-package activities
+package engine
 
 import (
 	"github.com/rouse/rouse/internal/output/terminal"
@@ -8,9 +8,10 @@ import (
 // Conceal returns the task with the secrets in its commands masked and a long
 // command cut. What it returns is for reading, not for running: a host that
 // hands it to Temporal keeps the true spec elsewhere.
-func Conceal(host Host, t task.Task) task.Task { return conceal(t, host.scrubber(t.ID)) }
+func Conceal(host Host, t task.Task) task.Task { return ConcealWith(t, host.Scrubber(t.ID)) }
 
-func conceal(t task.Task, scrub scrubber) task.Task {
+// ConcealWith is Conceal for a caller that has already looked the secrets up.
+func ConcealWith(t task.Task, scrub Scrubber) task.Task {
 	if t.Origin == task.FromStarter {
 		// Its dispatch has done this, and looking the secrets up again would delay its notice.
 		return t
@@ -32,7 +33,7 @@ func conceal(t task.Task, scrub scrubber) task.Task {
 	return t
 }
 
-func maskEach(lines []string, scrub scrubber) []string {
+func maskEach(lines []string, scrub Scrubber) []string {
 	var masked []string
 	for _, line := range lines {
 		masked = append(masked, scrub().Mask(line))

@@ -1,22 +1,38 @@
-package activities
+package engine
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/rouse/rouse/internal/output/cause"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/output/terminal"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
+
+// OutputFormat returns how a command's output is shown. A runner that keeps logs knows, as local.Machine does.
+func (h Host) OutputFormat(id task.ID) secret.Format {
+	if runner, ok := h.Runner.(interface{ OutputFormat(task.ID) secret.Format }); ok {
+		return runner.OutputFormat(id)
+	}
+	return OneOffFormat()
+}
+
+// OneOffFormat is for output in UTF-8 that is masked only once, so that its key need not be kept.
+func OneOffFormat() secret.Format {
+	return secret.Format{MaskKey: sync.OnceValue(func() []byte { return []byte(rand.Text()) })}
+}
 
 // minRoom is kept for a log, however short it is.
 const minRoom = 1 << 10
 
-// readLogs shares one tail's room between the logs. A later log is nearer to the job's end, so its cause comes first.
-func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format secret.Format) (all cause.Found) {
+// ReadLogs shares one tail's room between the logs. A later log is nearer to the job's end, so its cause comes first.
+func ReadLogs(logs []parts.Log, outcome task.OutcomeKind, scrub Scrubber, format secret.Format) (all cause.Found) {
 	var parts []string
 	room := terminal.MaxBytes
 	for i, log := range logs {
@@ -25,7 +41,7 @@ func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format secre
 		for _, later := range logs[i+1:] {
 			kept += int(min(int64(room/(len(logs)-i)), max(later.Size+int64(len(later.Heading)), minRoom)))
 		}
-		found := readLog(log, outcome, room-kept, scrub, format)
+		found := ReadLog(log, outcome, room-kept, scrub, format)
 		if found.Tail != "" {
 			parts, room = append(parts, found.Tail), room-len(found.Tail)-1
 		}
@@ -37,14 +53,14 @@ func readLogs(logs []Log, outcome task.OutcomeKind, scrub scrubber, format secre
 	return all
 }
 
-// readLog returns the plain tail of a job that has succeeded, and searches the log of any other for failures.
-func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber, format secret.Format) (found cause.Found) {
+// ReadLog returns the plain tail of a job that has succeeded, and searches the log of any other for failures.
+func ReadLog(log parts.Log, outcome task.OutcomeKind, room int, scrub Scrubber, format secret.Format) (found cause.Found) {
 	if closer, ok := log.Content.(io.Closer); ok {
 		defer closer.Close()
 	}
 	var heading string
 	if log.Heading != "" {
-		heading = "[" + terminal.Start(scrub.line(log.Heading), room/4) + "]\n"
+		heading = "[" + terminal.Start(scrub.Line(log.Heading), room/4) + "]\n"
 	}
 	room -= len(heading)
 	masker := scrub().ForOutput(format)
@@ -60,21 +76,9 @@ func readLog(log Log, outcome task.OutcomeKind, room int, scrub scrubber, format
 		found, err = cause.Find(log.Content, log.Size, masker, room)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		note := fmt.Sprintf("[the output could not be read: %s]\n", scrub.line(err.Error()))
+		note := fmt.Sprintf("[the output could not be read: %s]\n", scrub.Line(err.Error()))
 		found.Tail = note + terminal.End(found.Tail, room-len(note))
 	}
 	found.Tail = strings.TrimSuffix(heading+found.Tail, "\n")
 	return found
-}
-
-// causeOf is empty for a job that was cancelled, timed out or killed from outside, since an error that it printed is not why it ended.
-func causeOf(outcome task.Outcome, found cause.Found) string {
-	switch {
-	case outcome.Kind == task.Failed, outcome.Kind == task.Killed && (outcome.Signal == "SIGABRT" || outcome.Signal == "SIGSEGV"):
-		return found.Line
-	case outcome.Kind == task.Ended && found.Clear:
-		// With no exit code, only the output can say that the job failed.
-		return found.Line
-	}
-	return ""
 }

@@ -1,4 +1,4 @@
-package activities
+package gate
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -20,17 +22,17 @@ func (c *countingClassifier) Classify(context.Context, task.Task, envelope.Delta
 
 func TestReread(t *testing.T) {
 	values := map[string]string{"doc": "1", "probe": "2"}
-	host := Host{Sources: map[envelope.Kind]Source{envelope.Key: SourceFunc(func(_ context.Context, q Query) (envelope.Reading, error) {
+	host := engine.New(parts.Host{Sources: map[envelope.Kind]parts.Source{envelope.Key: parts.SourceFunc(func(_ context.Context, q parts.Query) (envelope.Reading, error) {
 		if value, ok := values[q.Facet.Name]; ok {
 			return envelope.Of(value), nil
 		}
-		return envelope.Reading{}, ErrCannotRecheck
-	})}}
+		return envelope.Reading{}, parts.ErrCannotRecheck
+	})}})
 	ended := task.Task{Outcome: &task.Outcome{Kind: task.Succeeded}}
 	for _, name := range []string{"doc", "probe"} {
 		ended.Envelope = append(ended.Envelope, envelope.Facet{Kind: envelope.Key, Name: name, Baseline: envelope.Of("1")})
 	}
-	ended = host.judge(t.Context(), ended, AtDelivery).Task
+	ended = Judge(t.Context(), host, ended, parts.AtDelivery).Task
 	reread := func(from task.Task) envelope.Verdict { return *Reread(t.Context(), host, from, time.Now()).Verdict }
 
 	values["probe"] = "1"
@@ -50,7 +52,7 @@ func TestReread(t *testing.T) {
 
 	classifier := &countingClassifier{}
 	values["probe"], host.Classifier, ended.Contract.Kind = "1", classifier, "edit"
-	ended = host.judge(t.Context(), ended, AtDelivery).Task
+	ended = Judge(t.Context(), host, ended, parts.AtDelivery).Task
 	assert.Equal(t, envelope.Applicable, reread(ended).Class)
 	assert.Equal(t, 1, classifier.calls, "nothing is new to it")
 }

@@ -1,4 +1,4 @@
-package activities
+package apply
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -21,7 +23,7 @@ type slowTemporal struct {
 }
 
 func (s *slowTemporal) RecordActivityHeartbeat(ctx context.Context, _ []byte, _ ...any) error {
-	if !Sleep(ctx, freshFor+100*time.Millisecond) {
+	if !engine.Sleep(ctx, freshFor+100*time.Millisecond) {
 		return ctx.Err()
 	}
 	s.answered.Store(true)
@@ -30,7 +32,7 @@ func (s *slowTemporal) RecordActivityHeartbeat(ctx context.Context, _ []byte, _ 
 
 type gateOnly struct{}
 
-func (gateOnly) Apply(ctx context.Context, _ task.Task, gate Gate) error {
+func (gateOnly) Apply(ctx context.Context, _ task.Task, gate parts.Gate) error {
 	gate(ctx)
 	return nil
 }
@@ -40,17 +42,18 @@ func TestASlowTemporalDelaysAnApplyAndLetsNoChangeThrough(t *testing.T) {
 		t.Run("the key becomes "+meanwhile, func(t *testing.T) {
 			t.Parallel()
 			temporal := &slowTemporal{}
-			steps := New(Host{Temporal: temporal, Applier: gateOnly{}, Sources: map[envelope.Kind]Source{
-				envelope.Key: SourceFunc(func(context.Context, Query) (envelope.Reading, error) {
+			host := engine.New(parts.Host{Temporal: temporal, Applier: gateOnly{}, Sources: map[envelope.Kind]parts.Source{
+				envelope.Key: parts.SourceFunc(func(context.Context, parts.Query) (envelope.Reading, error) {
 					if temporal.answered.Load() {
 						return envelope.Of(meanwhile), nil
 					}
 					return envelope.Of("1"), nil
 				}),
 			}})
+			attempt := func(ctx context.Context, t task.Task) (Applied, error) { return Attempt(ctx, host, t) }
 			env := new(testsuite.WorkflowTestSuite).NewTestActivityEnvironment().SetTestTimeout(time.Minute)
-			env.RegisterActivity(steps.Apply)
-			answer, err := env.ExecuteActivity(steps.Apply, task.Task{
+			env.RegisterActivity(attempt)
+			answer, err := env.ExecuteActivity(attempt, task.Task{
 				Spec: task.Spec{ID: "a", Delivery: task.Delivery{Apply: "it"}}, Verdict: &envelope.Verdict{Class: envelope.Applicable}, Apply: &task.Apply{State: task.ApplyPending},
 				Envelope: envelope.Envelope{{Kind: envelope.Key, Name: "version", Declared: true, OnChange: envelope.Advisory, Baseline: envelope.Of("1")}},
 			})

@@ -1,4 +1,4 @@
-package activities
+package gate
 
 import (
 	"context"
@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -17,19 +19,17 @@ const (
 	maxDetails    = 50
 )
 
-var errTooSlow = errors.New("it did not answer in time")
-
 type answer struct {
 	reading envelope.Reading
 	err     error
 }
 
 // read asks for all facets at once, and returns when ctx ends at the latest.
-func (h Host) read(ctx context.Context, t task.Task, facets envelope.Envelope, moment Moment, since time.Time) []answer {
+func read(ctx context.Context, h engine.Host, t task.Task, facets envelope.Envelope, moment parts.Moment, since time.Time) []answer {
 	pending := make([]func() (envelope.Reading, error), len(facets))
 	for i, facet := range facets {
-		pending[i] = inTime(ctx, func() (envelope.Reading, error) {
-			return h.readWithRetries(ctx, Query{Task: t, Facet: facet, Moment: moment, Since: since})
+		pending[i] = engine.InTime(ctx, func() (envelope.Reading, error) {
+			return readWithRetries(ctx, h, parts.Query{Task: t, Facet: facet, Moment: moment, Since: since})
 		})
 	}
 	answers := make([]answer, len(facets))
@@ -42,23 +42,23 @@ func (h Host) read(ctx context.Context, t task.Task, facets envelope.Envelope, m
 // readPauses come before each further try at a source. They are short, since a notice is waiting.
 var readPauses = []time.Duration{20 * time.Millisecond, 200 * time.Millisecond}
 
-func (h Host) readWithRetries(ctx context.Context, q Query) (envelope.Reading, error) {
-	reading, err := h.readOne(ctx, q)
+func readWithRetries(ctx context.Context, h engine.Host, q parts.Query) (envelope.Reading, error) {
+	reading, err := readOne(ctx, h, q)
 	for _, pause := range readPauses {
-		if err == nil || isFinal(err) || errors.Is(err, task.ErrAbsent) || errors.Is(err, ErrCannotRecheck) || !Sleep(ctx, pause) {
+		if err == nil || engine.IsFinal(err) || errors.Is(err, task.ErrAbsent) || errors.Is(err, parts.ErrCannotRecheck) || !engine.Sleep(ctx, pause) {
 			break
 		}
-		reading, err = h.readOne(ctx, q)
+		reading, err = readOne(ctx, h, q)
 	}
 	return reading, err
 }
 
-func (h Host) readOne(ctx context.Context, q Query) (envelope.Reading, error) {
+func readOne(ctx context.Context, h engine.Host, q parts.Query) (envelope.Reading, error) {
 	if q.Facet.Kind == envelope.Age {
 		// CreatedAt has no monotonic part, so time spent asleep counts.
-		return envelope.Holds(q.Moment == AtDispatch || time.Since(q.Task.CreatedAt) <= q.Task.Contract.MaxAge.Std()), nil
+		return envelope.Holds(q.Moment == parts.AtDispatch || time.Since(q.Task.CreatedAt) <= q.Task.Contract.MaxAge.Std()), nil
 	}
-	source := h.source(q.Facet.Kind)
+	source := h.Source(q.Facet.Kind)
 	if source == nil {
 		return envelope.Reading{}, task.ErrAbsent
 	}
@@ -66,59 +66,26 @@ func (h Host) readOne(ctx context.Context, q Query) (envelope.Reading, error) {
 	if err != nil {
 		return reading, err
 	}
-	return h.withRerun(ctx, source, q, reading), h.keepValue(ctx, q, reading)
-}
-
-// inTime starts a host's function, and returns a function that awaits it. Code
-// that ignores ctx, or panics, must not hold back a notice.
-func inTime[T any](ctx context.Context, call func() (T, error)) func() (T, error) {
-	var value, none T
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("it panicked: %v", cause)
-			}
-		}()
-		value, err = call()
-	}()
-	return func() (T, error) {
-		select {
-		case <-done:
-		case <-ctx.Done():
-		}
-		// Look again: when both are ready, the first select picks at random.
-		select {
-		case <-done:
-			if err != nil && ctx.Err() != nil {
-				return none, errTooSlow
-			}
-			return value, err
-		default:
-			return none, errTooSlow
-		}
-	}
+	return withRerun(ctx, h, source, q, reading), keepValue(ctx, h, q, reading)
 }
 
 // scrubbed returns the reading with its words masked and capped, and an error as doubt.
-func (a answer) scrubbed(facet envelope.Facet, scrub scrubber) envelope.Reading {
+func (a answer) scrubbed(facet envelope.Facet, scrub engine.Scrubber) envelope.Reading {
 	if a.err != nil {
-		return envelope.Reading{Doubt: scrub.line(a.err.Error())}
+		return envelope.Reading{Doubt: scrub.Line(a.err.Error())}
 	}
-	clean := envelope.Reading{Digest: a.reading.Digest, Value: a.reading.Value, Doubt: scrub.line(a.reading.Doubt)}
+	clean := envelope.Reading{Digest: a.reading.Digest, Value: a.reading.Value, Doubt: scrub.Line(a.reading.Doubt)}
 	if label := a.reading.Label; isQuotable(facet, label) {
-		clean.Label = scrub.line(label)
+		clean.Label = scrub.Line(label)
 	}
 	clean.Differences, clean.Notes = scrubDifferences(a.reading.Differences, scrub), scrubDifferences(a.reading.Notes, scrub)
 	clean.Gaps = scrubDifferences(a.reading.Gaps, scrub)
 	for _, check := range a.reading.Covers[:min(len(a.reading.Covers), maxDetails)] {
-		clean.Covers = append(clean.Covers, envelope.Check{Code: check.Code, Subject: scrub.line(check.Subject)})
+		clean.Covers = append(clean.Covers, envelope.Check{Code: check.Code, Subject: scrub.Line(check.Subject)})
 	}
 	details := a.reading.Details
 	for _, detail := range details[:min(len(details), maxDetails)] {
-		clean.Details = append(clean.Details, scrub.line(detail))
+		clean.Details = append(clean.Details, scrub.Line(detail))
 	}
 	if len(details) > maxDetails {
 		clean.Details = append(clean.Details, fmt.Sprintf("and %d more", len(details)-maxDetails))
@@ -126,10 +93,10 @@ func (a answer) scrubbed(facet envelope.Facet, scrub scrubber) envelope.Reading 
 	return clean
 }
 
-func scrubDifferences(all []envelope.Difference, scrub scrubber) []envelope.Difference {
+func scrubDifferences(all []envelope.Difference, scrub engine.Scrubber) []envelope.Difference {
 	var clean []envelope.Difference
 	for _, difference := range all[:min(len(all), maxDetails)] {
-		difference.Subject = scrub.line(difference.Subject)
+		difference.Subject = scrub.Line(difference.Subject)
 		clean = append(clean, difference)
 	}
 	if len(all) > maxDetails {

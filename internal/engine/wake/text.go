@@ -1,4 +1,4 @@
-package activities
+package wake
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -18,17 +19,17 @@ const (
 	rerunIfChanged = "If you have changed something that it depends on since it started, run it again."
 )
 
-// WakeText words one wake for one or more tasks of a session, failures first.
+// Text words one wake for one or more tasks of a session, failures first.
 // show is the command that prints a task, such as "starter show".
 //
 // An agent may take a wake for its user's words, so the text holds ours only:
 // no output, title or value, and no file name that could be a sentence.
-func WakeText(show string, judged ...Judgement) string {
+func Text(show string, judged ...parts.Judgement) string {
 	judged = slices.Clone(judged)
-	slices.SortStableFunc(judged, func(a, b Judgement) int { return task.FailuresFirst(a.Task, b.Task) })
+	slices.SortStableFunc(judged, func(a, b parts.Judgement) int { return task.FailuresFirst(a.Task, b.Task) })
 
 	ended := "A background job of this session has ended."
-	if slices.ContainsFunc(judged, func(j Judgement) bool { return j.Task.Outcome == nil }) {
+	if slices.ContainsFunc(judged, func(j parts.Judgement) bool { return j.Task.Outcome == nil }) {
 		ended = "There is news of background work of this session."
 	} else if len(judged) > 1 {
 		ended = fmt.Sprintf("%d background jobs of this session have ended.", len(judged))
@@ -54,7 +55,7 @@ func eventWords(t task.Task) string {
 
 // Advice says what to make of a result, in words that are ours only. The verdict
 // says whether things have changed, and not whether the job went well.
-func Advice(j Judgement) string {
+func Advice(j parts.Judgement) string {
 	outcome, class := j.Task.Outcome.Kind, j.Task.Verdict.Class
 	switch {
 	case class == envelope.Discard:

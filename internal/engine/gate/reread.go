@@ -1,4 +1,4 @@
-package activities
+package gate
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -15,18 +17,18 @@ const ReadingBudget = 5 * time.Second
 
 // Reread returns the task with its verdict as of a reading that began at since.
 // It stores and sends nothing.
-func Reread(ctx context.Context, h Host, t task.Task, since time.Time) task.Task {
+func Reread(ctx context.Context, h engine.Host, t task.Task, since time.Time) task.Task {
 	if verdictIsFinal(t) || t.Verdict.AsOf.After(since) {
 		return t
 	}
 	ctx, cancel := context.WithTimeout(ctx, ReadingBudget)
 	defer cancel()
 	recorded := changesOf(*t.Verdict)
-	answers := h.read(ctx, t, t.Envelope, AtReading, since)
+	answers := read(ctx, h, t, t.Envelope, parts.AtReading, since)
 	var notRechecked []string
 	var standing envelope.Delta
 	for i, facet := range t.Envelope {
-		if err := answers[i].err; errors.Is(err, ErrCannotRecheck) || errors.Is(err, errTooSlow) || errors.Is(err, task.ErrAbsent) {
+		if err := answers[i].err; errors.Is(err, parts.ErrCannotRecheck) || errors.Is(err, engine.ErrTooSlow) || errors.Is(err, task.ErrAbsent) {
 			answers[i] = answer{reading: facet.Baseline}
 			notRechecked = append(notRechecked, facet.String())
 			standing = append(standing, only(recorded, func(c envelope.Change) bool { return c.Kind == facet.Kind && c.Name == facet.Name && !c.Code.IsGap() })...)
@@ -35,15 +37,15 @@ func Reread(ctx context.Context, h Host, t task.Task, since time.Time) task.Task
 	if notRechecked != nil && t.Verdict.Changes == nil {
 		standing = recorded
 	}
-	delta, _ := h.compare(t, answers)
+	delta, _ := compare(h, t, answers)
 	delta = append(delta, standing...)
 	if slices.Equal(facetChangeIDs(delta), facetChangeIDs(t.Verdict.Changes)) && t.Verdict.Changes != nil {
 		// Nothing is new, so a classifier need not be asked again.
 		delta = recorded
 	} else {
-		delta = append(h.rule(ctx, t, delta), only(recorded, func(c envelope.Change) bool { return c.Code == envelope.Conflict })...)
+		delta = append(Rule(ctx, h, t, delta), only(recorded, func(c envelope.Change) bool { return c.Code == envelope.Conflict })...)
 	}
-	verdict := verdictOf(t, since, delta)
+	verdict := VerdictOf(t, since, delta)
 	if verdict.NotRechecked = notRechecked; notRechecked != nil {
 		verdict.AsOf = t.VerdictTime()
 	}

@@ -1,4 +1,4 @@
-package activities
+package engine
 
 import (
 	"cmp"
@@ -15,9 +15,9 @@ import (
 // maxBeatPause is how soon a step that beats often hears of a cancel.
 const maxBeatPause = 2 * time.Second
 
-// heartbeat keeps an activity alive until the returned function is called. The
+// Heartbeat keeps an activity alive until the returned function is called. The
 // first beat comes late, so a quick step costs the server no extra write.
-func heartbeat(ctx context.Context) (stop func()) {
+func Heartbeat(ctx context.Context) (stop func()) {
 	timeout := activity.GetInfo(ctx).HeartbeatTimeout
 	if timeout == 0 {
 		return func() {}
@@ -39,31 +39,29 @@ func heartbeat(ctx context.Context) (stop func()) {
 	return stop
 }
 
-// Heartbeat is heartbeat, for a step outside this package.
-func Heartbeat(ctx context.Context) (stop func()) { return heartbeat(ctx) }
-
-// beatOften sends heartbeats past the SDK, which holds each back for four fifths
+// BeatOften sends heartbeats past the SDK, which holds each back for four fifths
 // of the time-out. A short stall would then lose a job that is never repeated,
 // and a cancel would come late.
-func (h Host) beatOften(ctx context.Context, unwanted context.CancelCauseFunc) {
+func (h Host) BeatOften(ctx context.Context, unwanted context.CancelCauseFunc) {
 	for beats := time.Tick(min(activity.GetInfo(ctx).HeartbeatTimeout/5, maxBeatPause)); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-beats:
 		}
-		if err := h.beatNow(ctx); isUnwanted(err) {
+		if err := h.BeatNow(ctx); IsUnwanted(err) {
 			unwanted(err)
 		}
 	}
 }
 
-func (h Host) beatNow(ctx context.Context) error {
+// BeatNow sends one heartbeat, and returns the server's answer.
+func (h Host) BeatNow(ctx context.Context) error {
 	return cmp.Or[client.Client](h.Temporal, activity.GetClient(ctx)).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken)
 }
 
-// isUnwanted reports whether a heartbeat's answer says that the step was cancelled, or given up on.
-func isUnwanted(err error) bool { return IsNotFound(err) || temporal.IsCanceledError(err) }
+// IsUnwanted reports whether a heartbeat's answer says that the step was cancelled, or given up on.
+func IsUnwanted(err error) bool { return IsNotFound(err) || temporal.IsCanceledError(err) }
 
 // IsNotFound reports whether Temporal has no such workflow or activity.
 func IsNotFound(err error) bool {

@@ -1,4 +1,4 @@
-package activities
+package wake
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 )
@@ -29,17 +31,17 @@ func openStore(t *testing.T, path string) *sqlite.Store {
 type session struct {
 	t        *testing.T
 	replicas [2]sessionWakes
-	answer   func(WakeMessage) error
-	messages []WakeMessage
+	answer   func(parts.WakeMessage) error
+	messages []parts.WakeMessage
 }
 
 func newSession(t *testing.T) *session {
 	t.Helper()
-	s, path := &session{t: t, answer: func(WakeMessage) error { return nil }}, filepath.Join(t.TempDir(), "store")
+	s, path := &session{t: t, answer: func(parts.WakeMessage) error { return nil }}, filepath.Join(t.TempDir(), "store")
 	var mu sync.Mutex
-	waker := &MergingWaker{
-		Rules: func(task.Task) WakeRules { return WakeRules{Budget: 2} },
-		Send: func(_ context.Context, m WakeMessage) (task.Wake, error) {
+	waker := &parts.MergingWaker{
+		Rules: func(task.Task) parts.WakeRules { return parts.WakeRules{Budget: 2} },
+		Send: func(_ context.Context, m parts.WakeMessage) (task.Wake, error) {
 			mu.Lock()
 			defer mu.Unlock()
 			s.messages = append(s.messages, m)
@@ -47,7 +49,7 @@ func newSession(t *testing.T) *session {
 		},
 	}
 	for i := range s.replicas {
-		s.replicas[i] = sessionWakes{Host{Store: openStore(t, path)}, waker}
+		s.replicas[i] = sessionWakes{engine.New(parts.Host{Store: openStore(t, path)}), waker}
 	}
 	return s
 }
@@ -73,7 +75,7 @@ func (s *session) wake(tasks ...task.Task) []string {
 		group.Go(func() {
 			woken, err := s.replicas[i%2].wake(s.t.Context(), t)
 			if answers[i] = string(woken.Wake.State); err != nil {
-				answers[i] = map[bool]string{true: "final", false: "retry"}[isFinal(err)]
+				answers[i] = map[bool]string{true: "final", false: "retry"}[engine.IsFinal(err)]
 			}
 		})
 	}
@@ -94,7 +96,7 @@ func TestReplicasSendOneMessageAndARepeatedStepNone(t *testing.T) {
 func TestARetryIsTheSameMessageAndCostsNoBudget(t *testing.T) {
 	s := newSession(t)
 	tasks := s.ended("a", "b")
-	s.answer = func(WakeMessage) error { return map[bool]error{true: errors.New("down")}[len(s.messages) < 3] }
+	s.answer = func(parts.WakeMessage) error { return map[bool]error{true: errors.New("down")}[len(s.messages) < 3] }
 	assert.Equal(t, []string{"retry"}, s.wake(tasks[0]))
 	require.Eventually(t, func() bool { return s.wake(tasks[1])[0] == "sent" }, time.Minute, 50*time.Millisecond)
 	require.Len(t, s.messages, 3)
@@ -112,7 +114,7 @@ func TestPastTheBudgetTheHumanIsToldOnce(t *testing.T) {
 
 func TestTheOthersGoOnWhenOneTaskCannot(t *testing.T) {
 	s := newSession(t)
-	s.answer = func(m WakeMessage) error {
+	s.answer = func(m parts.WakeMessage) error {
 		if len(m.Judged) == 1 {
 			return nil
 		}
@@ -124,11 +126,11 @@ func TestTheOthersGoOnWhenOneTaskCannot(t *testing.T) {
 func TestAReadDuringATurnCancelsTheWake(t *testing.T) {
 	s := newSession(t)
 	var asked atomic.Int32
-	s.replicas[0].waker.Activity = func(ctx context.Context, held task.Task, _ time.Duration) SessionActivity {
+	s.replicas[0].waker.Activity = func(ctx context.Context, held task.Task, _ time.Duration) parts.SessionActivity {
 		if asked.Add(1) == 2 {
 			assert.NoError(t, s.replicas[1].host.Store.MarkSessionHas(ctx, held.ID))
 		}
-		return SessionBusy
+		return parts.SessionBusy
 	}
 	assert.Equal(t, []string{"skipped"}, s.wake(s.ended("a")...))
 	assert.Empty(t, s.messages)

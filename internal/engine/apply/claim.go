@@ -1,4 +1,4 @@
-package activities
+package apply
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -16,9 +18,9 @@ type claimsKeptKey struct{}
 // ClaimsKept reports, to an Applier, whether the plugin holds the targets' locks and claims the apply.
 func ClaimsKept(ctx context.Context) bool { return ctx.Value(claimsKeptKey{}) != nil }
 
-// ApplyOnce calls apply inside the locks of the task's targets, with a gate
+// Once calls apply inside the locks of the task's targets, with a gate
 // that makes the claim. If the apply was claimed before, it repeats that apply's answer.
-func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate, apply func(context.Context, task.Task, Gate) error) error {
+func Once(ctx context.Context, claims store.Claims, t task.Task, gate parts.Gate, apply func(context.Context, task.Task, parts.Gate) error) error {
 	if t.Interrupted != "" {
 		// Nothing will be written, so there is no need to wait behind another task's apply.
 		if claim, err := claims.Claim(ctx, t); err != nil || claim.State == "" || isOfEarlierTry(claim, t) {
@@ -45,7 +47,7 @@ func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate,
 
 	var claimed, own bool
 	var notClaimed error
-	answer := apply(ctx, t, func(ctx context.Context) (judgement Judgement) {
+	answer := apply(ctx, t, func(ctx context.Context) (judgement parts.Judgement) {
 		// The targets are read before the gate, so that the claim fails if one moves under a lock that was lost.
 		targets, err := readTargets(ctx, claims, t)
 		if judgement = gate(ctx); judgement.Proceed && !claimed {
@@ -65,10 +67,10 @@ func ApplyOnce(ctx context.Context, claims store.Claims, t task.Task, gate Gate,
 	}
 	end := store.Claim{State: stateAfter(answer)}
 	if end.State != "" && answer != nil {
-		end.Detail = fmt.Sprintf(tryLabel, failures(t)) + answer.Error()
+		end.Detail = fmt.Sprintf(tryLabel, engine.FailuresOf(t)) + answer.Error()
 	}
 	// Where the end cannot be noted the claim remains, and a repeated step reports the apply as unknown.
-	_ = untilStored(ctx, func(ctx context.Context) error { return claims.EndApply(ctx, t, end) })
+	_ = engine.UntilStored(ctx, func(ctx context.Context) error { return claims.EndApply(ctx, t, end) })
 	return answer
 }
 
@@ -85,14 +87,7 @@ func tryOf(claim store.Claim) (try int, detail string) {
 // isOfEarlierTry reports whether the claim is of a failure that the task has already recorded.
 func isOfEarlierTry(claim store.Claim, t task.Task) bool {
 	try, _ := tryOf(claim)
-	return claim.State == task.ApplyFailed && try < failures(t)
-}
-
-func failures(t task.Task) int {
-	if t.Apply == nil {
-		return 0
-	}
-	return t.Apply.Failures
+	return claim.State == task.ApplyFailed && try < engine.FailuresOf(t)
 }
 
 func readTargets(ctx context.Context, claims store.Claims, t task.Task) ([]store.Target, error) {
@@ -118,8 +113,33 @@ func earlierAnswer(ctx context.Context, claims store.Claims, t task.Task, claim 
 		if err := claims.EndApply(ctx, t, store.Claim{State: task.ApplyUnknown}); err != nil {
 			return err
 		}
-		return fmt.Errorf("the worker stopped while it ran, and %w", ErrCutShort)
+		return fmt.Errorf("the worker stopped while it ran, and %w", parts.ErrCutShort)
 	default:
-		return ErrCutShort
+		return parts.ErrCutShort
 	}
+}
+
+// beginApply makes the claim, and reports whether it is in the applier's own transaction.
+func beginApply(ctx context.Context, claims store.Claims, t task.Task, targets []store.Target) (own bool, err error) {
+	if claim := store.OwnClaimIn(ctx); claim != nil {
+		return true, claim(targets)
+	}
+	return false, claims.BeginApply(ctx, t, targets)
+}
+
+// answerOfOwnClaim checks an applier's error against the claim, since a commit
+// whose reply was lost may still have happened.
+func answerOfOwnClaim(ctx context.Context, claims store.Claims, t task.Task, answer error) error {
+	if answer == nil {
+		return nil
+	}
+	var claim store.Claim
+	err := engine.UntilStored(ctx, func(ctx context.Context) (err error) {
+		claim, err = claims.Claim(ctx, t)
+		return err
+	})
+	if err != nil || claim.State == task.ApplyApplied {
+		return err
+	}
+	return answer
 }

@@ -1,4 +1,4 @@
-package activities
+package gate
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -14,7 +16,7 @@ import (
 type BaselineComparer interface {
 	// ChangedBetween reports whether a file that counts for q.Task was different when the later task was dispatched.
 	// It answers no unless both had the same input and environment, and ran on the same branch.
-	ChangedBetween(ctx context.Context, q Query, later task.ID) (bool, error)
+	ChangedBetween(ctx context.Context, q parts.Query, later task.ID) (bool, error)
 }
 
 // A rerun is looked for among a session's newest tasks, a page at a time. One
@@ -29,7 +31,7 @@ const (
 
 // withRerun adds to a changed workspace that a later run of the same check has
 // given a result on newer files. It never fails, since the reading is right without it.
-func (h Host) withRerun(ctx context.Context, source Source, q Query, reading envelope.Reading) envelope.Reading {
+func withRerun(ctx context.Context, h engine.Host, source parts.Source, q parts.Query, reading envelope.Reading) envelope.Reading {
 	comparer, compares := source.(BaselineComparer)
 	if !compares || h.Store == nil || len(reading.Differences) == 0 || !q.Task.IsSessionCheck() {
 		return reading
@@ -48,15 +50,15 @@ func (h Host) withRerun(ctx context.Context, source Source, q Query, reading env
 
 // WouldOvertake lists the tasks that a new check overtakes once it gives a result,
 // less those whose result the session already has.
-func WouldOvertake(ctx context.Context, h Host, t task.Task) []task.ID {
-	comparer, compares := h.source(envelope.Workspace).(BaselineComparer)
+func WouldOvertake(ctx context.Context, h engine.Host, t task.Task) []task.ID {
+	comparer, compares := h.Source(envelope.Workspace).(BaselineComparer)
 	if !compares || h.Store == nil || !t.IsSessionCheck() {
 		return nil
 	}
 	var stale []task.ID
 	for older := range newestOfSession(ctx, h, t, maxPagesAtDispatch) {
 		overtaken := older.Verdict != nil && older.Verdict.Class == envelope.Discard
-		if !older.SessionHas && !overtaken && len(stale) < maxNamedAtDispatch && isRerun(ctx, comparer, Query{Task: older}, t) {
+		if !older.SessionHas && !overtaken && len(stale) < maxNamedAtDispatch && isRerun(ctx, comparer, parts.Query{Task: older}, t) {
 			stale = append(stale, older.ID)
 		}
 	}
@@ -69,7 +71,7 @@ func gaveResult(t task.Task) bool {
 }
 
 // isRerun reports whether a later task runs the check of q.Task on newer files.
-func isRerun(ctx context.Context, comparer BaselineComparer, q Query, later task.Task) bool {
+func isRerun(ctx context.Context, comparer BaselineComparer, q parts.Query, later task.Task) bool {
 	if !later.CreatedAt.After(q.Task.CreatedAt) || !later.IsRerunOf(q.Task.Spec) {
 		return false
 	}
@@ -78,7 +80,7 @@ func isRerun(ctx context.Context, comparer BaselineComparer, q Query, later task
 }
 
 // newestOfSession yields the tasks of a task's session, newest first.
-func newestOfSession(ctx context.Context, h Host, t task.Task, pages int) iter.Seq[task.Task] {
+func newestOfSession(ctx context.Context, h engine.Host, t task.Task, pages int) iter.Seq[task.Task] {
 	return func(yield func(task.Task) bool) {
 		filter := task.Filter{Session: t.Session, Owner: t.Owner, Limit: rerunPageSize}
 		for range pages {
