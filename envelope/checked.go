@@ -27,6 +27,12 @@ const (
 	NamedFiles   CheckCode = "named_files"   // the files that the subject lists
 )
 
+// The codes of checks of a push, which is the subject.
+const (
+	CommitCI   CheckCode = "commit_ci"   // the result is that of this commit's CI
+	NewestPush CheckCode = "newest_push" // the result is only taken to be that
+)
+
 // The codes of gaps. A gap is something that the result may depend on, and that the gate does not look at.
 const (
 	DirectoryIgnored    ReasonCode = "directory_ignored"     // the job works in the subject, which git ignores
@@ -53,7 +59,7 @@ func (d Difference) GapWords() string { return strings.TrimSpace(d.Subject + " "
 
 // Checks lists what a reading of the facet looks at.
 func (f Facet) Checks() []Check {
-	if f.Kind != Workspace && (!f.Declared || f.Kind == Latest) {
+	if f.Kind != Workspace && f.Kind != Pushed && (!f.Declared || f.Kind == Latest) {
 		// A change to the other facets bears on who wants the result, and not on whether it is right.
 		return nil
 	}
@@ -75,6 +81,8 @@ func (f Facet) words(check Check) string {
 		return "the files that match " + check.Subject
 	case check.Code == NamedFiles:
 		return check.Subject
+	case check.Code == CommitCI || check.Code == NewestPush:
+		return Push(check.Subject).Words(check.Code, Push(check.Subject).Branch())
 	case f.Kind == Workspace && f.Declared:
 		return "the watched files"
 	case f.Kind == Workspace:

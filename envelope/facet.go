@@ -15,6 +15,7 @@ const (
 	Branch       Kind = "branch"       // the checked-out git branch
 	Prompt       Kind = "prompt"       // how often the human has prompted
 	Target       Kind = "target"       // the last task applied to the same target
+	Pushed       Kind = "pushed"       // the newest push to the branch whose CI the job waits for
 )
 
 // Facet is one part of the state that made a request mean what it meant.

@@ -20,6 +20,7 @@ const (
 	TooOld        ReasonCode = "too_old"
 	Prompted      ReasonCode = "prompted"
 	TargetWritten ReasonCode = "target_written" // the subject is the task that wrote
+	PushedAgain   ReasonCode = "pushed_again"   // the subject is the newer Push
 )
 
 // The codes of a change to files. The subject is a path.
@@ -118,6 +119,8 @@ func (f Facet) String() string {
 		return "the user's prompts"
 	case Target:
 		return "the target"
+	case Pushed:
+		return "the newest push"
 	default:
 		return strings.TrimSpace(string(f.Kind) + " " + f.Name)
 	}
@@ -139,6 +142,9 @@ func (f Facet) describe(now Reading) (Difference, string) {
 		return Difference{Code: Prompted}, "the user has prompted since it was asked"
 	case f.Kind == Target:
 		return Difference{Code: TargetWritten, Subject: now.Label}, fmt.Sprintf("task %s applied its result to the same target", now.Label)
+	case f.Kind == Pushed:
+		before, after := Push(f.Baseline.Digest), Push(now.Digest)
+		return Difference{Code: PushedAgain, Subject: string(after)}, fmt.Sprintf("it is about %s, and %s is now at %s", before.Short(), before.Branch(), after.Short())
 	case now.Digest == Unset:
 		return Difference{Code: ValueUnset, Subject: f.Name}, f.String() + " was unset"
 	}

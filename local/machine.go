@@ -82,6 +82,7 @@ func (m *Machine) Sources() map[envelope.Kind]rouse.Source {
 		envelope.Branch:    m.withCaller(m.readBranch),
 		envelope.Probe:     m.withCaller(m.readProbe),
 		envelope.Condition: m.withCaller(m.readCondition),
+		envelope.Pushed:    rouse.SourceFunc(m.readPushed),
 		envelope.Target:    rouse.SourceFunc(m.readTarget),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/machine/ci"
 	"github.com/rouse/rouse/internal/machine/cmdline"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/workspace"
@@ -117,6 +118,23 @@ func (m *Machine) readBranch(ctx context.Context, q rouse.Query) (envelope.Readi
 		return envelope.Reading{}, err
 	}
 	return workspace.Branch(ctx, job.spec.Dir, job.env)
+}
+
+func (m *Machine) readPushed(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+	if q.Task.Dir == "" {
+		return envelope.Reading{}, task.ErrAbsent
+	}
+	if q.Moment == rouse.AtReading && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
+		return envelope.Reading{}, rouse.ErrCannotRecheck
+	}
+	job, err := m.load(q.Task)
+	switch {
+	case err != nil:
+		return envelope.Reading{}, err
+	case q.Moment == rouse.AtDispatch:
+		return ci.Baseline(ctx, job.spec, job.env)
+	}
+	return ci.Reread(ctx, job.spec, job.env, q.Facet.Baseline, q.Task.Outcome)
 }
 
 // withCaller is for a facet that is read in the caller's environment. Once that has

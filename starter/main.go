@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse/rouse/internal/front/cli"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/ci"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/supervisor"
 )
@@ -26,6 +27,8 @@ func main() {
 		if worker, err := client.New(os.Environ()); err == nil {
 			worker.Guard(os.Stdin)
 		}
+	case len(args) > 0 && args[0] == ci.JobArg:
+		os.Exit(ci.Wait(ci.Clone{Env: os.Environ()}, args[1:], os.Stdout))
 	case len(args) > 0 && args[0] == client.BecomeWorkerArg:
 		fmt.Fprintln(os.Stderr, client.BecomeWorker(args[1:]))
 		os.Exit(1)

@@ -27,6 +27,8 @@ func (t Task) SkipsFiles() bool {
 // WhyNoFiles says why SkipsFiles holds.
 func (t Task) WhyNoFiles() string {
 	switch {
+	case t.Contract.NoWorkspace && t.Contract.CI:
+		return "it waits for CI"
 	case t.Contract.NoWorkspace && t.Contract.Matched:
 		return "its kind is " + t.Contract.Kind
 	case t.Contract.NoWorkspace:

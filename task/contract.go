@@ -18,6 +18,11 @@ type Contract struct {
 	// Check says that the job only passes judgement on the files, as a test, a linter,
 	// a type checker or a build does. Its result on newer files replaces an older one.
 	Check bool `json:"check,omitempty"`
+	// CI says that the job waits for the CI of a pushed commit. A newer push of its branch gives
+	// advisory. To run such a check again would not test newer files.
+	CI bool `json:"ci,omitempty"`
+	// Push is the push that `starter ci` waits for. A newer one gives discard.
+	Push envelope.Push `json:"push,omitempty"`
 	// Watch narrows the workspace to these globs, relative to the task's directory.
 	Watch []string `json:"watch,omitempty"`
 	// Output leaves these globs out of the workspace.
@@ -68,6 +73,8 @@ func (c Contract) Over(kind Contract) Contract {
 		Kind:        strings.ToLower(c.Kind),
 		Matched:     c.Matched,
 		Check:       c.Check || kind.Check,
+		CI:          c.CI || kind.CI,
+		Push:        c.Push,
 		Watch:       union(kind.Watch, c.Watch),
 		Output:      union(kind.Output, c.Output),
 		Ignore:      union(kind.Ignore, c.Ignore),
@@ -124,6 +131,10 @@ func (s Spec) Facets() envelope.Envelope {
 	if c.Key != "" {
 		declare(envelope.Latest, envelope.Discard, c.Key)
 	}
+	if c.Push != "" {
+		declare(envelope.Pushed, envelope.Discard, "")
+	}
+	imply(envelope.Pushed, c.CI && c.Push == "")
 	if c.MaxAge > 0 {
 		declare(envelope.Age, envelope.Advisory, c.MaxAge.String())
 	}

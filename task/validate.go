@@ -124,6 +124,7 @@ func (c Contract) Validate() error {
 	return errors.Join(
 		checkOptionalName("kind", c.Kind),
 		checkOptionalName("key", c.Key),
+		checkSize("push", string(c.Push)),
 		checkList("watch", c.Watch, checkText),
 		checkList("output", c.Output, checkText),
 		checkList("ignore", c.Ignore, checkText),

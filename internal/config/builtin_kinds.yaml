@@ -267,15 +267,19 @@ kinds:
       - bun install * --frozen-lockfile *
     output: *installed
 
+  # The result is about a commit that was pushed.
+  ci-wait:
+    check: true
+    ci: true
+    no_workspace: true
+    match: [gh run watch *, gh pr checks *, glab ci status *]
+
   # The result is about another machine.
   wait:
     no_workspace: true
     match:
-      - gh run watch *
-      - gh pr checks *
       - gh run download *
       - gh release download *
-      - glab ci status *
       - kubectl * wait *
       - kubectl * rollout status *
       - aws * wait *

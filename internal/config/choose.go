@@ -91,7 +91,7 @@ func (levels kindLevels) kindOf(command cmdline.Command) (name string, idle bool
 	switch {
 	case len(known) == 1 && !hasUnknownPart:
 		return known[0], false
-	case slices.ContainsFunc(known, func(name string) bool { return !levels.isCheck(name) }):
+	case slices.ContainsFunc(known, func(name string) bool { return !levels.checksFiles(name) }):
 		// A part changes something, so the whole is no check, whatever it is called.
 		return task.NoKind, false
 	case len(known) > 1 && !hasUnknownPart && builtIn[checkKind].Check:
@@ -101,8 +101,9 @@ func (levels kindLevels) kindOf(command cmdline.Command) (name string, idle bool
 	return name, name == "" && len(known) == 0 && !hasUnknownPart && !command.Unknown && (len(command.Forms) == 0 || len(command.Parts) > 0)
 }
 
-func (levels kindLevels) isCheck(name string) bool {
-	return slices.ContainsFunc(levels, func(kinds map[string]Kind) bool { return kinds[name].Check })
+// checksFiles is false for a wait for CI, whose contract a line of several checks would lose.
+func (levels kindLevels) checksFiles(name string) bool {
+	return slices.ContainsFunc(levels, func(kinds map[string]Kind) bool { return kinds[name].Check && !kinds[name].CI })
 }
 
 // bestMatch returns the kind with the most precise pattern that fits the command, or else one whose targets fit.
@@ -198,6 +199,7 @@ func aboutMatch(spec task.Spec) []string {
 		}
 	}
 	effect(c.Check && c.Kind != checkKind, "it is a check")
+	effect(c.CI, "a newer push makes the result advisory")
 	effect(c.NoWorkspace, "local files do not count")
 	effect(!c.NoWorkspace && spec.IgnoresProse(), "prose that no code mentions does not count")
 	effect(!c.NoWorkspace && len(c.Writes)+len(c.Output) > 0, "its output does not count")

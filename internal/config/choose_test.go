@@ -66,7 +66,8 @@ func TestTheCommandPicksABuiltInKind(t *testing.T) {
 		"dependencies":   {"go mod tidy", "pnpm add left-pad", "npm i -D left-pad", "cargo add log"},
 		"install":        {"yarn", "npm install --no-audit", "uv sync"},
 		"install-locked": {"npm ci", "uv sync --locked", "python -m pip install -e ."},
-		"wait":           {"gh run watch 12 --exit-status", "kubectl -n web wait --for=condition=Ready pod/a", "docker pull debian"},
+		"ci-wait":        {"gh run watch 12 --exit-status", "sleep 9; gh pr checks --watch | tail", "glab ci status --live"},
+		"wait":           {"kubectl -n web wait --for=condition=Ready pod/a", "docker pull debian"},
 		"": {
 			"true", "echo go test", "sleep 5", "go testify", "gofmt -w . && go test", "go test; ./deploy", "cat README.md | go test", "echo a | grep -f README.md; go test",
 			"for i in 1 2; do go test; done", "go test 'unclosed", "python x.py -m pytest", "python", "npm run loop", "kubectl wait -f job.yaml", "gh run watch && go test",
@@ -133,7 +134,7 @@ kinds:
 	user, err := Parse("config.yaml", []byte("kinds:\n  mine: {match: ./check *, unless: '* --all', ignore: docs}\n  keyed: {match: ./ask, depends: doc}"))
 	require.NoError(t, err)
 	for line, kind := range map[string]string{
-		"./check": "mine", "./check --all": "unit", "go test ./unit/a": "unit", "go test ./...": "test", "./patch": "loose", "gh run watch": "",
+		"./check": "mine", "./check --all": "unit", "go test ./unit/a": "unit", "go test ./...": "test", "./patch": "loose", "docker pull a": "",
 	} {
 		assert.Equal(t, kind, chosen(t, user, shellSpec(dir, line)).Kind, line)
 	}

@@ -41,6 +41,8 @@ func (k Kind) validate() error {
 	switch {
 	case k.Kind != "":
 		return errors.New("a kind cannot name another kind: copy its keys")
+	case k.Push != "":
+		return errors.New("push is no key of a kind: did you mean ci?")
 	case k.Matched:
 		return errors.New("matched is no key of a kind: did you mean match?")
 	case len(k.Match)+len(k.Unless)+len(k.Targets)+len(k.ReportOptions) > 4*task.MaxListItems:

@@ -82,7 +82,9 @@ func Advice(j parts.Judgement) string {
 		changes = []string{"things changed after it was started"}
 	}
 	next := "Rerun it only if the job depends on that, then carry on."
-	if j.Task.Verdict.OnlyDoubt() {
+	if _, pushed := j.Delta.Find(envelope.PushedAgain); pushed {
+		next = "Do not take it for the result of the newest push."
+	} else if j.Task.Verdict.OnlyDoubt() {
 		next = "No change was found, and none is ruled out. " + rerunIfChanged
 	} else if j.Task.SkipsFiles() || len(j.Task.Verdict.Gaps()) > 0 {
 		next = "Rerun it only if the job depends on that, or on a file that you have changed: its files were not all checked."
@@ -106,6 +108,8 @@ func adviceOnUnchanged(t task.Task) string {
 		return lead + "No files were checked. " + rerunIfChanged
 	case len(checked) == 0:
 		return lead + "Nothing was checked. " + rerunIfChanged
+	case t.Checked()[0].Kind == envelope.Pushed:
+		return lead + "Rouse checked " + checked[0] + ". It covers no change that was not pushed."
 	case t.SkipsFiles() && !t.Failed():
 		return lead + unchanged + ", so carry on, unless it depends on files too. No files were checked."
 	case t.SkipsFiles():
@@ -126,6 +130,9 @@ func plainCheck(check envelope.Check) string {
 		return "the files of its work tree that git does not ignore"
 	case check.Code == envelope.TreeFiles, check.Kind == envelope.Age, isPlainName(check.Subject) && (check.Kind == envelope.Key || check.Kind == envelope.Workspace):
 		return check.What
+	case check.Kind == envelope.Pushed:
+		// Whoever opens a pull request chooses its branch's name.
+		return envelope.Push(check.Subject).Words(check.Code, "its branch")
 	case check.Code == envelope.WatchedFiles:
 		return "the watched files"
 	case check.Kind == envelope.Workspace:
@@ -180,6 +187,8 @@ func plainReason(change envelope.Change) string {
 		return "a session key changed"
 	case envelope.Probe:
 		return "a probe's output changed"
+	case envelope.Pushed:
+		return "its branch is now at another commit"
 	case envelope.Branch:
 		return "the branch changed"
 	case envelope.Age, envelope.Prompt, envelope.Target, envelope.Conversation:

@@ -48,7 +48,7 @@ func taskID(call string) task.ID {
 
 // startsOrAwaitsATask matches a command whose result Rouse already tells of.
 var startsOrAwaitsATask = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[\s/;&|(])starter['"]?\s+(run|rerun|adopt|wait|logs)(\s|$)`)
+	return regexp.MustCompile(`(^|[\s/;&|(])starter['"]?\s+(run|ci|rerun|adopt|wait|logs)(\s|$)`)
 })
 
 // track has the baseline taken of a job that is about to start, or has a job followed that has started.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/ci"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
@@ -18,7 +19,8 @@ import (
 
 // runArgs is in every request to the model, so its descriptions are short. The manual has the rest.
 type runArgs struct {
-	Argv  []string          `json:"argv" jsonschema:"The program and its arguments."`
+	Argv  []string          `json:"argv,omitempty" jsonschema:"The program and its arguments."`
+	CI    bool              `json:"ci,omitempty" jsonschema:"No argv: await the last push's CI."`
 	Dir   string            `json:"dir" jsonschema:"The absolute path to run in."`
 	Env   map[string]string `json:"env,omitempty" jsonschema:"Variables to add. The job does not get your shell's."`
 	Shell bool              `json:"shell,omitempty" jsonschema:"Run argv as a shell line."`
@@ -135,6 +137,14 @@ func (c call) run(ctx context.Context, args runArgs) (string, error) {
 	if caller.Env, err = jobEnv(c.worker.Env, args.Env); err != nil {
 		return "", err
 	}
+	var remarks []string
+	if args.CI {
+		if remarks, err = ci.Prepare(ctx, &spec, caller.Env, caller.Install.Starter(), ""); err != nil {
+			return "", err
+		}
+	} else if args.Argv == nil {
+		return "", errors.New("there is no command to run: give argv, or ci")
+	}
 	// One job's variables must not become the worker's.
 	if err := c.worker.EnsureWorker(ctx); err != nil {
 		return "", err
@@ -149,6 +159,7 @@ func (c call) run(ctx context.Context, args runArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	d.Remarks = append(remarks, d.Remarks...)
 	opening := fmt.Sprintf("Started task %s in %s.", d.ID, d.Dir)
 	if d.Existing {
 		opening = fmt.Sprintf("Task %s was started before, and is not started again.", d.ID)

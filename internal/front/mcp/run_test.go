@@ -30,6 +30,8 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes", "MayWrite", "Check", "NoStall"}
 	// These are for a product with many users, and not for one user's agent.
 	others = append(others, "Owner", "Meta")
+	// The argument ci sets these later, from what git says.
+	others = append(others, "CI", "Push")
 	for _, part := range []any{spec, spec.Contract, spec.Delivery} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			assert.Equal(t, slices.Contains(others, field.Name), value.IsZero(), field.Name)

@@ -138,8 +138,8 @@ func verdictText(t task.Task) string {
 	case t.Outcome.Kind == task.Ended:
 		// Claude Code may have just told its model that the job succeeded.
 		return fmt.Sprintf(opening, t.ID, unknownResultText(t))
-	case t.Verdict.Class == envelope.Applicable && !t.Envelope.Guards():
-		// No files were checked, so the verdict would tell the model nothing.
+	case t.Verdict.Class == envelope.Applicable && len(t.Checked()) == 0:
+		// Nothing was checked, so the verdict would tell the model nothing.
 		return ""
 	}
 	return fmt.Sprintf(opening, t.ID, followedAdvice(t))

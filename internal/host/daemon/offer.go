@@ -114,6 +114,9 @@ func (d *Daemon) unheard(ctx context.Context, id task.SessionID, wanted func(tas
 	var err error
 	for _, j := range judged {
 		switch i := slices.IndexFunc(j.Delta, func(c envelope.Change) bool { return c.Kind == envelope.Conversation }); {
+		// The session has no use for the CI of a commit that it has left behind.
+		case j.Task.Contract.CI && j.Task.Verdict.Class == envelope.Discard:
+			err = errors.Join(err, d.ledger.MarkSessionHas(ctx, j.Task.ID))
 		case i < 0:
 			offered = append(offered, j)
 		// It belongs to an earlier conversation, and stays in the inbox. One in doubt waits for the next prompt.
