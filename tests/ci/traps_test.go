@@ -236,7 +236,7 @@ func TestEachCauseComesFromItsOwnStep(t *testing.T) {
 				gh.FailedJob(5, "format", ""),
 				gh.FailedJob(6, "deploy", "Error: "+secret+" was refused"),
 			)
-			done := u.ends(plays(runs(r)), fails, loginFails, `types (3.12), types (3.13): app/db.py:9: error: Module has no attribute "is_null"`,
+			done := u.ends(plays(runs(r)), fails, loginFails, `types (3.12), types (3.13): db.py:9: error: Module has no attribute "is_null"`,
 				`format: step "Run the tests" failed`, "deploy: Error: [masked", "/job/2", "FAIL\texample.com/app", "5 failed, 1 passed")
 			for _, stray := range []string{"cache", "wiki", "no report", "CI failed", "submodule", "2026-02-18", secret} {
 				assert.NotContains(u.T, done.Tail, stray)

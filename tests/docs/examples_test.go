@@ -93,8 +93,8 @@ func keysOf(shape reflect.Type) (keys []string) {
 func TestTheConfigPageHasEveryKey(t *testing.T) {
 	example := blocks(read(t, "docs/config.md"), "yaml")[0]
 	for _, key := range keysOf(reflect.TypeFor[config.Config]()) {
-		// A kind's name is its key under kinds, and only a task can have matched one.
-		if key != "" && key != "kind" && key != "matched" {
+		// A kind's name is its key under kinds, and only a task can have matched one, or have a push.
+		if key != "" && key != "kind" && key != "matched" && key != "push" {
 			assert.Regexp(t, fmt.Sprintf(`\b%s:`, key), example)
 		}
 	}

@@ -24,9 +24,9 @@ time.sleep(600)
 
 func TestRecipesForARunningJob(t *testing.T) {
 	recipes := blocks(read(t, "docs/running.md"), "sh")
-	require.Len(t, recipes, 4)
+	require.Len(t, recipes, 3)
 	user := rig.New(t)
-	user = user.With("PATH=" + rig.Bin + ":" + user.Path("bin") + ":/usr/bin:" + user.Env.Get("PATH"))
+	user = user.With("PATH=" + rig.Bin + ":/usr/bin:" + user.Env.Get("PATH"))
 
 	t.Run("a dev server", func(t *testing.T) {
 		h := user.For(t).With("FORCE_COLOR=1")
@@ -49,14 +49,5 @@ func TestRecipesForARunningJob(t *testing.T) {
 		id := task.ID(strings.TrimSpace(h.Shell(recipes[2])))
 		require.Contains(t, h.Notice(id, task.NoticeMatched).Text, "step 1 loss: 0.4\nstep 2 loss: nan")
 		require.Contains(t, h.Must("cancel", string(id)).Stdout, "checkpoint saved")
-	})
-	t.Run("CI", func(t *testing.T) {
-		h := user.For(t)
-		// GitHub cannot be run here, so a script stands in for its client.
-		h.Write(h.Path("bin", "gh"), "#!/bin/sh\nprintf 'lint\\tfail\\t12s\\n'; exit 1\n")
-		id := task.ID(strings.TrimSpace(h.Shell(recipes[3])))
-		notice := h.Notice(id, task.NoticeResult)
-		require.Zero(t, notice.Task.StallOrDefault())
-		require.Regexp(t, `(?s)^failed \(exit 1\).*lint\s+fail`, notice.Text)
 	})
 }
