@@ -72,7 +72,11 @@ func (c Clone) repositoryOf(ctx context.Context, remote string) (host, repo stri
 	pushed, _ := c.run(ctx, "git", "remote", "get-url", "--push", "--", remote)
 	// A push may be rerouted through a mirror or a proxy.
 	configured, _ := c.run(ctx, "git", "config", "--get", "remote."+remote+".url")
-	for _, address := range []string{pushed, configured} {
+	named := c.Env.Get("GH_REPO")
+	if strings.Count(named, "/") == 1 {
+		named = cmp.Or(c.Env.Get("GH_HOST"), "github.com") + "/" + named
+	}
+	for _, address := range []string{pushed, configured, "https://" + named} {
 		found := regexp.MustCompile(remoteAddress).FindStringSubmatch(address)
 		if found == nil {
 			continue
@@ -90,7 +94,7 @@ func (c Clone) repositoryOf(ctx context.Context, remote string) (host, repo stri
 		}
 		return host, repo, nil
 	}
-	return "", "", fmt.Errorf("the remote %s names no repository on GitHub: see `git remote -v`, or give the command that waits for your CI to `starter run`", remote)
+	return "", "", fmt.Errorf("the remote %s names no repository on GitHub: set GH_REPO to OWNER/REPO, or give the command that waits for your CI to `starter run`", remote)
 }
 
 // isLoggedIn ignores a token for an enterprise host unless GH_HOST names this one, since gh would send it to any host.
