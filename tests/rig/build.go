@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -20,11 +20,14 @@ import (
 // Bin is the directory that holds starter and worker. Main sets it.
 var Bin string
 
-// Root returns the root of the checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+// Root returns the root of the checkout. It asks go, since -trimpath takes the paths out of a binary.
+var Root = sync.OnceValue(func() string {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		panic("ask go for the module's root: " + err.Error())
+	}
+	return filepath.Dir(string(goMod))
+})
 
 // Main is a package's TestMain. It builds the binaries first. If ROUSE_TEST_BIN names a
 // directory, it tests the binaries in there, which shows whether a new test fails on a release.

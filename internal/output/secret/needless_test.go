@@ -2,7 +2,7 @@ package secret
 
 import (
 	"flag"
-	"go/build"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,8 +38,10 @@ func TestRealTextIsSeldomMasked(t *testing.T) {
 		changed, lines := maskedLines(t, root)
 		t.Logf("rate under %s: %d of %d lines", root, changed, lines)
 	}
+	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
+	require.NoError(t, err)
 	for _, dir := range []string{"go", "text", "encoding/json", "encoding/xml", "crypto/tls"} {
-		changed, lines := maskedLines(t, filepath.Join(build.Default.GOROOT, "src", dir))
+		changed, lines := maskedLines(t, filepath.Join(strings.TrimSpace(string(goRoot)), "src", dir))
 		require.Greater(t, lines, 1000)
 		require.LessOrEqual(t, changed, lines/1000, dir)
 	}
