@@ -113,7 +113,7 @@ func TestCommandLinesParse(t *testing.T) {
 // Prose may leave a command's arguments out, so only its name and flags are checked.
 func TestCommandsAndFlagsInProseExist(t *testing.T) {
 	notInTheTree := []string{"supervise", "guard", "completion"}
-	otherProgramsFlags := []string{"bare", "pure", "token", "password", "junitxml", "check"}
+	otherProgramsFlags := []string{"bare", "pure", "token", "password", "junitxml", "check", "markdown-docs", "env-file"}
 	commands := allCommands(cli.Commands())
 	span, bareFlag := regexp.MustCompile("`([^`\n]+)`"), regexp.MustCompile(`^--([a-z][a-z-]*)`)
 	for _, page := range pages(t) {
