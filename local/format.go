@@ -20,14 +20,17 @@ import (
 // localeFile keeps the caller's locale once its environment is gone. A locale that is read as UTF-8 needs none.
 const localeFile = "locale.json"
 
-// OutputFormat returns how a task's output is decoded, and the key of its masks.
+// OutputFormat returns how a task's output is decoded and masked.
 func (m *Machine) OutputFormat(id task.ID) secret.Format {
 	if id.Validate() != nil {
 		return secret.Format{}
 	}
+	dir := m.home.Task(id)
+	request, _ := dir.Request()
 	return secret.Format{
-		Encoding: encodingOf(localeOf(m.home.Task(id))),
-		MaskKey:  sync.OnceValue(func() []byte { return m.maskKey(id) }),
+		Encoding:    encodingOf(localeOf(dir)),
+		MaskKey:     sync.OnceValue(func() []byte { return m.maskKey(id) }),
+		BareSecrets: secret.PrintsBareSecrets(request.Spec.Argv),
 	}
 }
 

@@ -76,6 +76,12 @@ func TestSecretsInOutput(t *testing.T) {
 				requireMasked(t, h, "--", "cat", h.Write("form", log))
 			}
 		},
+		"a Secret's value that kubectl prints alone": func(t *testing.T, h *rig.Home) {
+			h.Write("kubectl", "printf "+base64.StdEncoding.EncodeToString([]byte(madeUp)))
+			const get = `sh ./kubectl get secret shop -o jsonpath='{.data.stripe}'`
+			require.Equal(t, "[masked]", requireMasked(t, h, "--shell", get))
+			require.Equal(t, "[masked]", requireMasked(t, h, "--shell", get+" | base64 -d"))
+		},
 		"a label far above the tail": func(t *testing.T, h *rig.Home) {
 			const job = `seq 200000; cat far; seq 400000; cut -d' ' -f2 far`
 			h.Write("far", "password: "+madeUp+"\n")

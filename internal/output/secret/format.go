@@ -17,6 +17,8 @@ type Format struct {
 	// MaskKey returns the key from which each mask gets its tag. It is called only
 	// when there is something to mask. Without a key, masks have no tag.
 	MaskKey func() []byte
+	// BareSecrets says that the job prints secrets with no label. See PrintsBareSecrets.
+	BareSecrets bool
 }
 
 // Decode turns the job's bytes into UTF-8.

@@ -70,9 +70,7 @@ func (f *finder) findKubernetesSecrets() {
 // hideEncoded hides a value in base64, and remembers what it decodes to.
 func (f *finder) hideEncoded(v value, isSecret bool) {
 	content := f.text[v.from:v.to]
-	decoded, err := base64.StdEncoding.DecodeString(content)
-	plain := strings.TrimSpace(string(decoded))
-	isText := utf8.ValidString(plain) && !strings.ContainsFunc(plain, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
+	plain, isText, err := decodeBase64(content)
 	if err != nil || !isSecret && (len(content) < pieceLen || !isText && !isGenerated(content)) {
 		return
 	}
@@ -83,6 +81,13 @@ func (f *finder) hideEncoded(v value, isSecret bool) {
 	} else if len(content) >= minSecretLine {
 		f.recognise(content)
 	}
+}
+
+func decodeBase64(content string) (plain string, isText bool, err error) {
+	decoded, err := base64.StdEncoding.DecodeString(content)
+	plain = strings.TrimSpace(string(decoded))
+	isText = err == nil && utf8.ValidString(plain) && !strings.ContainsFunc(plain, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
+	return plain, isText, err
 }
 
 // fieldValues returns the values of the first mapping of this name after text[start].

@@ -58,6 +58,9 @@ func (m *Masker) find(text string) marks {
 	plain := withoutColour(text)
 	f := finder{text: withoutTags(plain)}
 	f.findByPattern()
+	if m.outputFormat().BareSecrets {
+		f.findBareSecrets()
+	}
 	m.findKnown(&f)
 	return f.result().onto(plain, untagged(plain)).onto(text, uncoloured(text))
 }

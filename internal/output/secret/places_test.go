@@ -76,6 +76,36 @@ func TestTheValuesOfAKubernetesSecretAreMasked(t *testing.T) {
 	}
 }
 
+func TestWhatKubectlPrintsOfASecretIsMaskedWithNoLabel(t *testing.T) {
+	for line, want := range map[string]bool{
+		"kubectl get secret shop -o jsonpath={.data.stripe}":                 true,
+		"kubectl -n prod get -ojsonpath='{.data.a}' secret/shop | base64 -d": true,
+		"oc get secrets shop --template={{.data.a}}":                         true,
+		"kubectl get secret shop \\\n  --output json | jq -r .data.stripe":   true,
+		"kubectl get secrets": false,
+		"kubectl get pod secret-store -o jsonpath={.metadata.resourceVersion}": false,
+	} {
+		assert.Equal(t, want, PrintsBareSecrets([]string{"bash", "-c", line}), line)
+	}
+	m := NewMasker(nil).ForOutput(Format{BareSecrets: true})
+	for _, secret := range []string{known, "Summer2024!", "kq7Zp/2m#Xv(9Lr4;Tn8&Wb3Yc"} {
+		encoded := base64.StdEncoding.EncodeToString([]byte(secret))
+		require.Equal(t, encoded, NewMasker(nil).Clean(encoded), "no other rule masks it")
+		assert.Equal(t, masked, m.Clean(secret))
+		for _, form := range []string{"VALUE", "VALUE VALUE", `{"a":"VALUE","stripe":"VALUE"}`, "NAME   DATA\nshop   VALUE"} {
+			assert.Equal(t, strings.ReplaceAll(form, "VALUE", masked), m.Clean(strings.ReplaceAll(form, "VALUE", encoded)))
+		}
+	}
+	assert.Equal(t, masked, m.Clean(base64.StdEncoding.EncodeToString([]byte("admin"))))
+	for _, ordinary := range []string{
+		`Error from server (NotFound): secrets "shop-database" not found`,
+		"The connection to the server localhost:8080 was refused - did you specify the right host or port?",
+		"deployment.apps/shop configured",
+	} {
+		assert.Equal(t, ordinary, m.Clean(ordinary))
+	}
+}
+
 func TestAPasswordThatIsAWordLeavesNamesReadable(t *testing.T) {
 	m := NewMasker(InDotenv([]string{"POSTGRES_PASSWORD=inventory"}))
 	const names = `File "/srv/inventory/models.py", inventory/models.py:3, inventory.models, app.inventory, test_inventory, inventory-api, ./inventory`
