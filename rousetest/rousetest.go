@@ -12,7 +12,6 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/front/cli"
 	"github.com/rouse/rouse/internal/front/eval"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
@@ -50,7 +49,7 @@ func Check(tb testing.TB, newGate func() Gate, files ...string) {
 func Score(tb testing.TB, newGate func() Gate, files ...string) Report {
 	tb.Helper()
 	require.NotEmpty(tb, files, "name at least one scenario file")
-	suites, err := cli.LoadSuites(files)
+	suites, err := eval.Load(files)
 	require.NoError(tb, err)
 	var results []eval.Result
 	for _, suite := range suites {

@@ -95,7 +95,20 @@ func (w *world) withKind(spec task.Spec) (task.Spec, error) {
 	return w.fileKinds.WithKind(spec)
 }
 
-func (w *world) Finish(ctx context.Context, name string) (task.Task, error) {
+func (*world) Explain(err error) string { return err.Error() }
+
+func (w *world) Finish(ctx context.Context, names []string) (tasks []task.Task, _ error) {
+	for _, name := range names {
+		t, err := w.finish(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
+}
+
+func (w *world) finish(ctx context.Context, name string) (task.Task, error) {
 	t := w.tasks[name]
 	t.State, t.Verdict = task.Done, rouse.Judge(ctx, w.Host, t).Task.Verdict
 	if t.Delivery.Apply != "" {

@@ -95,6 +95,7 @@ func TestWhatEachProgramLinks(t *testing.T) {
 			require.False(t, packages[name].links(prefix), "%s links %s", name, prefix)
 		}
 	}
+	require.NotContains(t, packages["rousetest"].deps, module+"/internal/front/cli", "a host's tests need no command line")
 	for _, name := range []string{"envelope", "workflows"} {
 		for _, io := range []string{"os", "net", "net/http", "os/exec"} {
 			require.NotContains(t, packages[name].imports, io, "%s does no I/O", name)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/task"
 )
@@ -52,6 +53,6 @@ Linux 6.15 and later; elsewhere the outcome is usually "ended".`,
 			return a.started(cmd.Context(), dispatched, ask.Waiting)
 		},
 	}
-	taskFlags(command.Flags(), &ask)
+	taskflag.Shared(command.Flags(), &ask)
 	return command
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/internal/machine/ci"
 )
 
@@ -41,8 +42,8 @@ run was cancelled or needs approval, and 3 after a newer push.`,
 	flags.StringVar(&ask.Spec.Title, "title", "", "a short `name` for the job (default: the commit and its branch)")
 	flags.StringVar(&ask.Spec.Why, "why", "", "the `question` that the job answers")
 	flags.StringVar(&ask.Spec.Dir, "dir", "", "use the clone in this `directory`")
-	flags.Var(duration(&ask.Spec.Timeout), "timeout", "stop waiting after this long (default "+ci.DefaultTimeout.String()+")")
+	flags.Var(taskflag.Duration(&ask.Spec.Timeout), "timeout", "stop waiting after this long (default "+ci.DefaultTimeout.String()+")")
 	flags.BoolVar(&ask.Waiting, "wait", false, "wait for the result, and exit with the job's code")
-	deliveryFlags(flags, &ask)
+	taskflag.Delivery(flags, &ask)
 	return command
 }

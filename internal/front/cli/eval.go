@@ -6,10 +6,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/rouse/rouse/internal/front/client"
 	"github.com/rouse/rouse/internal/front/eval"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/task"
 )
 
@@ -39,7 +38,7 @@ docs/eval.md has the whole format.`,
 			if timeout == 0 {
 				return task.Refuse(errors.New("--timeout must be above zero"))
 			}
-			suites, err := LoadSuites(files)
+			suites, err := eval.Load(files)
 			if err != nil {
 				return task.Refuse(err)
 			}
@@ -63,15 +62,6 @@ docs/eval.md has the whole format.`,
 			return exitNo
 		},
 	}
-	command.Flags().Var(duration(&timeout), "timeout", "give up on a scenario after this long")
+	command.Flags().Var(taskflag.Duration(&timeout), "timeout", "give up on a scenario after this long")
 	return command
-}
-
-// LoadSuites reads every file before any scenario runs.
-func LoadSuites(files []string) (suites []eval.Suite, faults error) {
-	for _, file := range files {
-		loaded, err := eval.Load(file, func(flags *pflag.FlagSet, ask *client.Ask) { runFlags(flags, ask) })
-		suites, faults = append(suites, loaded...), errors.Join(faults, err)
-	}
-	return suites, faults
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/task"
 )
 
@@ -59,7 +60,7 @@ func (a *app) list() *cobra.Command {
 	flags.StringVar((*string)(&filter.Session), "session", "", "only this `session`'s tasks")
 	flags.StringVar(&filter.Dir, "dir", "", "only tasks that run in this `directory`, or below it")
 	flags.StringVar((*string)(&filter.Owner), "owner", "", "only this `user`'s tasks")
-	flags.Var(duration(&filter.Since), "since", "only tasks started within this time")
+	flags.Var(taskflag.Duration(&filter.Since), "since", "only tasks started within this time")
 	flags.IntVarP(&filter.Limit, "limit", "n", defaultListed, "at most this many; with --json there is no limit unless you give one")
 	flags.BoolVar(&all, "all", false, "no limit")
 	return command

@@ -17,8 +17,7 @@ func checkRepeats(command *cobra.Command, args []string) error {
 	_, args, _ = command.Root().Find(args)
 	given := map[string]string{}
 	return command.Flags().ParseAll(args, func(flag *pflag.Flag, value string) error {
-		switch flag.Value.(type) {
-		case pflag.SliceValue, patternFlag:
+		if _, isList := flag.Value.(pflag.SliceValue); isList || flag.Value.Type() == "regex" {
 			return nil
 		}
 		if first, repeated := given[flag.Name]; repeated && first != value {
@@ -28,19 +27,3 @@ func checkRepeats(command *cobra.Command, args []string) error {
 		return nil
 	})
 }
-
-// patternFlag joins the regular expressions that it is given into one that matches any of them.
-type patternFlag struct{ pattern *string }
-
-func (f patternFlag) Set(text string) error {
-	if *f.pattern != "" && text != "" {
-		// The groups keep an option such as (?i) to its own pattern.
-		text = "(?:" + *f.pattern + ")|(?:" + text + ")"
-	}
-	if text != "" {
-		*f.pattern = text
-	}
-	return nil
-}
-func (f patternFlag) Type() string   { return "regex" }
-func (f patternFlag) String() string { return *f.pattern }

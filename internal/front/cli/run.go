@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/task"
 )
 
@@ -55,7 +56,7 @@ run in the job's directory with its environment.`,
 	}
 	// What follows the command's name is the command's own.
 	command.Flags().SetInterspersed(false)
-	after = runFlags(command.Flags(), &ask)
+	after = taskflag.Run(command.Flags(), &ask)
 	command.Flags().StringVar((*string)(&ask.Spec.Owner), "owner", "", "the `user` of your product whose task it is")
 	stdin.addFlags(command)
 	return command

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/task"
 )
 
@@ -28,7 +29,7 @@ kind's advisories are accepted, its envelope is wider than it needs to be.`,
 			return emit(a, stats, a.printStats)
 		},
 	}
-	command.Flags().Var(duration(&request.Since), "since", "count only tasks started within this time")
+	command.Flags().Var(taskflag.Duration(&request.Since), "since", "count only tasks started within this time")
 	return command
 }
 

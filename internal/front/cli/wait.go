@@ -10,6 +10,7 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/task"
 )
 
@@ -44,8 +45,8 @@ line, the exit code is the job's, or 1 if it succeeded.`,
 			return a.waitFor(ctx, requests)
 		},
 	}
-	command.Flags().Var(duration(&timeout), "timeout", "stop waiting after this long; the job goes on")
-	command.Flags().Var(patternFlag{&pattern}, "for", "wait for a line that matches this `REGEX`, and not for the end (repeatable)")
+	command.Flags().Var(taskflag.Duration(&timeout), "timeout", "stop waiting after this long; the job goes on")
+	command.Flags().Var(taskflag.Pattern(&pattern), "for", "wait for a line that matches this `REGEX`, and not for the end (repeatable)")
 	return a.onTasks(command, cobra.MinimumNArgs(1), task.Filter{Open: true})
 }
 

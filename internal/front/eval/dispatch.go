@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/taskflag"
 	"github.com/rouse/rouse/task"
 )
 
@@ -29,18 +30,18 @@ func (p *parser) dispatch(n node, name string, fields map[string]node) *dispatch
 	}
 	d := &dispatch{name: name, job: cmp.Or(given["job"].text(), "true"), expect: expectation(fields["expect"])}
 	delete(given, "job")
-	d.spec = p.spec(n, given)
+	d.spec = specOf(n, given)
 	if d.expect != nil && d.expect.Apply != "" && d.spec.Delivery.Apply == "" {
 		fields["expect"].fault("expect has an apply state, but the task has no apply: add one under run")
 	}
 	return d
 }
 
-// spec parses flags with the code of `run` itself.
-func (p *parser) spec(n node, given map[string]node) task.Spec {
+// specOf parses flags with the code of `run` itself.
+func specOf(n node, given map[string]node) task.Spec {
 	var ask client.Ask
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	p.flags(flags, &ask)
+	taskflag.Run(flags, &ask)
 	ask.Spec.Session = ownSession
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		value, flag := given[name], flags.Lookup(name)

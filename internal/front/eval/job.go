@@ -42,7 +42,6 @@ func (l *latch) tie(line string) string {
 
 // job is a task whose job does its work and then waits for its latch.
 type job struct {
-	step  step
 	id    task.ID
 	latch *latch
 }
@@ -50,9 +49,9 @@ type job struct {
 // holdScript runs a job, waits, and ends whatever the job left in the background.
 const holdScript = `echo $PPID >"$0.supervisor"; exec 3<"$0"; "$@" 3<&-; code=$?; : >"$0.waiting"; read -r _ <&3; trap '' TERM; kill 0; exit $code`
 
-func newJob(s step, id task.ID, dir string) (*job, error) {
+func newJob(id task.ID, dir string) (*job, error) {
 	held, err := newLatch(filepath.Join(dir, string(id)))
-	return &job{step: s, id: id, latch: held}, err
+	return &job{id: id, latch: held}, err
 }
 
 func (j *job) argv(command []string) []string {

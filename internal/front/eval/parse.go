@@ -2,28 +2,27 @@ package eval
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
-	"github.com/rouse/rouse/internal/front/client"
 	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 )
 
-// Flags adds the flags of `run` to a set, bound to ask.
-type Flags func(set *pflag.FlagSet, ask *client.Ask)
-
-// Load reads a scenario file. Its error names each fault with its line.
-func Load(path string, flags Flags) ([]Suite, error) {
-	data, err := readFile(path)
-	if err != nil {
-		return nil, err
+// Load reads scenario files. Its error names each fault with its line.
+func Load(paths []string) (suites []Suite, faults error) {
+	for _, path := range paths {
+		var parsed []Suite
+		data, err := readFile(path)
+		if err == nil {
+			parsed, err = parse(path, data)
+		}
+		suites, faults = append(suites, parsed...), errors.Join(faults, err)
 	}
-	return parse(path, data, flags)
+	return suites, faults
 }
 
 func readFile(path string) ([]byte, error) {
@@ -45,7 +44,7 @@ func documents(from *source, data []byte) ([]node, error) {
 	return roots, err
 }
 
-func parse(path string, data []byte, flags Flags) ([]Suite, error) {
+func parse(path string, data []byte) ([]Suite, error) {
 	from := &source{file: path}
 	roots, err := documents(from, data)
 	if err != nil {
@@ -62,7 +61,7 @@ func parse(path string, data []byte, flags Flags) ([]Suite, error) {
 	for _, root := range roots {
 		fields := root.fields("kinds", "setup", "run", "scenarios")
 		suite := Suite{dir: dir, kinds: readKinds(fields["kinds"], dir), kindsAt: Place{File: path, Line: fields["kinds"].line}}
-		shared := parser{flags: flags, setup: fields["setup"], run: fields["run"].entries()}
+		shared := parser{setup: fields["setup"], run: fields["run"].entries()}
 		for _, item := range fields["scenarios"].list(maxScenarios) {
 			suite.scenarios = append(suite.scenarios, shared.scenario(item))
 		}
@@ -76,7 +75,6 @@ func parse(path string, data []byte, flags Flags) ([]Suite, error) {
 
 // parser reads one scenario, on top of what its file shares.
 type parser struct {
-	flags Flags
 	setup node
 	run   map[string]node
 	// names lists the tasks so far, and running those not yet finished.

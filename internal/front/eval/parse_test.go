@@ -6,23 +6,9 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/rouse/rouse/internal/front/client"
-	"github.com/rouse/rouse/task"
 )
-
-func someFlags(flags *pflag.FlagSet, ask *client.Ask) {
-	spec := &ask.Spec
-	flags.StringArrayVar(&spec.Contract.Depends, "depends", nil, "")
-	flags.StringArrayVar(&spec.Contract.Requires, "requires", nil, "")
-	flags.BoolVar(&spec.Contract.NoWorkspace, "no-workspace", false, "")
-	flags.TextVar(&spec.Contract.MaxAge, "max-age", task.Duration(0), "")
-	flags.StringVar(&spec.Delivery.Apply, "apply", "", "")
-	flags.StringVar(&spec.Dir, "dir", "", "")
-}
 
 func example(tb testing.TB) string {
 	tb.Helper()
@@ -57,14 +43,14 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"change: [run: {depends: a, requires: a}]":                        `key "a" is in both`,
 		"change: [" + strings.Repeat("clear: true,", maxItems+1) + "]":    "change has 201 entries",
 	} {
-		_, err := parse("a.yaml", []byte("scenarios:\n  - name: one\n    expect: discard\n    "+line), someFlags)
+		_, err := parse("a.yaml", []byte("scenarios:\n  - name: one\n    expect: discard\n    "+line))
 		assert.ErrorContains(t, err, "a.yaml:4: "+fault, line)
 	}
 	for text, fault := range map[string]string{
 		"# nothing\n": "a.yaml is empty", "scenarios: []": "a.yaml:1: there are no scenarios", "- name: one": "a.yaml:1: the file must be a map",
 		"scenarios:\n  - name: one": "a.yaml:2: this scenario has no expect", "scenarios:\n\t- x": "line 2", "a: \xff": "UTF-8",
 	} {
-		_, err := parse("a.yaml", []byte(text), someFlags)
+		_, err := parse("a.yaml", []byte(text))
 		assert.ErrorContains(t, err, fault, text)
 	}
 }
@@ -75,18 +61,18 @@ run: &shared {depends: doc, apply: a}
 scenarios:
   - {name: one, setup: {set: {a: 007, b: 1.10, c: no, d: ""}}, run: {<<: *shared, depends: [a, b], apply: ~}, expect: Advisory}
 ---
-scenarios: {name: two, expect: discard}`), someFlags)
+scenarios: {name: two, expect: discard}`))
 	require.NoError(t, err)
 	require.Len(t, suites, 2)
 	steps := suites[0].scenarios[0].steps
-	assert.Equal(t, map[string]string{"a": "007", "b": "1.10", "c": "no", "d": ""}, steps[0].session.set)
+	assert.Equal(t, map[string]string{"a": "007", "b": "1.10", "c": "no", "d": ""}, steps[0].session.Set)
 	assert.Empty(t, steps[1].dispatch.spec.Delivery.Apply)
 	assert.Equal(t, []string{mainTask}, steps[2].finish)
 }
 
 func TestFilesFromWindowsReadLikeCleanOnes(t *testing.T) {
 	clean := example(t)
-	want, err := parse("a.yaml", []byte(clean), someFlags)
+	want, err := parse("a.yaml", []byte(clean))
 	require.NoError(t, err)
 	windows := "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n")
 	var wide []byte
@@ -94,7 +80,7 @@ func TestFilesFromWindowsReadLikeCleanOnes(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for _, data := range [][]byte{[]byte(windows), wide} {
-		got, err := parse("a.yaml", data, someFlags)
+		got, err := parse("a.yaml", data)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -104,7 +90,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(example(f))
 	f.Add("kinds: &a {k: *a}\nscenarios: &s [{name: a, expect: *s, change: *s, run: {<<: *a}}]")
 	f.Fuzz(func(t *testing.T, text string) {
-		suites, err := parse("a.yaml", []byte(text), someFlags)
+		suites, err := parse("a.yaml", []byte(text))
 		if err != nil {
 			require.Contains(t, err.Error(), "a.yaml")
 			return

@@ -3,61 +3,60 @@ package eval
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/front/client"
-	"github.com/rouse/rouse/internal/machine/home"
-	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/output/terminal"
-	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 
-const (
-	// closeTimeout is longer than a cancel's wait between SIGTERM and SIGKILL.
-	closeTimeout   = 20 * time.Second
-	maxDetailBytes = 1000
-)
+// World is where one scenario is played: a real worker, or a stand-in. Tasks go by their names in the scenario.
+type World interface {
+	Shell(ctx context.Context, lines string) error
+	ChangeSession(ctx context.Context, change api.SessionRequest) error
+	// Dispatch takes the baseline, and runs the job's shell line.
+	Dispatch(ctx context.Context, name string, spec task.Spec, job string) error
+	// Finish ends the jobs together, and returns each task once it has been judged, and applied or held.
+	Finish(ctx context.Context, names []string) ([]task.Task, error)
+	// Read returns a finished task with its verdict as of now.
+	Read(ctx context.Context, name string) (task.Task, error)
+	// Explain gives the words in which a step's failure is reported.
+	Explain(err error) string
+}
 
-// play is one scenario under way, in a directory and sessions of its own.
+// Scenarios lists the suite's scenarios.
+func (s Suite) Scenarios() []Scenario { return s.scenarios }
+
+// Dir is the absolute path of the directory of the suite's file.
+func (s Suite) Dir() string { return s.dir }
+
+// Config returns a config that has the suite's kinds, and says where they stand.
+func (s Suite) Config() (origin Place, config []byte, err error) {
+	config, err = yaml.Marshal(map[string]kinds{"kinds": s.kinds})
+	return s.kindsAt, config, err
+}
+
+const maxDetailBytes = 1000
+
+// play is one scenario under way.
 type play struct {
 	Scenario
-	worker    client.Client
-	name, dir string
-	// leash ends what the scenario's shell lines have left running.
-	leash   *latch
-	jobs    map[string]*job
-	results []Result
+	world World
+	// dispatches has the step that began each task.
+	dispatches map[string]step
+	results    []Result
 }
 
-func (p *play) workDir() string { return filepath.Join(p.dir, "work") }
-
-func (p *play) session(name task.SessionID) task.SessionID {
-	if name == "" {
-		return ""
-	}
-	return name + "-" + task.SessionID(p.name)
-}
-
-func (p *play) run(ctx context.Context) []Result {
-	err := os.MkdirAll(p.workDir(), home.DirMode)
-	if err == nil {
-		p.leash, err = newLatch(filepath.Join(p.dir, "leash"))
-	}
-	if err != nil {
-		return append(p.results, p.failure(ctx, p.Place, Broken, err))
-	}
-	for _, s := range p.steps {
-		if err := p.take(ctx, s); err != nil {
-			return append(p.results, p.failure(ctx, s.Place, Broken, err))
+// PlayIn plays the scenario in a world.
+func (s Scenario) PlayIn(ctx context.Context, world World) []Result {
+	p := &play{Scenario: s, world: world, dispatches: map[string]step{}}
+	for _, next := range s.steps {
+		if err := p.take(ctx, next); err != nil {
+			return append(p.results, p.failure(ctx, next.Place, Broken, err))
 		}
 	}
-	for _, check := range p.checks {
+	for _, check := range s.checks {
 		if err := p.take(ctx, check); err != nil {
 			p.results = append(p.results, p.failure(ctx, check.Place, FailedCheck, err))
 		}
@@ -65,71 +64,37 @@ func (p *play) run(ctx context.Context) []Result {
 	return p.results
 }
 
-func (p *play) failure(ctx context.Context, at Place, miss Miss, err error) Result {
-	detail := secret.NewMasker(secret.InEnv(p.worker.Env)).Clean(cmp.Or(context.Cause(ctx), err).Error())
-	detail = strings.ReplaceAll(detail, p.worker.Env.Get("ROUSE_CONFIG"), "your config, in this file")
-	return Result{Place: at, Scenario: p.Name, Type: p.Type, Miss: miss, Detail: terminal.Line(detail, maxDetailBytes)}
-}
-
 func (p *play) take(ctx context.Context, s step) error {
 	switch {
 	case s.dispatch != nil:
-		return p.start(ctx, s)
+		p.dispatches[s.dispatch.name] = s
+		return p.world.Dispatch(ctx, s.dispatch.name, s.dispatch.spec, s.dispatch.job)
 	case s.finish != nil:
-		return p.finish(ctx, s.finish)
+		tasks, err := p.world.Finish(ctx, s.finish)
+		if err != nil {
+			return err
+		}
+		for i, name := range s.finish {
+			if began := p.dispatches[name]; began.dispatch.expect != nil {
+				p.score(began.Place, name, began.dispatch.expect, tasks[i])
+			}
+		}
+		return nil
 	case s.read != nil:
-		t, err := api.Get.Call(ctx, p.worker, api.GetRequest{TaskRequest: api.TaskRequest{ID: string(p.jobs[mainTask].id)}})
+		t, err := p.world.Read(ctx, mainTask)
 		if err == nil {
 			p.score(s.Place, mainTask, s.read, t)
 		}
 		return err
 	case s.session != nil:
-		c := s.session
-		_, err := api.Session.Call(ctx, p.worker, api.SessionRequest{Session: p.session(c.session), Set: c.set, Unset: c.unset, Clear: c.clear, Prompt: c.prompt})
-		return err
+		return p.world.ChangeSession(ctx, *s.session)
 	}
-	env := p.worker.Env.With("ROUSE_SESSION", string(p.session(ownSession)))
-	_, err := program.Command{Argv: env.Shell(p.leash.tie(s.shell), "-e"), Dir: p.workDir(), Env: env}.Run(ctx)
-	return err
+	return p.world.Shell(ctx, s.shell)
 }
 
-// start dispatches a task, and returns once its job has done its work and waits.
-func (p *play) start(ctx context.Context, s step) error {
-	spec, worker := s.dispatch.spec, p.worker
-	spec.ID = task.ID(fmt.Sprintf("s%s-t%d", p.name, len(p.jobs)+1))
-	j, err := newJob(s, spec.ID, p.dir)
-	if err != nil {
-		return err
-	}
-	p.jobs[s.dispatch.name] = j
-	spec.Session, spec.Dir = p.session(spec.Session), filepath.Join(p.workDir(), spec.Dir)
-	spec.Title, spec.Argv = cmp.Or(spec.Title, s.dispatch.job), j.argv(worker.Env.Pipefail(s.dispatch.job))
-	if spec.Delivery.Apply != "" && !spec.Delivery.AppliesOverHTTP() {
-		spec.Delivery.Apply = p.leash.tie(spec.Delivery.Apply)
-	}
-	worker.Env = worker.Env.With("ROUSE_SESSION", string(spec.Session))
-	if _, err := worker.Dispatch(ctx, client.Ask{Spec: spec, NoWake: true}); err != nil {
-		return err
-	}
-	return until(ctx, func() bool { return j.waiting() || worker.Home.Task(j.id).Has(home.ExitFile) })
-}
-
-func (p *play) finish(ctx context.Context, names []string) error {
-	var requests []api.TaskRequest
-	for _, name := range names {
-		p.jobs[name].latch.open()
-		requests = append(requests, api.TaskRequest{ID: string(p.jobs[name].id)})
-	}
-	tasks, err := p.worker.Wait(ctx, requests)
-	if err != nil {
-		return err
-	}
-	for i, t := range tasks {
-		if s := p.jobs[names[i]].step; s.dispatch.expect != nil {
-			p.score(s.Place, names[i], s.dispatch.expect, t)
-		}
-	}
-	return nil
+func (p *play) failure(ctx context.Context, at Place, miss Miss, err error) Result {
+	detail := p.world.Explain(cmp.Or(context.Cause(ctx), err))
+	return Result{Place: at, Scenario: p.Name, Type: p.Type, Miss: miss, Detail: terminal.Line(detail, maxDetailBytes)}
 }
 
 func (p *play) score(at Place, name string, expect *Expectation, t task.Task) {
@@ -139,25 +104,4 @@ func (p *play) score(at Place, name string, expect *Expectation, t task.Task) {
 	}
 	result.Miss, result.Detail = expect.judge(t)
 	p.results = append(p.results, result)
-}
-
-// close leaves nothing of the scenario running.
-func (p *play) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	if p.leash != nil {
-		p.leash.open()
-	}
-	open, _ := api.List.Call(ctx, p.worker, task.Filter{Open: true})
-	for _, t := range open {
-		if !t.Settled() {
-			_, _ = api.Cancel.Call(ctx, p.worker, api.TaskRequest{ID: string(t.ID)})
-		}
-	}
-	for _, j := range p.jobs {
-		j.latch.open()
-		// A supervisor that found the worker gone would start another.
-		_ = until(ctx, j.supervisorGone)
-	}
-	_ = removeAll(p.dir)
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,10 +67,11 @@ func Run(ctx context.Context, suites []Suite, options Options) (results []Result
 		for _, scenario := range suite.scenarios {
 			options.Progress(scenario)
 			played++
-			results = append(results, b.play(ctx, played, suite.dir, scenario, options.Timeout)...)
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
+			scored, err := b.play(ctx, strconv.Itoa(played), suite.dir, scenario, options.Timeout)
+			if err := cmp.Or(ctx.Err(), err); err != nil {
+				return nil, err
 			}
+			results = append(results, scored...)
 		}
 	}
 	return results, nil
@@ -117,14 +119,19 @@ func (b *bench) configure(ctx context.Context, origin string, layers ...kinds) e
 	return err
 }
 
-func (b *bench) play(ctx context.Context, number int, fileDir string, scenario Scenario, timeout time.Duration) []Result {
+func (b *bench) play(ctx context.Context, name, fileDir string, scenario Scenario, timeout time.Duration) (_ []Result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it took over %s: raise --timeout, or look for a line that waits", task.Duration(timeout)))
 	defer cancel()
-	p := &play{Scenario: scenario, worker: b.worker, name: strconv.Itoa(number), jobs: map[string]*job{}}
-	p.dir = filepath.Join(b.root, p.name)
-	p.worker.Env = p.worker.Env.With("ROUSE_EVAL_DIR", fileDir)
-	defer p.close()
-	return p.run(ctx)
+	w := &workerWorld{worker: b.worker, name: name, dir: filepath.Join(b.root, name), jobs: map[string]*job{}}
+	w.worker.Env = w.worker.Env.With("ROUSE_EVAL_DIR", fileDir)
+	if err := os.MkdirAll(w.workDir(), home.DirMode); err != nil {
+		return nil, err
+	}
+	if w.leash, err = newLatch(filepath.Join(w.dir, "leash")); err != nil {
+		return nil, err
+	}
+	defer w.close()
+	return scenario.PlayIn(ctx, w), nil
 }
 
 func (b *bench) close() error {

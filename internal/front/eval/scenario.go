@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
 
@@ -52,19 +53,12 @@ type Scenario struct {
 type step struct {
 	Place
 	shell    string
-	session  *sessionChange
+	session  *api.SessionRequest
 	dispatch *dispatch
 	// finish names tasks whose jobs end at the same instant.
 	finish []string
 	// read is what the scenario's own task should be when it is read again.
 	read *Expectation
-}
-
-type sessionChange struct {
-	session       task.SessionID
-	set           map[string]string
-	unset         []string
-	clear, prompt bool
 }
 
 type dispatch struct {

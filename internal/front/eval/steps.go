@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
 
@@ -50,7 +51,7 @@ func (p *parser) step(n node) step {
 		s.finish = p.finish(fields["finish"])
 	default:
 		s.session = sessionStep(fields)
-		if c := s.session; len(c.set)+len(c.unset) > 0 || c.clear || c.prompt {
+		if c := s.session; len(c.Set)+len(c.Unset) > 0 || c.Clear || c.Prompt {
 			only("set", "unset", "clear", "prompt", "session")
 		} else if len(n.source.faults) == 0 {
 			n.fault("this step does nothing: give it sh, set, unset, `clear: true`, `prompt: true`, run or finish")
@@ -59,17 +60,17 @@ func (p *parser) step(n node) step {
 	return s
 }
 
-func sessionStep(fields map[string]node) *sessionChange {
+func sessionStep(fields map[string]node) *api.SessionRequest {
 	yes := func(n node) bool { return n.value != nil && oneOf(n, "true", "false") == "true" }
-	change := &sessionChange{
-		session: cmp.Or(task.SessionID(fields["session"].text()), ownSession),
-		set:     map[string]string{}, unset: fields["unset"].texts(), clear: yes(fields["clear"]), prompt: yes(fields["prompt"]),
+	change := &api.SessionRequest{
+		Session: cmp.Or(task.SessionID(fields["session"].text()), ownSession),
+		Set:     map[string]string{}, Unset: fields["unset"].texts(), Clear: yes(fields["clear"]), Prompt: yes(fields["prompt"]),
 	}
 	for key, value := range fields["set"].entries() {
 		if value.empty() {
 			value.fault(`%s has no value: write "" for an empty one, or use unset`, key)
 		}
-		change.set[key] = value.text()
+		change.Set[key] = value.text()
 	}
 	return change
 }
