@@ -8,6 +8,9 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,10 +30,20 @@ type source struct {
 }
 
 func newSource() *source {
+	files := token.NewFileSet()
 	return &source{
-		files: token.NewFileSet(), standard: importer.Default(), packages: map[string]*types.Package{},
+		files: files, standard: importer.ForCompiler(files, "gc", openExportData), packages: map[string]*types.Package{},
 		info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}, comments: map[token.Pos]string{},
 	}
+}
+
+// openExportData asks go for a package's types. The default importer finds none under -trimpath.
+func openExportData(path string) (io.ReadCloser, error) {
+	file, err := exec.Command("go", "list", "-export", "-f", "{{.Export}}", path).Output()
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(strings.TrimSpace(string(file)))
 }
 
 // Import implements types.Importer.
