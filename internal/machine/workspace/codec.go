@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -85,18 +86,33 @@ func decodeEdits(data []byte) (map[string]entry, error) {
 }
 
 func decode(data []byte, each func(dir string, f file)) error {
-	for c, dir := (&cursor{rest: data}), ""; len(c.rest) > 0; {
-		flags, f := c.take(1)[0], file{}
-		if f.kind = kind(c.take(1)[0]); flags&hasDir != 0 {
-			dir = string(c.text())
+	// Past the end these give zeros, so one check for each record is enough.
+	short := false
+	take := func(n int) (field []byte) {
+		if n > len(data) {
+			data, short = make([]byte, n), true
 		}
-		f.name = string(c.text())
-		f.stamp = stamp{size: int64(c.uint64()), mtime: int64(c.uint64()), ctime: int64(c.uint64()), inode: c.uint64()}
-		if f.id = blobID(c.take(len(f.id))); flags&hasLFID != 0 {
-			f.lfID = blobID(c.take(len(f.id)))
+		field, data = data[:n], data[n:]
+		return field
+	}
+	text := func() string {
+		field, rest, ended := bytes.Cut(data, []byte{0})
+		data, short = rest, short || !ended
+		return string(field)
+	}
+	number := func() uint64 { return binary.BigEndian.Uint64(take(8)) }
+	for dir := ""; len(data) > 0; {
+		flags, f := take(1)[0], file{}
+		if f.kind = kind(take(1)[0]); flags&hasDir != 0 {
+			dir = text()
+		}
+		f.name = text()
+		f.stamp = stamp{size: int64(number()), mtime: int64(number()), ctime: int64(number()), inode: number()}
+		if f.id = blobID(take(len(f.id))); flags&hasLFID != 0 {
+			f.lfID = blobID(take(len(f.id)))
 		}
 		f.sha256, f.racy, f.aliased = flags&isSHA256 != 0, flags&isRacy != 0, flags&isAliased != 0
-		if c.short {
+		if short {
 			return errDamaged
 		}
 		each(dir, f)

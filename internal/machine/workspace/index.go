@@ -2,12 +2,11 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
-	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // index holds the tracked files, by their paths in the tree, with the stat data
@@ -17,80 +16,79 @@ type index struct {
 	files listing
 	// written is no later than the time at which git wrote the index.
 	written int64
-	sparse  bool
 }
 
+const submoduleMode = "160000"
+
 func (r *repo) readIndex(ctx context.Context, path string) error {
-	// This also has git say what is wrong with a repository that it will not use.
-	format, err := r.run(ctx, nil, "rev-parse", "--show-object-format")
+	r.index = index{files: listing{}, written: stampAt(path).mtime}
+	out, err := r.run(ctx, nil, "ls-files", "-z", "--stage", "--debug")
 	if err != nil {
 		return err
 	}
-	r.sha256 = strings.TrimSpace(format) == "sha256"
-	r.index = index{files: listing{}, written: stampAt(path).mtime}
-	own, err := r.readIndexFile(path)
-	if unlessGone(err) != nil {
-		return err
-	}
-	if own.shared != "" {
-		shared, err := r.readIndexFile(join(filepath.Dir(path), own.shared))
-		if err == nil {
-			own.files, err = own.over(shared.files)
+	return r.index.parse(r.prefix, out)
+}
+
+// parse reads "MODE ID STAGE\tPATH\x00" for each file, and then indented lines of stat data.
+func (x index) parse(prefix, out string) error {
+	for out != "" {
+		var record string
+		record, out, _ = strings.Cut(out, "\x00")
+		head, path, _ := strings.Cut(record, "\t")
+		mode, id, _ := strings.Cut(head, " ")
+		var e entry
+		// Only the start of a SHA-256 ID is kept.
+		if n, _ := hex.Decode(e.id[:], []byte(id[:min(len(id), 2*len(e.id))])); n < len(e.id) || path == "" {
+			return fmt.Errorf("git ls-files printed %.80q, which this Rouse cannot read: upgrade Rouse", record)
 		}
-		if err != nil {
-			return fmt.Errorf("git's index is split: %w", err)
+		if mode == submoduleMode {
+			e.kind = directory
 		}
-		slices.SortStableFunc(own.files, func(a, b file) int { return strings.Compare(a.name, b.name) })
+		for strings.HasPrefix(out, " ") {
+			record, out, _ = strings.Cut(out, "\n")
+			e.readStat(record)
+		}
+		x.add(join(prefix, path), e)
 	}
-	r.index.sparse = own.sparse
-	r.index.add(r.prefix, own.files)
 	return nil
 }
 
-func (r *repo) readIndexFile(path string) (x indexFile, err error) {
-	idBytes := sha1.Size
-	if r.sha256 {
-		idBytes = sha256.Size
-	}
-	data, err := readWhole(path)
-	if err == nil {
-		x, err = parseIndex(data, idBytes)
-	}
-	if err != nil {
-		return x, fmt.Errorf("cannot read git's index %s: %w", quote(path), err)
-	}
-	return x, nil
-}
-
-// add takes over files that are sorted, and named by their paths under prefix.
-func (x index) add(prefix string, files []file) {
-	// The stages of a conflict repeat a name.
-	files = slices.CompactFunc(files, func(a, b file) bool { return a.name == b.name })
-	for len(files) > 0 {
-		dir, _ := split(strings.TrimSuffix(files[0].name, "/"))
-		run := 0
-		for ; run < len(files); run++ {
-			in, name := split(strings.TrimSuffix(files[run].name, "/"))
-			if in != dir {
-				break
-			}
-			files[run].name = name
+// readStat takes in a line such as "  dev: 2049\tino: 131". Git does not promise this
+// form. If it changes, the stamps will match no file, and each file is then hashed.
+func (s *stamp) readStat(line string) {
+	for field := range strings.SplitSeq(line, "\t") {
+		switch name, value, _ := strings.Cut(strings.TrimLeft(field, " "), ": "); name {
+		case "ctime":
+			s.ctime = nanoseconds(value)
+		case "mtime":
+			s.mtime = nanoseconds(value)
+		case "ino":
+			s.inode, _ = strconv.ParseUint(value, 10, 64)
+		case "size":
+			s.size, _ = strconv.ParseInt(value, 10, 64)
 		}
-		x.addRun(join(prefix, dir), files[:run:run])
-		files = files[run:]
 	}
 }
 
-func (x index) addRun(dir string, run []file) {
-	if before := x.files[dir]; len(before) > 0 {
-		run = append(before, run...)
+// nanoseconds reads SECONDS:NANOSECONDS.
+func nanoseconds(value string) int64 {
+	whole, part, _ := strings.Cut(value, ":")
+	seconds, _ := strconv.ParseInt(whole, 10, 64)
+	rest, _ := strconv.ParseInt(part, 10, 64)
+	return seconds*int64(time.Second) + rest
+}
+
+// add takes the files in git's order, which is sorted within each directory.
+func (x index) add(path string, e entry) {
+	// A copy keeps all of git's output from staying in memory.
+	dir, name := split(strings.Clone(path))
+	files := x.files[dir]
+	if len(files) > 0 && files[len(files)-1].name == name {
+		// The stages of a conflict repeat a name.
+		return
 	}
-	if x.sparse {
-		// A directory's entry was sorted with its slash.
-		slices.SortFunc(run, func(a, b file) int { return strings.Compare(a.name, b.name) })
-	}
-	x.files[dir] = run
-	for known := false; !known && dir != ""; {
+	x.files[dir] = append(files, file{name, e})
+	for known := len(files) > 0; !known && dir != ""; {
 		dir, _ = split(dir)
 		if _, known = x.files[dir]; !known {
 			x.files[dir] = nil

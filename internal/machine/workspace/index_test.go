@@ -1,16 +1,15 @@
 package workspace
 
 import (
-	"crypto/sha1"
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-// manyFiles has names of every length of padding, long shared prefixes, and enough files for runs in a bitmap.
+// manyFiles has long names, odd ones, and ones that sort on either side of a directory.
 const manyFiles = `mkdir -p a a.b a/deep; long=$(printf 'n%.0s' $(seq 200)); echo >"a/$long"; echo >"a/deep/$long"; echo >a.b/c; echo >a-z
 for i in $(seq 300); do echo $i >a/f$i; done; for name in b bb bbb bbbb bbbbb bbbbbb bbbbbbb bbbbbbbb 'é
 x'; do echo >"$name"; done; ln -s b link
@@ -45,8 +44,10 @@ func TestTheIndexIsReadAsGitReadsIt(t *testing.T) {
 					now, err := lstat(join(f.dir, path))
 					require.NoError(t, err)
 					require.Equal(t, []int64{now.mtime, now.ctime}, []int64{tracked.mtime, tracked.ctime}, path)
+					require.Equal(t, []int64{now.size, int64(uint32(now.inode))}, []int64{tracked.size, int64(tracked.inode)}, path)
 				}
 			}
+			require.Equal(t, name == "sha256", r.sha256)
 			for _, line := range fields(f.sh("git ls-files -z --stage")) {
 				listed = append(listed, line[7:47]+" "+line[slices.Index([]byte(line), '\t')+1:])
 			}
@@ -63,21 +64,32 @@ func TestATrackedFileOutsideASparseCheckoutCounts(t *testing.T) {
 	job.expect("out.txt changed", "out/kept.log was added")
 }
 
+func TestAConflictIsOneTrackedFile(t *testing.T) {
+	f := newFixture(t, "git init -q; echo 1 >a"+commit+"git checkout -qb other; echo 2 >a"+commit+"git checkout -q -; echo 3 >a"+commit+
+		"git merge other || git ls-files --unmerged | grep -q a")
+	r, err := openRepo(t.Context(), git{f.dir, f.env}, "")
+	require.NoError(t, err)
+	require.Len(t, r.index.files[""], 1)
+}
+
+func TestStatDataInAnUnknownFormVouchesForNothing(t *testing.T) {
+	record := "100644 " + strings.Repeat("ab", 20) + " 0\ta\x00"
+	x := index{files: listing{}}
+	require.NoError(t, x.parse("", record+"  changed at 12.5\n"))
+	tracked, listed := x.files.get("a")
+	require.True(t, listed)
+	require.Zero(t, tracked.stamp)
+	require.ErrorContains(t, x.parse("", record+"ctime: 1:2\n"), "upgrade Rouse")
+}
+
 func FuzzIndex(f *testing.F) {
-	for _, script := range []string{"", "git update-index --index-version 4", "git update-index --split-index; echo >src/a.go; git add -A"} {
-		data, err := os.ReadFile(newFixture(f, project+script).dir + "/.git/index")
-		require.NoError(f, err)
-		f.Add(data)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		parsed, err := parseIndex(data, sha1.Size)
-		if err != nil {
-			return
+	f.Add(newFixture(f, project).sh("git ls-files -z --stage --debug"))
+	f.Fuzz(func(t *testing.T, out string) {
+		x, count := index{files: listing{}}, 0
+		_ = x.parse("", out)
+		for _, files := range x.files {
+			count += len(files)
 		}
-		require.LessOrEqual(t, len(parsed.files), len(data)/statBytes)
-		if files, err := parsed.over(make([]file, 100)); err == nil {
-			require.LessOrEqual(t, len(files), 100+len(parsed.files))
-			index{files: listing{}, sparse: parsed.sparse}.add("", files)
-		}
+		require.LessOrEqual(t, count, strings.Count(out, "\x00")+1)
 	})
 }

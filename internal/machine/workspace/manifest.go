@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
@@ -39,16 +40,8 @@ func under(dir, path string) (string, bool) {
 }
 
 func search(files []file, name string) (int, bool) {
-	low, high := 0, len(files)
 	// slices.BinarySearchFunc would copy a whole file at each step.
-	for low < high {
-		if middle := (low + high) / 2; files[middle].name < name {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low, low < len(files) && files[low].name == name
+	return sort.Find(len(files), func(i int) int { return strings.Compare(name, files[i].name) })
 }
 
 func (l listing) get(path string) (entry, bool) {

@@ -103,7 +103,7 @@ func openRepo(ctx context.Context, g git, prefix string) (*repo, error) {
 	return r, r.distrustFiltered(ctx, attributes, join(common, "info/attributes"), "/etc/gitattributes")
 }
 
-// readConfig returns the path of the user's attributes file.
+// readConfig notes the files that git's settings come from, and returns the path of the user's attributes file.
 func (r *repo) readConfig(ctx context.Context, started time.Time) (string, error) {
 	out, err := r.run(ctx, nil, "config", "--list", "--show-origin", "-z")
 	if err != nil {
@@ -125,6 +125,8 @@ func (r *repo) readConfig(ctx context.Context, started time.Time) (string, error
 			files = append(files, origin)
 		}
 		switch key, value, _ := strings.Cut(pair[len(pair)-1], "\n"); {
+		case key == "extensions.objectformat":
+			r.sha256 = value == "sha256"
 		case key == "core.excludesfile":
 			ignore = expand(r.dir, value)
 		case key == "core.attributesfile":
@@ -176,12 +178,7 @@ func (r *repo) ignored(ctx context.Context, paths []string) ([]string, error) {
 		// The "./" keeps a leading colon from being read as pathspec magic.
 		stdin.WriteString("./" + r.inside(path) + "\x00")
 	}
-	args := []string{"check-ignore", "--stdin", "-z"}
-	// Only git can tell which files a sparse index tracks.
-	if !r.index.sparse {
-		args = append(args, "--no-index")
-	}
-	out, err := r.run(ctx, stdin.Bytes(), args...)
+	out, err := r.run(ctx, stdin.Bytes(), "check-ignore", "--stdin", "-z", "--no-index")
 	if errors.Is(err, errNo) {
 		return nil, nil
 	}

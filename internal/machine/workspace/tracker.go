@@ -12,7 +12,7 @@ import (
 const eventLag = 50 * time.Millisecond
 
 // tracker compares one tree with one task's baseline of it. Its methods are
-// called in the tree's turn.
+// called under the tree's lock.
 type tracker struct {
 	job  *job
 	tree *tree
@@ -149,12 +149,12 @@ func (tr *tracker) doubts(r *report) {
 	}
 }
 
-// synced calls then in the tree's turn, once the tree is up to date.
+// synced calls then under the tree's lock, once the tree is up to date.
 func (tr *tracker) synced(ctx context.Context, asked time.Time, mustScan bool, then func() error) error {
-	if err := tr.tree.turn.Acquire(ctx, 1); err != nil {
+	if err := tr.tree.lock.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer tr.tree.turn.Release(1)
+	defer tr.tree.lock.Release(1)
 	tr.tree.env, tr.tree.asker = tr.job.env(), tr.job
 	if err := tr.tree.sync(ctx, asked, mustScan); err != nil {
 		return err
@@ -164,10 +164,10 @@ func (tr *tracker) synced(ctx context.Context, asked time.Time, mustScan bool, t
 
 // upToDate takes in the last events, and reports whether none were missed.
 func (tr *tracker) upToDate(ctx context.Context) bool {
-	if tr.tree.turn.Acquire(ctx, 1) != nil {
+	if tr.tree.lock.Acquire(ctx, 1) != nil {
 		return false
 	}
-	defer tr.tree.turn.Release(1)
+	defer tr.tree.lock.Release(1)
 	tr.tree.witness()
 	return tr.attached && !tr.tree.blind && len(tr.tree.aliased) == 0
 }

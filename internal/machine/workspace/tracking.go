@@ -114,7 +114,7 @@ func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*repor
 	return r, nil
 }
 
-// inEachTree calls fill in the turn of each of a task's trees, once that is up to date.
+// inEachTree calls fill under the lock of each of a task's trees, once that is up to date.
 func (s *Source) inEachTree(ctx context.Context, scope Scope, mustScan bool, fill func(*tracker, *report) error) (*report, error) {
 	id := scope.Task
 	j, err := s.load(id)
@@ -137,7 +137,7 @@ func (s *Source) inEachTree(ctx context.Context, scope Scope, mustScan bool, fil
 	}
 	for i, tr := range j.trackers {
 		err := tr.synced(ctx, r.asked, mustScan, func() error {
-			// Loading in the tree's turn keeps a whole inbox from holding all its baselines at once.
+			// Loading under the tree's lock keeps a whole inbox from holding all its baselines at once.
 			if err := tr.load(s.store, id, j.Parts[i]); err != nil {
 				return fmt.Errorf("cannot read the baseline: %w", err)
 			}

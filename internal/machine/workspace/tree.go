@@ -74,12 +74,12 @@ type tree struct {
 	// users and idleSince belong to the pool.
 	users     int
 	idleSince time.Time
-	// trackers is a set of *tracker. It is apart from turn, so that a task can
+	// trackers is a set of *tracker. It is not under the lock, so that a task can
 	// leave during a scan.
 	trackers sync.Map
 
-	// turn guards the rest. Unlike a mutex, it can be given up on.
-	turn *semaphore.Weighted
+	// lock guards the rest. Unlike a mutex, it can be given up on.
+	lock *semaphore.Weighted
 	env  program.Env
 	// asker is the task for which the tree was last brought up to date.
 	asker *job
@@ -101,7 +101,7 @@ type tree struct {
 }
 
 func newTree(at place, stateDir string, w *watcher) *tree {
-	t := &tree{place: at, feed: w.newFeed(), turn: semaphore.NewWeighted(1), files: viewOf(nil), blind: true}
+	t := &tree{place: at, feed: w.newFeed(), lock: semaphore.NewWeighted(1), files: viewOf(nil), blind: true}
 	t.dirty, t.notes = map[string]bool{}, map[string]*note{}
 	if ours, inside := under(string(at.Root), stateDir); inside {
 		// A tree that is the state directory itself keeps all but our own files.

@@ -67,8 +67,8 @@ func TestSaveByWayOfABackup(t *testing.T) {
 // pause keeps the job's tree from looking at its events.
 func (f *fixture) pause(job running) (resume func()) {
 	tree := f.trackedJob(job.Task).trackers[0].tree
-	require.NoError(f, tree.turn.Acquire(f.Context(), 1))
-	return func() { tree.turn.Release(1) }
+	require.NoError(f, tree.lock.Acquire(f.Context(), 1))
+	return func() { tree.lock.Release(1) }
 }
 
 func TestChangeThatWasNeverRead(t *testing.T) {

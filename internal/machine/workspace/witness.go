@@ -82,14 +82,14 @@ func (t *tree) follow(ctx context.Context) {
 		case <-t.feed.ready():
 		case <-again:
 		}
-		if t.turn.Acquire(ctx, 1) != nil {
+		if t.lock.Acquire(ctx, 1) != nil {
 			return
 		}
 		t.witness()
 		if again = nil; len(t.notes) > 0 {
 			again = time.After(saveGrace / 4)
 		}
-		t.turn.Release(1)
+		t.lock.Release(1)
 	}
 }
 
