@@ -4,17 +4,11 @@
 package local
 
 import (
-	"crypto/hpke"
-	"errors"
-	"os"
-	"path/filepath"
-	"sync"
+	"context"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/machine/home"
-	"github.com/rouse/rouse/internal/machine/supervisor"
-	"github.com/rouse/rouse/internal/machine/workspace"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/task"
 )
 
@@ -36,62 +30,43 @@ type Options struct {
 	ApplyToken func() string
 }
 
-// Machine is a rouse.FleetRunner and a rouse.Applier, and has rouse.Sources.
+// Machine is a host's Runner and Applier, and has its Sources and Secrets.
 type Machine struct {
-	home      home.Home
-	options   Options
-	launcher  supervisor.Launcher
-	workspace *workspace.Source
-	key       func() (hpke.PrivateKey, error)
+	roles
+	machine *local.Machine
 }
 
+// roles has the methods that only the plugin calls.
+type roles = local.Roles
+
 // Open prepares the state directory.
-func Open(options Options) (*Machine, error) {
-	if options.Dir == "" {
-		return nil, errors.New("local: Options.Dir is required")
+func Open(options Options) (_ *Machine, err error) {
+	if len(options.Supervisor) == 0 {
+		if options.Supervisor, err = ownSupervisor(); err != nil {
+			return nil, err
+		}
 	}
-	dir, err := filepath.Abs(options.Dir)
-	if err == nil && len(options.Supervisor) == 0 {
-		options.Supervisor, err = ownSupervisor()
-	}
+	machine, err := local.Open(local.Options(options))
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{home: home.Home(dir), options: options}
-	if err := m.home.Ensure(); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(m.home.Path(home.Tasks), home.DirMode); err != nil {
-		return nil, err
-	}
-	// On a full disk, callers go by what the last worker said.
-	_ = supervisor.Announce(m.home)
-	m.launcher = supervisor.Launcher{Argv: options.Supervisor, Env: append([]string{}, options.Env...)}
-	m.key = sync.OnceValues(m.loadKey)
-	m.workspace = workspace.New(workspace.Options{StateDir: dir})
-	return m, nil
+	return &Machine{machine, machine}, nil
 }
 
 // Close stops watching workspaces. It stops no job.
-func (m *Machine) Close() error { return m.workspace.Close() }
+func (m *Machine) Close() error { return m.machine.Close() }
 
 // Sources returns the sources of the facets that live on this machine.
-func (m *Machine) Sources() map[envelope.Kind]rouse.Source {
-	return map[envelope.Kind]rouse.Source{
-		envelope.Workspace: workspaceSource{m},
-		envelope.Branch:    m.withCaller(m.readBranch),
-		envelope.Probe:     m.withCaller(m.readProbe),
-		envelope.Condition: m.withCaller(m.readCondition),
-		envelope.Pushed:    rouse.SourceFunc(m.readPushed),
-		envelope.Target:    rouse.SourceFunc(m.readTarget),
-	}
-}
+func (m *Machine) Sources() map[envelope.Kind]rouse.Source { return m.machine.Sources() }
+
+// Secrets lists the secrets in a task's environment, commands and .env files, and the labelled values in its log.
+func (m *Machine) Secrets(id task.ID) []string { return m.machine.Secrets(id) }
 
 // Forget deletes all that the machine holds of a task.
-func (m *Machine) Forget(id task.ID) error {
-	if err := id.Validate(); err != nil {
-		return err
-	}
-	m.workspace.Release(id)
-	return errors.Join(m.workspace.Forget(id), os.RemoveAll(m.home.Task(id).Path()))
+func (m *Machine) Forget(id task.ID) error { return m.machine.Forget(id) }
+
+// MoveTargetsTo tells a store of the applies that its open and waiting tasks must
+// see. Call it before a host that had no store starts with one.
+func (m *Machine) MoveTargetsTo(ctx context.Context, s rouse.Store) error {
+	return m.machine.MoveTargetsTo(ctx, s)
 }

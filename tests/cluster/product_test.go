@@ -26,7 +26,7 @@ import (
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/engine"
-	"github.com/rouse/rouse/local"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/local"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/task"
 )
 

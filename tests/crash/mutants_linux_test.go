@@ -73,7 +73,7 @@ var mutants = []mutant{
 			w.start(plan{})
 			rig.Eventually(w.T, "the first try", func() bool { return w.channel.refused() > 0 })
 		}, lostNotice},
-	{"tail", []edit{{"local/logs.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
+	{"tail", []edit{{"internal/local/logs.go", "min(log.Size, record.LogSize)", "min(log.Size, record.LogSize/2)"}},
 		runs(plan{}), falseNotice},
 	{"check of a reused PID", []edit{{"internal/machine/supervisor/family.go", "(seen && start == p.start)", "(seen && start >= 0)"}},
 		func(w *world, _ *cluster) { rebootUnderJobs(w) }, strayed},
@@ -83,7 +83,7 @@ var mutants = []mutant{
 			w.T.Cleanup(func() { j.open(inJob) })
 			killSupervisor.strike(w, j, nil)
 		}, leftRunning},
-	{"deletion of the environment", []edit{{"local/secrets.go", "os.Remove(dir.Path(home.CallerFile))", "error(nil)"}},
+	{"deletion of the environment", []edit{{"internal/local/secrets.go", "os.Remove(dir.Path(home.CallerFile))", "error(nil)"}},
 		runs(plan{}), leftOnDisk},
 	{"catching up after a reset", []edit{
 		{"activities/load.go", "t = stored\n", "if !l.Reset {\nt = stored\n}\n"},

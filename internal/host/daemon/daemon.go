@@ -26,11 +26,11 @@ import (
 	"github.com/rouse/rouse/internal/agent/waker"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/host/service"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/internal/plumbing/keyed"
 	"github.com/rouse/rouse/internal/plumbing/program"
-	"github.com/rouse/rouse/local"
 	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 )

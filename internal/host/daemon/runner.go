@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/internal/plumbing/keyed"
-	"github.com/rouse/rouse/local"
 	"github.com/rouse/rouse/task"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/local"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/task"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/cause"
 	"github.com/rouse/rouse/internal/output/terminal"
+	"github.com/rouse/rouse/parts"
 )
 
 func TestAFailureThatTheLogsCapHasCutOutIsStillFound(t *testing.T) {
@@ -30,7 +30,7 @@ func TestAFailureThatTheLogsCapHasCutOutIsStillFound(t *testing.T) {
 	log, err := openLog(path)
 	require.NoError(t, err)
 	defer log.file.Close()
-	sifted := s.handOver([]rouse.Log{log.Log})[0]
+	sifted := s.handOver([]parts.Log{log.Log})[0]
 	found, err := cause.Find(sifted.Content, sifted.Size, nil, terminal.MaxBytes)
 	require.NoError(t, err)
 	require.Regexp(t, `(?s)panic: cut out\n.*error: after the cut\n`, found.Tail)

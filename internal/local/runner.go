@@ -5,20 +5,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/supervisor"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
-// Run implements rouse.Runner.
-func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
+// Run implements parts.Runner.
+func (m *Machine) Run(ctx context.Context, t task.Task) (parts.Exit, error) {
 	job, err := m.loadJob(t)
 	if task.IsRefused(err) && !t.AtHome() {
-		return rouse.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, nil
+		return parts.Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, nil
 	}
 	if err != nil {
-		return rouse.Exit{}, task.Permanent(err)
+		return parts.Exit{}, task.Permanent(err)
 	}
 	attached, detach := context.WithCancel(ctx)
 	defer detach()
@@ -27,7 +27,7 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 	defer sifting.stop()
 	record, event, err := m.launcher.RunUntil(attached, job.dir, eventsDue(t)...)
 	if err != nil {
-		return rouse.Exit{}, err
+		return parts.Exit{}, err
 	}
 	if event != nil {
 		return job.exitFor(*event, record), nil
@@ -42,10 +42,10 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (rouse.Exit, error) {
 		limit = task.MaxResultBytes
 	}
 	result, err := readResult(job.dir, limit)
-	return rouse.Exit{Outcome: record.Outcome, Logs: sifting.handOver(job.logs(record)), Result: string(result), ResultLeftOut: err != nil}, nil
+	return parts.Exit{Outcome: record.Outcome, Logs: sifting.handOver(job.logs(record)), Result: string(result), ResultLeftOut: err != nil}, nil
 }
 
-// Stop implements rouse.Runner.
+// Stop implements parts.Runner.
 func (m *Machine) Stop(ctx context.Context, t task.Task) error {
 	job, err := m.loadJob(t)
 	if task.IsRefused(err) {

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/machine/ci"
 	"github.com/rouse/rouse/internal/machine/cmdline"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/workspace"
 	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -51,10 +51,10 @@ func (j job) targets(origin task.Origin) []string {
 	return targets
 }
 
-// workspaceSource is a rouse.Source that can also compare two tasks' baselines.
+// workspaceSource is a parts.Source that can also compare two tasks' baselines.
 type workspaceSource struct{ *Machine }
 
-func (m workspaceSource) ChangedBetween(ctx context.Context, q rouse.Query, later task.ID) (bool, error) {
+func (m workspaceSource) ChangedBetween(ctx context.Context, q parts.Query, later task.ID) (bool, error) {
 	// With other input, as in `python3 -`, the same command is another job. Input that was not kept may have been other.
 	first, firstErr := m.home.Task(q.Task.ID).Input()
 	if second, err := m.home.Task(later).Input(); firstErr != nil || err != nil || !bytes.Equal(first, second) {
@@ -63,14 +63,14 @@ func (m workspaceSource) ChangedBetween(ctx context.Context, q rouse.Query, late
 	return m.workspace.ChangedBetween(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since}, later)
 }
 
-func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+func (m workspaceSource) Read(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
 	}
-	if q.Moment == rouse.AtReading {
+	if q.Moment == parts.AtReading {
 		reading, err := m.workspace.Rehash(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since})
 		if errors.Is(err, fs.ErrNotExist) && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
-			err = rouse.ErrCannotRecheck
+			err = parts.ErrCannotRecheck
 		}
 		return reading, err
 	}
@@ -79,7 +79,7 @@ func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Read
 		return envelope.Reading{}, err
 	}
 	switch q.Moment {
-	case rouse.AtDispatch:
+	case parts.AtDispatch:
 		scope := job.scope()
 		if scope.IgnoreProse {
 			scope.Command = cmdline.Read(job.spec.Argv, job.spec.Shell, job.spec.Dir).Arguments()
@@ -91,7 +91,7 @@ func (m workspaceSource) Read(ctx context.Context, q rouse.Query) (envelope.Read
 			reading.Gaps = append(slices.Clone(reading.Gaps), envelope.Difference{Code: envelope.StartUnseen})
 		}
 		return reading, err
-	case rouse.AtApply:
+	case parts.AtApply:
 		return m.workspace.Verify(ctx, job.scope())
 	default:
 		return m.workspace.Rehash(ctx, job.scope())
@@ -109,7 +109,7 @@ func (m *Machine) Resume(t task.Task) {
 	}
 }
 
-func (m *Machine) readBranch(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+func (m *Machine) readBranch(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
 	}
@@ -120,18 +120,18 @@ func (m *Machine) readBranch(ctx context.Context, q rouse.Query) (envelope.Readi
 	return workspace.Branch(ctx, job.spec.Dir, job.env)
 }
 
-func (m *Machine) readPushed(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+func (m *Machine) readPushed(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
 	}
-	if q.Moment == rouse.AtReading && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
-		return envelope.Reading{}, rouse.ErrCannotRecheck
+	if q.Moment == parts.AtReading && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
+		return envelope.Reading{}, parts.ErrCannotRecheck
 	}
 	job, err := m.load(q.Task)
 	switch {
 	case err != nil:
 		return envelope.Reading{}, err
-	case q.Moment == rouse.AtDispatch:
+	case q.Moment == parts.AtDispatch:
 		return ci.Baseline(ctx, job.spec, job.env)
 	}
 	return ci.Reread(ctx, job.spec, job.env, q.Facet.Baseline, q.Task.Outcome)
@@ -139,17 +139,17 @@ func (m *Machine) readPushed(ctx context.Context, q rouse.Query) (envelope.Readi
 
 // withCaller is for a facet that is read in the caller's environment. Once that has
 // been deleted, the same command might give another answer for the same state.
-func (m *Machine) withCaller(read rouse.SourceFunc) rouse.Source {
-	return rouse.SourceFunc(func(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
-		if q.Moment == rouse.AtReading && q.Task.Origin == task.FromStarter && !m.home.Task(q.Task.ID).Has(home.CallerFile) {
-			return envelope.Reading{}, rouse.ErrCannotRecheck
+func (m *Machine) withCaller(read parts.SourceFunc) parts.Source {
+	return parts.SourceFunc(func(ctx context.Context, q parts.Query) (envelope.Reading, error) {
+		if q.Moment == parts.AtReading && q.Task.Origin == task.FromStarter && !m.home.Task(q.Task.ID).Has(home.CallerFile) {
+			return envelope.Reading{}, parts.ErrCannotRecheck
 		}
 		return read(ctx, q)
 	})
 }
 
 // runFacet runs the shell line behind a probe or a condition.
-func (m *Machine) runFacet(ctx context.Context, q rouse.Query, lines func(task.Contract) []string) (program.Output, error) {
+func (m *Machine) runFacet(ctx context.Context, q parts.Query, lines func(task.Contract) []string) (program.Output, error) {
 	job, err := m.load(q.Task)
 	if err != nil {
 		return program.Output{}, err
@@ -162,7 +162,7 @@ func (m *Machine) runFacet(ctx context.Context, q rouse.Query, lines func(task.C
 	return program.Command{Argv: job.env.Shell(all[q.Facet.Index]), Dir: job.spec.Dir, Env: job.env}.Run(ctx)
 }
 
-func (m *Machine) readProbe(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+func (m *Machine) readProbe(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	out, err := m.runFacet(ctx, q, func(c task.Contract) []string { return c.Probes })
 	if err != nil {
 		return envelope.Reading{}, err
@@ -176,7 +176,7 @@ func (m *Machine) readProbe(ctx context.Context, q rouse.Query) (envelope.Readin
 }
 
 // readCondition takes only a silent exit 1 for "no". A crash also exits 1, but says so.
-func (m *Machine) readCondition(ctx context.Context, q rouse.Query) (envelope.Reading, error) {
+func (m *Machine) readCondition(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	out, err := m.runFacet(ctx, q, func(c task.Contract) []string { return c.OnlyIf })
 	silent := len(bytes.TrimSpace(out.Stderr))+len(bytes.TrimSpace(out.Stdout)) == 0
 	if exit, ok := errors.AsType[*program.ExitError](err); ok && exit.Code == 1 && silent {

@@ -10,16 +10,16 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/supervisor"
+	"github.com/rouse/rouse/parts"
 )
 
 // clockSlack allows for file times that are coarser than the clock.
 const clockSlack = 2 * time.Second
 
-func (j job) logs(record supervisor.Exit) []rouse.Log {
-	var logs []rouse.Log
+func (j job) logs(record supervisor.Exit) []parts.Log {
+	var logs []parts.Log
 	log, err := openLog(j.dir.Path(home.LogFile))
 	if log.Size = min(log.Size, record.LogSize); err == nil {
 		// Secrets has its labelled values.
@@ -27,7 +27,7 @@ func (j job) logs(record supervisor.Exit) []rouse.Log {
 		logs = append(logs, log.Log)
 	}
 	if len(record.Unlogged) > 0 {
-		logs = append(logs, rouse.TextLog(string(record.Unlogged)))
+		logs = append(logs, parts.TextLog(string(record.Unlogged)))
 	}
 	if started := record.Outcome.StartedAt; j.spec.TailFile != "" && !started.IsZero() {
 		logs = append(logs, j.tailFile(started, log.Size > 0))
@@ -43,7 +43,7 @@ func (j job) tailPath() string {
 }
 
 type fileLog struct {
-	rouse.Log
+	parts.Log
 	file     *os.File
 	modified time.Time
 }
@@ -61,15 +61,15 @@ func openLog(path string) (fileLog, error) {
 	if err != nil {
 		return fileLog{}, errors.Join(err, file.Close())
 	}
-	return fileLog{Log: rouse.Log{Content: file, Size: info.Size()}, file: file, modified: info.ModTime()}, nil
+	return fileLog{Log: parts.Log{Content: file, Size: info.Size()}, file: file, modified: info.ModTime()}, nil
 }
 
 // tailFile opens the job's own log. One left by an earlier run must not pass for the result.
-func (j job) tailFile(started time.Time, afterOutput bool) rouse.Log {
+func (j job) tailFile(started time.Time, afterOutput bool) parts.Log {
 	spec := j.spec
 	log, err := openLog(j.tailPath())
 	if err != nil {
-		return rouse.Log{Heading: "no tail file: " + err.Error(), Content: bytes.NewReader(nil)}
+		return parts.Log{Heading: "no tail file: " + err.Error(), Content: bytes.NewReader(nil)}
 	}
 	slack := clockSlack
 	if log.modified.Nanosecond() != 0 {

@@ -11,10 +11,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/engine/apply"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/internal/plumbing/request"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -40,7 +40,7 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 	// Tools print their progress on stdout and their last words on stderr, so that comes last.
 	output := strings.Trim(strings.TrimRight(string(out.Stdout), "\n")+"\n"+string(out.Stderr), "\n")
 	if errors.Is(err, context.DeadlineExceeded) {
-		return &apply.OutputError{Err: fmt.Errorf("it was stopped after %s, and %w", applyTimeout, rouse.ErrCutShort), Output: output}
+		return &apply.OutputError{Err: fmt.Errorf("it was stopped after %s, and %w", applyTimeout, parts.ErrCutShort), Output: output}
 	}
 	word, why, _ := strings.Cut(program.LastLine(out.Stdout), ":")
 	if word == conflictWord {
@@ -66,9 +66,9 @@ func mayHaveWritten(err error) error {
 
 func conflict(why string) error {
 	if why = strings.TrimSpace(why); why == "" {
-		return rouse.ErrConflict
+		return parts.ErrConflict
 	}
-	return fmt.Errorf("%w: %s", rouse.ErrConflict, why)
+	return fmt.Errorf("%w: %s", parts.ErrConflict, why)
 }
 
 // keyVariable names the variable that holds a checked key: doc.version is ROUSE_KEY_DOC_VERSION.
@@ -106,7 +106,7 @@ func post(ctx context.Context, address, token string, input ApplyInput) error {
 	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: header, Body: body})
 	switch {
 	case errors.Is(err, request.ErrUnanswered):
-		return fmt.Errorf("%w, and %w", err, rouse.ErrCutShort)
+		return fmt.Errorf("%w, and %w", err, parts.ErrCutShort)
 	case err != nil:
 		// The request never left, so it may be tried again.
 		return err

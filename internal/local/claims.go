@@ -14,9 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -50,13 +50,13 @@ func (c fileClaims) journal(target string) string {
 
 // readTarget takes the journal's length as the baseline, and later reports who
 // has applied since.
-func (m *Machine) readTarget(_ context.Context, q rouse.Query) (envelope.Reading, error) {
+func (m *Machine) readTarget(_ context.Context, q parts.Query) (envelope.Reading, error) {
 	journal, err := os.ReadFile(fileClaims{m.home}.journal(q.Facet.Name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return envelope.Reading{}, err
 	}
 	now := envelope.Reading{Digest: envelope.Digest(strconv.Itoa(len(journal)))}
-	if q.Moment == rouse.AtDispatch {
+	if q.Moment == parts.AtDispatch {
 		return now, nil
 	}
 	from, err := strconv.Atoi(string(q.Facet.Baseline.Digest))
@@ -160,7 +160,7 @@ func (m *Machine) MoveTargetsTo(ctx context.Context, s store.Store) error {
 			if facet.Kind != envelope.Target {
 				continue
 			}
-			if now, _ := m.readTarget(ctx, rouse.Query{Task: t, Facet: facet, Moment: rouse.AtDelivery}); now.Label != "" {
+			if now, _ := m.readTarget(ctx, parts.Query{Task: t, Facet: facet, Moment: parts.AtDelivery}); now.Label != "" {
 				// It has this task's targets and no time of dispatch, so no task's claim is touched.
 				writer := task.Task{Spec: t.Spec, Envelope: t.Envelope}
 				writer.ID = task.ID(now.Label)

@@ -12,7 +12,7 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// HoldsResult implements rouse.ResultHolder.
+// HoldsResult implements parts.ResultHolder.
 func (m *Machine) HoldsResult(t task.Task) bool {
 	return t.ID.Validate() == nil && m.home.Task(t.ID).Has(home.ResultFile)
 }

@@ -47,7 +47,7 @@ func (m *Machine) loadKey() (hpke.PrivateKey, error) {
 	return key, renameio.WriteFile(path, stored, home.FileMode, renameio.WithTempDir(string(m.home)))
 }
 
-// Key implements rouse.FleetRunner.
+// Key implements parts.FleetRunner.
 func (m *Machine) Key() ([]byte, error) {
 	key, err := m.key()
 	if err != nil {
@@ -56,7 +56,7 @@ func (m *Machine) Key() ([]byte, error) {
 	return key.PublicKey().Bytes(), nil
 }
 
-// Seal implements rouse.FleetRunner.
+// Seal implements parts.FleetRunner.
 func (m *Machine) Seal(_ context.Context, t task.Task) ([]byte, error) {
 	if t.Origin != task.FromStarter {
 		return nil, nil
@@ -90,7 +90,7 @@ func (m *Machine) unseal(t task.Task) (shipment, error) {
 	return shipped, gob.NewDecoder(bytes.NewReader(plain)).Decode(&shipped)
 }
 
-// ReadLog implements rouse.FleetRunner. The logs of the machine's own tasks are not Temporal's to ask for.
+// ReadLog implements parts.FleetRunner. The logs of the machine's own tasks are not Temporal's to ask for.
 func (m *Machine) ReadLog(_ context.Context, id task.ID, offset, limit int64) ([]byte, int64, error) {
 	if err := id.Validate(); err != nil {
 		return nil, 0, task.Refuse(err)

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/cause"
+	"github.com/rouse/rouse/parts"
 )
 
 const (
@@ -106,7 +106,7 @@ func (l siftedLog) Sieve() *cause.Sieve {
 }
 
 // handOver stops the sifting, and gives what it has found to the job's own log, which is the first.
-func (s *sifting) handOver(logs []rouse.Log) []rouse.Log {
+func (s *sifting) handOver(logs []parts.Log) []parts.Log {
 	s.stop()
 	if len(logs) == 0 {
 		return logs

@@ -11,7 +11,7 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// Secrets is a rouse.Host's Secrets: the secrets in a task's environment, commands
+// Secrets is a parts.Host's Secrets: the secrets in a task's environment, commands
 // and .env files, and the labelled values in its log.
 func (m *Machine) Secrets(id task.ID) []string {
 	if id.Validate() != nil {

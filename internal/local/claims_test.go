@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine/apply"
 	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,8 +24,8 @@ func TestClaimsInFilesLetEachTryBeginOnce(t *testing.T) {
 	try := func(failures int, answer func() error) error {
 		defer func() { _ = recover() }()
 		due.Apply = &task.Apply{State: task.ApplyPending, Failures: failures}
-		open := func(context.Context) rouse.Judgement { return rouse.Judgement{Proceed: true} }
-		return apply.Once(t.Context(), fileClaims{m.home}, due, open, func(ctx context.Context, _ task.Task, gate rouse.Gate) error {
+		open := func(context.Context) parts.Judgement { return parts.Judgement{Proceed: true} }
+		return apply.Once(t.Context(), fileClaims{m.home}, due, open, func(ctx context.Context, _ task.Task, gate parts.Gate) error {
 			calls++
 			gate(ctx)
 			return answer()
@@ -38,12 +38,12 @@ func TestClaimsInFilesLetEachTryBeginOnce(t *testing.T) {
 	}
 	require.Equal(t, 1, calls, "a step that is repeated is no new try")
 
-	require.ErrorIs(t, try(1, func() error { return rouse.ErrConflict }), rouse.ErrConflict)
-	other, err := m.readTarget(t.Context(), rouse.Query{Task: task.Task{Spec: task.Spec{ID: "b"}}, Facet: target, Moment: rouse.AtDelivery})
+	require.ErrorIs(t, try(1, func() error { return parts.ErrConflict }), parts.ErrConflict)
+	other, err := m.readTarget(t.Context(), parts.Query{Task: task.Task{Spec: task.Spec{ID: "b"}}, Facet: target, Moment: parts.AtDelivery})
 	require.NoError(t, err)
 	require.Equal(t, "a", other.Label, "the failed try still counts as a write")
 
 	_ = try(1, func() error { panic("the worker dies") })
-	require.ErrorIs(t, try(1, fail), rouse.ErrCutShort)
+	require.ErrorIs(t, try(1, fail), parts.ErrCutShort)
 	require.Equal(t, 3, calls)
 }

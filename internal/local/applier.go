@@ -6,11 +6,11 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/apply"
 	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -31,8 +31,8 @@ type ApplyInput struct {
 	Task   task.Task `json:"task"`
 }
 
-// Apply implements rouse.Applier. For a host with no store, it keeps the locks and the claim in files.
-func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
+// Apply implements parts.Applier. For a host with no store, it keeps the locks and the claim in files.
+func (m *Machine) Apply(ctx context.Context, t task.Task, gate parts.Gate) error {
 	job, err := m.load(t)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error
 	if t.Origin != task.FromStarter && m.options.ApplyToken != nil {
 		token = m.options.ApplyToken()
 	}
-	write := func(ctx context.Context, t task.Task, gate rouse.Gate) error { return job.apply(ctx, t, gate, token) }
+	write := func(ctx context.Context, t task.Task, gate parts.Gate) error { return job.apply(ctx, t, gate, token) }
 	// A claim in a file may be from before the host had a store.
 	if apply.ClaimsKept(ctx) && !job.dir.Has(home.ApplyClaim) {
 		return write(ctx, t, gate)
@@ -50,7 +50,7 @@ func (m *Machine) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error
 	return apply.Once(ctx, fileClaims{m.home}, t, gate, write)
 }
 
-func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate, token string) error {
+func (j job) apply(ctx context.Context, t task.Task, gate parts.Gate, token string) error {
 	if t.Result != "" && !j.dir.Has(home.ResultFile) {
 		// The job ran elsewhere, and the plugin has passed on its exact result.
 		if err := renameio.WriteFile(j.dir.Path(home.ResultFile), []byte(t.Result), home.FileMode, renameio.WithTempDir(j.dir.Path())); err != nil {
@@ -77,7 +77,7 @@ func (j job) apply(ctx context.Context, t task.Task, gate rouse.Gate, token stri
 // ApplyOverHTTP posts t.Result to the address in t.Delivery.Apply, and uses no
 // state directory. It is an applier's Apply for a host that has a store and has vetted that address.
 // A token is sent as Authorization: Bearer.
-func ApplyOverHTTP(ctx context.Context, t task.Task, gate rouse.Gate, token string) error {
+func ApplyOverHTTP(ctx context.Context, t task.Task, gate parts.Gate, token string) error {
 	return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error {
 		input.Result = t.Result
 		return post(ctx, t.Delivery.Apply, token, input)
@@ -85,7 +85,7 @@ func ApplyOverHTTP(ctx context.Context, t task.Task, gate rouse.Gate, token stri
 }
 
 // pastGate writes if the gate says to proceed. From then on no cancel cuts the write short.
-func pastGate(ctx context.Context, gate rouse.Gate, write func(context.Context, ApplyInput) error) error {
+func pastGate(ctx context.Context, gate parts.Gate, write func(context.Context, ApplyInput) error) error {
 	judgement := gate(ctx)
 	if !judgement.Proceed {
 		return nil
@@ -95,7 +95,7 @@ func pastGate(ctx context.Context, gate rouse.Gate, write func(context.Context, 
 	return write(ctx, inputOf(judgement))
 }
 
-func inputOf(j rouse.Judgement) ApplyInput {
+func inputOf(j parts.Judgement) ApplyInput {
 	input := ApplyInput{ID: j.Task.ID, Accepted: j.Task.Apply.Accepted != nil, Keys: map[string]string{}, Task: j.Task}
 	if !task.FitsInResult(input.Task.Result) {
 		input.Task.Result = ""

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/supervisor"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,22 +24,22 @@ func eventsDue(t task.Task) (due []supervisor.EventKind) {
 	return append(due, supervisor.Stalled)
 }
 
-func (j job) exitFor(event supervisor.Event, record supervisor.Exit) rouse.Exit {
+func (j job) exitFor(event supervisor.Event, record supervisor.Exit) parts.Exit {
 	if event.Kind == supervisor.Resumed {
-		return rouse.Exit{Event: &task.Event{Kind: task.NoticeStalled, Resumed: true}}
+		return parts.Exit{Event: &task.Event{Kind: task.NoticeStalled, Resumed: true}}
 	}
 	news := task.Event{Kind: task.NoticeMatched, JobEnded: record.Outcome.Kind != ""}
 	if event.Kind == supervisor.Stalled {
 		news.Kind, news.Quiet, news.Sign, news.Editor = task.NoticeStalled, event.Quiet, event.Sign, event.Editor
 		news.Prompt = event.Sign != "" && event.Sign != task.SignWatching
 	}
-	return rouse.Exit{Event: &news, Logs: j.logsAt(event)}
+	return parts.Exit{Event: &news, Logs: j.logsAt(event)}
 }
 
 // AwaitLine waits for the first line of a job's output that a pattern matches,
 // also an earlier one, and returns the output up to a few lines after it. It
 // returns no log if isOver reports the job over and no line has matched.
-func (m *Machine) AwaitLine(ctx context.Context, id task.ID, pattern string, isOver func() bool) ([]rouse.Log, error) {
+func (m *Machine) AwaitLine(ctx context.Context, id task.ID, pattern string, isOver func() bool) ([]parts.Log, error) {
 	if err := id.Validate(); err != nil {
 		return nil, task.Refuse(err)
 	}
@@ -52,7 +52,7 @@ func (m *Machine) AwaitLine(ctx context.Context, id task.ID, pattern string, isO
 }
 
 // OutputSoFar returns the logs of a job that is running.
-func (m *Machine) OutputSoFar(id task.ID) []rouse.Log {
+func (m *Machine) OutputSoFar(id task.ID) []parts.Log {
 	if id.Validate() != nil {
 		return nil
 	}
@@ -66,12 +66,12 @@ func (m *Machine) readOnlyJob(id task.ID) job {
 	return job{dir: dir, spec: request.Spec}
 }
 
-func (j job) logsSoFar() []rouse.Log {
+func (j job) logsSoFar() []parts.Log {
 	return j.logs(supervisor.Exit{LogSize: math.MaxInt64, Outcome: task.Outcome{StartedAt: j.launchedAt()}})
 }
 
 // logsAt returns the output that goes with an event.
-func (j job) logsAt(event supervisor.Event) []rouse.Log {
+func (j job) logsAt(event supervisor.Event) []parts.Log {
 	if event.Kind == supervisor.Stalled {
 		return j.logsSoFar()
 	}
@@ -91,10 +91,10 @@ func (j job) logsAt(event supervisor.Event) []rouse.Log {
 	}
 	// The lines around it are gone, to the log's cap or a full disk.
 	closeLogs(logs)
-	return []rouse.Log{rouse.TextLog(event.Match.Line + "\n")}
+	return []parts.Log{parts.TextLog(event.Match.Line + "\n")}
 }
 
-func closeLogs(logs []rouse.Log) {
+func closeLogs(logs []parts.Log) {
 	for _, log := range logs {
 		if file, ok := log.Content.(io.Closer); ok {
 			_ = file.Close()
