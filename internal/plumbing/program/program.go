@@ -3,7 +3,6 @@
 package program
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -67,7 +66,19 @@ func (c Command) Run(ctx context.Context) (Output, error) {
 	defer stderr.close()
 	cmd := exec.CommandContext(ctx, path, c.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = c.Dir, append(Env{}, c.Env...), c.Inherit
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), stdout.writer, stderr.writer
+	cmd.Stdout, cmd.Stderr = stdout.writer, stderr.writer
+	if len(c.Stdin) > 0 {
+		// The input is a finished file. Through a pipe, the program would get only a part if this process were killed.
+		stdin, err := namelessFile()
+		if err == nil {
+			defer stdin.Close()
+			_, err = stdin.WriteAt(c.Stdin, 0)
+		}
+		if err != nil {
+			return Output{}, fmt.Errorf("cannot write the input of %s: %w", name, err)
+		}
+		cmd.Stdin = stdin
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -98,4 +100,29 @@ func TestStopEndsTheProgramsChildrenToo(t *testing.T) {
 	require.NoError(t, held.Close())
 	_, err = fromChild.Read(make([]byte, 1))
 	require.EqualError(t, err, "EOF", "the pipe ends only once the child is gone")
+}
+
+func TestAProgramGetsAllItsInputThoughItsCallerIsKilled(t *testing.T) {
+	const size, callerVariable = 2 * maxPipeBytes, "ROUSE_TEST_CALLER"
+	if os.Getenv(callerVariable) != "" {
+		command := shell("kill -KILL $PPID; wc -c >&3")
+		command.Stdin, command.Inherit = make([]byte, size), []*os.File{os.Stdout}
+		_, err := command.Run(t.Context())
+		t.Fatal("the caller has outlived the program:", err)
+	}
+	caller := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	caller.Env = append(os.Environ(), callerVariable+"=1")
+	counted, err := caller.Output()
+	require.ErrorContains(t, err, "killed")
+	require.Equal(t, strconv.Itoa(size), strings.TrimSpace(string(counted)))
+}
+
+func TestInputCanBeOpenedByNameAndLeavesNoFile(t *testing.T) {
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	command := shell("cat /dev/stdin; ls -A " + Quote(temporary))
+	command.Stdin = []byte("a notice\n")
+	out, err := command.Run(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "a notice\n", string(out.Stdout))
 }
