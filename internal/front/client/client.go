@@ -155,8 +155,12 @@ func (c Client) once(ctx context.Context, path string, body []byte, offer http.H
 }
 
 func (c Client) dial(ctx context.Context) (conn net.Conn, err error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	err = c.Home.WithSocket(func(path string) error {
-		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
+		// This dial never waits. Given the deadline, it could time out before ctx has ended, and the worker would get the blame.
+		conn, err = new(net.Dialer).DialContext(context.WithoutCancel(ctx), "unix", path)
 		return err
 	})
 	switch {

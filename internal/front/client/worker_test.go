@@ -1,10 +1,12 @@
 package client_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -50,4 +52,14 @@ func TestAWorkerThatIsKilledAtEveryStartIsGivenUp(t *testing.T) {
 	starts, err := os.ReadFile(filepath.Join(c.Env.Get("HOME"), "starts"))
 	require.NoError(t, err)
 	require.Len(t, starts, 10)
+}
+
+// overdue is a context whose deadline has passed and whose timer has yet to fire, as on a busy machine.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
+
+func TestTheCallersOwnDeadlineIsNoFaultOfTheWorkers(t *testing.T) {
+	_, err := api.Status.Call(overdue{t.Context()}, withWorker(t, "").IfRunning(), api.None{})
+	require.ErrorIs(t, err, client.ErrNotRunning)
 }
