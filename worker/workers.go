@@ -19,6 +19,9 @@ const (
 	// maxActivities is high because each running job holds a slot, and a full
 	// worker could send no notice.
 	maxActivities = 100_000
+	// workflowPollers keeps up with a burst. Starts skip the queue, so with the default
+	// of two, the burst's later steps pile up in front of the next job's notice.
+	workflowPollers = 16
 	// stopTimeout lets a notice that is on its way arrive.
 	stopTimeout = 500 * time.Millisecond
 )
@@ -33,6 +36,7 @@ func startWorker(connection client.Client, queue string, host rouse.Host, interc
 		Plugins:                            []worker.Plugin{plugin},
 		Interceptors:                       interceptors,
 		MaxConcurrentActivityExecutionSize: maxActivities,
+		MaxConcurrentWorkflowTaskPollers:   workflowPollers,
 		WorkerStopTimeout:                  stopTimeout,
 	})
 	if err := w.Start(); err != nil {

@@ -121,6 +121,12 @@ func (tool tool) oneByOne(t *testing.T, jobs int) (dispatch, exitToNotice sample
 // burst submits jobs as fast as the callers can, and returns how many a second were notified.
 func (tool tool) burst(t *testing.T, jobs, callers int) float64 {
 	t.Helper()
+	defer tool.rest(t)
+	return tool.burstWithoutRest(t, jobs, callers)
+}
+
+func (tool tool) burstWithoutRest(t *testing.T, jobs, callers int) float64 {
+	t.Helper()
 	began := time.Now()
 	var group errgroup.Group
 	group.SetLimit(callers)
@@ -133,7 +139,6 @@ func (tool tool) burst(t *testing.T, jobs, callers int) float64 {
 		next(t, tool.exited)
 		last = next(t, tool.notified)
 	}
-	tool.rest(t)
 	return float64(jobs) / last.Sub(began).Seconds()
 }
 

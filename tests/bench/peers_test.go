@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 var longHistory = flag.Int("history", 20_000, "finished tasks for Rouse's last round; 0 leaves it out")
@@ -48,6 +51,17 @@ func TestANoticeThatAWakeFollows(t *testing.T) {
 	tool.home.Env = append(tool.home.Env, "ROUSE_SESSION=agent")
 	_, exitToNotice := tool.oneByOne(t, singleJobs)
 	row("Rouse, with a wake", fmt.Sprint("exit to notice ", exitToNotice))
+}
+
+// TestANoticeAfterABurst times the job that follows a burst at once, while the burst's workflows may still be closing.
+func TestANoticeAfterABurst(t *testing.T) {
+	const jobs, callers = 2_000, 4
+	tool := rouse(t, repository(t, 5_000))
+	rate := tool.burstWithoutRest(t, jobs, callers)
+	began := time.Now()
+	require.NoError(t, tool.dispatch(tool.program, "job", "0").Run())
+	exited, notified := next(t, tool.exited), next(t, tool.notified)
+	row("Rouse, after a burst of 2,000", fmt.Sprintf("dispatch to notice %s | exit to notice %s | with four callers %.0f/s", ms(notified.Sub(began)), ms(notified.Sub(exited)), rate))
 }
 
 // TestBurstFromAnEverydayShell gives the callers 60 variables, 4 KB in all. Both
