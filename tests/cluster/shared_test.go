@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse"
@@ -123,6 +124,36 @@ func TestReplicasShareAStore(t *testing.T) {
 			require.NotContains(t, one.said()+before+other.said(), secret)
 		}
 	})
+}
+
+func TestAReplicaWithAReadOnlyStoreIsUnhealthy(t *testing.T) {
+	t.Parallel()
+	database := postgrestest.Start(t).NewDatabase(t)
+	r := devServer(t).replicas(t, 1, fmt.Sprintf("store: %q\nfleet: {queues: [app]}\n", database))[0]
+	admin, err := pgx.Connect(t.Context(), database)
+	require.NoError(t, err)
+	defer admin.Close(t.Context())
+	setReadOnly := func(value string) {
+		for _, statement := range []string{"ALTER SYSTEM SET default_transaction_read_only = " + value, "SELECT pg_reload_conf()"} {
+			_, err := admin.Exec(t.Context(), statement)
+			require.NoError(t, err)
+		}
+		rig.Eventually(t, "the server to take the setting", func() bool {
+			return admin.Ping(t.Context()) == nil && admin.PgConn().ParameterStatus("default_transaction_read_only") == value
+		})
+	}
+	health := func() int {
+		status, _ := fetch(t, r.url+"/healthz")
+		return status
+	}
+
+	setReadOnly("on")
+	// The first calls get connections that were opened while the server took writes.
+	for range 10 {
+		require.Equal(t, http.StatusServiceUnavailable, health())
+	}
+	setReadOnly("off")
+	rig.Eventually(t, "the replica to be healthy", func() bool { return health() == http.StatusOK })
 }
 
 func TestAppliesOnASharedQueue(t *testing.T) {

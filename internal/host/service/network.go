@@ -42,8 +42,8 @@ func (r *Replica) Handler(serving context.Context, monitor http.Handler) http.Ha
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, call *http.Request) {
 		ctx, cancel := context.WithTimeout(call.Context(), healthTimeout)
 		defer cancel()
-		if !r.storeAnswers(ctx) {
-			http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
+		if !r.storeTakesWrites(ctx) {
+			http.Error(w, "the store does not answer, or is read-only", http.StatusServiceUnavailable)
 			return
 		}
 		monitor.ServeHTTP(w, call)

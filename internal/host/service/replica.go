@@ -13,7 +13,6 @@ import (
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/store/postgres"
-	"github.com/rouse/rouse/task"
 )
 
 // configCheck is how soon an edit to store or fleet.queues takes effect.
@@ -163,10 +162,11 @@ func (r *Replica) calls() (*Calls, error) {
 	return r.shared, nil
 }
 
-func (r *Replica) storeAnswers(ctx context.Context) bool {
+func (r *Replica) storeTakesWrites(ctx context.Context) bool {
 	calls, err := r.calls()
 	if err == nil && calls != r.Home {
-		_, err = calls.Host.Store.Get(ctx, "rouse.health")
+		// No task has this ID, so the write changes nothing. A read-only server still refuses it.
+		err = calls.Host.Store.MarkUnread(ctx, "")
 	}
-	return err == nil || errors.Is(err, task.ErrNotFound)
+	return err == nil
 }
