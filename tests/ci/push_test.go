@@ -24,6 +24,11 @@ func (u user) awaitLook() {
 	rig.Eventually(u.T, "a look at GitHub", func() bool { looks, _ := u.github.Counts(); return looks > 0 })
 }
 
+func (u user) pushFromElsewhere() {
+	u.T.Helper()
+	u.Shell("cd $(mktemp -d '" + u.Work + "-XXXX') && git clone -q -b " + gh.Branch + " '" + u.github.Bare() + "' . && git commit -q --allow-empty -m bot && git push -q")
+}
+
 func (u user) show(id task.ID) task.Task {
 	u.T.Helper()
 	return rig.JSON[task.Task](u.Home, "show", string(id))
@@ -54,7 +59,7 @@ func TestANewerPush(t *testing.T) {
 			u.github.Play(neverEnds)
 			old := u.push()
 			id := u.ci()
-			u.Shell("cd $(mktemp -d '" + u.Work + "-XXXX') && git clone -q -b " + gh.Branch + " '" + u.github.Bare() + "' . && git commit -q --allow-empty -m bot && git push -q")
+			u.pushFromElsewhere()
 			assert.Equal(u.T, envelope.Discard, u.Done(id).Verdict.Class)
 			assert.Equal(u.T, envelope.Discard, u.show(id).Verdict.Class)
 			assert.Contains(u.T, u.Shell("git rev-parse origin/"+gh.Branch), old, "it must not fetch")
@@ -145,7 +150,42 @@ func TestAPlainRunWatch(t *testing.T) {
 			assert.Equal(u.T, envelope.Advisory, done.Verdict.Class)
 			assert.Contains(u.T, done.Account(), "it is about commit "+before[:7])
 		},
+		"of a commit from another clone is in doubt until that is fetched": func(u user) {
+			u.github.Play(plays(failure))
+			u.push()
+			u.pushFromElsewhere()
+			var done task.Task
+			rig.Eventually(u.T, "gh to answer in time", func() bool { done = watch(u); return done.Verdict.OnlyDoubt() })
+			assert.Contains(u.T, done.Account(), "which this clone has not fetched")
+			u.Shell("git fetch -q '" + u.github.Bare() + "' '+refs/heads/*:refs/remotes/origin/*' && git merge -q origin/" + gh.Branch)
+			assert.Equal(u.T, envelope.Applicable, u.show(done.ID).Verdict.Class)
+			u.push()
+			assert.Equal(u.T, envelope.Advisory, u.show(done.ID).Verdict.Class)
+		},
 	}.run(t, gh.Versions...)
+}
+
+func TestPlainPRChecks(t *testing.T) {
+	cases{"name the branch of the pull request, and go stale with it": func(u user) {
+		u.github.Play(plays(failure))
+		commit := u.push()
+		u.Env = u.Env.With("GH_HOST", gh.Host)
+		isAbout := func(done task.Task) bool { return done.Checked()[0].Subject == "origin/fix/login@"+commit }
+		own := u.Done(u.Run("--", "gh", "pr", "checks"))
+		require.True(u.T, isAbout(own), own.Account())
+
+		u.Shell("git checkout -q -b other && git commit -q --allow-empty -m x && git push -q origin HEAD")
+		var named task.Task
+		rig.Eventually(u.T, "gh to answer in time", func() bool { named = u.Done(u.Run("--", "gh", "pr", "checks", "7")); return isAbout(named) })
+		for _, done := range []task.Task{own, named} {
+			assert.Contains(u.T, done.Tail, "1 failing")
+			assert.Equal(u.T, envelope.Applicable, u.show(done.ID).Verdict.Class)
+		}
+		u.Shell("git push -q origin HEAD:" + gh.Branch)
+		for _, done := range []task.Task{own, named} {
+			assert.Equal(u.T, envelope.Advisory, u.show(done.ID).Verdict.Class)
+		}
+	}}.run(t, gh.Versions...)
 }
 
 func TestThroughMCP(t *testing.T) {

@@ -177,6 +177,7 @@ func (s *Server) routes() http.Handler {
 	})
 	route("/actions/runs/{id}/jobs", func(*http.Request, Scene) any { return paged{"jobs", nil} })
 	route("/actions/workflows/{id}", func(*http.Request, Scene) any { return object{"name": "CI"} })
+	mux.HandleFunc("POST /graphql", s.pullRequest)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		intercept := s.script.Intercept

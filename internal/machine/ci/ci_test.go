@@ -54,7 +54,7 @@ func TestTheRepositoryOfARemote(t *testing.T) {
 }
 
 func TestWhatAPlainCommandIsTakenToBeAbout(t *testing.T) {
-	c, shell := newClone(t, map[string]string{"gh": `[ "$*" = "pr view 12 --json=headRefName --repo=me/app" ] && echo '{"headRefName":"main"}'`})
+	c, shell := newClone(t, map[string]string{"gh": `[ "$*" = "pr view 12 --json=headRefName,headRefOid --repo=me/app" ] && echo '{"headRefName":"main"}'`})
 	for line, branch := range map[string]string{
 		"gh pr checks --watch -i 5":             "origin/feature",
 		"gh pr checks -R me/app 12 -i 5":        "origin/main",

@@ -37,6 +37,9 @@ func Reread(ctx context.Context, spec task.Spec, env program.Env, baseline envel
 	c, _ := commandOf(spec, env)
 	before := envelope.Push(baseline.Digest)
 	now, err := c.newest(ctx, before.Branch())
+	if err == nil && !c.has(ctx, before.Commit()) {
+		return envelope.Reading{}, fmt.Errorf("it is about %s, which this clone has not fetched", before.Short())
+	}
 	sawNewer := spec.Contract.Push != "" && outcome != nil && outcome.ExitCode != nil && *outcome.ExitCode == exitPushedAgain
 	if sawNewer && (err != nil || now == before) {
 		// The push came from another clone. To fetch it here would defeat the user's --force-with-lease.
@@ -53,12 +56,12 @@ func commandOf(spec task.Spec, env program.Env) (Clone, []string) {
 }
 
 // subjectOf returns the push that a command such as `gh run watch 7` is about, or "" if this clone has none.
-// Only GitHub's answer about a run makes it certain.
+// Only GitHub's answer makes it certain.
 func (c Clone) subjectOf(ctx context.Context, words []string) (envelope.Push, envelope.CheckCode) {
 	operand, options := arguments(words)
-	var about struct{ HeadBranch, HeadRefName, HeadSha string }
+	var about struct{ HeadBranch, HeadSha, HeadRefName, HeadRefOid string }
 	if len(words) > 2 && words[0] == "gh" && operand != "" && !strings.ContainsAny(operand, "$`") {
-		fields := map[string]string{"run": "headBranch,headSha", "pr": "headRefName"}[words[1]]
+		fields := map[string]string{"run": "headBranch,headSha", "pr": "headRefName,headRefOid"}[words[1]]
 		limited, cancel := context.WithTimeout(ctx, askLimit)
 		defer cancel()
 		answer, _ := Clone{c.Dir, plainEnv(c.Env)}.run(limited, "gh", words[1], "view", operand, "--json="+fields, "--repo="+options["repo"])
@@ -66,11 +69,14 @@ func (c Clone) subjectOf(ctx context.Context, words []string) (envelope.Push, en
 		_ = json.Unmarshal([]byte(answer), &about)
 	}
 	push, err := c.findPush(ctx, cmp.Or(about.HeadBranch, about.HeadRefName, options["branch"]))
+	commit := cmp.Or(about.HeadSha, about.HeadRefOid)
+	isForeign := commit != "" && !c.has(ctx, commit)
 	switch {
-	case err != nil, about.HeadSha != "" && !c.has(ctx, about.HeadSha):
+	case err != nil, isForeign && options["repo"] != "":
 		return "", ""
-	case about.HeadSha != "":
-		return envelope.NewPush(push.Branch(), about.HeadSha), envelope.CommitCI
+	case about.HeadSha != "", isForeign:
+		// A pull request's head that the clone has may be the one before the last push, which the command will not stay on.
+		return envelope.NewPush(push.Branch(), commit), envelope.CommitCI
 	}
 	return push, envelope.NewestPush
 }
