@@ -93,3 +93,15 @@ func TestPruneKeepsSessionsInUse(t *testing.T) {
 		assert.Equal(t, kept, state.Dispatched, id)
 	}
 }
+
+func TestASendThatFailedInTheFirstReleaseIsNoDeadTurn(t *testing.T) {
+	store := Store{Home: home.Home(t.TempDir())}
+	require.NoError(t, os.Mkdir(store.Home.Path(home.Sessions), home.DirMode))
+	require.NoError(t, os.WriteFile(store.path("s", ".json"), []byte(`{"format":1,"wakes":[
+		{"marker":"unsent","rounds":{"a":1},"state":"failed"},
+		{"marker":"died","rounds":{"b":1},"state":"failed","failure":"rate_limit"}]}`), home.FileMode))
+	state, err := store.Get("s")
+	require.NoError(t, err)
+	require.Len(t, state.Ended(), 1)
+	assert.Equal(t, "died", state.Ended()[0].Marker)
+}

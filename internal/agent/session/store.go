@@ -41,6 +41,12 @@ func (s Store) Get(id task.SessionID) (State, error) {
 	if err != nil {
 		return State{}, fmt.Errorf("read the state of session %s: %w", id, err)
 	}
+	for i, wake := range state.Wakes {
+		// Release 0.1 wrote this for a wake that could not be sent. A turn that died always has a Failure.
+		if wake.State == task.WakeFailed && wake.Failure == "" {
+			state.Wakes[i].State = task.WakePending
+		}
+	}
 	return state, nil
 }
 
