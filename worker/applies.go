@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 )
 
 const applyPoll = 10 * time.Millisecond
@@ -18,44 +20,21 @@ const applyPoll = 10 * time.Millisecond
 type applies struct {
 	interceptor.WorkerInterceptorBase
 
-	mu      sync.Mutex
-	running int
-	closed  bool
+	// Each apply holds a read lock of running. finish takes the write lock, and keeps it.
+	running sync.RWMutex
+	closed  atomic.Bool
 }
 
 // finish returns once no apply runs, and lets no other begin. Until then the
 // worker goes on as usual. If ctx ends first, nothing has changed.
 func (a *applies) finish(ctx context.Context) error {
-	for !a.closeIfIdle() {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(applyPoll):
+	return wait.Until(ctx, applyPoll, func() bool {
+		// Lock would keep new applies from beginning while it waited.
+		if a.running.TryLock() {
+			a.closed.Store(true)
 		}
-	}
-	return nil
-}
-
-func (a *applies) closeIfIdle() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.closed = a.running == 0
-	return a.closed
-}
-
-func (a *applies) begin() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if !a.closed {
-		a.running++
-	}
-	return !a.closed
-}
-
-func (a *applies) end() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.running--
+		return a.closed.Load()
+	})
 }
 
 // InterceptActivity implements interceptor.WorkerInterceptor.
@@ -73,11 +52,11 @@ type countedApply struct {
 
 // ExecuteActivity implements interceptor.ActivityInboundInterceptor.
 func (c *countedApply) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
-	if !c.applies.begin() {
+	if !c.applies.running.TryRLock() {
 		// Temporal hands the step to the next worker.
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}
-	defer c.applies.end()
+	defer c.applies.running.RUnlock()
 	return c.Next.ExecuteActivity(ctx, in)
 }

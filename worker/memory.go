@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/rouse/rouse/internal/plumbing/wait"
 )
 
 const (
@@ -27,15 +29,9 @@ func collectLessOften() {
 
 // freeMemoryWhenQuiet gives a burst's memory back at once. The runtime would take minutes.
 func freeMemoryWhenQuiet(ctx context.Context) {
-	ticker := time.NewTicker(idleCheck)
-	defer ticker.Stop()
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	for atLastCheck, atLastFree := uint64(0), uint64(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	var atLastCheck, atLastFree uint64
+	for wait.Sleep(ctx, idleCheck) {
 		metrics.Read(allocated)
 		now := allocated[0].Value.Uint64()
 		if now-atLastCheck < quietBytes && now-atLastFree > worthFreeingBytes {

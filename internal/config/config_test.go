@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 	"github.com/rouse/rouse/task"
 )
 
@@ -134,7 +135,7 @@ func TestStoreKeepsTheLastGoodCopy(t *testing.T) {
 	save("parallel: 4")
 	require.Equal(t, 4, store.LastGood(path).Parallel, "an edit of the same size in the same instant")
 
-	for _, broken := range []string{"parallel: [", "", strings.Repeat("#", MaxFileBytes+1)} {
+	for _, broken := range []string{"parallel: [", "", strings.Repeat("#", yamlfile.MaxConfigBytes+1)} {
 		save(broken)
 		require.Equal(t, 4, store.LastGood(path).Parallel)
 		require.Equal(t, 4, NewStore(filepath.Join(dir, "copies"), noFault).LastGood(path).Parallel, "after a restart")

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-viper/mapstructure/v2"
@@ -20,19 +19,6 @@ import (
 	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 	"github.com/rouse/rouse/task"
 )
-
-// MaxFileBytes is the limit on a config file.
-const MaxFileBytes = 1 << 20
-
-func readFile(path string) ([]byte, error) {
-	// A FIFO in the file's place must not hang a notice.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return yamlfile.Read(file, MaxFileBytes)
-}
 
 // decode fills into from YAML, and refuses a key that into has no field for.
 func decode[T any](path string, data []byte, into *T) error {

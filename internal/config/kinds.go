@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rouse/rouse/internal/machine/cmdline"
+	"github.com/rouse/rouse/internal/plumbing/repo"
+	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 	"github.com/rouse/rouse/task"
 )
 
@@ -98,12 +99,12 @@ func (c Config) kind(given, dir string) (Kind, error) {
 	if found, ok := c.Kinds[name]; ok || name == task.NoKind {
 		return found, nil
 	}
-	repo, err := repoKinds(dir)
+	ofRepo, err := repoKinds(dir)
 	if err != nil {
 		return Kind{}, err
 	}
 	known := maps.Clone(builtInKinds())
-	maps.Copy(known, repo)
+	maps.Copy(known, ofRepo)
 	if found, ok := known[name]; ok {
 		return found, nil
 	}
@@ -113,12 +114,11 @@ func (c Config) kind(given, dir string) (Kind, error) {
 		given, strings.Join(slices.Sorted(maps.Keys(known)), ", "), c.Path, RepoFile)
 }
 
-// repoKinds reads the nearest RepoFile between dir and the root of its
-// repository. Outside one, only dir is looked in: a parent may be anyone's.
+// repoKinds reads the nearest RepoFile between dir and the root of its repository.
 func repoKinds(dir string) (map[string]Kind, error) {
-	for _, place := range upToRepoRoot(dir) {
+	for _, place := range repo.Folders(dir) {
 		path := filepath.Join(place, RepoFile)
-		data, err := readFile(path)
+		data, err := yamlfile.ReadConfig(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -136,19 +136,6 @@ func repoKinds(dir string) (map[string]Kind, error) {
 		return kinds, err
 	}
 	return nil, nil
-}
-
-func upToRepoRoot(dir string) []string {
-	var places []string
-	for place := dir; ; place = filepath.Dir(place) {
-		places = append(places, place)
-		if _, err := os.Lstat(filepath.Join(place, ".git")); err == nil {
-			return places
-		}
-		if place == filepath.Dir(place) {
-			return places[:1]
-		}
-	}
 }
 
 // parseKinds reads a file that holds only kinds, none of which may run a command.

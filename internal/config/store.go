@@ -13,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 )
 
 // Store reads config files afresh on each use, and keeps the last good copy of
@@ -57,7 +58,7 @@ func (s *Store) Fault(path string) error {
 }
 
 func readIfPresent(path string) ([]byte, error) {
-	data, err := readFile(path)
+	data, err := yamlfile.ReadConfig(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, misnamed(path)
 	}
@@ -76,7 +77,7 @@ func misnamed(path string) error {
 // LastGood is Load for a task that has been promised its notice. A file that is
 // broken, or is empty or missing as in the middle of a save, reads as it last did.
 func (s *Store) LastGood(path string) Config {
-	if data, err := readFile(path); err == nil && len(data) > 0 {
+	if data, err := yamlfile.ReadConfig(path); err == nil && len(data) > 0 {
 		if config, err := s.adopt(path, data); err == nil {
 			return config
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
@@ -52,11 +53,11 @@ func (s claudeSettings) holds(c Caller) bool {
 		return c.Mode == claudeBypass
 	}
 	// No hook has told the mode, so take the one it started in.
-	p, _ := readProcess(c.PID)
-	if slices.ContainsFunc(p.argv, func(arg string) bool { return strings.HasPrefix(arg, "--permission-mode") }) {
-		return slices.Contains(p.argv, claudeBypass) || slices.Contains(p.argv, "--permission-mode="+claudeBypass)
+	argv := supervisor.Arguments(c.PID)
+	if slices.ContainsFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, "--permission-mode") }) {
+		return slices.Contains(argv, claudeBypass) || slices.Contains(argv, "--permission-mode="+claudeBypass)
 	}
-	return slices.Contains(p.argv, "--dangerously-skip-permissions") || s.Permissions.DefaultMode == claudeBypass
+	return slices.Contains(argv, "--dangerously-skip-permissions") || s.Permissions.DefaultMode == claudeBypass
 }
 
 func (claude) route(c Caller, env program.Env) Route {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 )
 
 const (
@@ -33,13 +34,9 @@ func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Con
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
-		for tick := time.Tick(relayCheck); watched.Err() == nil; {
-			select {
-			case <-watched.Done():
-			case <-tick:
-				if err := c.Status(ctx, env).absence(); err != nil {
-					stop(err)
-				}
+		for wait.Sleep(watched, relayCheck) {
+			if err := c.Status(ctx, env).absence(); err != nil {
+				stop(err)
 			}
 		}
 	}()
@@ -56,9 +53,6 @@ func (e Event) Relay(ctx context.Context, env program.Env, next func(context.Con
 	if err := postToClaude(ctx, c, text); err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(relayLinger):
-	}
+	wait.Sleep(ctx, relayLinger)
 	return nil
 }

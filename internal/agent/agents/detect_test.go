@@ -33,10 +33,11 @@ func TestInnermost(t *testing.T) {
 	}
 }
 
-func TestReadProcess(t *testing.T) {
-	p, err := readProcess(os.Getpid())
-	require.NoError(t, err)
-	assert.Equal(t, process{os.Getpid(), os.Getppid(), os.Args}, p)
+func TestAncestors(t *testing.T) {
+	chain := ancestors(os.Getpid())
+	require.Greater(t, len(chain), 1)
+	assert.Equal(t, process{os.Getpid(), os.Args}, chain[0])
+	assert.Equal(t, os.Getppid(), chain[1].pid)
 }
 
 func TestDetectMCP(t *testing.T) {

@@ -4,27 +4,25 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/rouse/rouse/internal/machine/supervisor"
 )
 
 // maxAncestors ends a walk that reused process IDs have turned into a loop.
 const maxAncestors = 64
 
 type process struct {
-	pid, parent int
-	argv        []string
+	pid  int
+	argv []string
 }
 
 // ancestors lists a process and those above it, nearest first, as far as they can be read.
 func ancestors(pid int) []process {
-	var line []process
-	for pid > 0 && len(line) < maxAncestors {
-		p, err := readProcess(pid)
-		if err != nil {
-			break
-		}
-		line, pid = append(line, p), p.parent
+	var chain []process
+	for ; pid > 0 && len(chain) < maxAncestors; pid = supervisor.Parent(pid) {
+		chain = append(chain, process{pid, supervisor.Arguments(pid)})
 	}
-	return line
+	return chain
 }
 
 // runs reports whether the process is the agent's program, or Node running its script.

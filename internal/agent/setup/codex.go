@@ -34,7 +34,7 @@ func (o Options) codex() recipe {
 		edits: []edit{
 			o.hooksEdit(agents.Codex, o.codexHooksFile(), hook{event: "SessionStart"}, hook{event: "UserPromptSubmit"},
 				hook{event: "PostToolUse"}, hook{event: "Stop"}, hook{event: "SessionEnd"}),
-			{path: config, what: mcpServer, add: inTurn(checked(o.addServer(table)), checked(addVariables)), remove: checked(removeServer), byHand: "add this:\n" + strings.TrimSpace(table)},
+			{path: config, what: mcpServer, add: checked(o.addServer(table), addVariables), remove: checked(removeServer), byHand: "add this:\n" + strings.TrimSpace(table)},
 			{
 				path: config, what: "a setting that lets go of a thread once it is left", add: checked(addUnloadDelay),
 				remove: func(old string) (string, error) { return strings.Replace(old, unloadLine, "", 1), nil },
@@ -51,17 +51,20 @@ func (o Options) codex() recipe {
 
 type tomlTable = map[string]any
 
-// checked edits TOML as text, which keeps its comments, and then makes sure
-// that no setting but ours has changed.
-func checked(change func(old string, settings tomlTable) string) func(string) (string, error) {
-	return func(old string) (string, error) {
-		var before, after tomlTable
-		if err := toml.Unmarshal([]byte(old), &before); err != nil {
-			return "", fmt.Errorf("it is not TOML: %w", err)
-		}
-		text := change(old, before)
-		if text != old && (toml.Unmarshal([]byte(text), &after) != nil || !reflect.DeepEqual(theirs(before), theirs(after))) {
-			return "", errors.New("its layout is one that setup cannot edit safely")
+// checked edits TOML as text, which keeps its comments, and after each change
+// makes sure that no setting but ours has changed.
+func checked(changes ...func(old string, settings tomlTable) string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		for _, change := range changes {
+			var before, after tomlTable
+			if err := toml.Unmarshal([]byte(text), &before); err != nil {
+				return "", fmt.Errorf("it is not TOML: %w", err)
+			}
+			old := text
+			text = change(old, before)
+			if text != old && (toml.Unmarshal([]byte(text), &after) != nil || !reflect.DeepEqual(withoutOurs(before), withoutOurs(after))) {
+				return "", errors.New("its layout is one that setup cannot edit safely")
+			}
 		}
 		return text, nil
 	}
@@ -72,7 +75,7 @@ func servers(settings tomlTable) tomlTable {
 	return table
 }
 
-func theirs(settings tomlTable) tomlTable {
+func withoutOurs(settings tomlTable) tomlTable {
 	rest, others := tomlTable{}, tomlTable{}
 	maps.Copy(rest, settings)
 	maps.Copy(others, servers(settings))

@@ -55,14 +55,3 @@ func addVariables(old string, settings tomlTable) string {
 	}
 	return strings.Join(lines, "")
 }
-
-// inTurn makes one edit of two.
-func inTurn(first, second func(string) (string, error)) func(string) (string, error) {
-	return func(old string) (string, error) {
-		text, err := first(old)
-		if err != nil {
-			return "", err
-		}
-		return second(text)
-	}
-}

@@ -1,30 +1,28 @@
 package setup
 
 import (
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+
+	"github.com/rouse/rouse/internal/plumbing/repo"
 )
 
 // inProject lists the places of a project's settings file, from the repository's root down to Dir.
 // An agent may be started in any of them. The home is left out, since its files are the user's own.
 func (o Options) inProject(name string) []string {
-	var files []string
-	for dir := o.Dir; filepath.IsAbs(dir) && dir != filepath.Clean(o.Env.Get("HOME")); dir = filepath.Dir(dir) {
-		files = slices.Insert(files, 0, filepath.Join(dir, name))
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return files
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
-	}
-	// Outside a repository, only the directory itself is the project.
-	if len(files) == 0 {
+	folders := repo.Folders(o.Dir)
+	if at := slices.Index(folders, filepath.Clean(o.Env.Get("HOME"))); at == 0 || !filepath.IsAbs(o.Dir) {
 		return nil
+	} else if at > 0 {
+		// A repository that holds the home is no project, so only the directory itself counts.
+		folders = folders[:1]
 	}
-	return files[len(files)-1:]
+	var files []string
+	for _, folder := range slices.Backward(folders) {
+		files = append(files, filepath.Join(folder, name))
+	}
+	return files
 }
 
 // systemDir is where an administrator keeps an agent's settings.

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -12,6 +11,7 @@ import (
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -32,23 +32,12 @@ func (a *app) showProgress(ctx context.Context, requests []api.TaskRequest) (sto
 	if _, ok := a.terminal(a.stderr); !ok {
 		return func() {}
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var shown sync.WaitGroup
-	shown.Go(func() {
+	return wait.Background(ctx, func(ctx context.Context) {
 		defer a.statusLine("")
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(progressEvery):
-				a.statusLine(a.progress(ctx, requests))
-			}
+		for wait.Sleep(ctx, progressEvery) {
+			a.statusLine(a.progress(ctx, requests))
 		}
 	})
-	return func() {
-		cancel()
-		shown.Wait()
-	}
 }
 
 func (a *app) progress(ctx context.Context, requests []api.TaskRequest) string {

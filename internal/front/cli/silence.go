@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 )
 
 // silence is how long a command runs before it checks on the worker, and how long the worker then has to answer.
@@ -22,15 +22,8 @@ func (a *app) watchForSilence(command *cobra.Command) (stop func()) {
 	if slices.Contains([]string{"hook", "mcp", "doctor"}, command.Name()) {
 		return func() {}
 	}
-	ctx, cancel := context.WithCancel(command.Context())
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(silence):
-			}
+	return wait.Background(command.Context(), func(ctx context.Context) {
+		for wait.Sleep(ctx, silence) {
 			if !a.workerAnswers(ctx) && ctx.Err() == nil {
 				a.remark("The worker is not answering, and this command still waits for it. Jobs go on meanwhile. "+
 					"Its process may be suspended or overloaded; its log is %s", a.worker.Home.Path(home.WorkerLog))
@@ -38,10 +31,6 @@ func (a *app) watchForSilence(command *cobra.Command) (stop func()) {
 			}
 		}
 	})
-	return func() {
-		cancel()
-		watching.Wait()
-	}
 }
 
 // workerAnswers takes a refusal for an answer, as the command itself deals with that.

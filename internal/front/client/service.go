@@ -20,6 +20,7 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/internal/plumbing/request"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -74,10 +75,8 @@ func (s *Service) call(ctx context.Context, path string, body []byte) ([]byte, e
 		if attempt == callAttempts {
 			return nil, fmt.Errorf("%w: %w. Check ROUSE_URL", ErrUnavailable, err)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, time.Duration(attempt)*servicePause) {
 			return nil, ctx.Err()
-		case <-time.After(time.Duration(attempt) * servicePause):
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,14 +69,3 @@ func (j *job) supervisorGone() bool {
 }
 
 const poll = 2 * time.Millisecond
-
-func until(ctx context.Context, holds func() bool) error {
-	for !holds() {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(poll):
-		}
-	}
-	return nil
-}

@@ -4,13 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 )
 
 // kinds holds named contracts as they were written. The worker checks them.
@@ -19,7 +18,7 @@ type kinds map[string]map[string]any
 // userKinds takes the kinds from the user's config, and nothing else: no
 // channel, waker, reporter or HTTP source.
 func userKinds(path string) (kinds, error) {
-	data, err := readFile(path)
+	data, err := yamlfile.ReadConfig(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return kinds{}, nil
 	}
@@ -63,18 +62,11 @@ func readKinds(n node, dir string) kinds {
 	return found
 }
 
-// writeConfig writes a config that has these kinds, the later ones winning, and no channel.
-func writeConfig(path string, layers ...kinds) error {
-	config := struct {
-		Notify []string
-		Kinds  kinds
-	}{Kinds: kinds{}}
+// configWith returns a config that has these kinds, the later ones winning, and no channel.
+func configWith(layers ...kinds) ([]byte, error) {
+	all := kinds{}
 	for _, layer := range layers {
-		maps.Copy(config.Kinds, layer)
+		maps.Copy(all, layer)
 	}
-	data, err := yaml.Marshal(config)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, home.FileMode)
+	return yaml.Marshal(map[string]any{"notify": []string{}, "kinds": all})
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
@@ -33,7 +31,7 @@ func (s Suite) Dir() string { return s.dir }
 
 // Config returns a config that has the suite's kinds, and says where they stand.
 func (s Suite) Config() (origin Place, config []byte, err error) {
-	config, err = yaml.Marshal(map[string]kinds{"kinds": s.kinds})
+	config, err = configWith(s.kinds)
 	return s.kindsAt, config, err
 }
 

@@ -30,8 +30,8 @@ type Options struct {
 	Progress func(Scenario)
 }
 
-// bench is a throwaway home with a worker of its own.
-type bench struct {
+// scratch is a throwaway home with a worker of its own.
+type scratch struct {
 	root   string
 	worker client.Client
 }
@@ -47,27 +47,27 @@ func Run(ctx context.Context, suites []Suite, options Options) (results []Result
 	if err != nil {
 		return nil, task.Refuse(err)
 	}
-	b, err := newBench(options.Env)
+	s, err := newScratch(options.Env)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, b.close()) }()
+	defer func() { err = errors.Join(err, s.close()) }()
 	// A worker that was left half-started could not be told to stop.
-	if err := b.worker.EnsureWorker(context.WithoutCancel(ctx)); err != nil {
+	if err := s.worker.EnsureWorker(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
-	if err := b.configure(ctx, userConfig, known); err != nil {
+	if err := s.configure(ctx, userConfig, known); err != nil {
 		return nil, err
 	}
 	played := 0
 	for _, suite := range suites {
-		if err := b.configure(ctx, suite.kindsAt.String(), known, suite.kinds); err != nil {
+		if err := s.configure(ctx, suite.kindsAt.String(), known, suite.kinds); err != nil {
 			return nil, err
 		}
 		for _, scenario := range suite.scenarios {
 			options.Progress(scenario)
 			played++
-			scored, err := b.play(ctx, strconv.Itoa(played), suite.dir, scenario, options.Timeout)
+			scored, err := s.play(ctx, strconv.Itoa(played), suite.dir, scenario, options.Timeout)
 			if err := cmp.Or(ctx.Err(), err); err != nil {
 				return nil, err
 			}
@@ -77,7 +77,7 @@ func Run(ctx context.Context, suites []Suite, options Options) (results []Result
 	return results, nil
 }
 
-func newBench(user program.Env) (*bench, error) {
+func newScratch(user program.Env) (*scratch, error) {
 	root, err := os.MkdirTemp("", "rouse-eval")
 	if err == nil {
 		root, err = filepath.Abs(root)
@@ -101,16 +101,20 @@ func newBench(user program.Env) (*bench, error) {
 	// An upgrade in the middle of a run must not restart the worker under a scenario.
 	worker.AnyBuild = true
 	worker.Env = env.With("PATH", string(worker.Install)+string(filepath.ListSeparator)+env.Get("PATH"))
-	return &bench{root: root, worker: worker}, nil
+	return &scratch{root: root, worker: worker}, nil
 }
 
 // configure gives the worker these kinds. If it cannot read them, the fault is origin's.
-func (b *bench) configure(ctx context.Context, origin string, layers ...kinds) error {
-	path := b.worker.Env.Get("ROUSE_CONFIG")
-	if err := writeConfig(path, layers...); err != nil {
+func (s *scratch) configure(ctx context.Context, origin string, layers ...kinds) error {
+	path := s.worker.Env.Get("ROUSE_CONFIG")
+	config, err := configWith(layers...)
+	if err == nil {
+		err = os.WriteFile(path, config, home.FileMode)
+	}
+	if err != nil {
 		return err
 	}
-	status, err := api.Status.Call(ctx, b.worker, api.None{})
+	status, err := api.Status.Call(ctx, s.worker, api.None{})
 	for _, problem := range status.Problems {
 		if strings.Contains(problem, path) {
 			return task.Refuse(errors.New(strings.ReplaceAll(problem, path, origin)))
@@ -119,10 +123,10 @@ func (b *bench) configure(ctx context.Context, origin string, layers ...kinds) e
 	return err
 }
 
-func (b *bench) play(ctx context.Context, name, fileDir string, scenario Scenario, timeout time.Duration) (_ []Result, err error) {
+func (s *scratch) play(ctx context.Context, name, fileDir string, scenario Scenario, timeout time.Duration) (_ []Result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it took over %s: raise --timeout, or look for a line that waits", task.Duration(timeout)))
 	defer cancel()
-	w := &workerWorld{worker: b.worker, name: name, dir: filepath.Join(b.root, name), jobs: map[string]*job{}}
+	w := &workerWorld{worker: s.worker, name: name, dir: filepath.Join(s.root, name), jobs: map[string]*job{}}
 	w.worker.Env = w.worker.Env.With("ROUSE_EVAL_DIR", fileDir)
 	if err := os.MkdirAll(w.workDir(), home.DirMode); err != nil {
 		return nil, err
@@ -134,9 +138,9 @@ func (b *bench) play(ctx context.Context, name, fileDir string, scenario Scenari
 	return scenario.PlayIn(ctx, w), nil
 }
 
-func (b *bench) close() error {
-	_, err := b.worker.StopWorker(context.Background())
-	return errors.Join(err, removeAll(b.root))
+func (s *scratch) close() error {
+	_, err := s.worker.StopWorker(context.Background())
+	return errors.Join(err, removeAll(s.root))
 }
 
 // removeAll also removes what a scenario has made read-only.

@@ -13,6 +13,7 @@ import (
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -76,7 +77,7 @@ func (w *workerWorld) Dispatch(ctx context.Context, name string, spec task.Spec,
 	if _, err := worker.Dispatch(ctx, client.Ask{Spec: spec, NoWake: true}); err != nil {
 		return err
 	}
-	return until(ctx, func() bool { return j.waiting() || worker.Home.Task(j.id).Has(home.ExitFile) })
+	return wait.Until(ctx, poll, func() bool { return j.waiting() || worker.Home.Task(j.id).Has(home.ExitFile) })
 }
 
 func (w *workerWorld) Finish(ctx context.Context, names []string) ([]task.Task, error) {
@@ -102,7 +103,7 @@ func (w *workerWorld) close() {
 	for _, j := range w.jobs {
 		j.latch.open()
 		// A supervisor that found the worker gone would start another.
-		_ = until(ctx, j.supervisorGone)
+		_ = wait.Until(ctx, poll, j.supervisorGone)
 	}
 	_ = removeAll(w.dir)
 }

@@ -3,7 +3,6 @@ package follow
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,8 +12,6 @@ import (
 	"github.com/rouse/rouse/internal/plumbing/yamlfile"
 )
 
-const maxConfigBytes = 1 << 20
-
 // isOn reads the config's one key that a hook needs. Asking the worker would
 // start it, and the whole config's decoder would slow the start of every hook.
 func isOn(env program.Env) (bool, error) {
@@ -22,15 +19,10 @@ func isOn(env program.Env) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	file, err := os.Open(path)
+	data, err := yamlfile.ReadConfig(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	} else if err != nil {
-		return false, err
-	}
-	defer file.Close()
-	data, err := yamlfile.Read(file, maxConfigBytes)
-	if err != nil {
 		return false, err
 	}
 	documents, err := yamlfile.Documents(path, data)

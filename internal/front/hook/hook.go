@@ -15,6 +15,7 @@ import (
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/front/follow"
 	"github.com/rouse/rouse/task"
 )
 
@@ -50,7 +51,7 @@ func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader,
 		_, err := stdout.Write(event.Allow("It only reads a Rouse task of this session."))
 		return err
 	}
-	observed, observeErr := observe(ctx, worker, event)
+	observed, observeErr := follow.Observe(ctx, worker, event)
 	return errors.Join(observeErr, answer(ctx, worker, event, observed, stdout))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 )
 
 // relayRetry is well within the time that a wake waits for its relay.
@@ -42,10 +43,8 @@ func relay(ctx context.Context, worker client.Client, event agents.Event) error 
 			if err == nil || (answered && failure.Code != api.Stopping) || !worker.Home.Exists() {
 				return reply.Text, err
 			}
-			select {
-			case <-ctx.Done():
+			if !wait.Sleep(ctx, relayRetry) {
 				return "", ctx.Err()
-			case <-time.After(relayRetry):
 			}
 		}
 	})

@@ -3,9 +3,9 @@ package embedded
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // fullAutoVacuum is the value of SQLite's auto_vacuum with which each commit
@@ -29,28 +29,13 @@ func makeSmall(ctx context.Context, path string) (err error) {
 	if err := db.QueryRowContext(ctx, "PRAGMA auto_vacuum").Scan(&mode); err != nil || mode == fullAutoVacuum {
 		return err
 	}
-	script, err := dropUnusedIndexes(ctx, db)
+	const dropUnused = `SELECT coalesce(group_concat(format('DROP INDEX "%w";', name), ''), '')
+		FROM pragma_index_list('executions_visibility') WHERE origin = 'c' AND name NOT IN (SELECT value FROM json_each(?))`
+	kept, _ := json.Marshal(keptIndexes) // Strings always encode.
+	var script string
+	err = db.QueryRowContext(ctx, dropUnused, string(kept)).Scan(&script)
 	if err == nil {
 		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s COMMIT; PRAGMA auto_vacuum = %d; VACUUM", script, fullAutoVacuum))
 	}
 	return err
-}
-
-// dropUnusedIndexes returns the statements, without running them.
-func dropUnusedIndexes(ctx context.Context, db *sql.DB) (script string, err error) {
-	rows, err := db.QueryContext(ctx, "SELECT name FROM pragma_index_list('executions_visibility') WHERE origin = 'c'")
-	if err != nil {
-		return "", err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
-			return "", err
-		}
-		if !slices.Contains(keptIndexes, name) {
-			script += fmt.Sprintf("DROP INDEX %q;", name)
-		}
-	}
-	return script, rows.Err()
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -47,9 +46,7 @@ func cpuTime(tree []process) (total time.Duration, runnable bool) {
 
 func inspect(pid int) task.Spec {
 	proc := "/proc/" + strconv.Itoa(pid)
-	var spec task.Spec
-	argv, _ := os.ReadFile(proc + "/cmdline")
-	spec.Argv = strings.Split(strings.TrimRight(string(argv), "\x00"), "\x00")
+	spec := task.Spec{Argv: Arguments(pid)}
 	spec.Dir, _ = os.Readlink(proc + "/cwd")
 	if info, err := os.Stat(proc + "/fd/1"); err == nil && info.Mode().IsRegular() {
 		spec.TailFile, _ = os.Readlink(proc + "/fd/1")

@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"encoding/binary"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,8 +23,8 @@ func bootID() string {
 // environment returns a process's arguments and variables, each ended by NUL. For
 // Apple's own programs it has only the arguments.
 func environment(pid int) []byte {
-	strings, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return strings
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return raw
 }
 
 func listProcesses() []process {
@@ -51,4 +53,17 @@ func describe(info *unix.KinfoProc) (process, bool) {
 	}
 	p.session, _ = unix.Getsid(p.pid)
 	return p, p.pid > 0 && info.Proc.P_stat != zombie
+}
+
+// Arguments returns a process's program and arguments. The kernel refuses them for another user's process.
+func Arguments(pid int) []string {
+	// It gives a count, the program's path, then the arguments.
+	raw := environment(pid)
+	if len(raw) <= 4 {
+		return nil
+	}
+	_, padded, _ := strings.Cut(string(raw[4:]), "\x00")
+	// An argument may be empty, and the variables follow the last one.
+	words := strings.Split(strings.TrimLeft(padded, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))]
 }

@@ -66,3 +66,8 @@ func findProcess(pid int) (process, bool) {
 	// A process whose main thread has ended looks like a zombie while the others run.
 	return p, fields[statState] != "Z" || fields[statThreads] != "1"
 }
+
+// Arguments returns a process's program and arguments.
+func Arguments(pid int) []string {
+	return strings.Split(strings.TrimRight(string(readProc(pid, "cmdline")), "\x00"), "\x00")
+}

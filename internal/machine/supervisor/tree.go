@@ -41,6 +41,12 @@ func identify(pid int) identity {
 	return identity{PID: pid, Start: p.start, Boot: bootID()}
 }
 
+// Parent returns the ID of a live process's parent, or 0.
+func Parent(pid int) int {
+	p, _ := findProcess(pid)
+	return p.parent
+}
+
 // treeOf picks the processes that isRoot accepts, and their descendants.
 func treeOf(all []process, h home.Home, isRoot func(process) bool) []process {
 	children := map[int][]process{}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/rouse/rouse/internal/plumbing/repo"
 )
 
 const (
@@ -40,10 +42,7 @@ func Around(dir string, command []string) []string {
 	}
 	dirs, files := namedBy(command, filepath.Clean(dir))
 	files = slices.DeleteFunc(files, func(path string) bool { return !isDotenv(filepath.Base(path)) })
-	for root, parent := repositoryRoot(dirs[0]), dirs[0]; parent != root; {
-		parent = filepath.Dir(parent)
-		dirs = append(dirs, parent)
-	}
+	dirs = append(dirs, repo.Folders(dirs[0])[1:]...)
 	for _, dir := range dirs {
 		found, _ := list(dir)
 		files = append(files, found...)
@@ -102,19 +101,6 @@ func namedBy(command []string, dir string) (dirs, files []string) {
 		previous = word
 	}
 	return dirs, files
-}
-
-// repositoryRoot returns dir itself if it is in no repository. It does not ask
-// git, which would add a process to each job's way to its notice.
-func repositoryRoot(dir string) string {
-	for root := dir; ; root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
-			return root
-		}
-		if root == filepath.Dir(root) {
-			return dir
-		}
-	}
 }
 
 // list returns the paths of the .env files in dir, and of the folders in it that may hold more.

@@ -15,6 +15,20 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// MaxConfigBytes is the limit on a config file.
+const MaxConfigBytes = 1 << 20
+
+// ReadConfig returns what a config file holds.
+func ReadConfig(path string) ([]byte, error) {
+	// A FIFO in the file's place must not hang a notice or a hook.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Read(file, MaxConfigBytes)
+}
+
 // Read returns what an open file holds, and refuses more than limit bytes.
 func Read(file *os.File, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
