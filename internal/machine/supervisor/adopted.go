@@ -40,12 +40,8 @@ func correctForStranger(outcome task.Outcome, adopted *task.Process) task.Outcom
 // adopt watches a process that somebody else started.
 func (j *job) adopt(h home.Home) {
 	adopted := *j.spec.Adopted
-	running := func() bool {
-		p, ok := findProcess(adopted.PID)
-		return ok && p.start == adopted.Start
-	}
 	j.tree = func(all []process) []process {
-		if p, ok := findProcess(adopted.PID); ok && running() {
+		if p, ok := findProcess(adopted.PID); ok && p.start == adopted.Start {
 			// Its session is its owner's shell's, so only its descendants are its own.
 			return append(treeOf(all, h, func(child process) bool { return child.parent == p.pid }), p)
 		}
@@ -53,7 +49,7 @@ func (j *job) adopt(h home.Home) {
 	}
 	status := watchStatus(adopted)
 	go func() {
-		for running() {
+		for isAlive(adopted.PID, adopted.Start) {
 			time.Sleep(adoptedPoll)
 		}
 		j.exited <- status()

@@ -56,16 +56,6 @@ func (s *lineSearcher) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// searching reports whether the searcher still needs the output. There may be none.
-func (s *lineSearcher) searching() bool {
-	if s == nil {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return !s.over
-}
-
 // look returns the match, if there is one by now. If still is set, a line with no newline counts as whole.
 func (s *lineSearcher) look(still bool) (event *Event, tailGrew bool) {
 	tailGrew = s.tailPath != "" && s.tailLines.ReadFile(s.tailPath, &s.tailMark)

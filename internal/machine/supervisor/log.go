@@ -68,23 +68,16 @@ func (l *cappedLog) unloggedEnd() []byte {
 // maxWrite is sure to fit after a cut.
 func (l *cappedLog) maxWrite() int { return int(l.limit / 8) }
 
-// admits makes room for n more bytes, and reports whether there is.
-func (l *cappedLog) admits(n int64) bool {
-	if l.size+n > l.limit && l.makeRoom() != nil {
+// write stores all of the data or none, and reports which.
+func (l *cappedLog) write(data []byte) bool {
+	if l.size+int64(len(data)) > l.limit && l.makeRoom() != nil {
 		return false
 	}
-	if end := l.size + n; end > l.allowed {
+	if end := l.size + int64(len(data)); end > l.allowed {
 		if !l.dir.Home().HasRoomForLogs() {
 			return false
 		}
 		l.allowed = end + roomCheck
-	}
-	return true
-}
-
-func (l *cappedLog) write(data []byte) bool {
-	if !l.admits(int64(len(data))) {
-		return false
 	}
 	if _, err := l.file.WriteAt(data, l.size); err != nil {
 		_ = l.file.Truncate(l.size)

@@ -55,36 +55,28 @@ func capture(dir home.TaskDir, limit int64, searcher *lineSearcher) (out *output
 
 func (o *output) copy() {
 	defer close(o.closed)
-	buffer := make([]byte, bufferBytes)
-	for poured := false; ; {
+	for buffer := make([]byte, bufferBytes); ; {
 		n, err := o.pipe.Read(buffer)
-		o.store(int64(n), func() {
-			o.log.append(buffer[:n])
-			if o.searcher != nil {
-				_, _ = o.searcher.Write(buffer[:n])
-			}
-		})
-		if err != nil {
+		if o.store(buffer[:n]); err != nil {
 			return
 		}
 		if n == bufferBytes && len(buffer) == bufferBytes {
 			o.widen()
 			buffer = make([]byte, wideBuffer)
 		}
-		if len(buffer) == wideBuffer && !poured && !o.searcher.searching() {
-			poured = true
-			o.pour()
-		}
 	}
 }
 
-func (o *output) store(n int64, write func()) {
+func (o *output) store(data []byte) {
 	o.storing.Store(true)
 	defer o.storing.Store(false)
-	o.taken.Add(n)
+	o.taken.Add(int64(len(data)))
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	write()
+	o.log.append(data)
+	if o.searcher != nil {
+		_, _ = o.searcher.Write(data)
+	}
 }
 
 // settle waits until all that the job wrote is in the log. A process that the

@@ -1,6 +1,6 @@
 //go:build !linux || portable
 
-// This file is what a system without /proc, a subreaper or splice does, which is
+// This file is what a system without /proc, a subreaper or pipes that can grow does, which is
 // macOS. The build tag `portable` has Linux do the same, so that it can be tested there.
 
 package supervisor
@@ -31,7 +31,6 @@ func lookInto([]process, os.FileInfo) sight { return sight{} }
 
 func adoptOrphans() bool { return false }
 func (*output) widen()   {}
-func (*output) pour()    {}
 
 // systemProgram finds one of the system's own programs, whatever PATH the worker was given.
 func systemProgram(name string) string {
