@@ -52,42 +52,15 @@ func newMatcher() *matcher {
 	return m
 }
 
-// Data is passed over in blocks of four lanes, each of which overlaps the next by more than a hint.
-const (
-	laneSize, overlap = 128, 8
-	blockSize         = 4 * laneSize
-)
-
 // next returns the offset of the last byte of the first hint in data, or none.
 func (m *matcher) next(data []byte) int {
-	// Hints come in crowds, so the first block is not worth trying to pass over.
-	for from := 0; from < len(data); from += blockSize {
-		block := data[from:min(len(data), from+blockSize+overlap)]
-		if from > 0 && len(block) == blockSize+overlap && !m.anyIn((*[blockSize + overlap]byte)(block)) {
-			continue
-		}
-		var state uint64
-		for i, b := range block {
-			if state = (state<<1 | m.starts) & m.accepts[b]; state&m.ends != 0 {
-				return from + i
-			}
+	var state uint64
+	for i, b := range data {
+		if state = (state<<1 | m.starts) & m.accepts[b]; state&m.ends != 0 {
+			return i
 		}
 	}
 	return none
-}
-
-// anyIn is faster than one pass, where each step waits for the last: a processor takes four lanes at once.
-func (m *matcher) anyIn(block *[blockSize + overlap]byte) bool {
-	accepts, starts := &m.accepts, m.starts
-	var a, b, c, d, seen uint64
-	for i := range laneSize + overlap {
-		a = (a<<1 | starts) & accepts[block[i]]
-		b = (b<<1 | starts) & accepts[block[i+laneSize]]
-		c = (c<<1 | starts) & accepts[block[i+2*laneSize]]
-		d = (d<<1 | starts) & accepts[block[i+3*laneSize]]
-		seen |= a | b | c | d
-	}
-	return seen&m.ends != 0
 }
 
 // isFalseHint spares the judging of a line whose hint is in a path or a snake_case name, or is a number that is no column.

@@ -2,12 +2,13 @@ package cause
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"math"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 const (
@@ -72,7 +73,7 @@ func (s *Sieve) sift(log io.ReaderAt, size, to, effort int64) error {
 		if buffer == nil {
 			buffer = make([]byte, min(chunkSize, size-s.next))
 		}
-		chunk, err := readAt(log, buffer[:min(int64(len(buffer)), size-s.next, to-s.next+maxAlarmBytes)], s.next)
+		chunk, err := terminal.ReadAt(log, buffer[:min(int64(len(buffer)), size-s.next, to-s.next+maxAlarmBytes)], s.next)
 		if err != nil || len(chunk) == 0 {
 			return err
 		}
@@ -171,7 +172,7 @@ func (s *Sieve) keep(log io.ReaderAt, size, from, to int64, rank float64) error 
 		s.stretches = slices.Delete(s.stretches, worst, worst+1)
 	}
 	start := max(0, from-bytesBefore)
-	raw, err := readAt(log, make([]byte, min(size, to+either[int64](rank >= 1, 2, 1)*bytesAfter)-start), start)
+	raw, err := terminal.ReadAt(log, make([]byte, min(size, to+either[int64](rank >= 1, 2, 1)*bytesAfter)-start), start)
 	if err != nil {
 		return err
 	}
@@ -197,13 +198,4 @@ func (s *Sieve) joined() []stretch {
 		}
 	}
 	return joined
-}
-
-// readAt takes a log that has shrunk since it was measured for what it now holds.
-func readAt(log io.ReaderAt, buffer []byte, offset int64) ([]byte, error) {
-	n, err := log.ReadAt(buffer, offset)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return buffer[:n], err
 }

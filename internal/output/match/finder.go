@@ -37,7 +37,6 @@ type Finder struct {
 	// offset counts the bytes written, and unfinished holds those after the last newline.
 	offset     int64
 	unfinished []byte
-	plain      []byte
 
 	found *Match
 	// foundAt is where the match was seen, and after counts the lines ended since then.
@@ -118,7 +117,7 @@ func (f *Finder) Pause() {
 
 // searchLines searches whole lines, which begin at an offset of the output.
 func (f *Finder) searchLines(lines []byte, offset int64) bool {
-	if plain, ok := f.uncoloured(lines); ok && !f.words.anyIn(plain) {
+	if !f.words.mayBeIn(lines) {
 		return false
 	}
 	for raw := range bytes.Lines(lines) {
@@ -138,10 +137,7 @@ func (f *Finder) matchesRow(row string) bool {
 }
 
 func (f *Finder) matchLine(raw []byte, matches func(row string) bool) (string, bool) {
-	if len(raw) == 0 {
-		return "", false
-	}
-	if plain, ok := f.uncoloured(raw); ok && !f.words.anyIn(plain) {
+	if len(raw) == 0 || !f.words.mayBeIn(raw) {
 		return "", false
 	}
 	// A line that moves the cursor may draw several rows.

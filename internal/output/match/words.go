@@ -2,22 +2,22 @@ package match
 
 import (
 	"bytes"
-	"math"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rouse/rouse/internal/output/terminal"
 )
 
 // A regular expression reads tens of megabytes a second, and a search for fixed
-// words reads gigabytes. So output is first searched for words that every match must hold.
+// words ten times as much. So output is first searched for words that every match must hold.
 
 // words are texts of which every match holds at least one. An empty list rules nothing out.
 type words struct {
 	list [][]byte
 	// anyCase is set if the words are in lower case and stand for any.
 	anyCase bool
-	lowered []byte
 }
 
 func wordsOf(pattern string) words {
@@ -43,7 +43,7 @@ func (w *words) neededBy(tree *syntax.Regexp) []string {
 		// Only ASCII is compared here, so the longest stretch of it stands for the whole.
 		stretches := strings.FieldsFunc(string(tree.Rune), func(r rune) bool { return r >= utf8.RuneSelf })
 		if len(stretches) > 0 {
-			return []string{slices.MaxFunc(stretches, func(a, b string) int { return len(a) - len(b) })}
+			return []string{slices.MaxFunc(stretches, byLength)}
 		}
 	case syntax.OpCapture, syntax.OpPlus:
 		return w.neededBy(tree.Sub[0])
@@ -69,35 +69,21 @@ func (w *words) neededBy(tree *syntax.Regexp) []string {
 	return nil
 }
 
-func shortest(words []string) int {
-	length := math.MaxInt
-	for _, word := range words {
-		length = min(length, len(word))
-	}
-	return length
-}
+func shortest(words []string) int { return len(slices.MinFunc(words, byLength)) }
 
-// anyIn reports whether the text may hold a match.
-func (w *words) anyIn(text []byte) bool {
-	if w.anyCase && len(w.list) > 0 {
-		// The Kelvin sign and the long s are the only other letters that are cases of ASCII ones.
-		if bytes.Contains(text, []byte("\u212a")) || bytes.Contains(text, []byte("\u017f")) {
-			return true
-		}
-		w.lowered = append(w.lowered[:0], text...)
-		for i, b := range w.lowered {
-			w.lowered[i] = lowerCase[b]
-		}
-		text = w.lowered
-	}
-	return len(w.list) == 0 || slices.ContainsFunc(w.list, func(word []byte) bool { return bytes.Contains(text, word) })
-}
+func byLength(a, b string) int { return len(a) - len(b) }
 
-var lowerCase = func() (table [256]byte) {
-	for b := range table {
-		if table[b] = byte(b); 'A' <= b && b <= 'Z' {
-			table[b] += 'a' - 'A'
-		}
+// mayBeIn reports whether raw output may hold a match once it is drawn.
+func (w *words) mayBeIn(raw []byte) bool {
+	if len(w.list) == 0 {
+		return true
 	}
-	return table
-}()
+	script := terminal.Parse(string(raw))
+	text := script.Text
+	if w.anyCase {
+		// The long s is the only case of an ASCII letter that ToLower leaves as it is.
+		text = bytes.ReplaceAll(bytes.ToLower(text), []byte("\u017f"), []byte("s"))
+	}
+	// Where the cursor moves, a word can be drawn that was never printed in one piece.
+	return !script.IsPlain() || slices.ContainsFunc(w.list, func(word []byte) bool { return bytes.Contains(text, word) })
+}

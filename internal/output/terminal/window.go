@@ -41,7 +41,7 @@ func (w *window) grow(want int) error {
 	for w.kept < want && w.start > 0 && w.size-w.start < maxLookBack {
 		n := int(min(w.start, max(firstWindow, min(2*(w.size-w.start), maxChunk))))
 		w.buffer = slices.Grow(w.buffer[:0], n)
-		chunk, err := readAt(w.log, w.buffer[:n], w.start-int64(n))
+		chunk, err := ReadAt(w.log, w.buffer[:n], w.start-int64(n))
 		if err != nil {
 			return err
 		}
@@ -64,8 +64,8 @@ func (w *window) content() []byte {
 	return all
 }
 
-// readAt takes a log that has shrunk since it was measured for what it now holds.
-func readAt(log io.ReaderAt, buffer []byte, offset int64) ([]byte, error) {
+// ReadAt takes a log that has shrunk since it was measured for what it now holds.
+func ReadAt(log io.ReaderAt, buffer []byte, offset int64) ([]byte, error) {
 	n, err := log.ReadAt(buffer, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -141,10 +141,6 @@ func dropBlanks(chunk []byte) []byte {
 			from++
 		}
 		chunk = append(chunk[:from], chunk[to:]...)
-	}
-	// Comparing a chunk with itself finds a repeated blank line much faster than trimming.
-	if len(chunk) > 2 && len(bytes.Trim(chunk[:2], blank)) == 0 && bytes.Equal(chunk[2:], chunk[:len(chunk)-2]) {
-		shorten(0, len(chunk))
 	}
 	shorten(len(bytes.TrimRight(chunk, blank)), len(chunk))
 	shorten(0, len(chunk)-len(bytes.TrimLeft(chunk, blank)))
