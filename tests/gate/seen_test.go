@@ -135,6 +135,17 @@ func TestAFailedApplyCanBeTriedAgain(t *testing.T) {
 			assert.Equal(u.T, "try\ntry\ntry\n", u.Read("tries"))
 			assert.Empty(u.T, u.Done(id).Apply.Tail)
 		},
+		"a push that was refused names the reason, and goes through once that is mended": func(u user) {
+			u.Repo(map[string]string{"a.txt": "one"})
+			const remote = "../pushed-to"
+			u.Shell("git clone -q . " + remote + " && git commit -q --allow-empty -m more")
+			id := u.Run("--apply", "git push "+remote+" HEAD", "--shell", "--", writeResult)
+			failed := u.Done(id).Apply
+			assert.Equal(u.T, task.ApplyFailed, failed.State)
+			assert.Regexp(u.T, "checked out branch|currently checked out", failed.Detail)
+			u.Shell("git -C " + remote + " checkout -q --detach")
+			assert.Equal(u.T, task.ApplyApplied, u.accept(id).Apply.State)
+		},
 		"but not over an edit that came after the failure": func(u user) {
 			u.Repo(map[string]string{"a.txt": "one"})
 			id := u.Done(u.Run("--apply", overwrite+"; test -e "+u.Path("mended"), "--shell", "--", writeResult)).ID

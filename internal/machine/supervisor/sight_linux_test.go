@@ -4,6 +4,8 @@ package supervisor
 
 import (
 	"context"
+	"crypto/rand"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -61,6 +63,17 @@ func TestAWaitIsNotReportedAndAHangIs(t *testing.T) {
 	socket, err := listener.File()
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = socket.Close() })
+	// A client such as gh run watch prints nothing between its answers, and listens for nobody.
+	client, err := net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr))
+	require.NoError(t, err)
+	defer client.Close()
+	answers, err := client.File()
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = answers.Close() })
+	server, err := listener.Accept()
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = server.Close() })
+	go func() { _, _ = io.Copy(server, rand.Reader) }()
 
 	for name, c := range map[string]struct {
 		script string
@@ -72,6 +85,7 @@ func TestAWaitIsNotReportedAndAHangIs(t *testing.T) {
 		"a sleep after failures": {script: "echo 2 failed; sleep 700"},
 		"an idle server":         {script: hang, files: []*os.File{socket}},
 		"a writer of a file":     {script: "while :; do echo line >> out; done"},
+		"a reader of a server":   {script: "cat <&3 >/dev/null", files: []*os.File{answers}},
 		"a hang":                 {script: hang, want: new(task.Sign)},
 		"a hang after a label":   {script: "printf 'Downloading: '; " + hang, want: new(task.Sign)},
 		"a read of stdin":        {script: "printf 'Name: '; read name", want: new(task.SignInput)},
