@@ -38,7 +38,7 @@ func (t Task) applyLines() []string {
 	if remark := t.ResultRemark(); remark != "" {
 		lines = append(lines, "Result: "+remark+".")
 	}
-	if again := t.ChangedSinceNotice(); len(again) > 0 {
+	if again := t.changedSinceNotice(); len(again) > 0 {
 		lines = append(lines, "Since the first notice: "+strings.Join(again, "; ")+".")
 	}
 	if t.LacksResult() {
@@ -55,9 +55,9 @@ func (t Task) seenFlag() string {
 	return " --seen " + string(t.Verdict.ID())
 }
 
-// ChangedSinceNotice lists, in words, the changes that the first notice did not have.
+// changedSinceNotice lists, in words, the changes that the first notice did not have.
 // A second edit to a file has the same words as the first, so only this tells a reader of it.
-func (t Task) ChangedSinceNotice() []string {
+func (t Task) changedSinceNotice() []string {
 	if t.Verdict == nil || t.Apply.Announced == nil {
 		return nil
 	}

@@ -14,11 +14,8 @@ const (
 	AttributeWaiting Attribute = "RouseWaiting"
 )
 
-// AttributeType is Temporal's name for the type of a search attribute.
-type AttributeType string
-
-// SearchAttributes lists them with their types.
-var SearchAttributes = map[Attribute]AttributeType{
+// SearchAttributes lists them, each with Temporal's name for its type.
+var SearchAttributes = map[Attribute]string{
 	AttributeTask: "Keyword", AttributeTitle: "Text", AttributeOwner: "Keyword", AttributeSession: "Keyword",
 	AttributeOutcome: "Keyword", AttributeVerdict: "Keyword", AttributeWaiting: "Bool",
 }

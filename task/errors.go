@@ -43,7 +43,7 @@ func IsPermanent(err error) bool {
 	return marked
 }
 
-// RetryError is a passing failure that comes with the time to try again.
+// RetryError is a temporary failure that comes with the time to try again.
 type RetryError struct {
 	Err   error
 	After time.Duration

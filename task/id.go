@@ -24,8 +24,8 @@ func NewID() ID { return ID(strings.ToLower(rand.Text()[:idLength])) }
 
 // Validate refuses an ID that could not be a directory name.
 func (id ID) Validate() error {
-	if len(id) > MaxIDBytes || !idPattern.MatchString(string(id)) {
-		return fmt.Errorf("%.80q is not a task ID: use up to %d letters, digits, '.', '_' or '-', starting with a letter or digit", id, MaxIDBytes)
+	if len(id) > maxIDBytes || !idPattern.MatchString(string(id)) {
+		return fmt.Errorf("%.80q is not a task ID: use up to %d letters, digits, '.', '_' or '-', starting with a letter or digit", id, maxIDBytes)
 	}
 	return nil
 }

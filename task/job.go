@@ -28,8 +28,8 @@ type Call struct {
 	Heartbeat Duration `json:"heartbeat,omitempty"`
 }
 
-// MaxCallInputBytes is the limit on a call's input, which travels with the task.
-const MaxCallInputBytes = 64 << 10
+// maxCallInputBytes is the limit on a call's input, which travels with the task.
+const maxCallInputBytes = 64 << 10
 
 // ResultNotKept is in the outcome's detail when a call's result was dropped.
 const ResultNotKept = "Its result is not kept, as it is not JSON or text of up to 16 KiB: return a reference to it."
@@ -44,8 +44,8 @@ func (c Call) validate() error {
 		return errors.New("a call needs exactly one of function, activity and workflow")
 	case strings.HasPrefix(c.Name(), "rouse."):
 		return fmt.Errorf("%s is a step of Rouse's own, not a job", c.Name())
-	case len(c.Input) > MaxCallInputBytes:
-		return fmt.Errorf("the call's input is %d bytes, over the limit of %d: pass a reference to it", len(c.Input), MaxCallInputBytes)
+	case len(c.Input) > maxCallInputBytes:
+		return fmt.Errorf("the call's input is %d bytes, over the limit of %d: pass a reference to it", len(c.Input), maxCallInputBytes)
 	case c.Input != nil && !json.Valid(c.Input):
 		return errors.New("the call's input is not JSON")
 	case c.Attempts < 0 || c.Attempts > maxAttempts:

@@ -13,19 +13,19 @@ import (
 
 // Limits on input, all far above real use.
 const (
-	MaxPatternBytes = 4 << 10
-	MaxIDBytes      = 64
-	MaxNameBytes    = 256      // a session, key, kind, channel or target
+	maxPatternBytes = 4 << 10
+	maxIDBytes      = 64
+	maxNameBytes    = 256      // a session, key, kind, channel or target
 	MaxTextBytes    = 16 << 10 // a title, reason, path, glob or shell line
-	MaxArgvBytes    = 1 << 20
+	maxArgvBytes    = 1 << 20
 	MaxListItems    = 64       // in each list of a contract
 	MaxValueBytes   = 1 << 20  // a session value, or a probe's output
 	MaxResultBytes  = 16 << 10 // a larger result stays in its file, or in the store
-	MaxMetaBytes    = 4 << 10
+	maxMetaBytes    = 4 << 10
 	// MaxExactResultBytes is the limit on a result that a store keeps.
 	MaxExactResultBytes = 16 << 20
-	// MaxEncodedBytes is the limit on a whole task as JSON, which every step's input holds.
-	MaxEncodedBytes = 512 << 10
+	// maxEncodedBytes is the limit on a whole task as JSON, which every step's input holds.
+	maxEncodedBytes = 512 << 10
 )
 
 // Validate refuses a spec that is incomplete, contradictory or over a limit.
@@ -64,8 +64,8 @@ func (s Spec) validateJob() error {
 			return errors.New("an argument holds a NUL byte, which no program can receive")
 		}
 	}
-	if size > MaxArgvBytes {
-		return fmt.Errorf("the command is %d bytes, over the limit of %d: put it in a script", size, MaxArgvBytes)
+	if size > maxArgvBytes {
+		return fmt.Errorf("the command is %d bytes, over the limit of %d: put it in a script", size, maxArgvBytes)
 	}
 	return errors.Join(checkSize("the title", s.Title), checkSize("--why", s.Why), checkSize("the directory", s.Dir), checkSize("--tail-file", s.TailFile),
 		checkOptionalName("queue", s.On), checkList("env", s.Env, ValidateName))
@@ -73,8 +73,8 @@ func (s Spec) validateJob() error {
 
 func (s Spec) validateLabels() error {
 	switch {
-	case len(s.Meta) > MaxMetaBytes || (s.Meta != nil && !json.Valid(s.Meta)):
-		return fmt.Errorf("meta must be JSON of up to %d bytes: keep larger data yourself, under the task's ID", MaxMetaBytes)
+	case len(s.Meta) > maxMetaBytes || (s.Meta != nil && !json.Valid(s.Meta)):
+		return fmt.Errorf("meta must be JSON of up to %d bytes: keep larger data yourself, under the task's ID", maxMetaBytes)
 	case s.Replace && s.Contract.Key == "" && s.Contract.Kind == "":
 		return errors.New("--replace cancels the older job with the same key: add --key, or drop it")
 	}
@@ -84,8 +84,8 @@ func (s Spec) validateLabels() error {
 // ValidateSize refuses a task that Temporal could not carry.
 func (t Task) ValidateSize() error {
 	encoded, err := json.Marshal(t)
-	if err == nil && len(encoded) > MaxEncodedBytes {
-		err = fmt.Errorf("the task is %d bytes as JSON, over the limit of %d: put its long commands and conditions in scripts", len(encoded), MaxEncodedBytes)
+	if err == nil && len(encoded) > maxEncodedBytes {
+		err = fmt.Errorf("the task is %d bytes as JSON, over the limit of %d: put its long commands and conditions in scripts", len(encoded), maxEncodedBytes)
 	}
 	if err != nil {
 		return Refuse(err)
@@ -142,8 +142,8 @@ func ValidatePattern(what, pattern string) error {
 	switch {
 	case pattern == "":
 		return fmt.Errorf("%s is empty: give it a regular expression, or drop it", what)
-	case len(pattern) > MaxPatternBytes:
-		return fmt.Errorf("%s is %d bytes, over the limit of %d: shorten it", what, len(pattern), MaxPatternBytes)
+	case len(pattern) > maxPatternBytes:
+		return fmt.Errorf("%s is %d bytes, over the limit of %d: shorten it", what, len(pattern), maxPatternBytes)
 	case strings.ContainsAny(pattern, "\n\r"):
 		return fmt.Errorf("%s holds a line break, and is matched against one line at a time: join alternatives with |", what)
 	}
@@ -161,8 +161,8 @@ func FitsInResult(result string) bool {
 // ValidateName refuses a session, key, kind or channel name that is empty, too
 // long, or not one line of text.
 func ValidateName(what, name string) error {
-	if name == "" || len(name) > MaxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("%s %.60q is not a usable name: give one line of 1 to %d bytes", what, name, MaxNameBytes)
+	if name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%s %.60q is not a usable name: give one line of 1 to %d bytes", what, name, maxNameBytes)
 	}
 	return nil
 }

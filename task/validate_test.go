@@ -15,7 +15,7 @@ func TestValidateRefuses(t *testing.T) {
 		"not a task ID":         func(s *Spec) { s.ID = "../up" },
 		"no command":            func(s *Spec) { s.Argv = []string{" "} },
 		"NUL":                   func(s *Spec) { s.Argv = []string{"a\x00"} },
-		"put it in a script":    func(s *Spec) { s.Argv = []string{"x", strings.Repeat("y", MaxArgvBytes)} },
+		"put it in a script":    func(s *Spec) { s.Argv = []string{"x", strings.Repeat("y", maxArgvBytes)} },
 		"add --apply":           func(s *Spec) { s.Delivery.Target = "doc" },
 		"add --session":         func(s *Spec) { s.Contract.Depends = []string{"doc"} },
 		"add --on":              func(s *Spec) { s.Env = []string{"HOME"} },

@@ -22,13 +22,13 @@ type succession struct {
 	// ceiling is nil unless a command started this worker. One that a person or a
 	// service manager started has the limits that they chose.
 	ceiling *inherit.Settings
-	// startedWith is what the command that started this worker had to offer.
-	startedWith client.Offer
+	// startedWith is the candidate of the command that started this worker.
+	startedWith client.Candidate
 	applies     applies
 }
 
 func newSuccession(binaries install.Install, onDemand bool) *succession {
-	s := &succession{binaries: binaries, build: binaries.Build(), startedWith: client.TakeStartingOffer()}
+	s := &succession{binaries: binaries, build: binaries.Build(), startedWith: client.TakeStartingCandidate()}
 	if onDemand {
 		s.ceiling = new(inherit.Current().Ceiling())
 	}
@@ -39,7 +39,7 @@ func newSuccession(binaries install.Install, onDemand bool) *succession {
 // worker, so that it does, and holds a request to stop until the applies have ended.
 func (s *succession) front(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.givesWayTo(client.OfferIn(r.Header)) {
+		if s.givesWayTo(client.CandidateIn(r.Header)) {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(api.OtherBuild.HTTPStatus())
 			_ = json.NewEncoder(w).Encode(api.Error{Code: api.OtherBuild, Message: "the running worker is of an older build, or has tighter limits"})
@@ -53,17 +53,17 @@ func (s *succession) front(next http.Handler) http.Handler {
 }
 
 // givesWayTo reports whether a caller could start a better worker. A worker may turn
-// out worse than it was offered, at the hands of the kernel or a wrapper script, and
-// so would the next. An offer must therefore also beat the one that gave this worker.
-func (s *succession) givesWayTo(offer client.Offer) bool {
-	switch offer.Build {
+// out worse than its candidate, at the hands of the kernel or a wrapper script, and
+// so would the next. A candidate must therefore also beat the one that gave this worker.
+func (s *succession) givesWayTo(candidate client.Candidate) bool {
+	switch candidate.Build {
 	case "":
 		return false
 	case s.build, s.startedWith.Build:
-		return s.ceiling != nil && offer.Ceiling.Above(*s.ceiling) && offer.Ceiling.Above(s.startedWith.Ceiling)
+		return s.ceiling != nil && candidate.Ceiling.Above(*s.ceiling) && candidate.Ceiling.Above(s.startedWith.Ceiling)
 	default:
-		// Limits do not count here, or an older install with looser ones would take turns with a newer one.
-		return s.binaries.Outdates(offer.Build, s.build)
+		// Limits do not count here, or an older install with looser ones and a newer one would keep replacing each other.
+		return s.binaries.Outdates(candidate.Build, s.build)
 	}
 }
 

@@ -47,8 +47,8 @@ func (s *Store) Load(path string) (Config, error) {
 	return s.adopt(path, data)
 }
 
-// Fault says what is wrong with the file. Unlike Load, it never takes the
-// middle of a save for a wish to have no channels.
+// Fault says what is wrong with the file. Unlike Load, it does not adopt an empty or
+// missing file, since an editor may be in the middle of saving it.
 func (s *Store) Fault(path string) error {
 	data, err := readIfPresent(path)
 	if err == nil && len(data) > 0 {

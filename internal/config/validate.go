@@ -38,17 +38,17 @@ func (c Config) validate() error {
 	var all []error
 	names := []string{task.Inbox}
 	for i, channel := range c.Notify {
-		all = append(all, at(fmt.Sprintf("notify[%d]", i), channel.validate()))
+		all = append(all, inKey(fmt.Sprintf("notify[%d]", i), channel.validate()))
 		if channel.Name != "" && slices.Contains(names, channel.Name) {
 			all = append(all, fmt.Errorf("notify[%d]: the name %q is taken: choose another", i, channel.Name))
 		}
 		names = append(names, channel.Name)
 	}
 	for i, source := range c.Sources {
-		all = append(all, at(fmt.Sprintf("sources[%d]", i), source.validate()))
+		all = append(all, inKey(fmt.Sprintf("sources[%d]", i), source.validate()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Kinds)) {
-		all = append(all, at("kinds."+name, c.Kinds[name].validate()))
+		all = append(all, inKey("kinds."+name, c.Kinds[name].validate()))
 	}
 	if c.LogCap < home.MinLogCap {
 		all = append(all, fmt.Errorf("log_cap is under the minimum of %d bytes", home.MinLogCap))
@@ -59,10 +59,10 @@ func (c Config) validate() error {
 	if c.Retention <= 0 {
 		all = append(all, errors.New("retention must be above zero"))
 	}
-	return errors.Join(append(all, c.validateService(), at("fleet", c.Fleet.validate()), at("report", c.Report.validate()), at("wake", c.Wake.validate()))...)
+	return errors.Join(append(all, c.validateService(), inKey("fleet", c.Fleet.validate()), inKey("report", c.Report.validate()), inKey("wake", c.Wake.validate()))...)
 }
 
-func at(place string, err error) error {
+func inKey(place string, err error) error {
 	if err == nil {
 		return nil
 	}

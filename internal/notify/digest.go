@@ -10,7 +10,7 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// gistSizes are tried in turn. Below the last, a digest takes a second message.
+// gistSizes are tried in this order. Below the last, a digest takes a second message.
 var gistSizes = []int{400, 160, 48}
 
 // byNeed orders notices: failures, then results that wait for a decision, then the rest.

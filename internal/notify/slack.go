@@ -19,8 +19,8 @@ const (
 	slackPostMessage = "https://slack.com/api/chat.postMessage"
 )
 
-// slackPassing are the errors of Slack's Web API that may be gone at the next try.
-var slackPassing = []string{"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+// slackTemporary are the errors of Slack's Web API that may be gone at the next try.
+var slackTemporary = []string{"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 
 type slackChannel struct {
 	config  *slack.Config
@@ -75,7 +75,7 @@ func (s *slackChannel) Show(ctx context.Context, m Message) error {
 	if answer.Ok {
 		return nil
 	}
-	if err = fmt.Errorf("%s answered %s", reply.Host, answer.Error); slices.Contains(slackPassing, answer.Error) {
+	if err = fmt.Errorf("%s answered %s", reply.Host, answer.Error); slices.Contains(slackTemporary, answer.Error) {
 		return err
 	}
 	return task.Permanent(err)

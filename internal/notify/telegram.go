@@ -67,7 +67,7 @@ func (b *telegramBot) Fits(m Message) bool { return units(b.message(m).Text) <= 
 
 // Show tries every chat. It fails for good only once no chat is worth another try.
 func (b *telegramBot) Show(ctx context.Context, m Message) error {
-	var passing, final error
+	var temporary, final error
 	for _, chat := range b.config.Chats {
 		if _, has := b.reached.Load(m.ID + chat); has {
 			continue
@@ -75,12 +75,12 @@ func (b *telegramBot) Show(ctx context.Context, m Message) error {
 		err := b.post(ctx, chat, b.message(m))
 		if task.IsPermanent(err) {
 			final = err
-		} else if passing = cmp.Or(passing, err); err == nil {
+		} else if temporary = cmp.Or(temporary, err); err == nil {
 			b.reached.Store(m.ID+chat, true)
 		}
 	}
-	if passing != nil {
-		return passing
+	if temporary != nil {
+		return temporary
 	}
 	for _, chat := range b.config.Chats {
 		b.reached.Delete(m.ID + chat)

@@ -95,13 +95,13 @@ var mutants = []mutant{
 	}, strikes(cancelApplies), lateApply},
 	{"replacement's wait for an apply", []edit{
 		{"internal/front/client/replace.go", "c.inSandbox() || c.Applying(ctx)", "c.inSandbox()"},
-		{"worker/applies.go", "a.closed = a.running == 0", "a.closed = true"},
+		{"worker/applies.go", "a.running.TryLock()", "true"},
 	}, strikes(replaceBinaries), cutApply},
 	{"wait across a replacement", []edit{{"internal/front/client/client.go", "failure.Code == api.Stopping)", "false)"}},
 		strikes(replaceBinaries), brokenWait},
 	{"one restart for a replacement", []edit{
-		{"internal/front/client/client.go", "attempt+1, nil", "attempt+1, offer"},
-		{"internal/front/client/replace.go", "offer: c.offer()}", "offer: http.Header{api.BuildHeader: {\"stale\"}}}"},
+		{"internal/front/client/client.go", "attempt+1, nil", "attempt+1, candidate"},
+		{"internal/front/client/replace.go", "candidate: c.candidate()}", "candidate: http.Header{api.BuildHeader: {\"stale\"}}}"},
 		{"internal/machine/install/install.go", "(builtAt(offered) >= builtAt(running) || offered == i.Build())", "true"},
 	}, strikes(replaceBinaries), extraRestart},
 	{"refusal of a taken ID", []edit{{"internal/host/daemon/dispatch.go", "!= first.Asked", "!= first.Asked && false"}},

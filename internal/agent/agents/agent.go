@@ -6,7 +6,7 @@ import (
 	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
-// agent is one agent's own ways. Logic that they share stays outside.
+// agent is what differs from one agent to the next. Logic that they share stays outside.
 type agent interface {
 	traits() traits
 	// detect reads the markers that the agent leaves for the commands it runs.
@@ -29,6 +29,6 @@ type traits struct {
 	markers []string
 	// mcpClient is the name by which it greets an MCP server.
 	mcpClient string
-	// anonymous says how to mend a call that came with no session ID.
-	anonymous string
+	// noSessionFix says how to mend a call that came with no session ID.
+	noSessionFix string
 }

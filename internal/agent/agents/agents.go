@@ -39,19 +39,7 @@ func (n Name) Title() string {
 	return "the agent"
 }
 
+var builtIn = map[Name]agent{Claude: claude{}, Codex: codex{}, Gemini: gemini{}, OpenCode: openCode{}, OpenClaw: openClaw{}}
+
 // agent is nil for a name with no built-in support.
-func (n Name) agent() agent {
-	switch n {
-	case Claude:
-		return claude{}
-	case Codex:
-		return codex{}
-	case Gemini:
-		return gemini{}
-	case OpenCode:
-		return openCode{}
-	case OpenClaw:
-		return openClaw{}
-	}
-	return nil
-}
+func (n Name) agent() agent { return builtIn[n] }

@@ -19,7 +19,7 @@ type claude struct{}
 
 func (claude) traits() traits {
 	return traits{
-		title: "Claude Code", mcpClient: "claude-code", anonymous: "Update Claude Code, or call from its Bash tool.",
+		title: "Claude Code", mcpClient: "claude-code", noSessionFix: "Update Claude Code, or call from its Bash tool.",
 		markers: []string{
 			"CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
 			"CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_ENTRYPOINT",
@@ -44,7 +44,7 @@ type claudeSettings struct {
 	Hooks               hookSettings
 }
 
-// holds reports whether the session would hold a stranger's post for approval.
+// holds reports whether the session would hold, for approval, a message from a process that is not its own hook.
 func (s claudeSettings) holds(c Caller) bool {
 	if s.CrossSessionInbound == "accept" {
 		return false

@@ -47,7 +47,7 @@ func claudeRecords(env program.Env) (records []claudeRecord, complete bool) {
 func ended(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
 // gone reports whether the process has surely ended. Its socket is the better
-// witness, since process IDs are reused.
+// evidence, since process IDs are reused.
 func (r claudeRecord) gone(ctx context.Context) bool {
 	if r.Socket == "" {
 		return r.PID != 0 && ended(r.PID)
@@ -85,7 +85,7 @@ func (r claudeRecord) activity() Status {
 	switch r.Status {
 	case "":
 		// The window is still opening, and does not yet know its permission mode. A post
-		// from its own hook would be taken for a stranger's, and held in bypass mode.
+		// from its own hook would be taken for another process's, and held in bypass mode.
 		return Unknown
 	case "busy", "waiting":
 		return Busy

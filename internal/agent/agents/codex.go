@@ -17,7 +17,7 @@ type codex struct{}
 
 func (codex) traits() traits {
 	return traits{
-		title: "Codex", mcpClient: "codex-mcp-client", anonymous: "Update Codex.",
+		title: "Codex", mcpClient: "codex-mcp-client", noSessionFix: "Update Codex.",
 		markers: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 	}
 }

@@ -26,13 +26,13 @@ func Detect(env program.Env) Caller {
 	return innermost(marked, ancestors(os.Getppid()))
 }
 
-// innermost picks the agent nearest in a line of ancestors, or none.
-func innermost(marked []Caller, line []process) Caller {
-	found, nearest := Caller{}, len(line)
+// innermost picks the agent nearest in a chain of ancestors, or none.
+func innermost(marked []Caller, chain []process) Caller {
+	found, nearest := Caller{}, len(chain)
 	for _, caller := range marked {
-		switch at := slices.IndexFunc(line, caller.runsAs); {
+		switch at := slices.IndexFunc(chain, caller.runsAs); {
 		case at < 0 && caller.PID == 0:
-			// It may be in the line under a name that we do not know.
+			// It may be in the chain under a name that we do not know.
 			return Caller{}
 		case at >= 0 && at < nearest:
 			found, nearest = caller, at

@@ -16,8 +16,8 @@ import (
 const (
 	urlPattern    = `\bhttps?://\S+`
 	statusPattern = `(?i)(?:^|\b(?:status|code|error|http)\W{0,3}|: )([45]\d\d)\b`
-	// spentPattern is a 429 that waiting a while will not clear.
-	spentPattern = `(?i)insufficient_quota|billing_error|credit balance|usage limit`
+	// quotaPattern is a 429 that waiting a while will not clear.
+	quotaPattern = `(?i)insufficient_quota|billing_error|credit balance|usage limit`
 	loginPattern = `(?i)not logged in|/login|api.?key|missing environment variable|auth method|unauthorized|authentication`
 )
 
@@ -32,7 +32,7 @@ func modelError(who string, status int, message string) error {
 		status, _ = strconv.Atoi(found[1])
 	}
 	switch {
-	case regexp.MustCompile(spentPattern).MatchString(message):
+	case regexp.MustCompile(quotaPattern).MatchString(message):
 		return task.Permanent(fmt.Errorf("%w (check the account's quota)", err))
 	case status == http.StatusUnauthorized, status < http.StatusMultipleChoices && regexp.MustCompile(loginPattern).MatchString(message):
 		return task.Permanent(fmt.Errorf("%w (check the login or key)", err))

@@ -18,7 +18,7 @@ type gemini struct{}
 func (gemini) traits() traits {
 	return traits{
 		title: "Gemini CLI", mcpClient: "gemini-cli-mcp-client",
-		anonymous: "Run `starter setup gemini`, restart it, and call `starter` from its shell tool.",
+		noSessionFix: "Run `starter setup gemini`, restart it, and call `starter` from its shell tool.",
 		markers: []string{
 			"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_IDE_SERVER_PORT",
 			"GEMINI_CLI_IDE_WORKSPACE_PATH", "GEMINI_CLI_IDE_AUTH_TOKEN", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD", geminiSession,

@@ -86,7 +86,7 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 	}
 	e := Event{
 		Agent: agent, Kind: kindOf(in.Event), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
-		Prompt: in.Prompt, Automatic: in.Automatic || machineMade(in.Prompt), Mode: in.Mode, Subagent: in.Subagent, Tool: in.ToolCall, Transcript: in.Transcript, name: in.Event,
+		Prompt: in.Prompt, Automatic: in.Automatic || isAutomatic(in.Prompt), Mode: in.Mode, Subagent: in.Subagent, Tool: in.ToolCall, Transcript: in.Transcript, name: in.Event,
 	}
 	if e.Kind == TurnFailed {
 		// Anything but a plain word is a server's own text, which a notice must not repeat unmasked.
@@ -121,7 +121,7 @@ func kindOf(name string) EventKind {
 	return Other
 }
 
-func machineMade(prompt string) bool {
+func isAutomatic(prompt string) bool {
 	for _, opening := range []string{
 		"<task-notification>", "<cross-session-message", "<teammate-message", "<subagent_notification>",
 		"User steering update:\n<user_input>\n<output>",

@@ -32,10 +32,10 @@ func (n Name) HasMCP() bool { return n.agent() != nil && n.agent().traits().mcpC
 
 // currentClaude asks the nearest Claude Code above the server for its session.
 // The ID in the server's environment is stale after /clear, and is never used.
-func currentClaude(env program.Env, line []process) Caller {
+func currentClaude(env program.Env, chain []process) Caller {
 	c, _ := claude{}.detect(env)
 	records, _ := claudeRecords(env)
-	for _, p := range line {
+	for _, p := range chain {
 		at := slices.IndexFunc(records, func(r claudeRecord) bool { return r.PID == p.pid })
 		if at >= 0 {
 			if records[at].Socket != c.Socket {

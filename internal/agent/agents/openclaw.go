@@ -21,9 +21,9 @@ type openClaw struct{}
 
 func (openClaw) traits() traits {
 	return traits{
-		title:     "OpenClaw",
-		anonymous: "Run `starter setup openclaw`, restart its gateway, and call `starter` from its exec tool.",
-		markers:   []string{"OPENCLAW_SHELL", "OPENCLAW_CHANNEL_CONTEXT", "ROUSE_OPENCLAW_SESSION"},
+		title:        "OpenClaw",
+		noSessionFix: "Run `starter setup openclaw`, restart its gateway, and call `starter` from its exec tool.",
+		markers:      []string{"OPENCLAW_SHELL", "OPENCLAW_CHANNEL_CONTEXT", "ROUSE_OPENCLAW_SESSION"},
 	}
 }
 
@@ -82,7 +82,7 @@ func (openClaw) route(c Caller, env program.Env) Route {
 	return Route{Live: true, Text: "OpenClaw will be woken in this session, through its gateway's hooks. To answer in a chat channel it must use its message tool."}
 }
 
-// A session outlives its gateway, so one that is down is only a passing failure.
+// A session outlives its gateway, so one that is down is only a temporary failure.
 func (openClaw) status(context.Context, Caller, program.Env) Status { return Unknown }
 
 func (openClaw) send(ctx context.Context, c Caller, env program.Env, text string) error {

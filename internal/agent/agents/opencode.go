@@ -24,8 +24,8 @@ type openCode struct{}
 func (openCode) traits() traits {
 	return traits{
 		title: "OpenCode", mcpClient: "opencode",
-		anonymous: "Run `starter setup opencode`, restart it, and call `starter` from its shell tool.",
-		markers:   []string{"OPENCODE", "OPENCODE_PID", "AGENT", "ROUSE_OPENCODE_SESSION", "ROUSE_OPENCODE_SOCKET", "ROUSE_OPENCODE_PID"},
+		noSessionFix: "Run `starter setup opencode`, restart it, and call `starter` from its shell tool.",
+		markers:      []string{"OPENCODE", "OPENCODE_PID", "AGENT", "ROUSE_OPENCODE_SESSION", "ROUSE_OPENCODE_SOCKET", "ROUSE_OPENCODE_PID"},
 	}
 }
 
@@ -40,7 +40,7 @@ func (openCode) detect(env program.Env) (Caller, bool) {
 
 func (a openCode) route(c Caller, _ program.Env) Route {
 	if c.Socket == "" {
-		return c.noRoute("Rouse's plugin is not listening. " + a.traits().anonymous)
+		return c.noRoute("Rouse's plugin is not listening. " + a.traits().noSessionFix)
 	}
 	return Route{Live: true, Text: "OpenCode will be woken in this session, through Rouse's plugin."}
 }

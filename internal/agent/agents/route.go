@@ -16,7 +16,7 @@ var (
 	// ErrReplaced says that the window has gone on to another conversation.
 	ErrReplaced = errors.New("the conversation was cleared or replaced")
 	// ErrNeedsRelay says that only the session's own hook can deliver: see Relay.
-	// It passes, since that hook starts when the session's turn ends.
+	// It is temporary, since that hook starts when the session's turn ends.
 	ErrNeedsRelay = errors.New("in bypass-permissions mode only Claude Code's own Stop hook can wake it, and none is waiting")
 )
 
@@ -58,7 +58,7 @@ func (c Caller) Route(env program.Env) Route {
 	case a == nil:
 		return Route{Text: "No agent will be woken, since it is not certain which one asked. Pass --session and set wake.command in the config."}
 	case c.Session == "":
-		return c.noRoute("it did not say which session asked. " + a.traits().anonymous)
+		return c.noRoute("it did not say which session asked. " + a.traits().noSessionFix)
 	}
 	return a.route(c, env)
 }
@@ -78,7 +78,7 @@ func (c Caller) Status(ctx context.Context, env program.Env) Status {
 // Send puts a short text into the session, which runs it after any turn under
 // way. The text speaks with the user's or a colleague's voice, so it must hold
 // no job output. Nil means sent, not acknowledged. The error is ErrClosed,
-// ErrReplaced, a task.PermanentError, or else one that may pass.
+// ErrReplaced, a task.PermanentError, or else a temporary one.
 func (c Caller) Send(ctx context.Context, env program.Env, text string) error {
 	if err := c.Status(ctx, env).absence(); err != nil {
 		return err

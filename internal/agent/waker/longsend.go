@@ -71,7 +71,7 @@ func (s *Sender) agentIsRunning(id task.SessionID) bool {
 	return errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
-// post takes a server that has the request, and is slow to answer, for an agent at work.
+// post counts a wake as sent if the server has the request and is slow to answer, since its agent may be at work.
 func (s *Sender) post(ctx context.Context, settings config.Wake, wake agents.Wake, late func(task.WakeState)) (task.WakeState, error) {
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}

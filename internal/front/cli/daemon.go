@@ -12,11 +12,7 @@ import (
 
 func (a *app) daemon() *cobra.Command {
 	start := &cobra.Command{Use: "start", Short: "Start the worker, unless it runs", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		status, err := api.Status.Call(cmd.Context(), a.worker, api.None{})
-		if err != nil {
-			return err
-		}
-		return emit(a, status, a.printStatus)
+		return emitReply(cmd.Context(), a, api.Status, api.None{}, a.printStatus)
 	}}
 	status := &cobra.Command{Use: "status", Short: "Say whether the worker runs, without starting it", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		status, err := api.Status.Call(cmd.Context(), a.worker.IfRunning(), api.None{})

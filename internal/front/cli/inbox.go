@@ -33,11 +33,7 @@ dismiss. Listing leaves them unread; show, wait and dismiss take one out.`,
 			if !a.json {
 				filter.Limit = defaultListed
 			}
-			tasks, err := api.List.Call(cmd.Context(), a.worker, filter)
-			if err != nil {
-				return err
-			}
-			return emit(a, tasks, a.printInbox)
+			return emitReply(cmd.Context(), a, api.List, filter, a.printInbox)
 		},
 	}
 	command.Flags().StringVar((*string)(&filter.Session), "session", "", "only this `session`'s results")

@@ -37,11 +37,7 @@ func (a *app) list() *cobra.Command {
 					return task.Refuse(fmt.Errorf("the current directory is gone (%w): give --dir a whole path", err))
 				}
 			}
-			tasks, err := api.List.Call(cmd.Context(), a.worker, filter)
-			if err != nil {
-				return err
-			}
-			return emit(a, tasks, func(tasks []task.Task) {
+			return emitReply(cmd.Context(), a, api.List, filter, func(tasks []task.Task) {
 				if len(tasks) == 0 {
 					a.remark("No tasks.")
 					return

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
 
@@ -24,6 +26,30 @@ func emit[T any](a *app, result T, text func(T)) error {
 	encoder := jsonTo(a.stdout)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
+}
+
+// emitEach is emit for a command that was given some number of IDs. In JSON, one ID gives an object, and several an array.
+func emitEach[T any](a *app, results []T, ids int, text func(T)) error {
+	if ids == 1 {
+		return emit(a, results[0], text)
+	}
+	return emit(a, results, func(results []T) {
+		for i, result := range results {
+			if i > 0 {
+				fmt.Fprintln(a.stdout)
+			}
+			text(result)
+		}
+	})
+}
+
+// emitReply makes a call, and emits its reply.
+func emitReply[Request, Reply any](ctx context.Context, a *app, endpoint api.Endpoint[Request, Reply], request Request, text func(Reply)) error {
+	reply, err := endpoint.Call(ctx, a.worker, request)
+	if err != nil {
+		return err
+	}
+	return emit(a, reply, text)
 }
 
 func jsonTo(w io.Writer) *json.Encoder {
@@ -69,15 +95,6 @@ func (a *app) printAccount(t task.Task, account string) {
 	headline, rest, _ := strings.Cut(account, "\n")
 	fmt.Fprintln(a.stdout, a.paint(t, headline))
 	fmt.Fprintln(a.stdout, rest)
-}
-
-func (a *app) printTasks(tasks []task.Task) {
-	for i, t := range tasks {
-		if i > 0 {
-			fmt.Fprintln(a.stdout)
-		}
-		a.printTask(t)
-	}
 }
 
 func age(since time.Time) string {

@@ -94,7 +94,7 @@ again and add --stdin, or add --no-stdin if the job needs none.`,
 		Example: "  starter rerun k3f9 --wait",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ask.Spec.Session, ask.Agent = task.SessionID(a.session), a.agent()
-			id, err := a.whole(cmd.Context(), args[0])
+			id, err := a.wholeID(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}

@@ -21,11 +21,7 @@ func (a *app) sessionCommand() *cobra.Command {
 			if err := fill(&request, args[1:]); err != nil {
 				return task.Refuse(err)
 			}
-			state, err := api.Session.Call(cmd.Context(), a.worker, request)
-			if err != nil {
-				return err
-			}
-			return emit(a, state, func(state api.SessionReply) {
+			return emitReply(cmd.Context(), a, api.Session, request, func(state api.SessionReply) {
 				if cmd.Name() == "show" {
 					a.printSession(state)
 				}

@@ -12,8 +12,6 @@ import (
 
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/setup"
-	"github.com/rouse/rouse/internal/machine/home"
-	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/task"
 )
 
@@ -82,11 +80,10 @@ func (a *app) setupOptions(args []string, remove, service bool) (setup.Options, 
 		options.Agents, service = agents.Names(), true
 	}
 	if service {
-		config, err := home.FindConfig(a.env)
+		env, err := a.worker.WorkerEnv()
 		if err != nil {
 			return options, err
 		}
-		env := install.WorkerEnv(a.env).With("ROUSE_HOME", string(a.worker.Home)).With("ROUSE_CONFIG", config)
 		options.Service = &setup.Service{OS: runtime.GOOS, Worker: a.worker.Install.Worker(), Env: slices.Sorted(slices.Values(env))}
 	}
 	return options, nil

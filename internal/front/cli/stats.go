@@ -22,11 +22,7 @@ kind's advisories are accepted, its envelope is wider than it needs to be.`,
 		Example: "  starter stats --since 168h",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			stats, err := api.Stats.Call(cmd.Context(), a.worker, request)
-			if err != nil {
-				return err
-			}
-			return emit(a, stats, a.printStats)
+			return emitReply(cmd.Context(), a, api.Stats, request, a.printStats)
 		},
 	}
 	command.Flags().Var(taskflag.Duration(&request.Since), "since", "count only tasks started within this time")

@@ -20,33 +20,20 @@ type steering struct {
 	call func(context.Context, api.Doer, api.TaskRequest) (api.Steered, error)
 	// after says what came of it, and returns the exit code.
 	after func(api.Steered) (string, exitCode)
-	offer task.Filter
+	// completes picks the tasks whose IDs a shell completes.
+	completes task.Filter
 	// several is set for a command that takes any number of IDs.
 	several bool
 }
 
 func (a *app) steer(command *cobra.Command, s steering) *cobra.Command {
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 1 {
-			return a.steerEach(cmd.Context(), s, args)
-		}
-		steered, err := s.call(cmd.Context(), a.worker, a.about(args[0]))
-		if err != nil {
-			return err
-		}
-		if err := emit(a, steered, func(s api.Steered) { a.printTask(s.Task) }); err != nil {
-			return err
-		}
-		remark, code := s.after(steered)
-		if remark != "" {
-			a.remark("%s", remark)
-		}
-		return code
+		return a.steerEach(cmd.Context(), s, args)
 	}
 	if s.several {
-		return a.onTasks(command, cobra.MinimumNArgs(1), s.offer)
+		return a.onTasks(command, cobra.MinimumNArgs(1), s.completes)
 	}
-	return a.onTasks(command, cobra.ExactArgs(1), s.offer)
+	return a.onTasks(command, cobra.ExactArgs(1), s.completes)
 }
 
 // steeredAtOnce bounds the calls of one command. Each cancel may wait out its job's grace.
@@ -64,24 +51,25 @@ func (a *app) steerEach(ctx context.Context, s steering, ids []string) error {
 		})
 	}
 	_ = calls.Wait()
-	steered, tasks, first := []api.Steered{}, []task.Task{}, exitOK
-	for i, reply := range replies {
-		if failures[i] != nil {
-			continue
-		}
-		steered, tasks = append(steered, reply), append(tasks, reply.Task)
+	failure := errors.Join(failures...)
+	if failure != nil && len(ids) == 1 {
+		return failure
+	}
+	steered := slices.DeleteFunc(replies, func(reply api.Steered) bool { return reply.ID == "" })
+	if err := emitEach(a, steered, len(ids), func(s api.Steered) { a.printTask(s.Task) }); err != nil {
+		return err
+	}
+	firstCode := exitOK
+	for _, reply := range steered {
 		remark, code := s.after(reply)
-		if first = cmp.Or(first, code); remark != "" {
+		firstCode = cmp.Or(firstCode, code)
+		if remark != "" && len(ids) > 1 {
 			a.remark("%s: %s", reply.ID, remark)
+		} else if remark != "" {
+			a.remark("%s", remark)
 		}
 	}
-	if err := emit(a, steered, func([]api.Steered) { a.printTasks(tasks) }); err != nil {
-		return err
-	}
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
-	return first
+	return cmp.Or[error](failure, firstCode)
 }
 
 func (a *app) cancel() *cobra.Command {
@@ -93,9 +81,9 @@ Nothing is applied, woken or reported, but the notice still goes out. With sever
 IDs, --json prints an array.`,
 		Example: "  starter cancel k3f9\n  starter cancel k3f9 a81c",
 	}, steering{
-		several: true,
-		offer:   task.Filter{Open: true},
-		call:    api.Cancel.Call,
+		several:   true,
+		completes: task.Filter{Open: true},
+		call:      api.Cancel.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			switch {
 			case s.ApplyRan() && (s.Unchanged || s.Apply.Failures == 0):
@@ -121,7 +109,7 @@ with --seen, which covers exactly what they printed. A discarded result cannot b
 accepted.`,
 		Example: "  starter accept k3f9\n  starter accept k3f9 --seen 5d41402abc",
 	}, steering{
-		offer: task.Filter{Waiting: true},
+		completes: task.Filter{Waiting: true},
 		call: func(ctx context.Context, worker api.Doer, r api.TaskRequest) (api.Steered, error) {
 			request := api.AcceptRequest{TaskRequest: r, AnyProbe: anyProbe}
 			if seen != nil {
@@ -194,9 +182,9 @@ func (a *app) dismiss() *cobra.Command {
 		Short:   "Take a result out of the inbox without applying it",
 		Example: "  starter dismiss k3f9\n  starter dismiss k3f9 a81c",
 	}, steering{
-		several: true,
-		offer:   task.Filter{Inbox: true},
-		call:    api.Dismiss.Call,
+		several:   true,
+		completes: task.Filter{Inbox: true},
+		call:      api.Dismiss.Call,
 		after: func(s api.Steered) (string, exitCode) {
 			switch {
 			case s.Verdict == nil:

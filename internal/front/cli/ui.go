@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"os/exec"
 	"runtime"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/machine/home"
+	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 
@@ -25,13 +26,13 @@ ID, both lead to that task. The first is opened if this is a terminal on a
 desktop. The addresses hold a token, and go on working after the worker restarts.`,
 		Example: "  starter ui\n  starter ui k3f9 --no-open",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var request api.UIRequest
+			var about api.UIRequest
 			if len(args) > 0 {
-				if request.ID, err = a.whole(cmd.Context(), args[0]); err != nil {
+				if about.ID, err = a.wholeID(cmd.Context(), args[0]); err != nil {
 					return err
 				}
 			}
-			pages, err := api.UI.Call(cmd.Context(), a.worker, request)
+			pages, err := api.UI.Call(cmd.Context(), a.worker, about)
 			if err != nil {
 				return err
 			}
@@ -54,29 +55,11 @@ func (a *app) openInBrowser(ctx context.Context, address string) {
 			return
 		}
 	}
-	once, err := ticketFor(ctx, address)
-	if err == nil {
-		err = exec.Command(opener, once).Start()
+	ticket, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: http.Header{home.PageTicketHeader: {"1"}}})
+	if err = cmp.Or(err, ticket.Failure()); err == nil {
+		err = exec.Command(opener, string(ticket.Body)).Start()
 	}
 	if err != nil {
 		a.remark("The browser could not be opened: %v", err)
 	}
-}
-
-func ticketFor(ctx context.Context, address string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
-	if err != nil {
-		return "", err
-	}
-	request.Header.Set(home.PageTicketHeader, "1")
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("the page answered: %s", body)
-	}
-	return string(body), err
 }

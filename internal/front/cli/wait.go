@@ -82,12 +82,7 @@ func (a *app) waitFor(ctx context.Context, requests []api.TaskRequest) error {
 	if err != nil {
 		return err
 	}
-	if len(tasks) == 1 {
-		err = emit(a, tasks[0], a.printTask)
-	} else {
-		err = emit(a, tasks, a.printTasks)
-	}
-	if err != nil {
+	if err := emitEach(a, tasks, len(requests), a.printTask); err != nil {
 		return err
 	}
 	for _, t := range tasks {

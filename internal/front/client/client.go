@@ -73,10 +73,10 @@ func (c Client) Do(ctx context.Context, path string, body []byte) (io.ReadCloser
 	if c.Service != nil {
 		return c.Service.Do(ctx, path, body)
 	}
-	// Only the first attempt makes an offer. A later one may come hours later, and
+	// Only the first attempt names a candidate. A later one may come hours later, and
 	// meets a worker that this caller or another has only just started.
-	for attempt, offer := 1, c.offer(); ; attempt, offer = attempt+1, nil {
-		reply, err := c.once(ctx, path, body, offer)
+	for attempt, candidate := 1, c.candidate(); ; attempt, candidate = attempt+1, nil {
+		reply, err := c.once(ctx, path, body, candidate)
 		failure, _ := errors.AsType[*api.Error](err)
 		switch {
 		case ctx.Err() != nil:
@@ -115,17 +115,17 @@ func (c Client) IfRunning() api.Doer {
 }
 
 type ifRunning struct {
-	client Client
-	offer  http.Header
+	client    Client
+	candidate http.Header
 }
 
 func (r ifRunning) Do(ctx context.Context, path string, body []byte) (io.ReadCloser, error) {
-	return r.client.once(ctx, path, body, r.offer)
+	return r.client.once(ctx, path, body, r.candidate)
 }
 
 // once makes one call on a connection of its own. A short-lived process has no
 // use for http.Client's pool and its goroutines.
-func (c Client) once(ctx context.Context, path string, body []byte, offer http.Header) (io.ReadCloser, error) {
+func (c Client) once(ctx context.Context, path string, body []byte, candidate http.Header) (io.ReadCloser, error) {
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (c Client) once(ctx context.Context, path string, body []byte, offer http.H
 		return nil, errors.Join(err, reply.Close())
 	}
 	request.Header.Set("Content-Type", "application/json")
-	maps.Copy(request.Header, offer)
+	maps.Copy(request.Header, candidate)
 	// A refusal may come, and the connection close, before all of a large request is written.
 	_ = request.Write(handover.Sender(conn, c.handOver))
 	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // replyBody closes the connection.

@@ -204,15 +204,15 @@ func (c Client) Redeliver(ctx context.Context, request api.TaskRequest) (api.Ste
 		return api.Steered{}, err
 	}
 	dir := c.Home.Task(t.ID)
-	lent := t.State == task.Done && dir.Has(home.RequestFile) && !dir.Has(home.CallerFile)
-	if lent {
+	lendsEnv := t.State == task.Done && dir.Has(home.RequestFile) && !dir.Has(home.CallerFile)
+	if lendsEnv {
 		err = dir.WriteCaller(c.caller())
 	}
 	var steered api.Steered
 	if err == nil {
 		steered, err = api.Redeliver.Call(ctx, c, api.TaskRequest{ID: string(t.ID)})
 	}
-	if lent && err != nil {
+	if lendsEnv && err != nil {
 		// The worker deletes it only after a delivery.
 		_ = os.Remove(dir.Path(home.CallerFile))
 	}

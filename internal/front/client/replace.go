@@ -19,18 +19,18 @@ import (
 // applyWait is longer than an apply may run.
 const applyWait = 11 * time.Minute
 
-// Offer describes the worker that a caller could start.
-type Offer struct {
+// Candidate describes the worker that a caller could start.
+type Candidate struct {
 	Build   string           `json:"build"`
 	Ceiling inherit.Settings `json:"ceiling"`
 }
 
-// offerVariable tells a new worker the offer of the caller that has started it.
-const offerVariable = "ROUSE_STARTED_WITH"
+// candidateVariable tells a new worker the candidate of the caller that has started it.
+const candidateVariable = "ROUSE_STARTED_WITH"
 
-// offer returns this caller's offer as headers. A worker that finds it better
+// candidate returns this caller's candidate as headers. A worker that finds it better
 // than itself answers api.OtherBuild.
-func (c Client) offer() http.Header {
+func (c Client) candidate() http.Header {
 	if c.AnyBuild {
 		return nil
 	}
@@ -38,19 +38,19 @@ func (c Client) offer() http.Header {
 	return http.Header{api.BuildHeader: {c.Install.Build()}, api.CeilingHeader: {string(ceiling)}}
 }
 
-// OfferIn returns the offer in a request's headers. Its Build is empty if there is none.
-func OfferIn(header http.Header) Offer {
-	offer := Offer{Build: header.Get(api.BuildHeader)}
-	_ = json.Unmarshal([]byte(header.Get(api.CeilingHeader)), &offer.Ceiling)
-	return offer
+// CandidateIn returns the candidate in a request's headers. Its Build is empty if there is none.
+func CandidateIn(header http.Header) Candidate {
+	candidate := Candidate{Build: header.Get(api.BuildHeader)}
+	_ = json.Unmarshal([]byte(header.Get(api.CeilingHeader)), &candidate.Ceiling)
+	return candidate
 }
 
-// TakeStartingOffer returns the offer of the caller that started this worker, if
+// TakeStartingCandidate returns the candidate of the caller that started this worker, if
 // one did, and keeps it from the worker's children.
-func TakeStartingOffer() (offer Offer) {
-	_ = json.Unmarshal([]byte(os.Getenv(offerVariable)), &offer)
-	_ = os.Unsetenv(offerVariable)
-	return offer
+func TakeStartingCandidate() (candidate Candidate) {
+	_ = json.Unmarshal([]byte(os.Getenv(candidateVariable)), &candidate)
+	_ = os.Unsetenv(candidateVariable)
+	return candidate
 }
 
 // replaceWorker leaves the running worker in place while it has an apply under
@@ -62,7 +62,7 @@ func (c Client) replaceWorker(ctx context.Context) error {
 	}
 	return c.withStartLock(ctx, func(ctx context.Context) error {
 		// Another caller may have replaced it while this one waited for the lock.
-		_, err := api.Status.Call(ctx, ifRunning{client: c, offer: c.offer()}, api.None{})
+		_, err := api.Status.Call(ctx, ifRunning{client: c, candidate: c.candidate()}, api.None{})
 		if failure, ok := errors.AsType[*api.Error](err); ok && failure.Code == api.OtherBuild {
 			if _, err := c.StopWorker(ctx); err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/inherit"
-	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/task"
 )
@@ -23,14 +22,11 @@ func (c Client) standBy(staged home.TaskDir, spec task.Spec, stream *os.File) er
 	if c.inSandbox() {
 		return nil
 	}
-	config, err := home.FindConfig(c.Env)
+	env, err := c.WorkerEnv()
 	if err != nil {
 		return err
 	}
 	keepDescriptorsToOurselves()
-	launcher := supervisor.Launcher{
-		Argv: []string{c.Install.Starter(), "supervise"},
-		Env:  install.WorkerEnv(c.Env).With("ROUSE_HOME", string(c.Home)).With("ROUSE_CONFIG", config),
-	}
+	launcher := supervisor.Launcher{Argv: []string{c.Install.Starter(), "supervise"}, Env: env}
 	return launcher.StandBy(staged, c.Home.Task(spec.ID), stream)
 }

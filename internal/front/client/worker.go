@@ -19,13 +19,14 @@ import (
 	"github.com/rouse/rouse/internal/machine/inherit"
 	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/internal/machine/scope"
+	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
 const (
 	startTimeout = 90 * time.Second
 	startPoll    = 5 * time.Millisecond
-	// maxLastWords is how much of a dead worker's stderr an error shows.
-	maxLastWords = 2000
+	// maxStderrShown is how much of a dead worker's stderr an error shows.
+	maxStderrShown = 2000
 	// maxKilledStarts is how often one call starts a worker that is killed before it answers.
 	maxKilledStarts = 10
 )
@@ -80,7 +81,7 @@ func (c Client) startWorker(ctx context.Context) error {
 			if exited = nil; killed(err) {
 				kills++
 			} else if !c.workerHoldsLock() {
-				return fmt.Errorf("%w: it could not start: %s", ErrUnavailable, c.lastWords(err))
+				return fmt.Errorf("%w: it could not start: %s", ErrUnavailable, c.startFailure(err))
 			}
 			if kills == maxKilledStarts {
 				return fmt.Errorf("%w: the system kills it at every start. It may be short of memory. "+
@@ -106,11 +107,17 @@ func (c Client) workerHoldsLock() bool {
 	return !free
 }
 
+// WorkerEnv is the environment of a worker or a supervisor that this caller starts.
+func (c Client) WorkerEnv() (program.Env, error) {
+	config, err := home.FindConfig(c.Env)
+	return install.WorkerEnv(c.Env).With("ROUSE_HOME", string(c.Home)).With("ROUSE_CONFIG", config), err
+}
+
 func (c Client) spawnWorker() (<-chan error, error) {
 	if c.inSandbox() {
 		return nil, errSandboxed
 	}
-	config, err := home.FindConfig(c.Env)
+	env, err := c.WorkerEnv()
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +128,7 @@ func (c Client) spawnWorker() (<-chan error, error) {
 	defer stderr.Close()
 	keepDescriptorsToOurselves()
 	cmd := exec.Command(c.Install.Starter(), BecomeWorkerArg, "--log-file", c.Home.Path(home.WorkerLog), "--on-demand")
-	cmd.Env = install.WorkerEnv(c.Env).With("ROUSE_HOME", string(c.Home)).With("ROUSE_CONFIG", config)
+	cmd.Env = env
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = "/", stderr, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
@@ -142,12 +149,12 @@ func BecomeWorker(args []string) error {
 	if err != nil {
 		return err
 	}
-	offer, _ := json.Marshal(Offer{Build: binaries.Build(), Ceiling: inherit.Current().Ceiling()})
+	candidate, _ := json.Marshal(Candidate{Build: binaries.Build(), Ceiling: inherit.Current().Ceiling()})
 	// Without a scope of its own the worker still works.
 	_ = scope.Enter("worker")
 	inherit.Current().Ordinary().Assume()
 	syscall.Umask(home.DefaultUmask)
-	err = syscall.Exec(binaries.Worker(), append([]string{binaries.Worker()}, args...), append(os.Environ(), offerVariable+"="+string(offer)))
+	err = syscall.Exec(binaries.Worker(), append([]string{binaries.Worker()}, args...), append(os.Environ(), candidateVariable+"="+string(candidate)))
 	return fmt.Errorf("%s: %w. Keep starter and worker in one directory", binaries.Worker(), err)
 }
 
@@ -168,9 +175,9 @@ func keepDescriptorsToOurselves() {
 	}
 }
 
-func (c Client) lastWords(exit error) string {
+func (c Client) startFailure(exit error) string {
 	said, _ := os.ReadFile(c.Home.Path(home.WorkerErr))
-	if words := strings.TrimSpace(string(said[:min(len(said), maxLastWords)])); words != "" {
+	if words := strings.TrimSpace(string(said[:min(len(said), maxStderrShown)])); words != "" {
 		return strings.TrimPrefix(words, "worker: ")
 	}
 	return fmt.Sprintf("%v. See %s", exit, c.Home.Path(home.WorkerLog))

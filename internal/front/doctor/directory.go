@@ -11,7 +11,7 @@ import (
 // directory checks that a job and the worker can read the directory that the doctor runs in.
 // macOS keeps Documents, Desktop and Downloads from a background process that
 // has not been allowed there, though the caller can read them.
-func (e exam) directory(ctx context.Context, spec task.Spec) {
+func (e Exam) directory(ctx context.Context, spec task.Spec) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return

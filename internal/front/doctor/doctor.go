@@ -44,11 +44,8 @@ type Exam struct {
 	Agents []agents.Name
 	// Report checks the reporter too.
 	Report bool
-}
 
-// exam is an Exam under way.
-type exam struct {
-	Exam
+	// found takes each finding, and config is the path of the config file. Run sets them.
 	found  func(Check)
 	config string
 }
@@ -58,27 +55,27 @@ func (e Exam) Run(ctx context.Context, found func(Check)) {
 	if len(e.Agents) == 0 {
 		e.Agents = setup.Installed(e.Worker.Env)
 	}
-	running := exam{Exam: e, found: func(check Check) {
+	e.found = func(check Check) {
 		if ctx.Err() == nil {
 			found(check)
 		}
-	}}
-	running.config, _ = home.FindConfig(e.Worker.Env)
-	if running.worker(ctx) {
-		running.tasks(ctx)
 	}
-	running.agents()
+	e.config, _ = home.FindConfig(e.Worker.Env)
+	if e.worker(ctx) {
+		e.tasks(ctx)
+	}
+	e.agents()
 }
 
-func (e exam) ok(name, detail string)         { e.found(Check{name, OK, detail, ""}) }
-func (e exam) note(name, detail, fix string)  { e.found(Check{name, Note, detail, fix}) }
-func (e exam) fault(name, detail, fix string) { e.found(Check{name, Fault, detail, fix}) }
+func (e Exam) ok(name, detail string)         { e.found(Check{name, OK, detail, ""}) }
+func (e Exam) note(name, detail, fix string)  { e.found(Check{name, Note, detail, fix}) }
+func (e Exam) fault(name, detail, fix string) { e.found(Check{name, Fault, detail, fix}) }
 
-func (e exam) seeLog() string {
+func (e Exam) seeLog() string {
 	return fmt.Sprintf("See %s. `starter daemon stop` makes the next command start a fresh worker.", e.Worker.Home.Path(home.WorkerLog))
 }
 
-func (e exam) worker(ctx context.Context) bool {
+func (e Exam) worker(ctx context.Context) bool {
 	status, err := api.Status.Call(ctx, e.Worker, api.None{})
 	if err != nil {
 		e.fault("worker", err.Error(), "Mend that, then run `starter daemon start`.")
@@ -88,7 +85,7 @@ func (e exam) worker(ctx context.Context) bool {
 	return true
 }
 
-func (e exam) agents() {
+func (e Exam) agents() {
 	if len(e.Agents) == 0 {
 		e.note("agents", "none was found", "Any other agent is woken through wake.command or wake.webhook in "+e.config+".")
 	}
@@ -105,7 +102,7 @@ func (e exam) agents() {
 	}
 }
 
-func (e exam) agent(name agents.Name) {
+func (e Exam) agent(name agents.Name) {
 	// A directory that is gone has no settings.
 	dir, _ := os.Getwd()
 	faults, err := setup.Check(setup.Options{Env: e.Worker.Env, Starter: e.Worker.Install.Starter(), Agents: []agents.Name{name}, Dir: dir})

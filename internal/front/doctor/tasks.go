@@ -34,7 +34,7 @@ const (
 )
 
 // tasks runs the throwaway tasks, in a repository of their own and for no session.
-func (e exam) tasks(ctx context.Context) {
+func (e Exam) tasks(ctx context.Context) {
 	dir, err := os.MkdirTemp("", "rouse-doctor")
 	if err != nil {
 		e.fault("job", err.Error(), "Set TMPDIR to a directory that you can write to.")
@@ -48,18 +48,18 @@ func (e exam) tasks(ctx context.Context) {
 	_, noGit := program.Command{Argv: []string{"git", "init", "--quiet", "--template="}, Dir: dir, Env: e.Worker.Env}.Run(ctx)
 	base := task.Spec{Title: "Rouse doctor", Dir: dir, Shell: true, Contract: task.Contract{Kind: task.DoctorKind, NoWorkspace: noGit != nil}}
 
-	quiet := base
-	quiet.Argv, quiet.Delivery = []string{"echo " + greeting}, task.Delivery{Notify: []string{task.Inbox}, Report: e.Report}
-	quiet.Why = "Does Rouse work? It does if the job printed a line."
-	unchanged, ok := e.job(ctx, quiet)
+	passing := base
+	passing.Argv, passing.Delivery = []string{"echo " + greeting}, task.Delivery{Notify: []string{task.Inbox}, Report: e.Report}
+	passing.Why = "Does Rouse work? It does if the job printed a line."
+	unchanged, ok := e.job(ctx, passing)
 	if !ok {
 		return
 	}
 	e.directory(ctx, base)
-	loud := base
-	loud.Title += " (a test, which fails on purpose)"
-	loud.Argv = []string{"echo " + greeting + " | tee " + probeFile + "; exit 1"}
-	changed, err := e.throwaway(ctx, loud, patience, tried)
+	failing := base
+	failing.Title += " (a test, which fails on purpose)"
+	failing.Argv = []string{"echo " + greeting + " | tee " + probeFile + "; exit 1"}
+	changed, err := e.throwaway(ctx, failing, patience, tried)
 	if changed.Verdict == nil {
 		e.fault("gate", err.Error(), e.seeLog())
 		return
@@ -74,7 +74,7 @@ func (e exam) tasks(ctx context.Context) {
 }
 
 // throwaway runs a task until done holds, and leaves it read. After an error it returns what was last seen.
-func (e exam) throwaway(ctx context.Context, spec task.Spec, limit time.Duration, done func(task.Task) bool) (task.Task, error) {
+func (e Exam) throwaway(ctx context.Context, spec task.Spec, limit time.Duration, done func(task.Task) bool) (task.Task, error) {
 	// With no reporter in the config, the report is by the agent that asks.
 	asker := cmp.Or(append([]agents.Name{e.Caller.Agent}, e.Agents...)...)
 	dispatched, err := e.Worker.Dispatch(ctx, client.Ask{Spec: spec, Agent: agents.Caller{Agent: asker}})
@@ -110,7 +110,7 @@ func tried(t task.Task) bool {
 }
 
 // job checks the config, which dispatch reads, and that a job runs.
-func (e exam) job(ctx context.Context, spec task.Spec) (task.Task, bool) {
+func (e Exam) job(ctx context.Context, spec task.Spec) (task.Task, bool) {
 	limit := patience
 	if spec.Delivery.Report {
 		limit = reportPatience
@@ -141,7 +141,7 @@ func (e exam) job(ctx context.Context, spec task.Spec) (task.Task, bool) {
 	return t, false
 }
 
-func (e exam) gate(unchanged, changed envelope.Verdict) {
+func (e Exam) gate(unchanged, changed envelope.Verdict) {
 	const fix = "Check that `git status` works in a new repository, and that no global ignore rule hides every file."
 	named := slices.ContainsFunc(changed.Reasons, func(reason string) bool { return strings.HasPrefix(reason, probeFile) })
 	switch {
@@ -154,7 +154,7 @@ func (e exam) gate(unchanged, changed envelope.Verdict) {
 	}
 }
 
-func (e exam) channels(t task.Task) {
+func (e Exam) channels(t task.Task) {
 	var sends []task.Send
 	if len(t.Notices) > 0 {
 		sends = t.Notices[0].Sends
@@ -180,7 +180,7 @@ func (e exam) channels(t task.Task) {
 	}
 }
 
-func (e exam) reporter(report *task.Report) {
+func (e Exam) reporter(report *task.Report) {
 	switch {
 	case report == nil:
 		e.note("reporter", "not checked, since it costs a model call", "`starter doctor --report` checks it.")

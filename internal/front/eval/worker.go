@@ -24,7 +24,7 @@ const closeTimeout = 20 * time.Second
 type workerWorld struct {
 	worker    client.Client
 	name, dir string
-	// leash ends what the scenario's shell lines have left running.
+	// leash kills what the scenario's shell lines have left running.
 	leash *latch
 	jobs  map[string]*job
 }

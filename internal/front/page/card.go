@@ -213,12 +213,6 @@ func (c card) Sends() []task.Send {
 	return sends
 }
 
-// CanCancel reports whether a job, an apply, a wake or a report is still to come.
-func (c card) CanCancel() bool {
-	return c.Interrupted == "" && (!c.Settled() ||
-		(c.Wake != nil && c.Wake.State == task.WakePending) || (c.Report != nil && c.Report.State == task.ReportPending))
-}
-
 // When is the time of the job's end, or until then that of its dispatch.
 func (c card) When() time.Time {
 	if c.Outcome != nil && !c.Outcome.EndedAt.IsZero() {
