@@ -3,14 +3,13 @@ package cmdline
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/rouse/rouse/internal/plumbing/program"
+	"github.com/rouse/rouse/internal/plumbing/regular"
 )
 
 const maxFileBytes = 1 << 20
@@ -29,7 +28,7 @@ func scriptLines(words []string, dir string) (lines []string, packageDir string)
 	if !ok {
 		return nil, ""
 	}
-	data, packageDir := readNearest(dir, "package.json")
+	data, packageDir := readManifest(dir)
 	var manifest struct{ Scripts map[string]string }
 	if json.Unmarshal(data, &manifest) != nil || manifest.Scripts[name] == "" {
 		return nil, ""
@@ -84,16 +83,11 @@ func isInstalled(name, dir string) bool {
 	return false
 }
 
-// readNearest reads the first of the files that is in dir, or else in the nearest directory above.
-func readNearest(dir string, names ...string) (data []byte, foundIn string) {
+// readManifest reads the package.json that is in dir, or else in the nearest directory above.
+func readManifest(dir string) (data []byte, foundIn string) {
 	for ; filepath.IsAbs(dir) && dir != "/"; dir = filepath.Dir(dir) {
-		for _, name := range names {
-			// A FIFO in the file's place must not hang a dispatch.
-			if file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
-				data, _ = io.ReadAll(io.LimitReader(file, maxFileBytes))
-				_ = file.Close()
-				return bytes.TrimPrefix(data, []byte("\ufeff")), dir
-			}
+		if data, err := regular.Read(filepath.Join(dir, "package.json"), maxFileBytes); err == nil {
+			return bytes.TrimPrefix(data, []byte("\ufeff")), dir
 		}
 	}
 	return nil, ""

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rouse/rouse/internal/plumbing/regular"
 	"github.com/rouse/rouse/task"
 )
 
@@ -156,12 +157,11 @@ func (j *job) activity(logPath, tailPath string) *activity {
 }
 
 func endOfFile(path string) string {
-	file, err := os.Open(path)
+	file, info, err := regular.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	size, _ := file.Seek(0, io.SeekEnd)
-	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-endingBytes), endingBytes))
+	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-endingBytes), endingBytes))
 	return string(end)
 }

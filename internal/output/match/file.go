@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"syscall"
 	"time"
+
+	"github.com/rouse/rouse/internal/plumbing/regular"
 )
 
 // markBytes is how much of a file's content a Mark keeps.
@@ -22,8 +23,8 @@ type Mark struct {
 
 // MarkEnd marks the present end of a file, or the start of one that is not there.
 func MarkEnd(path string) Mark {
-	file, info, ok := openRegular(path)
-	if !ok {
+	file, info, err := regular.Open(path)
+	if err != nil {
 		return Mark{}
 	}
 	defer file.Close()
@@ -32,8 +33,8 @@ func MarkEnd(path string) Mark {
 
 // ReadFile gives the Finder what the file has gained since the mark, and moves the mark there.
 func (f *Finder) ReadFile(path string, mark *Mark) (gained bool) {
-	file, info, ok := openRegular(path)
-	if !ok {
+	file, info, err := regular.Open(path)
+	if err != nil {
 		return false
 	}
 	defer file.Close()
@@ -55,18 +56,4 @@ func before(file *os.File, offset int64) []byte {
 	content := make([]byte, min(offset, markBytes))
 	n, _ := file.ReadAt(content, offset-int64(len(content)))
 	return content[:n]
-}
-
-// openRegular does not wait for a FIFO that the job may have put there.
-func openRegular(path string) (*os.File, os.FileInfo, bool) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, nil, false
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		_ = file.Close()
-		return nil, nil, false
-	}
-	return file, info, true
 }

@@ -2,14 +2,14 @@
 package dotenv
 
 import (
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/subosito/gotenv"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rouse/rouse/internal/plumbing/regular"
 )
 
 // maxBytes is how much of a file is read.
@@ -25,16 +25,8 @@ func entriesOf(files []string) (entries []string) {
 }
 
 func read(path string) string {
-	// A password manager may serve the file through a pipe, and ask the user whenever it is opened.
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(transform.NewReader(io.LimitReader(file, maxBytes), unicode.BOMOverride(transform.Nop)))
+	raw, _ := regular.Read(path, maxBytes)
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 }
 
