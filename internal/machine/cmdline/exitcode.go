@@ -36,11 +36,8 @@ type coverReader struct {
 
 // line reads a shell line. Like the methods below, it reports whether the text does any work.
 func (r *coverReader) line(text string) (works bool) {
-	if len(text) > maxLineBytes {
-		return true
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	return err != nil || r.statements(file.Stmts)
+	file := parse(text)
+	return file == nil || r.statements(file.Stmts)
 }
 
 func (r *coverReader) statements(all []*syntax.Stmt) (works bool) {
@@ -95,7 +92,7 @@ func (r *coverReader) statement(s *syntax.Stmt) (works bool) {
 	return false
 }
 
-// loop reads the body of a loop, whose exit code is only that of its last turn.
+// loop reads the body of a loop, whose exit code is only that of its last round.
 func (r *coverReader) loop(s *syntax.Stmt, body []*syntax.Stmt) (works bool) {
 	if works = r.statements(body); works && !r.errexit && !fails(body[len(body)-1]) {
 		r.hide(s, true)

@@ -1,6 +1,7 @@
 package cmdline
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -32,47 +33,23 @@ func (p Pattern) Precision() int {
 // perCharacter is what one character of a pattern weighs, against one for a lone *.
 const perCharacter = 100
 
-// matchWords keeps the set of places that the pattern can have reached, so its
-// time is in proportion to the command's length.
 func matchWords(pattern, words []string) bool {
+	// Most patterns are for another program, and need not be compiled.
 	if len(pattern) > 0 && !strings.Contains(pattern[0], "*") && !strings.HasPrefix(words[0], pattern[0]) {
 		return false
 	}
 	// Every word has a space before it, which lets a * that matches nothing take its space along.
-	line := " " + strings.Join(words, " ")
-	reached := make([]bool, len(line)+1)
-	reached[0] = true
+	expression := "(?s)^"
 	for _, word := range pattern {
 		switch word {
 		case "*":
-			spread(reached, func(from int) bool { return from == len(line) || line[from] == ' ' })
+			expression += "( .*)?"
 		case "-*":
-			for at := range len(line) {
-				if reached[at] && strings.HasPrefix(line[at:], " -") {
-					option, _, _ := strings.Cut(line[at+1:], " ")
-					reached[at+1+len(option)] = true
-				}
-			}
+			expression += "( -[^ ]*)*"
 		default:
-			for i, text := range strings.Split(" "+word, "*") {
-				if i > 0 {
-					spread(reached, func(int) bool { return true })
-				}
-				for at := len(line); at >= 0; at-- {
-					from := at - len(text)
-					reached[at] = from >= 0 && reached[from] && line[from:at] == text
-				}
-			}
+			expression += " " + strings.ReplaceAll(regexp.QuoteMeta(word), `\*`, ".*")
 		}
 	}
-	return reached[len(line)]
-}
-
-// spread marks every place after the first that is reached and may be left from.
-func spread(reached []bool, mayLeave func(from int) bool) {
-	open := false
-	for at := range reached {
-		open = open || reached[at] && mayLeave(at)
-		reached[at] = open
-	}
+	matches, _ := regexp.MatchString(expression+"$", " "+strings.Join(words, " "))
+	return matches
 }

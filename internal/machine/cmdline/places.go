@@ -79,7 +79,7 @@ func (f *placeFinder) program(outer *walker, words []string, piped bool) {
 		return
 	}
 	w := outer.subshell()
-	// Each turn takes off one wrapper, such as env or timeout.
+	// Each round takes off one wrapper, such as env or timeout.
 	for range maxCommands {
 		first := words[0]
 		words = w.followOptions(withPlainName(words))

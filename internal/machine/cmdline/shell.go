@@ -27,12 +27,19 @@ func shellLine(words []string) (string, bool) {
 	return words[2], true
 }
 
-func (r *reader) line(text, dir string) Command {
-	if len(text) > maxLineBytes {
-		return Command{Unknown: true}
+// parse returns nil for a line that is too long, or is not valid.
+func parse(line string) *syntax.File {
+	if len(line) <= maxLineBytes {
+		if file, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err == nil {
+			return file
+		}
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil {
+	return nil
+}
+
+func (r *reader) line(text, dir string) Command {
+	file := parse(text)
+	if file == nil {
 		return Command{Unknown: true}
 	}
 	l := lineReader{reader: r, text: text, line: Command{Dir: dir, Line: text}, dir: dir}

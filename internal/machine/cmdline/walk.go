@@ -39,13 +39,11 @@ func (w *walker) subshell() *walker {
 
 // line walks a shell line. One that is too long, or does not parse, is taken for one program.
 func (w *walker) line(text string) {
-	if len(text) <= maxLineBytes {
-		if file, err := syntax.NewParser().Parse(strings.NewReader(text), ""); err == nil {
-			w.walk(file)
-			return
-		}
+	if file := parse(text); file != nil {
+		w.walk(file)
+	} else {
+		w.program(w, []string{unknownWord}, false)
 	}
-	w.program(w, []string{unknownWord}, false)
 }
 
 func (w *walker) walk(root syntax.Node) {
