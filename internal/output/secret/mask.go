@@ -55,14 +55,16 @@ func (m *Masker) Mask(text string) string {
 }
 
 func (m *Masker) find(text string) marks {
-	plain := withoutColour(text)
-	f := finder{text: withoutTags(plain)}
+	colourGaps := colours(text)
+	plain := without(text, colourGaps)
+	tagGaps := tags(plain)
+	f := finder{text: without(plain, tagGaps)}
 	f.findByPattern()
 	if m.outputFormat().BareSecrets {
 		f.findBareSecrets()
 	}
 	m.findKnown(&f)
-	return f.result().onto(plain, untagged(plain)).onto(text, uncoloured(text))
+	return f.result().around(tagGaps).around(colourGaps)
 }
 
 // marks tells, for each byte of a text, whether it is part of a secret. It is nil if none is.
