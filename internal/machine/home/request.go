@@ -17,34 +17,28 @@ const Format = 1
 
 // Request is a task as it was asked for, with nothing masked.
 type Request struct {
-	Spec task.Spec
+	Spec task.Spec `json:"spec"`
 	// Config is the config file that was in force for the caller.
-	Config string
+	Config string `json:"config"`
 	// NoWake keeps the worker from waking the session, as it does by default.
-	NoWake bool
+	NoWake bool `json:"no_wake,omitempty"`
 	// Polled says that the caller will poll for the result, so the wake goes only if it stops.
-	Polled bool
+	Polled bool `json:"polled,omitempty"`
 	// Streamed says that the job's stdin is its caller's own, such as a pipe, of which nothing is kept.
-	Streamed bool
+	Streamed bool `json:"streamed,omitempty"`
 	// LogCap is the most that the log may hold, in bytes. The worker sets it.
-	LogCap int64
+	LogCap int64 `json:"log_cap,omitempty"`
 	// Asked is the digest of the spec before the worker filled in its kind and defaults.
-	Asked envelope.Digest
+	Asked envelope.Digest `json:"asked,omitempty"`
 }
 
 // storedRequest keeps argv and the directory as bytes, since JSON text cannot
 // hold what is not UTF-8. A program that stages a task may give only the spec's.
 type storedRequest struct {
-	Format   int             `json:"format"`
-	Spec     task.Spec       `json:"spec"`
-	Argv     [][]byte        `json:"argv"`
-	Dir      []byte          `json:"dir"`
-	Config   string          `json:"config"`
-	NoWake   bool            `json:"no_wake,omitempty"`
-	Polled   bool            `json:"polled,omitempty"`
-	Streamed bool            `json:"streamed,omitempty"`
-	LogCap   int64           `json:"log_cap,omitempty"`
-	Asked    envelope.Digest `json:"asked,omitempty"`
+	Format int `json:"format"`
+	Request
+	Argv [][]byte `json:"argv"`
+	Dir  []byte   `json:"dir"`
 }
 
 // Caller is the state of the process that asked, which the job inherits.
@@ -85,7 +79,7 @@ func (h Home) Stage(ticket task.ID, request Request, caller Caller) error {
 
 // WriteRequest stores the request.
 func (d TaskDir) WriteRequest(r Request) error {
-	stored := storedRequest{Format: Format, Spec: r.Spec, Argv: convert[[]byte](r.Spec.Argv), Dir: []byte(r.Spec.Dir), Config: r.Config, NoWake: r.NoWake, Polled: r.Polled, Streamed: r.Streamed, LogCap: r.LogCap, Asked: r.Asked}
+	stored := storedRequest{Format: Format, Request: r, Argv: convert[[]byte](r.Spec.Argv), Dir: []byte(r.Spec.Dir)}
 	stored.Spec.Argv = nil
 	return Write(d, RequestFile, stored)
 }
@@ -103,7 +97,7 @@ func (d TaskDir) Request() (Request, error) {
 	if len(stored.Argv) > 0 {
 		stored.Spec.Argv, stored.Spec.Dir = convert[string](stored.Argv), string(stored.Dir)
 	}
-	return Request{Spec: stored.Spec, Config: stored.Config, NoWake: stored.NoWake, Polled: stored.Polled, Streamed: stored.Streamed, LogCap: stored.LogCap, Asked: stored.Asked}, nil
+	return stored.Request, nil
 }
 
 // WriteCaller stores the caller's state.
