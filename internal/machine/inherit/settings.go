@@ -98,9 +98,9 @@ func (s Settings) canBecome(other Settings) bool {
 	return atLeast(other.Nice, s.Nice) && atLeast(other.OOMScore, s.OOMScore)
 }
 
-// Harmless reports whether this process can take on the settings and go on with
+// SafeToAssume reports whether this process can take on the settings and go on with
 // its own work. They may then differ from its own only in the soft limit on open files.
-func (s Settings) Harmless() bool {
+func (s Settings) SafeToAssume() bool {
 	own := Current()
 	for name, limit := range s.Limits {
 		if limit.Hard != own.Limits[name].Hard || (limit.Soft != own.Limits[name].Soft && name != openFiles) {

@@ -26,12 +26,12 @@ func Describe(pid int) (task.Spec, error) {
 	return spec, nil
 }
 
-// correctForStranger rewrites the outcome of an adopted process that was to be stopped, but is another user's.
-func correctForStranger(outcome task.Outcome, adopted *task.Process) task.Outcome {
+// correctForAnotherUser rewrites the outcome of an adopted process that was to be stopped, but is another user's.
+func correctForAnotherUser(outcome task.Outcome, adopted *task.Process) task.Outcome {
 	if adopted == nil {
 		return outcome
 	}
-	if p, ok := findProcess(adopted.PID); ok && p.start == adopted.Start && p.isStrangers() {
+	if p, ok := findProcess(adopted.PID); ok && p.start == adopted.Start && p.isAnotherUsers() {
 		outcome.Detail = fmt.Sprintf("Only the watch has ended: process %s belongs to another user, and is still running.", p.named())
 	}
 	return outcome

@@ -74,16 +74,16 @@ func (l Launcher) RunUntil(ctx context.Context, dir home.TaskDir, kinds ...Event
 				time.Sleep(contendedPause)
 				continue
 			}
-			if _, err := settle(dir, task.Outcome{Kind: task.NotStarted, Detail: "its supervisor could not start: " + err.Error()}); err != nil {
+			if _, err := recordUnwatched(dir, task.Outcome{Kind: task.NotStarted, Detail: "its supervisor could not start: " + err.Error()}); err != nil {
 				return Exit{}, nil, err
 			}
 		}
 		if gone := awaitSupervisor(ctx, dir); !gone {
 			continue
 		}
-		if settled, err := settle(dir, task.Outcome{}); err != nil {
+		if recorded, err := recordUnwatched(dir, task.Outcome{}); err != nil {
 			return Exit{}, nil, err
-		} else if !settled {
+		} else if !recorded {
 			time.Sleep(contendedPause)
 		}
 	}
@@ -147,8 +147,8 @@ func openControl(dir home.TaskDir) (*os.File, error) {
 // once the request is made; the exit record follows.
 func Stop(ctx context.Context, dir home.TaskDir) error {
 	for ctx.Err() == nil {
-		settled, err := settle(dir, task.Outcome{Kind: task.Cancelled, Detail: "It was cancelled before it started."})
-		if settled || err != nil {
+		recorded, err := recordUnwatched(dir, task.Outcome{Kind: task.Cancelled, Detail: "It was cancelled before it started."})
+		if recorded || err != nil {
 			return err
 		}
 		if control, err := openControl(dir); err == nil {

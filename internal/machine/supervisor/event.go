@@ -43,14 +43,14 @@ func (k EventKind) file() string {
 }
 
 // announce records an event and lets the worker know, starting one if none is listening.
-func (p *post) announce(event Event, callWorker func()) {
-	if home.Post(p.dir, event.Kind.file(), event) != nil {
+func (l *jobLock) announce(event Event, callWorker func()) {
+	if home.Post(l.dir, event.Kind.file(), event) != nil {
 		// The disk is full. The result is still to come, and has the reserve.
 		return
 	}
-	_, _ = p.alive.Write([]byte{1})
+	_, _ = l.alive.Write([]byte{1})
 	time.AfterFunc(listenerPatience, func() {
-		if pending(p.alive) {
+		if pending(l.alive) {
 			callWorker()
 		}
 	})

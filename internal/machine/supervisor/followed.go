@@ -105,16 +105,16 @@ func (j *job) awaitFollowed(cancelled <-chan struct{}, stop <-chan os.Signal) ta
 func (j *job) followedOutcome(line lastLine, jobSeen, agentSeen time.Time) (outcome task.Outcome, over bool) {
 	followed, unseen := j.spec.Followed(), j.spec.Adopted.PID == 0
 	sessionOver := !isAlive(followed.AgentPID, followed.AgentStart)
-	if line.ending != noEnding {
+	if line.kind != noLastLine {
 		age := time.Since(line.writtenAt).Abs()
 		switch {
 		case age < lastLineAge || (unseen && age < unseenLastLineAge):
 			return outcome, false
-		case line.ending == exited:
+		case line.kind == exited:
 			return j.withOwnExitCode(j.exitOutcome(line)), true
-		case line.ending == killed && sessionOver:
+		case line.kind == killed && sessionOver:
 			return j.outcomeAt(task.Killed, diedWithSession, line.writtenAt), true
-		case line.ending == killed:
+		case line.kind == killed:
 			return j.outcomeAt(task.Cancelled, "Claude Code stopped it.", line.writtenAt), age > agentPatience
 		}
 		return j.outcomeAt(task.Ended, "It outlived its Claude Code session, so its exit code is not known.", line.writtenAt), true

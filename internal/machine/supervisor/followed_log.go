@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// ending is how Claude Code says that a job ended.
-type ending int
+// lastLineKind is how Claude Code says that a job ended.
+type lastLineKind int
 
 const (
-	noEnding ending = iota
+	noLastLine lastLineKind = iota
 	exited
 	killed
 	exitedDetached
@@ -21,7 +21,7 @@ const (
 
 // lastLine is the line that Claude Code adds to a job's output at its end.
 type lastLine struct {
-	ending    ending
+	kind      lastLineKind
 	code      int
 	writtenAt time.Time
 	// offset is where in the file it begins.
@@ -41,11 +41,11 @@ func parseLastLine(end []byte) lastLine {
 		return lastLine{offset: int64(len(end))}
 	case at[2] >= 0:
 		code, _ := strconv.Atoi(string(end[at[2]:at[3]]))
-		return lastLine{ending: exited, code: code, offset: int64(at[0])}
+		return lastLine{kind: exited, code: code, offset: int64(at[0])}
 	case at[4] >= 0:
-		return lastLine{ending: killed, offset: int64(at[0])}
+		return lastLine{kind: killed, offset: int64(at[0])}
 	}
-	return lastLine{ending: exitedDetached, offset: int64(at[0])}
+	return lastLine{kind: exitedDetached, offset: int64(at[0])}
 }
 
 // agentLog is the file in which Claude Code keeps a background job's output.
@@ -87,7 +87,7 @@ func (l *agentLog) read() lastLine {
 // disown is told of a line that stood while the job still ran. Claude Code writes
 // that it has killed a job before the job has gone, but an exit code only after.
 func (l *agentLog) disown(line lastLine) {
-	if line.ending == exited {
+	if line.kind == exited {
 		l.jobsOwn, l.jobsOwn.writtenAt = line, time.Time{}
 	}
 }

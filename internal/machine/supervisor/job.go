@@ -183,7 +183,7 @@ func (j *job) conclude(dir home.TaskDir, outcome task.Outcome) Exit {
 		return exit
 	}
 	add := func(remark string) { exit.Outcome.Detail = strings.TrimSpace(exit.Outcome.Detail + " " + remark) }
-	if exit.LogSize, exit.Unlogged = j.output.settle(); len(exit.Unlogged) > 0 {
+	if exit.LogSize, exit.Unlogged = j.output.flush(); len(exit.Unlogged) > 0 {
 		add("The disk was full, so its log is incomplete.")
 	}
 	add(j.explainEnd(&exit.Outcome, dir.Path(home.LogFile)))

@@ -54,19 +54,19 @@ func inspect(pid int) task.Spec {
 	return spec
 }
 
-// watchStatus returns what gives a stranger's exit status once it has ended, or
+// watchStatus returns what gives an adopted process's exit status once it has ended, or
 // nil. A zombie shows it in /proc; Linux 6.15 also keeps it for a pidfd.
-func watchStatus(stranger task.Process) func() *syscall.WaitStatus {
+func watchStatus(adopted task.Process) func() *syscall.WaitStatus {
 	stat := func() (fields []string, same bool) {
-		_, fields = readStat(stranger.PID)
-		return fields, len(fields) > statExit && fields[statStart] == strconv.FormatUint(stranger.Start, 10)
+		_, fields = readStat(adopted.PID)
+		return fields, len(fields) > statExit && fields[statStart] == strconv.FormatUint(adopted.Start, 10)
 	}
-	pidfd, err := unix.PidfdOpen(stranger.PID, 0)
+	pidfd, err := unix.PidfdOpen(adopted.PID, 0)
 	// Only a look after the open shows whose pidfd it is.
 	_, held := stat()
 	// To whoever may not look into the process, /proc shows every status as 0.
-	_, denied := os.Readlink("/proc/" + strconv.Itoa(stranger.PID) + "/cwd")
-	if errors.Is(denied, fs.ErrNotExist) && syscall.Kill(stranger.PID, 0) == nil {
+	_, denied := os.Readlink("/proc/" + strconv.Itoa(adopted.PID) + "/cwd")
+	if errors.Is(denied, fs.ErrNotExist) && syscall.Kill(adopted.PID, 0) == nil {
 		// It is our own, and has ended already.
 		denied = nil
 	}

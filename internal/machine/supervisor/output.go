@@ -79,9 +79,9 @@ func (o *output) store(data []byte) {
 	}
 }
 
-// settle waits until all that the job wrote is in the log. A process that the
+// flush waits until all that the job wrote is in the log. A process that the
 // job left behind may keep the pipe open for ever, so it does not wait for that.
-func (o *output) settle() (size int64, unlogged []byte) {
+func (o *output) flush() (size int64, unlogged []byte) {
 	if !o.endsWithin(lingerGrace) {
 		o.catchUp()
 	}

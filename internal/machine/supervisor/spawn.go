@@ -57,7 +57,7 @@ func spawn(argv []string, dir string, env program.Env, caller home.Caller, input
 		return 0, nil, err
 	}
 	attr := &syscall.ProcAttr{Dir: dir, Env: env, Files: []uintptr{input.Fd(), output.Fd(), output.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true}}
-	if caller.Settings.Harmless() {
+	if caller.Settings.SafeToAssume() {
 		caller.Settings.Assume()
 		defer syscall.Umask(syscall.Umask(caller.Umask))
 		err = orAsScript(path, argv, func(path string, argv []string) (err error) {

@@ -73,7 +73,7 @@ func Main(args []string, callWorker func(home.TaskDir)) {
 }
 
 func supervise(dir home.TaskDir, stoodBy bool, callWorker func()) {
-	post, err := takePost(dir)
+	lock, err := takeJobLock(dir)
 	if errors.Is(err, errTaken) {
 		fmt.Print(takenMark)
 	} else if err != nil {
@@ -81,7 +81,7 @@ func supervise(dir home.TaskDir, stoodBy bool, callWorker func()) {
 	}
 	// The launcher waits for stdout to end. Stderr leads nowhere.
 	_ = unix.Dup2(unix.Stderr, unix.Stdout)
-	if post == nil {
+	if lock == nil {
 		return
 	}
 	// These would end the supervisor and orphan the job. Catching them, unlike
@@ -92,18 +92,18 @@ func supervise(dir home.TaskDir, stoodBy bool, callWorker func()) {
 
 	job, err := start(dir, stoodBy)
 	if err != nil {
-		post.leave(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, callWorker)
+		lock.finish(Exit{Outcome: task.Outcome{Kind: task.NotStarted, Detail: err.Error(), EndedAt: time.Now().UTC()}}, callWorker)
 		return
 	}
-	finishWatching := job.watch(dir, func(event Event) { post.announce(event, callWorker) })
+	finishWatching := job.watch(dir, func(event Event) { lock.announce(event, callWorker) })
 	allowSleep := func() {}
 	// A job that is only followed was not entrusted to Rouse, and may be a server that never ends.
 	if job.spec.Followed() == nil {
 		allowSleep = holdOffSleep()
 	}
-	exit := job.conclude(dir, correctForStranger(job.await(post.cancelled(), stop), job.spec.Adopted))
+	exit := job.conclude(dir, correctForAnotherUser(job.await(lock.cancelled(), stop), job.spec.Adopted))
 	finishWatching()
-	post.leave(exit, callWorker)
+	lock.finish(exit, callWorker)
 	allowSleep()
 	if job.output != nil {
 		// A server that the job left running would die of a closed pipe.

@@ -99,7 +99,7 @@ func endTree(pick func(all []process) []process, grace time.Duration) (survivors
 		}
 		elapsed := time.Since(began)
 		// No signal reaches another user's process, such as one under sudo, so the grace is not waited out for those.
-		reachable := slices.ContainsFunc(alive, func(p process) bool { return !p.isStrangers() })
+		reachable := slices.ContainsFunc(alive, func(p process) bool { return !p.isAnotherUsers() })
 		if len(alive) == 0 || (forced && elapsed-grace > killGrace) || (!reachable && elapsed > killGrace) {
 			return alive, forced
 		}
@@ -118,7 +118,7 @@ func endTree(pick func(all []process) []process, grace time.Duration) (survivors
 	}
 }
 
-func (p process) isStrangers() bool { return errors.Is(syscall.Kill(p.pid, 0), syscall.EPERM) }
+func (p process) isAnotherUsers() bool { return errors.Is(syscall.Kill(p.pid, 0), syscall.EPERM) }
 
 // signal takes hold of the PID first and checks it second, so that on Linux a
 // reused PID is never signalled.

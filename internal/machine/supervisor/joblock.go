@@ -14,29 +14,29 @@ import (
 	"github.com/rouse/rouse/internal/machine/home"
 )
 
-// post is the lock and the FIFOs of the one supervisor that made the claim.
-type post struct {
+// jobLock is the lock and the FIFOs of the one supervisor that made the claim.
+type jobLock struct {
 	dir            home.TaskDir
-	lock           *flock.Flock
+	file           *flock.Flock
 	alive, control *os.File
 }
 
-func takePost(dir home.TaskDir) (*post, error) {
-	p := &post{dir: dir, lock: newLock(dir)}
-	if locked, err := p.lock.TryLock(); !locked || dir.Has(home.LaunchClaim) {
+func takeJobLock(dir home.TaskDir) (*jobLock, error) {
+	l := &jobLock{dir: dir, file: newLock(dir)}
+	if locked, err := l.file.TryLock(); !locked || dir.Has(home.LaunchClaim) {
 		return nil, cmp.Or(err, errTaken)
 	}
 	var err error
-	if p.alive, err = openFIFO(dir.Path(aliveFIFO)); err != nil {
+	if l.alive, err = openFIFO(dir.Path(aliveFIFO)); err != nil {
 		return nil, err
 	}
-	if p.control, err = openFIFO(dir.Path(controlFIFO)); err != nil {
+	if l.control, err = openFIFO(dir.Path(controlFIFO)); err != nil {
 		return nil, err
 	}
 	if won, err := dir.Claim(home.LaunchClaim); !won || err != nil {
 		return nil, err
 	}
-	return p, nil
+	return l, nil
 }
 
 func newLock(dir home.TaskDir) *flock.Flock {
@@ -51,42 +51,42 @@ func openFIFO(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR, 0)
 }
 
-func (p *post) cancelled() <-chan struct{} {
+func (l *jobLock) cancelled() <-chan struct{} {
 	cancelled := make(chan struct{})
 	go func() {
-		if n, _ := p.control.Read(make([]byte, 1)); n > 0 {
+		if n, _ := l.control.Read(make([]byte, 1)); n > 0 {
 			close(cancelled)
 		}
 	}()
 	return cancelled
 }
 
-// leave publishes the exit record and lets the worker know. The outcome exists
+// finish publishes the exit record and lets the worker know. The outcome exists
 // nowhere else, so it waits out a full disk for as long as the task exists.
-func (p *post) leave(exit Exit, callWorker func()) {
-	p.dir.Home().MakeRoom()
+func (l *jobLock) finish(exit Exit, callWorker func()) {
+	l.dir.Home().MakeRoom()
 	for {
-		err := home.Post(p.dir, home.ExitFile, exit)
+		err := home.Post(l.dir, home.ExitFile, exit)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 		// A quota, or a lack of inodes, does not show as a full disk.
-		p.dir.Home().ReleaseReserve()
+		l.dir.Home().ReleaseReserve()
 		time.Sleep(recordRetry)
 	}
 	// On macOS the end of a FIFO wakes nobody, but a byte does.
-	_, _ = p.alive.Write([]byte{1})
-	_ = p.alive.Close()
-	_ = p.lock.Unlock()
+	_, _ = l.alive.Write([]byte{1})
+	_ = l.alive.Close()
+	_ = l.file.Unlock()
 	// A worker that is watching makes the outcome durable in Temporal. Our own
 	// sync and our call are for one that is not, and keep out of the notice's way.
 	time.Sleep(noticeHeadStart)
-	_ = p.dir.Sync(home.ExitFile)
-	_ = os.Remove(p.dir.Path(controlFIFO))
-	if !Dismissed(p.dir) {
+	_ = l.dir.Sync(home.ExitFile)
+	_ = os.Remove(l.dir.Path(controlFIFO))
+	if !Dismissed(l.dir) {
 		callWorker()
 	}
-	Dismiss(p.dir)
+	Dismiss(l.dir)
 }
 
 // Dismissed reports whether a worker has taken the job's exit record.

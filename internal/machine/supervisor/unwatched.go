@@ -10,9 +10,9 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// settle writes the exit record of a job that no supervisor watches over: lost
+// recordUnwatched writes the exit record of a job that no supervisor watches over: lost
 // if it was launched, else unlaunched. It reports whether there is a record now.
-func settle(dir home.TaskDir, unlaunched task.Outcome) (bool, error) {
+func recordUnwatched(dir home.TaskDir, unlaunched task.Outcome) (bool, error) {
 	if dir.Has(home.ExitFile) {
 		return true, nil
 	}
