@@ -87,8 +87,8 @@ func TestCalls(t *testing.T) {
 	t.Parallel()
 	var j jobs
 	ctx, secrets := inproc.Context(t), func(task.ID) []string { return []string{token} }
-	home := inproc.New(t, inproc.Options, rouse.Host{Secrets: secrets}).Run()
-	away := inproc.New(t, inproc.Options, rouse.Host{Secrets: secrets, Functions: map[string]rouse.Function{"job": j.function}})
+	home := newHost(t, rouse.Host{Secrets: secrets}).Run()
+	away := newHost(t, rouse.Host{Secrets: secrets, Functions: map[string]rouse.Function{"job": j.function}})
 	away.Worker.RegisterActivityWithOptions(j.act, activity.RegisterOptions{Name: "job"})
 	away.Worker.RegisterActivityWithOptions(func(context.Context) (map[string]int, error) { return map[string]int{"rows": 42}, nil }, activity.RegisterOptions{Name: "object"})
 	away.Worker.RegisterActivityWithOptions(func(context.Context) (*durationpb.Duration, error) { return durationpb.New(1), nil }, activity.RegisterOptions{Name: "proto"})
@@ -116,7 +116,7 @@ func TestCalls(t *testing.T) {
 		expect(kind+" succeeds", task.Spec{Call: callOf(kind, "")}, task.Succeeded, "42 rows")
 		expect(kind+" fails", task.Spec{Call: callOf(kind, "fail")}, task.Failed, "no rows for")
 		expect(kind+" panics", task.Spec{Call: callOf(kind, "panic")}, task.Failed, "a bug")
-		expect(kind+" returns too much", task.Spec{Call: callOf(kind, "large")}, task.Succeeded, "Its result is not kept")
+		expect(kind+" returns too much", task.Spec{Call: callOf(kind, "large")}, task.Succeeded, "last row")
 		expect(kind+" has no worker", task.Spec{Call: callOf(kind, ""), On: "nobody", Patience: brief}, task.NotStarted, "No worker took it from queue nobody")
 	}
 	for _, kind := range []string{"function", "activity"} {
@@ -160,7 +160,7 @@ func TestCalls(t *testing.T) {
 func TestAFunctionWhoseWorkerStopsIsLost(t *testing.T) {
 	t.Parallel()
 	var c counted
-	home, away := inproc.New(t, inproc.Options, rouse.Host{}).Run(), inproc.New(t, inproc.Options, c.host()).Run()
+	home, away := newHost(t, rouse.Host{}).Run(), newHost(t, c.host()).Run()
 	id := home.Send(task.Spec{Call: job, On: away.Queue})
 	c.awaitStart(t)
 	away.Worker.Stop()

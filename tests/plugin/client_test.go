@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -47,23 +48,25 @@ var job = &task.Call{Function: "job"}
 
 func TestDispatchIsIdempotentAndAFinishedTaskNeedsNoWorker(t *testing.T) {
 	t.Parallel()
-	var c counted
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, c.host()).Run()
-	close(c.free)
-	spec := task.Spec{ID: task.NewID(), Call: job}
-	h.Done(h.Send(spec))
-	h.Worker.Stop()
+	withAndWithoutAStore(t, func(t *testing.T, prepare hostMaker) {
+		var c counted
+		ctx, h := inproc.Context(t), prepare(t, c.host()).Run()
+		close(c.free)
+		spec := task.Spec{ID: task.NewID(), Call: job}
+		h.Done(h.Send(spec))
+		h.Worker.Stop()
 
-	again, err := h.Dispatch(ctx, spec)
-	require.NoError(t, err)
-	require.Equal(t, "done", again.Result)
-	require.EqualValues(t, 1, c.runs.Load())
-	_, err = h.Cancel(ctx, spec.ID)
-	require.ErrorIs(t, err, rouse.ErrNothingToDo)
-	_, err = h.Wait(ctx, "nothing")
-	require.ErrorIs(t, err, task.ErrNotFound)
-	_, err = h.Dispatch(ctx, task.Spec{Call: &task.Call{Activity: "rouse.Notify"}})
-	require.ErrorAs(t, err, new(*task.RefusedError))
+		again, err := h.Dispatch(ctx, spec)
+		require.NoError(t, err)
+		require.Equal(t, "done", again.Result)
+		require.EqualValues(t, 1, c.runs.Load())
+		_, err = h.Cancel(ctx, spec.ID)
+		require.ErrorIs(t, err, rouse.ErrNothingToDo)
+		_, err = h.Wait(ctx, "nothing")
+		require.ErrorIs(t, err, task.ErrNotFound)
+		_, err = h.Dispatch(ctx, task.Spec{Call: &task.Call{Activity: "rouse.Notify"}})
+		require.ErrorAs(t, err, new(*task.RefusedError))
+	})
 }
 
 func TestDismissKeepsTheResultAndAppliesNothing(t *testing.T) {
@@ -74,7 +77,7 @@ func TestDismissKeepsTheResultAndAppliesNothing(t *testing.T) {
 		return envelope.Of(fmt.Sprint(min(reads.Add(1), 2))), nil
 	})
 	ctx := inproc.Context(t)
-	h := inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: &saved, Sources: map[envelope.Kind]rouse.Source{envelope.Key: moving}}).Run()
+	h := newHost(t, rouse.Host{Functions: echo, Applier: &saved, Sources: map[envelope.Kind]rouse.Source{envelope.Key: moving}}).Run()
 	spec := echoOf("1")
 	spec.Session, spec.Contract.Depends, spec.Delivery.Apply = "s", []string{"k"}, "it"
 	id := h.Send(spec)
@@ -95,7 +98,7 @@ func TestRecover(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var c counted
-			ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, c.host())
+			ctx, h := inproc.Context(t), storeless(t, c.host())
 			id := h.Send(task.Spec{Call: job})
 			if runs > 0 {
 				h.Run()
@@ -123,69 +126,82 @@ func TestRecover(t *testing.T) {
 
 func TestAResetStartsNoJobTwice(t *testing.T) {
 	t.Parallel()
-	var function counted
-	var command starts
-	ctx := inproc.Context(t)
-	h, pool := inproc.New(t, inproc.Options, function.host()).Run(), inproc.New(t, inproc.Options, rouse.Host{Runner: &command}).Run()
-	close(function.free)
-	for _, spec := range []task.Spec{{Call: job}, {Argv: []string{"job"}, On: pool.Queue}} {
-		id := h.Send(spec)
-		require.Equal(t, task.Succeeded, h.Done(id).Outcome.Kind)
-		const firstWorkflowTaskStarted = 3
-		_, err := h.Temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
-			Namespace: inproc.Options.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: rouse.WorkflowID(id)},
-			WorkflowTaskFinishEventId: firstWorkflowTaskStarted + 1,
-		})
-		require.NoError(t, err)
-		require.Contains(t, h.Done(id).Outcome.Detail, "was reset")
-	}
-	require.EqualValues(t, 1, function.runs.Load())
-	require.EqualValues(t, 1, command.Load())
+	withAndWithoutAStore(t, func(t *testing.T, prepare hostMaker) {
+		var function counted
+		var command starts
+		ctx := inproc.Context(t)
+		h, pool := prepare(t, function.host()).Run(), prepare(t, rouse.Host{Runner: &command}).Run()
+		close(function.free)
+		for _, spec := range []task.Spec{{Call: job}, {Argv: []string{"job"}, On: pool.Queue}} {
+			id := h.Send(spec)
+			require.Equal(t, task.Succeeded, h.Done(id).Outcome.Kind)
+			const firstWorkflowTaskStarted = 3
+			_, err := h.Temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
+				Namespace: inproc.Options.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: rouse.WorkflowID(id)},
+				WorkflowTaskFinishEventId: firstWorkflowTaskStarted + 1,
+			})
+			require.NoError(t, err)
+			if outcome := h.Done(id).Outcome; strings.HasSuffix(t.Name(), "with_a_store") {
+				require.Equal(t, task.Succeeded, outcome.Kind, "the store remembers how it ended")
+			} else {
+				require.Contains(t, outcome.Detail, "was reset")
+			}
+		}
+		require.EqualValues(t, 1, function.runs.Load())
+		require.EqualValues(t, 1, command.Load())
+	})
 }
 
 func TestInputFromAnotherSDK(t *testing.T) {
 	t.Parallel()
-	h := inproc.New(t, inproc.Options, rouse.Host{Functions: echo}).Run()
-	ctx := inproc.Context(t)
-	start := func(workflowID, input string) (ended task.Task, err error) {
-		run, err := h.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: workflowID, TaskQueue: h.Queue}, "rouse.Task", json.RawMessage(input))
+	withAndWithoutAStore(t, func(t *testing.T, prepare hostMaker) {
+		h := prepare(t, rouse.Host{Functions: echo}).Run()
+		ctx := inproc.Context(t)
+		start := func(workflowID, input string) (ended task.Task, err error) {
+			run, err := h.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: workflowID, TaskQueue: h.Queue}, "rouse.Task", json.RawMessage(input))
+			require.NoError(t, err)
+			err = run.Get(ctx, &ended)
+			return ended, err
+		}
+		const good = `{"call": {"function": "echo", "input": 1}}`
+		id := task.NewID()
+		named, err := start(rouse.WorkflowID(id), good)
 		require.NoError(t, err)
-		err = run.Get(ctx, &ended)
-		return ended, err
-	}
-	const good = `{"call": {"function": "echo", "input": 1}}`
-	id := task.NewID()
-	named, err := start(rouse.WorkflowID(id), good)
-	require.NoError(t, err)
-	require.Equal(t, id, named.ID)
+		require.Equal(t, id, named.ID)
 
-	first, err := start("nightly", good)
-	require.NoError(t, err)
-	second, err := start("nightly", good)
-	require.NoError(t, err)
-	require.NotEqual(t, first.ID, second.ID, "a receiver would drop the second notice as a repeat")
+		first, err := start("nightly", good)
+		require.NoError(t, err)
+		second, err := start("nightly", good)
+		require.NoError(t, err)
+		require.NotEqual(t, first.ID, second.ID, "a receiver would drop the second notice as a repeat")
 
-	for input, why := range map[string]string{
-		`{}`:                             "no command",
-		`{"argv": ["true"]}`:             "runs no commands",
-		`{"id": "../x", "argv": ["a"]}`:  "not a task ID",
-		`{"call": {"function": "nope"}}`: "no function",
-		`{"call": {"function": "echo"}, "delivery": {"apply": "x"}}`:                     "no applier",
-		`{"call": {"function": "echo"}, "session": "s", "contract": {"depends": ["k"]}}`: "no source",
-	} {
-		refused, err := start("", input)
-		require.NoError(t, err, input)
-		require.Equal(t, task.NotStarted, refused.Outcome.Kind, input)
-		require.Contains(t, h.Notices(refused.ID)[0].Text, why)
-	}
+		for input, why := range map[string]string{
+			`{}`:                             "no command",
+			`{"argv": ["true"]}`:             "runs no commands",
+			`{"id": "../x", "argv": ["a"]}`:  "not a task ID",
+			`{"call": {"function": "nope"}}`: "no function",
+			`{"call": {"function": "echo"}, "delivery": {"apply": "x"}}`:      "no applier",
+			`{"call": {"function": "echo"}, "contract": {"probe": ["true"]}}`: "no source",
+		} {
+			refused, err := start("", input)
+			require.NoError(t, err, input)
+			require.Equal(t, task.NotStarted, refused.Outcome.Kind, input)
+			require.Contains(t, h.Notices(refused.ID)[0].Text, why)
+		}
+	})
+}
 
+func TestWithNoStoreAWaitEndsOnInputThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	ctx, h := inproc.Context(t), storeless(t, rouse.Host{Functions: echo}).Run()
 	for input, why := range map[string]string{
 		`{"call": {"function": "echo"}, "contract": {"require": ["k"]}}`: `unknown field "require"`,
 		`{"argv": ["true"], "timeout": "soon"}`:                          "not a duration",
 	} {
 		id := task.NewID()
-		_, err := start(rouse.WorkflowID(id), input)
-		require.ErrorContains(t, err, why)
+		run, err := h.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: rouse.WorkflowID(id), TaskQueue: h.Queue}, "rouse.Task", json.RawMessage(input))
+		require.NoError(t, err)
+		require.ErrorContains(t, run.Get(ctx, nil), why)
 		_, err = h.Wait(ctx, id)
 		require.ErrorContains(t, err, why)
 		require.NoError(t, ctx.Err(), "Wait must not go on waiting")

@@ -54,7 +54,8 @@ func TestACommandThatNeverReachedItsMachineGoesToAnother(t *testing.T) {
 	var runner starts
 	dying, options := &diesOncePlaced{}, inproc.Options
 	options.Interceptors = []interceptor.ClientInterceptor{dying}
-	h := inproc.New(t, options, rouse.Host{Runner: &runner}).Run()
+	h, _ := withStore(t, options, rouse.Host{Runner: &runner})
+	h.Run()
 	require.Equal(t, task.Succeeded, h.Told(h.Send(impatient)).Task.Outcome.Kind)
 	require.True(t, dying.died.Load())
 	require.EqualValues(t, 1, runner.Load())
@@ -62,7 +63,7 @@ func TestACommandThatNeverReachedItsMachineGoesToAnother(t *testing.T) {
 
 func TestAHostThatDoesNotServeItsOwnQueueIsToldSo(t *testing.T) {
 	t.Parallel()
-	h := inproc.New(t, inproc.Options, rouse.Host{Runner: &starts{}, Queue: "forgotten"}).Run()
+	h := newHost(t, rouse.Host{Runner: &starts{}, Queue: "forgotten"}).Run()
 	notice := h.Told(h.Send(impatient))
 	require.Equal(t, task.NotStarted, notice.Task.Outcome.Kind)
 	require.Contains(t, notice.Text, "Check that a worker serves forgotten")

@@ -27,8 +27,6 @@ import (
 	"github.com/rouse/rouse/workflows"
 )
 
-// The hosts in this file have no store.
-
 type applierFunc func(ctx context.Context, t task.Task, gate rouse.Gate) error
 
 func (f applierFunc) Apply(ctx context.Context, t task.Task, gate rouse.Gate) error {
@@ -64,12 +62,12 @@ func TestACancelStopsAnApplyThatWaits(t *testing.T) {
 		<-unlocked
 		return saved.Apply(ctx, t, gate)
 	})
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: locked, Sources: steady}).Run()
+	ctx, h := inproc.Context(t), newHost(t, rouse.Host{Functions: echo, Applier: locked, Sources: steady}).Run()
 	id := h.Send(applied(echoOf("1")))
 	<-waiting
 	require.NoError(t, h.Temporal.SignalWorkflow(ctx, rouse.WorkflowID(id), "", "cancel", nil))
-	// The query is answered after the signal has been handled.
-	_, err := h.Get(ctx, id)
+	// A client with no store asks the workflow, which answers after it has handled the signal.
+	_, err := rouse.NewClient(h.Temporal, rouse.ClientOptions{TaskQueue: h.Queue}).Get(ctx, id)
 	require.NoError(t, err)
 	close(unlocked)
 	require.Equal(t, task.ApplySkipped, h.Done(id).Apply.State)
@@ -79,7 +77,7 @@ func TestACancelStopsAnApplyThatWaits(t *testing.T) {
 func TestADismissalOutlastsAnAcceptFromAnOlderRecord(t *testing.T) {
 	t.Parallel()
 	var saved summary
-	requireDismissalStands(t, inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: &saved, Sources: moved}).Run(), &saved)
+	requireDismissalStands(t, storeless(t, rouse.Host{Functions: echo, Applier: &saved, Sources: moved}).Run(), &saved)
 }
 
 // requireDismissalStands dismisses a held result, and then accepts it from the record before the dismissal.
@@ -99,27 +97,29 @@ func requireDismissalStands(t *testing.T, h *inproc.Host, saved *summary) {
 
 func TestOfAnAcceptAndADismissOneGetsAnError(t *testing.T) {
 	t.Parallel()
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: &summary{}, Sources: moved}).Run()
-	for range 5 {
-		id := h.Done(h.Send(applied(echoOf("1")))).ID
-		var acceptErr, dismissErr error
-		var both sync.WaitGroup
-		both.Go(func() { _, acceptErr = h.Accept(ctx, id) })
-		both.Go(func() { _, dismissErr = h.Dismiss(ctx, id) })
-		both.Wait()
-		winner, loser := acceptErr, dismissErr
-		if h.Done(id).Apply.State == task.ApplyDismissed {
-			winner, loser = loser, winner
+	withAndWithoutAStore(t, func(t *testing.T, prepare hostMaker) {
+		ctx, h := inproc.Context(t), prepare(t, rouse.Host{Functions: echo, Applier: &summary{}, Sources: moved}).Run()
+		for range 5 {
+			id := h.Done(h.Send(applied(echoOf("1")))).ID
+			var acceptErr, dismissErr error
+			var both sync.WaitGroup
+			both.Go(func() { _, acceptErr = h.Accept(ctx, id) })
+			both.Go(func() { _, dismissErr = h.Dismiss(ctx, id) })
+			both.Wait()
+			winner, loser := acceptErr, dismissErr
+			if h.Done(id).Apply.State == task.ApplyDismissed {
+				winner, loser = loser, winner
+			}
+			require.NoError(t, winner)
+			require.ErrorIs(t, loser, rouse.ErrNothingToDo)
 		}
-		require.NoError(t, winner)
-		require.ErrorIs(t, loser, rouse.ErrNothingToDo)
-	}
+	})
 }
 
 func TestNoApplyRunsWithoutItsExactResult(t *testing.T) {
 	t.Parallel()
 	var saved summary
-	h := inproc.New(t, inproc.Options, rouse.Host{Applier: &saved, Sources: steady})
+	h := storeless(t, rouse.Host{Applier: &saved, Sources: steady})
 	h.Worker.RegisterActivityWithOptions(func(_ context.Context, large bool) (string, error) {
 		return map[bool]string{true: strings.Repeat("x", 100<<10), false: "password=made-up-7f3a9c1e"}[large], nil
 	}, activity.RegisterOptions{Name: "job"})
@@ -128,12 +128,15 @@ func TestNoApplyRunsWithoutItsExactResult(t *testing.T) {
 		ended := h.Done(h.Send(applied(task.Spec{Call: &task.Call{Activity: "job", Input: json.RawMessage(large)}})))
 		require.Nil(t, saved.text.Load())
 		require.Contains(t, ended.Apply.Detail, "give the plugin a store")
+		if large == "true" {
+			require.Contains(t, h.Told(ended.ID).Text, "Its result is not kept")
+		}
 	}
 }
 
 func TestATargetThatCannotBeProtectedIsRefused(t *testing.T) {
 	t.Parallel()
-	h := inproc.New(t, inproc.Options, rouse.Host{Functions: echo, Applier: &summary{}, Sources: steady}).Run()
+	h := storeless(t, rouse.Host{Functions: echo, Applier: &summary{}, Sources: steady}).Run()
 	spec := applied(echoOf("1"))
 	spec.Delivery.Target = "doc"
 	require.Contains(t, h.Done(h.Send(spec)).Outcome.Detail, "cannot keep two tasks on one target apart")
@@ -150,7 +153,7 @@ func TestARepeatedDispatchTakesNoBaseline(t *testing.T) {
 			return envelope.Of(newest.Load().(string)), nil
 		}),
 	}}
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, host)
+	ctx, h := inproc.Context(t), storeless(t, host)
 	tasks := rouse.NewClient(h.Temporal, rouse.ClientOptions{TaskQueue: h.Queue, Host: &host})
 	a, b := task.NewID(), task.NewID()
 	for _, id := range []task.ID{a, b, a} {
@@ -182,7 +185,7 @@ func TestAPartThatFailsOnceIsTriedAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			host.Functions = echo
-			h := inproc.New(t, inproc.Options, host).Run()
+			h := newHost(t, host).Run()
 			require.Equal(t, task.ApplyApplied, h.Done(h.Send(applied(echoOf("1")))).Apply.State)
 		})
 	}
@@ -190,27 +193,29 @@ func TestAPartThatFailsOnceIsTriedAgain(t *testing.T) {
 
 func TestInputThatLooksPreparedIsStillVetted(t *testing.T) {
 	t.Parallel()
-	var ran atomic.Bool
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, rouse.Host{
-		Functions: map[string]rouse.Function{"job": func(context.Context, task.Task, io.Writer) (string, error) { ran.Store(true); return "", nil }},
-		Admit: func(_ context.Context, t task.Task) (task.Spec, error) {
-			return t.Spec, task.Refuse(errors.New("not allowed"))
-		},
-	}).Run()
-	for _, more := range []string{``, `, "origin": "host"`, `, "origin": "starter", "log": "/x", "revision": 3`} {
-		input := `{"id": "` + string(task.NewID()) + `", "call": {"function": "job"}, "created_at": "2026-01-01T00:00:00Z"` + more + `}`
-		run, err := h.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: h.Queue}, workflows.Name, json.RawMessage(input))
-		require.NoError(t, err)
-		var ended task.Task
-		require.NoError(t, run.Get(ctx, &ended))
-		require.False(t, ran.Load())
-		require.Equal(t, "not allowed", ended.Outcome.Detail)
-	}
+	withAndWithoutAStore(t, func(t *testing.T, prepare hostMaker) {
+		var ran atomic.Bool
+		ctx, h := inproc.Context(t), prepare(t, rouse.Host{
+			Functions: map[string]rouse.Function{"job": func(context.Context, task.Task, io.Writer) (string, error) { ran.Store(true); return "", nil }},
+			Admit: func(_ context.Context, t task.Task) (task.Spec, error) {
+				return t.Spec, task.Refuse(errors.New("not allowed"))
+			},
+		}).Run()
+		for _, more := range []string{``, `, "origin": "host"`, `, "origin": "starter", "log": "/x", "revision": 3`} {
+			input := `{"id": "` + string(task.NewID()) + `", "call": {"function": "job"}, "created_at": "2026-01-01T00:00:00Z"` + more + `}`
+			run, err := h.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: h.Queue}, workflows.Name, json.RawMessage(input))
+			require.NoError(t, err)
+			var ended task.Task
+			require.NoError(t, run.Get(ctx, &ended))
+			require.False(t, ran.Load())
+			require.Equal(t, "not allowed", ended.Outcome.Detail)
+		}
+	})
 }
 
 func TestAWorkflowThatKeepsFailingEndsInOneNotice(t *testing.T) {
 	t.Parallel()
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, rouse.Host{Functions: echo})
+	ctx, h := inproc.Context(t), storeless(t, rouse.Host{Functions: echo})
 	// This stands for a fault in our code that a task's contract sets off, after a first step has gone well.
 	faulty := worker.New(h.Temporal, h.Queue, worker.Options{})
 	faulty.RegisterWorkflowWithOptions(func(ctx workflow.Context, t task.Task) (task.Task, error) {
@@ -244,7 +249,7 @@ func registerSteps(w worker.Worker, host rouse.Host) {
 func TestACancelOutlastsTheEndOfItsWorkflow(t *testing.T) {
 	t.Parallel()
 	var c counted
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, c.host())
+	ctx, h := inproc.Context(t), storeless(t, c.host())
 	id := h.Send(task.Spec{Call: job})
 	cancelled := make(chan error, 1)
 	go func() {

@@ -60,7 +60,7 @@ func Notify(context.Context) (string, error) { return "the host's notify", nil }
 func TestTheHostsNamesStayItsOwn(t *testing.T) {
 	t.Parallel()
 	ctx := inproc.Context(t)
-	h := inproc.New(t, inproc.Options, rouse.Host{Functions: echo})
+	h := newHost(t, rouse.Host{Functions: echo})
 	h.Worker.RegisterWorkflow(Task)
 	h.Worker.RegisterWorkflow(Log)
 	h.Worker.RegisterActivity(Notify)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,29 +16,16 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/store/sqlite"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/cluster/inproc"
 	"github.com/rouse/rouse/workflows"
 )
 
-// withStore gives a host a store, and a client that has the host.
-func withStore(t *testing.T, host rouse.Host) (*inproc.Host, rouse.Store) {
-	t.Helper()
-	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store"))
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, store.Close()) })
-	host.Store, host.Temporal = store, inproc.Dial(t, inproc.Options)
-	h := inproc.New(t, inproc.Options, host)
-	h.Client = rouse.NewClient(h.Temporal, rouse.ClientOptions{TaskQueue: h.Queue, Host: &host})
-	return h, store
-}
-
 func TestWithAStoreTheExactResultIsApplied(t *testing.T) {
 	t.Parallel()
 	var saved summary
 	exact := "password=made-up-7f3a9c1e\n" + strings.Repeat("x", 100<<10)
-	h, _ := withStore(t, rouse.Host{Applier: &saved, Sources: steady, Functions: map[string]rouse.Function{
+	h := newHost(t, rouse.Host{Applier: &saved, Sources: steady, Functions: map[string]rouse.Function{
 		"job": func(context.Context, task.Task, io.Writer) (string, error) { return exact, nil },
 	}})
 	ended := h.Run().Done(h.Send(applied(task.Spec{Call: job})))
@@ -51,7 +37,7 @@ func TestWithAStoreTheExactResultIsApplied(t *testing.T) {
 func TestTheStoresRecordBeatsAnOldInput(t *testing.T) {
 	t.Parallel()
 	var saved summary
-	h, _ := withStore(t, rouse.Host{Functions: echo, Applier: &saved, Sources: moved})
+	h := newHost(t, rouse.Host{Functions: echo, Applier: &saved, Sources: moved})
 	requireDismissalStands(t, h.Run(), &saved)
 }
 
@@ -62,7 +48,7 @@ func TestADecisionReachesARunThatIsBehindTheStore(t *testing.T) {
 	var saved summary
 	started, release := make(chan struct{}, 10), make(chan struct{})
 	defer close(release)
-	h, store := withStore(t, rouse.Host{Applier: &saved, Sources: moved, Functions: map[string]rouse.Function{
+	h, store := withStore(t, inproc.Options, rouse.Host{Applier: &saved, Sources: moved, Functions: map[string]rouse.Function{
 		"job": func(context.Context, task.Task, io.Writer) (string, error) {
 			started <- struct{}{}
 			<-release
@@ -90,7 +76,7 @@ func TestADecisionReachesARunThatIsBehindTheStore(t *testing.T) {
 func TestARecordThatAPowerCutTookBackReachesTheInbox(t *testing.T) {
 	t.Parallel()
 	var command starts
-	h, store := withStore(t, rouse.Host{Runner: &command})
+	h, store := withStore(t, inproc.Options, rouse.Host{Runner: &command})
 	ctx, done := inproc.Context(t), h.Run().Done(h.Send(task.Spec{Argv: []string{"job"}}))
 	before := task.Task{Spec: done.Spec, Origin: done.Origin, CreatedAt: done.CreatedAt, Workflow: done.Workflow, State: task.Running, Placement: done.Placement, Revision: 1}
 	stored, err := store.Put(ctx, before, done.Revision)
@@ -106,7 +92,7 @@ func TestARecordThatAPowerCutTookBackReachesTheInbox(t *testing.T) {
 
 func TestATaskWhoseWorkflowCannotStartEndsInANotice(t *testing.T) {
 	t.Parallel()
-	h, store := withStore(t, rouse.Host{Functions: echo})
+	h, store := withStore(t, inproc.Options, rouse.Host{Functions: echo})
 	huge := task.Task{Spec: echoOf("1"), Origin: task.FromHost, State: task.Queued, CreatedAt: time.Now()}
 	huge.ID, huge.Contract.OnlyIf = task.NewID(), []string{strings.Repeat("&", 400<<10)}
 	huge.Workflow = rouse.WorkflowID(huge.ID)
@@ -123,7 +109,7 @@ func TestATaskWhoseWorkflowCannotStartEndsInANotice(t *testing.T) {
 func TestReplaceCancelsTheOlderJobFirst(t *testing.T) {
 	t.Parallel()
 	var c counted
-	h, _ := withStore(t, c.host())
+	h := newHost(t, c.host())
 	spec := task.Spec{Call: job, Session: "s", Contract: task.Contract{Key: "k"}, Replace: true}
 	older := h.Run().Send(spec)
 	c.awaitStart(t)
@@ -140,7 +126,7 @@ func TestReplaceCancelsTheOlderJobFirst(t *testing.T) {
 // The stand-in for release 0.1 leaves a history that today's code cannot replay, in the middle of the job.
 func TestARunOfTheFirstReleaseGoesOnWithoutAStore(t *testing.T) {
 	t.Parallel()
-	ctx, h := inproc.Context(t), inproc.New(t, inproc.Options, rouse.Host{})
+	ctx, h := inproc.Context(t), storeless(t, rouse.Host{})
 	began, free := make(chan struct{}), make(chan struct{})
 	pool := worker.New(h.Temporal, h.Queue+"-pool", worker.Options{})
 	pool.RegisterActivityWithOptions(func(context.Context) (int, error) { close(began); <-free; return 42, nil }, activity.RegisterOptions{Name: "job"})
