@@ -2,6 +2,7 @@
 package rig
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -32,6 +33,7 @@ var Root = sync.OnceValue(func() string {
 // Main is a package's TestMain. It builds the binaries first. If ROUSE_TEST_BIN names a
 // directory, it tests the binaries in there, which shows whether a new test fails on a release.
 func Main(m *testing.M) {
+	ExitIfShort()
 	code := 1
 	dir, err := os.MkdirTemp("", "rouse-bin")
 	if err == nil {
@@ -46,6 +48,14 @@ func Main(m *testing.M) {
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// ExitIfShort, in a TestMain, leaves a whole package out of `go test -short`.
+func ExitIfShort() {
+	if flag.Parse(); testing.Short() {
+		fmt.Println("skipped: these tests start a Temporal server, and -short is set")
+		os.Exit(0)
+	}
 }
 
 // buildInto links once for all test packages, and gives each its own copy, since

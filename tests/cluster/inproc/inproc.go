@@ -27,6 +27,7 @@ var Options client.Options
 
 // Main is a package's TestMain. It starts one server for all its tests.
 func Main(m *testing.M) {
+	rig.ExitIfShort()
 	code, err := serve(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "run the Temporal server:", err)
