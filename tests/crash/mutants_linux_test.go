@@ -44,7 +44,7 @@ func reusesIDs(w *world, _ *cluster) { w.reuseExpiredIDs(2) }
 func runs(p plan) func(*world, *cluster) { return func(w *world, _ *cluster) { w.start(p) } }
 
 var mutants = []mutant{
-	{"launch claim", []edit{{"internal/machine/supervisor/settle.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
+	{"launch claim", []edit{{"internal/machine/supervisor/unwatched.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
 		strikeAt(atRunning, reboot), doubleLaunch},
 	{"apply claim", []edit{{"activities/claim.go", "return earlierAnswer(ctx, claims, t, claim)", "_ = claims.EndApply(ctx, t, store.Claim{})"}},
 		strikeAt(atApply, killWorker), doubleApply},
@@ -77,7 +77,7 @@ var mutants = []mutant{
 		runs(plan{}), falseNotice},
 	{"check of a reused PID", []edit{{"internal/machine/supervisor/family.go", "(seen && start == p.start)", "(seen && start >= 0)"}},
 		func(w *world, _ *cluster) { rebootUnderJobs(w) }, strayed},
-	{"end of an orphaned job", []edit{{"internal/machine/supervisor/settle.go", "family.members(all, false)", "family.members(all, false)[:0]"}},
+	{"end of an orphaned job", []edit{{"internal/machine/supervisor/unwatched.go", "family.members(all, false)", "family.members(all, false)[:0]"}},
 		func(w *world, _ *cluster) {
 			j, _ := atRunning.reach(w, nil)
 			w.T.Cleanup(func() { j.open(inJob) })
