@@ -15,16 +15,21 @@ func (t Task) ProjectName() string {
 	if t.Dir == "" {
 		return ""
 	}
-	name := []rune(strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return '?'
-		}
-		return r
-	}, cmp.Or(t.Project, filepath.Base(t.Dir))))
+	name := []rune(printable(cmp.Or(t.Project, filepath.Base(t.Dir))))
 	if len(name) > maxProjectShown {
 		return string(name[:maxProjectShown/2]) + "…" + string(name[len(name)-maxProjectShown/2:])
 	}
 	return string(name)
+}
+
+// printable keeps a path to one line, with no escape codes.
+func printable(path string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return '?'
+		}
+		return r
+	}, path)
 }
 
 func (t Task) projectLines() []string {

@@ -13,6 +13,8 @@ type Task struct {
 	Origin Origin `json:"origin,omitempty"`
 	// Project names Dir for a person: its repository and its path in there, as in shop/api.
 	Project string `json:"project,omitempty"`
+	// Checkout is set for a check from starter.
+	Checkout *Checkout `json:"checkout,omitempty"`
 	// Log is the file that holds the job's whole output, unmasked.
 	Log     string   `json:"log,omitempty"`
 	State   State    `json:"state"`

@@ -58,7 +58,11 @@ func (s *Store) writeTask(ctx context.Context, db *sql.DB, t task.Task, row chan
 	if err != nil {
 		return err
 	}
-	return s.writeAbout(ctx, t.ID, db, row, do(putBody, string(body), t.ID))
+	changes := []change{row, do(putBody, string(body), t.ID)}
+	if name := t.CheckName(); name != "" && s.db.KeepsChecks {
+		changes = append(changes, noteCheck(t, name))
+	}
+	return s.writeAbout(ctx, t.ID, db, changes...)
 }
 
 // writeAbout is write for changes to one task, whose watchers it tells.

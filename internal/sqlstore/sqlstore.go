@@ -23,6 +23,8 @@ type Database struct {
 	// OneWriter is set for a database that takes one write at a time. Waiting in
 	// line here is quicker than its own sleeping and trying again.
 	OneWriter bool
+	// KeepsChecks is set for a database with the table of last results, which only one machine's tasks need.
+	KeepsChecks bool
 	// UseIndex returns the words after a table's name that pick an index, if the planner needs them.
 	UseIndex func(name string) string
 	// Lock takes a lock that other processes see. Only one goroutine at a time asks for each name.

@@ -159,6 +159,15 @@ CREATE TABLE wakes (
 	PRIMARY KEY (task, notice)
 );
 CREATE INDEX wakes_session ON wakes (session, at);
+`, `
+-- The last result of each check, so that listing them reads no history.
+CREATE TABLE checks (
+	name TEXT PRIMARY KEY,
+	tree TEXT NOT NULL,
+	seq  INTEGER NOT NULL REFERENCES tasks (seq) ON DELETE CASCADE
+) WITHOUT ROWID;
+CREATE INDEX checks_seq  ON checks (seq);
+CREATE INDEX checks_tree ON checks (tree, seq);
 `}
 
 func migrate(ctx context.Context, db *sql.DB) error {

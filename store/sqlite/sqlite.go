@@ -37,7 +37,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	durable := connect(path, "FULL", 1)
 	s := &Store{sqlstore.New(sqlstore.Database{
-		Read: connect(path, "NORMAL", readers), Durable: durable, Relaxed: connect(path, "NORMAL", 1), OneWriter: true,
+		Read: connect(path, "NORMAL", readers), Durable: durable, Relaxed: connect(path, "NORMAL", 1), OneWriter: true, KeepsChecks: true,
 		UseIndex: func(name string) string { return "INDEXED BY " + name },
 		Lock:     lockDirectory(path + ".locks").lock,
 		Reclaim:  func(ctx context.Context) error { return reclaim(ctx, durable) },

@@ -34,13 +34,13 @@ func BenchmarkLongHistory(b *testing.B) {
 		require.GreaterOrEqual(b, rig.JSON[api.StatusReply](h, "daemon", "status").Inbox, unread)
 
 		for _, command := range []string{
-			"list", "inbox", "stats", "list --outcome lost", "list --since 1ms", "list --outcome succeeded --verdict discard", "inbox --session nobody",
+			"checks", "list", "inbox", "stats", "list --outcome lost", "list --since 1ms", "list --outcome succeeded --verdict discard", "inbox --session nobody",
 		} {
 			b.Run(fmt.Sprintf("unread=%d/%s", unread, command), func(b *testing.B) {
 				measure(b, func() { h.Must(strings.Fields(command)...) })
 			})
 		}
-		for name, address := range map[string]string{"page": inbox, "page of old tasks": at(inbox, "tasks?before=copy500"), "page of a search": at(inbox, "tasks?q=nothing")} {
+		for name, address := range map[string]string{"page": inbox, "page of checks": at(inbox, "checks"), "page of old tasks": at(inbox, "tasks?before=copy500"), "page of a search": at(inbox, "tasks?q=nothing")} {
 			b.Run(fmt.Sprintf("unread=%d/%s", unread, name), func(b *testing.B) {
 				measure(b, func() {
 					status, _ := fetch(b, http.MethodGet, address, nil, nil)
@@ -65,6 +65,14 @@ func measure(b *testing.B, do func()) {
 // multiply runs a few real tasks, each with a full tail, and stores copies of them.
 func multiply(h *rig.Home) {
 	waiting := held(h)
+	h.Repo(nil)
+	for i := range 10 {
+		h.Done(h.Run("--kind", "check", "--", "echo", fmt.Sprint(i)))
+	}
+	h.Repo(map[string]string{"a.go": ""})
+	for i := range 10 {
+		h.Done(h.Run("--kind", "check", "--", "echo", fmt.Sprint(i)))
+	}
 	for i := range 4 {
 		h.Done(h.Run("--id", fmt.Sprint("real", i), "--session", fmt.Sprint("session", i), "--shell", "--", fmt.Sprintf("seq -f 'ok  example.com/project/package%%g  0.123s' 100; exit %d", i/3)))
 	}

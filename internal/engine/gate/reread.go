@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/parts"
@@ -54,6 +56,23 @@ func Reread(ctx context.Context, h engine.Host, t task.Task, since time.Time) ta
 		t.Apply = new(t.Apply.Held(verdict))
 	}
 	return t
+}
+
+// rereadsAtOnce keeps a long list from starting all its probes together.
+const rereadsAtOnce = 16
+
+// RereadEach calls reread for each task of a list, side by side. They share one look at the files, and one
+// budget. What is not checked within it says when it last was.
+func RereadEach(ctx context.Context, count int, reread func(ctx context.Context, i int, began time.Time)) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(engine.WithSharedReads(ctx), 2*ReadingBudget)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(rereadsAtOnce)
+	for i := range count {
+		group.Go(func() error { reread(ctx, i, began); return nil })
+	}
+	_ = group.Wait()
 }
 
 // verdictIsFinal also holds while there is no verdict, or an apply is about to give one.

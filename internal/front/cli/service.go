@@ -14,7 +14,7 @@ var (
 	// serviceCommands go to the service that ROUSE_URL names.
 	serviceCommands = []string{"run", "wait", "show", "list", "cancel", "inbox", "accept", "dismiss", "session"}
 	// homeCommands are about tasks too, and a service does not do them. To answer for this machine's would mislead.
-	homeCommands = []string{"ci", "logs", "rerun", "redeliver", "adopt", "ui", "stats"}
+	homeCommands = []string{"ci", "checks", "logs", "rerun", "redeliver", "adopt", "ui", "stats"}
 )
 
 // useService points a command about tasks at the service, if the environment names one.

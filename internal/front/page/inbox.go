@@ -63,7 +63,7 @@ func (s site) inbox(r *http.Request) (page inbox, err error) {
 		page.Running[i] = s.live(ctx, page.Running[i])
 	}
 	checked := slices.Concat(page.Waiting, page.Unread)
-	s.checks.freshen(r, checked)
+	s.rechecks.freshen(r, checked)
 	page.Waiting, page.Unread = checked[:len(page.Waiting)], checked[len(page.Waiting):]
 
 	stats, err := api.Stats.Call(ctx, s.Worker, api.StatsRequest{})

@@ -41,13 +41,13 @@ type Options struct {
 
 type site struct {
 	Options
-	checks    *checks
+	rechecks  *rechecks
 	templates *template.Template
 }
 
 // New returns the pages.
 func New(options Options) http.Handler {
-	s := site{Options: options, checks: newChecks(options.Worker)}
+	s := site{Options: options, rechecks: newRechecks(options.Worker)}
 	s.templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"taskPath": TaskPath, "workflowPath": s.WorkflowPath, "diffLines": diffLines,
 		"shortPath": shortPath, "ago": ago, "clock": clock, "count": count, "size": size, "percent": percent,
@@ -55,6 +55,7 @@ func New(options Options) http.Handler {
 
 	mux := http.NewServeMux()
 	mux.Handle("GET "+Root+"{$}", show(s, "inbox", s.inbox))
+	mux.Handle("GET "+Root+"checks", show(s, "checks", s.checks))
 	mux.Handle("GET "+Root+"tasks", show(s, "list", s.list))
 	mux.Handle("GET "+Root+"tasks/{id}", show(s, "task", s.task))
 	mux.Handle("GET "+Root+"tasks/{id}/log", show(s, "log", s.log))

@@ -20,7 +20,7 @@ func (s site) task(r *http.Request) (card, error) {
 		t.Unread = false
 	}
 	cards := []card{s.live(r.Context(), card{Task: t, Alone: true})}
-	s.checks.freshen(r, cards)
+	s.rechecks.freshen(r, cards)
 	return cards[0], err
 }
 

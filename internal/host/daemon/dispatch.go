@@ -135,6 +135,7 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 		// The caller has left without an ID, so it must not find a job running.
 		return task.Task{}, ctx.Err()
 	}
+	t.Checkout = d.checkoutOf(ctx, t)
 	t = rouse.Conceal(d.host, t)
 	t.Project = workspace.Project(t.Dir)
 	t.Origin, t.Log, t.Workflow, t.Queue = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID), ""

@@ -20,6 +20,7 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	})
 	service.Handle(r, api.Dispatch, d.dispatch)
 	service.Handle(r, api.List, d.tasks.List)
+	service.Handle(r, api.Checks, d.checks)
 	service.Stream(r, api.Logs, d.logs)
 	service.Handle(r, api.LogPart, d.logPart)
 	service.Handle(r, api.LastLines, d.lastLines)

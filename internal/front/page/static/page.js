@@ -1,7 +1,7 @@
 // The server renders every page. This keeps it fresh, posts its forms, and adds keys.
 import { dropBlanks, isBeingRead, keepingPlace, morph } from "./morph.js";
 
-const seenInterval = 1000;
+const seenInterval = Number(document.getElementById("main").dataset.interval ?? 1000);
 const unseenInterval = 10000;
 const toastTime = 5000;
 // A click this soon after a button came or moved, or what it acts on changed, was aimed at what was there before.
