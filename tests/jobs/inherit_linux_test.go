@@ -26,7 +26,8 @@ type inShell struct{ settings, wrappers string }
 
 func (s inShell) run(h *rig.Home, command string) string {
 	h.T.Helper()
-	got := bash(h, s.settings+"\n"+s.wrappers+" "+command)
+	// A job ignores no signal, but the tests may be running under nohup.
+	got := bash(h, s.settings+"\nenv --default-signal "+s.wrappers+" "+command)
 	require.Zero(h.T, got.Code, got)
 	return got.Stdout
 }
