@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/operatorservice/v1"
@@ -38,7 +39,7 @@ func checkSearchAttributes(ctx context.Context, connection client.Client) error 
 	for _, name := range slices.Sorted(maps.Keys(task.SearchAttributes)) {
 		conditions = append(conditions, string(name)+" IS NULL")
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	_, err := connection.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{Query: "WorkflowId = 'rouse' AND " + strings.Join(conditions, " AND ")})
 	if _, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused {

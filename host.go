@@ -83,7 +83,7 @@ var (
 	ErrCutShort = parts.ErrCutShort
 )
 
-// ErrIDTaken is Host.Admit's answer for an ID that another task has.
+// ErrIDTaken refuses a request whose ID a different one has used. Host.Admit may give it too.
 var ErrIDTaken = parts.ErrIDTaken
 
 // TextLog returns a log that is held in memory, for a Runner's Exit.
@@ -99,8 +99,3 @@ func WakeText(show string, judged ...Judgement) string { return wake.Text(show, 
 func Judge(ctx context.Context, host Host, t task.Task) Judgement {
 	return wake.JudgeForSession(ctx, engine.New(host), t)
 }
-
-// Conceal masks the secrets in a task's commands. A host that keeps the true
-// spec itself calls it between [Client.Prepare] and [Client.Start], so that no
-// secret reaches Temporal's history.
-func Conceal(host Host, t task.Task) task.Task { return engine.Conceal(engine.New(host), t) }

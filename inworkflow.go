@@ -11,7 +11,7 @@ import (
 
 // DispatchFrom is [Client.Dispatch] for workflow code. queue is that of the
 // workers with the plugin, or "" for the workflow's own. It returns once the
-// baseline is taken and the task has started. An ID that is taken is an error.
+// baseline is taken and the task has started. An ID that another request has is an error.
 //
 // The task goes on when the workflow ends, is cancelled or continues as new.
 // [Results] then brings it to whichever run has the workflow's ID.

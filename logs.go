@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/control"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -62,7 +63,7 @@ func (l *remoteLog) Read(p []byte) (int, error) {
 }
 
 func (l *remoteLog) fetch() error {
-	t, err := l.client.archive.Get(l.ctx, l.id)
+	t, err := l.client.tasks.Get(l.ctx, l.id)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func (l *remoteLog) fetch() error {
 
 func (c *Client) readLog(ctx context.Context, t task.Task, offset int64) (piece activities.LogPiece, err error) {
 	options := client.StartWorkflowOptions{
-		ID: fmt.Sprintf("%s/log/%s", workflowOf(t), task.NewID()), TaskQueue: t.Placement.Queue, WorkflowExecutionTimeout: logTimeout,
+		ID: fmt.Sprintf("%s/log/%s", control.WorkflowOf(t), task.NewID()), TaskQueue: t.Placement.Queue, WorkflowExecutionTimeout: logTimeout,
 	}
 	run, err := c.temporal.ExecuteWorkflow(ctx, options, workflows.LogName, activities.LogRequest{Job: t.JobID(), Offset: offset, Ended: t.Outcome != nil})
 	if err == nil {

@@ -11,13 +11,15 @@ import (
 	"errors"
 	"sync"
 
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/control"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -81,10 +83,7 @@ func (p *plugin) register(_ context.Context, run temporal.SimplePluginRunContext
 	run.Registry.RegisterWorkflowWithOptions(rouseTask, named(workflows.Name))
 	run.Registry.RegisterWorkflowWithOptions(rouseLog, named(workflows.LogName))
 	run.Registry.RegisterWorkflowWithOptions(rouseDecision, named(workflows.DecisionName))
-	steps := activities.New(p.host)
-	steps.Connected = p.worker(run.InstanceKey).connected
-	run.Registry.RegisterActivityWithOptions(steps, activity.RegisterOptions{Name: activities.Prefix})
-	run.Registry.RegisterActivityWithOptions(&clientSteps{p.host}, activity.RegisterOptions{Name: activities.Prefix})
+	control.Register(run.Registry, p.host, p.worker(run.InstanceKey).connected)
 	return nil
 }
 
@@ -108,15 +107,10 @@ func (p *plugin) StartWorker(ctx context.Context, options worker.PluginStartWork
 	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil {
 		return err
 	}
-	running, cancel := context.WithCancel(context.Background())
-	var loops sync.WaitGroup
-	loops.Go(func() { p.keepUp(running, p.worker(options.WorkerInstanceKey)) })
+	w := p.worker(options.WorkerInstanceKey)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.stops[options.WorkerInstanceKey] = func() {
-		cancel()
-		loops.Wait()
-	}
+	p.stops[options.WorkerInstanceKey] = wait.Background(context.Background(), func(ctx context.Context) { p.keepUp(ctx, w) })
 	return nil
 }
 
@@ -130,14 +124,7 @@ func (p *plugin) keepUp(ctx context.Context, w configured) {
 			return
 		}
 	}
-	tasks := NewClient(connection, ClientOptions{TaskQueue: w.TaskQueue, Host: &p.host})
-	var loops sync.WaitGroup
-	loops.Go(func() { tasks.findCutOffUntil(ctx) })
-	if p.host.Store != nil {
-		loops.Go(func() { tasks.recoverUntil(ctx) })
-		loops.Go(func() { tasks.expireUntil(ctx) })
-	}
-	loops.Wait()
+	control.New(connection, engine.New(p.host), w.TaskQueue, nil).KeepUp(ctx)
 }
 
 // StopWorker implements worker.Plugin.

@@ -2,28 +2,27 @@ package rouse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/workflows"
 )
 
 // ErrNoStore is the answer of a method that needs ClientOptions.Host to have a Store.
-var ErrNoStore = errors.New("this client has no store: give ClientOptions.Host one")
+var ErrNoStore = engine.ErrNoStore
 
 // Get returns a task as it stands, or task.ErrNotFound. Given a host, the
 // verdict is as of now. It sends nothing, and leaves the result unread.
 func (c *Client) Get(ctx context.Context, id task.ID) (task.Task, error) {
 	began := time.Now()
-	t, err := c.archive.Get(ctx, id)
+	t, err := c.tasks.Get(ctx, id)
 	if err != nil {
 		return t, err
 	}
@@ -35,7 +34,7 @@ func (c *Client) Get(ctx context.Context, id task.ID) (task.Task, error) {
 // a workflow that was terminated until someone calls [Client.Recover].
 func (c *Client) Wait(ctx context.Context, id task.ID) (task.Task, error) {
 	began := time.Now()
-	t, err := c.archive.Await(ctx, id, task.Task.Settled)
+	t, err := c.tasks.Await(ctx, id, task.Task.Settled)
 	if err != nil {
 		return t, err
 	}
@@ -44,7 +43,7 @@ func (c *Client) Wait(ctx context.Context, id task.ID) (task.Task, error) {
 
 // reread gives the task its verdict as of now. A held result that has been overtaken stops waiting.
 func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.Task {
-	if c.options.Host == nil {
+	if !c.hasHost {
 		return t
 	}
 	// The result is read last, so that it is never older than the verdict that an accept will name.
@@ -53,7 +52,7 @@ func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.
 		// A reader does not wait for a worker that is away. The next reading asks again.
 		asking, cancel := context.WithTimeout(ctx, gate.ReadingBudget)
 		defer cancel()
-		_, _ = c.update(asking, t, activities.Recheck, envelope.Acceptance{})
+		_, _ = c.tasks.Update(asking, t, workflows.SignalRecheck, envelope.Acceptance{})
 		t.Apply = new(t.Apply.Dropped(gate.WasOvertaken))
 	}
 	return t
@@ -66,7 +65,7 @@ const rereadsAtOnce = 16
 // waiting list have their verdicts as of now. Any other list is history, and
 // each verdict says when it was true. It needs a Store.
 func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, error) {
-	if err := c.checkFilter(filter); err != nil {
+	if err := filter.Validate(); err != nil {
 		return nil, err
 	}
 	if !filter.Inbox && !filter.Waiting {
@@ -108,25 +107,15 @@ func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.F
 
 // Count returns how many tasks pass a filter, such as those in one owner's inbox. It needs a Store.
 func (c *Client) Count(ctx context.Context, filter task.Filter) (int, error) {
-	if err := c.checkFilter(filter); err != nil {
+	if err := filter.Validate(); err != nil {
 		return 0, err
 	}
 	return c.host.Store.Count(ctx, filter)
 }
 
-func (c *Client) checkFilter(filter task.Filter) error {
-	if c.host.Store == nil {
-		return ErrNoStore
-	}
-	return filter.Validate()
-}
-
 // MarkRead notes that a person has seen a task as it stands in t. A notice that
 // came since leaves it unread. It needs a Store.
 func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
-	if c.host.Store == nil {
-		return ErrNoStore
-	}
 	err := c.host.Store.MarkRead(ctx, t)
 	if t.Unread = false; err == nil {
 		engine.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: t.Owner, Task: &t})
@@ -137,9 +126,6 @@ func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
 // MarkAllRead empties one owner's inbox, or everybody's for "", of all but the
 // results that wait for a decision. It needs a Store.
 func (c *Client) MarkAllRead(ctx context.Context, owner task.Owner) error {
-	if c.host.Store == nil {
-		return ErrNoStore
-	}
 	err := c.host.Store.MarkAllRead(ctx, owner)
 	if err == nil {
 		engine.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: owner})
@@ -150,7 +136,7 @@ func (c *Client) MarkAllRead(ctx context.Context, owner task.Owner) error {
 // Result returns what a task's job gave, whole and not masked. One that holds a
 // secret, or is over 16 KiB, needs a Store.
 func (c *Client) Result(ctx context.Context, id task.ID) (string, error) {
-	t, err := c.archive.Get(ctx, id)
+	t, err := c.tasks.Get(ctx, id)
 	if err != nil {
 		return "", err
 	}

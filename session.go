@@ -15,9 +15,6 @@ func (c *Client) SetKeys(ctx context.Context, session task.SessionID, keys map[s
 // ChangeSession sets and unsets a session's keys, or notes a prompt or a cleared
 // conversation. It needs a Store.
 func (c *Client) ChangeSession(ctx context.Context, session task.SessionID, change store.SessionChange) error {
-	if c.host.Store == nil {
-		return ErrNoStore
-	}
 	for _, err := range []error{task.ValidateName("session", string(session)), change.Validate()} {
 		if err != nil {
 			return task.Refuse(err)

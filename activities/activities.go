@@ -2,7 +2,6 @@
 package activities
 
 import (
-	"go.temporal.io/sdk/client"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/rouse/rouse/internal/engine"
@@ -19,6 +18,8 @@ const (
 	Overtake  = Prefix + "Overtake"
 	AwaitTurn = Prefix + "AwaitTurn"
 	Place     = Prefix + "Place"
+	Busy      = Prefix + "Busy"
+	Withdraw  = Prefix + "Withdraw"
 	Seal      = Prefix + "Seal"
 	Call      = Prefix + "Call"
 	Summarize = Prefix + "Summarize"
@@ -37,9 +38,6 @@ const (
 
 // Steps is the struct to register: each exported method is an activity.
 type Steps struct {
-	// Connected, if it has room, is sent the worker's connection when a task is loaded. Only a step can get at that.
-	Connected chan<- client.Client
-
 	host engine.Host
 	// sending lets an attempt join the send of one that was given up on.
 	sending singleflight.Group

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -21,10 +20,8 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-const (
-	// maxFunctionOutput is how much of the end of a function's output is held for its tail.
-	maxFunctionOutput = 1 << 20
-)
+// maxFunctionOutput is how much of the end of a function's output is held for its tail.
+const maxFunctionOutput = 1 << 20
 
 // Call runs one of the host's functions.
 func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
@@ -47,8 +44,8 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	}
 	scrub := s.host.Scrubber(t.ID)
 	outcome := task.Outcome{Kind: task.Succeeded, StartedAt: time.Now().UTC()}
-	output, withheld := &endBuffer{}, new(atomic.Bool)
-	ctx = context.WithValue(ctx, withheldKey{}, withheld)
+	output := &endBuffer{}
+	ctx, withheld := engine.WatchWithholding(ctx)
 	// Only the function's own return ends the wait, so that its last words are in the tail.
 	result, err := engine.InTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
 	outcome.EndedAt = time.Now().UTC()
@@ -67,12 +64,12 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		fmt.Fprintf(output, "\n%v", err)
 	}
 	shown := strings.TrimLeft(output.String(), "\n")
-	exit := parts.Exit{Outcome: outcome, Result: result, ResultLeftOut: withheld.Load() && s.host.Store != nil && result != ""}
+	exit := parts.Exit{Outcome: outcome, Result: result, ResultLeftOut: withheld.Load() && s.host.MaxResultBytes > 0 && result != ""}
 	if !exit.ResultLeftOut {
 		shown = cmp.Or(shown, result)
 	}
 	exit.Logs = []parts.Log{parts.TextLog(shown)}
-	return s.summarizeCall(ctx, t, exit), nil
+	return summarizeCall(ctx, s.host, t, exit), nil
 }
 
 var errTimedOut = errors.New("the task's time-out has passed")
@@ -81,12 +78,12 @@ var errTimedOut = errors.New("the task's time-out has passed")
 const WorkerStopped = "The worker that ran it stopped."
 
 // summarizeCall says when a result is dropped. Unlike a command's, it is in no file.
-func (s *Steps) summarizeCall(ctx context.Context, t task.Task, exit parts.Exit) Executed {
-	done := summarize(exit, s.host.Scrubber(t.ID), engine.OneOffFormat())
-	if kept := s.keepResult(ctx, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
+func summarizeCall(ctx context.Context, h engine.Host, t task.Task, exit parts.Exit) Executed {
+	done := summarize(exit, h.Scrubber(t.ID), engine.OneOffFormat())
+	if kept := keepResult(ctx, h, t, exit, &done); !kept && (exit.ResultLeftOut || !task.FitsInResult(exit.Result)) {
 		why := task.ResultNotKept
-		if s.host.Store != nil && len(exit.Result) > task.MaxExactResultBytes {
-			why = fmt.Sprintf("Its result is not kept, as it is over %d MiB: return a reference to it.", task.MaxExactResultBytes>>20)
+		if limit := h.MaxResultBytes; limit > 0 && len(exit.Result) > limit {
+			why = fmt.Sprintf("Its result is not kept, as it is over %d MiB: return a reference to it.", limit>>20)
 		}
 		done.Outcome.Detail = strings.TrimSpace(done.Outcome.Detail + " " + why)
 	}
@@ -102,9 +99,14 @@ type Returned struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// Summarize makes a tail and a result of what an activity or a child workflow
-// returned: a string as it is, anything else as JSON.
+// Summarize makes a tail and a result of what an activity or a child workflow returned.
 func (s *Steps) Summarize(ctx context.Context, t task.Task, returned Returned) (Executed, error) {
+	defer engine.Heartbeat(ctx)()
+	return returned.Summary(ctx, s.host, t), nil
+}
+
+// Summary takes a string as it is, and anything else as JSON.
+func (returned Returned) Summary(ctx context.Context, h engine.Host, t task.Task) Executed {
 	var result, shown string
 	if len(returned.Value) > 0 && json.Unmarshal(returned.Value, &result) != nil {
 		var indented bytes.Buffer
@@ -112,7 +114,7 @@ func (s *Steps) Summarize(ctx context.Context, t task.Task, returned Returned) (
 		result, shown = string(returned.Value), indented.String()
 	}
 	exit := parts.Exit{Outcome: returned.Outcome, Logs: []parts.Log{parts.TextLog(cmp.Or(returned.Failure, shown, result))}, Result: result, ResultLeftOut: returned.NotJSON}
-	return s.summarizeCall(ctx, t, exit), nil
+	return summarizeCall(ctx, h, t, exit)
 }
 
 // endBuffer keeps the end of what is written to it, from the start of a line.

@@ -44,7 +44,7 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 		return summarizeEvent(exit, scrub, s.host.OutputFormat(t.JobID())), nil
 	case err == nil:
 		done := summarize(exit, scrub, s.host.OutputFormat(t.JobID()))
-		s.keepResult(ctx, t, exit, &done)
+		keepResult(ctx, s.host, t, exit, &done)
 		return done, nil
 	case ctx.Err() != nil:
 		return Executed{}, ctx.Err()
@@ -103,11 +103,11 @@ func causeOf(outcome task.Outcome, found cause.Found) string {
 
 // keepResult notes whether the task's copy of a result is exact. If it is not,
 // the exact one goes to the store, and keepResult reports whether it did.
-func (s *Steps) keepResult(ctx context.Context, t task.Task, exit parts.Exit, done *Executed) (kept bool) {
+func keepResult(ctx context.Context, h engine.Host, t task.Task, exit parts.Exit, done *Executed) (kept bool) {
 	done.ResultInexact = exit.ResultLeftOut || done.Result != exit.Result
-	if done.Result == exit.Result || s.host.Store == nil || t.AtHome() || len(exit.Result) > task.MaxExactResultBytes {
+	if done.Result == exit.Result || t.AtHome() || len(exit.Result) > h.MaxResultBytes {
 		return false
 	}
 	// The result exists nowhere else, and the job is not run again for it.
-	return engine.UntilStored(ctx, func(ctx context.Context) error { return s.host.Store.PutResult(ctx, t, []byte(exit.Result)) }) == nil
+	return engine.UntilStored(ctx, func(ctx context.Context) error { return h.Store.PutResult(ctx, t, []byte(exit.Result)) }) == nil
 }

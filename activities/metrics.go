@@ -14,11 +14,11 @@ import (
 // labelled with anything that a user or a job chose, but a channel's name.
 // Steps do the counting, since a workflow task may run twice.
 const (
-	MetricOutcomes    = "rouse_outcomes"     // counter, by outcome
-	MetricVerdicts    = "rouse_verdicts"     // counter of first verdicts, by class
+	metricOutcomes    = "rouse_outcomes"     // counter, by outcome
+	metricVerdicts    = "rouse_verdicts"     // counter of first verdicts, by class
 	MetricNotices     = "rouse_notices"      // counter, by channel and state
-	MetricNoticeDelay = "rouse_notice_delay" // timer from a job's end to its result's delivery, by channel
-	MetricWakeDelay   = "rouse_wake_delay"   // timer from a job's end to its wake's sending
+	metricNoticeDelay = "rouse_notice_delay" // timer from a job's end to its result's delivery, by channel
+	metricWakeDelay   = "rouse_wake_delay"   // timer from a job's end to its wake's sending
 )
 
 func measureDelivery(ctx context.Context, d Delivery) {
@@ -26,14 +26,14 @@ func measureDelivery(ctx context.Context, d Delivery) {
 	// A later result is one that somebody asked to have again.
 	first := slices.IndexFunc(d.Task.Notices, func(n task.Issued) bool { return n.Kind == task.NoticeResult })
 	if first >= 0 && d.Task.Notices[first].ID == d.ID {
-		timeSinceEnd(ctx, d.Task, MetricNoticeDelay, map[string]string{"channel": d.Channel})
+		timeSinceEnd(ctx, d.Task, metricNoticeDelay, map[string]string{"channel": d.Channel})
 	}
 }
 
 func countVerdict(ctx context.Context, t task.Task) {
 	metrics := activity.GetMetricsHandler(ctx)
-	metrics.WithTags(map[string]string{"outcome": string(t.Outcome.Kind)}).Counter(MetricOutcomes).Inc(1)
-	metrics.WithTags(map[string]string{"class": string(t.Verdict.Class)}).Counter(MetricVerdicts).Inc(1)
+	metrics.WithTags(map[string]string{"outcome": string(t.Outcome.Kind)}).Counter(metricOutcomes).Inc(1)
+	metrics.WithTags(map[string]string{"class": string(t.Verdict.Class)}).Counter(metricVerdicts).Inc(1)
 }
 
 func timeSinceEnd(ctx context.Context, t task.Task, name string, tags map[string]string) {

@@ -28,11 +28,7 @@ func (s *Steps) Channels(ctx context.Context, t task.Task) ([]task.Send, error) 
 			return nil, s.host.Scrubber(t.ID).Failure(err)
 		}
 	}
-	sends := []task.Send{}
-	if s.host.Store != nil {
-		// The record that lists a notice is what puts it in the store's inbox.
-		sends = append(sends, task.Send{Channel: task.Inbox, State: task.SendDelivered})
-	}
+	sends := append([]task.Send{}, s.host.Inbox...)
 	for _, name := range names {
 		if !slices.ContainsFunc(sends, func(send task.Send) bool { return send.Channel == name }) {
 			sends = append(sends, task.Send{Channel: name, State: task.SendPending})
@@ -45,9 +41,6 @@ func (s *Steps) Channels(ctx context.Context, t task.Task) ([]task.Send, error) 
 func (s *Steps) Notify(ctx context.Context, d Delivery) error {
 	defer engine.Heartbeat(ctx)()
 	scrub := s.host.Scrubber(d.Task.ID)
-	if s.host.Store == nil {
-		return scrub.Failure(s.send(ctx, d, scrub))
-	}
 	// A send is seen through once it has begun, so that its receipt is written.
 	sent := s.sending.DoChan(d.ID+" "+d.Channel, func() (any, error) {
 		return engine.InTime(context.Background(), func() (any, error) { return nil, s.sendOnce(context.WithoutCancel(ctx), d, scrub) })()
@@ -66,18 +59,11 @@ func (s *Steps) sendOnce(ctx context.Context, d Delivery, scrub engine.Scrubber)
 	if delivered, _ := s.host.Store.HasReceipt(ctx, receipt); delivered {
 		return nil
 	}
-	err := s.send(ctx, d, scrub)
-	if err == nil {
-		_ = s.host.Store.AddReceipt(ctx, receipt)
+	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: engine.ConcealWith(d.Task, scrub).Public()}
+	if err := s.host.Notifier.Notify(ctx, d.Channel, notice); err != nil {
+		return err
 	}
-	return err
-}
-
-func (s *Steps) send(ctx context.Context, d Delivery, scrub engine.Scrubber) error {
-	notice := task.Notice{ID: d.ID, Kind: d.Kind, Text: d.Task.NoticeText(!d.HasTail), Task: engine.ConcealWith(d.Task, scrub)}
-	err := s.host.Notifier.Notify(ctx, d.Channel, notice)
-	if err == nil {
-		measureDelivery(ctx, d)
-	}
-	return err
+	_ = s.host.Store.AddReceipt(ctx, receipt)
+	measureDelivery(ctx, d)
+	return nil
 }

@@ -12,9 +12,6 @@ import (
 	"go.temporal.io/sdk/activity"
 )
 
-// Busy is the name of Steps.Busy.
-const Busy = Prefix + "Busy"
-
 // signOfLife is somewhat more than the minute between a worker's polls, and between its heartbeats.
 const signOfLife = 90 * time.Second
 

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 
 	"go.temporal.io/sdk/activity"
 
@@ -32,22 +33,30 @@ type Recorded struct {
 }
 
 // Record stores a task's next record, and hands it to the host's recorder.
-func (s *Steps) Record(ctx context.Context, r Recording) (recorded Recorded, err error) {
+func (s *Steps) Record(ctx context.Context, r Recording) (Recorded, error) {
 	defer engine.Heartbeat(ctx)()
+	recorded, err := s.record(ctx, r)
+	if err != nil {
+		// No failure of the store is final, since nothing else would bring the result to the inbox.
+		return Recorded{}, errors.New(s.host.Scrubber(r.Task.ID).Line(err.Error()))
+	}
+	return recorded, nil
+}
+
+func (s *Steps) record(ctx context.Context, r Recording) (recorded Recorded, err error) {
 	t := r.Task
 	t.Run = activity.GetInfo(ctx).WorkflowExecution.RunID
-	if r.TakesBack && s.host.Store != nil {
+	if r.TakesBack {
 		// This comes first, since the mark would make the failed wake read as acknowledged.
 		if err := wake.TakeBack(ctx, s.host.Store, t); err != nil {
-			return Recorded{}, s.host.Scrubber(t.ID).Failure(err)
+			return recorded, err
 		}
 	}
-	stored, err := engine.Put(ctx, s.host, t)
-	if err == nil && !stored {
+	if stored, err := engine.Put(ctx, s.host, t); err != nil {
+		return recorded, err
+	} else if !stored {
 		s.host.RetellChange(ctx, t.ID)
-	}
-	if err != nil || !stored {
-		return Recorded{Outdated: err == nil}, s.host.Scrubber(t.ID).Failure(err)
+		return Recorded{Outdated: true}, nil
 	}
 	if t.Revision++; r.MovesInbox {
 		engine.TellChange(ctx, s.host, t.LastChange())
@@ -55,11 +64,10 @@ func (s *Steps) Record(ctx context.Context, r Recording) (recorded Recorded, err
 	if r.FirstVerdict {
 		countVerdict(ctx, t)
 	}
-	if s.host.Store == nil {
-		return recorded, nil
-	}
 	if r.NewNotice {
-		measureDelivery(ctx, Delivery{Channel: task.Inbox, ID: t.Notices[len(t.Notices)-1].ID, Task: t})
+		for _, send := range s.host.Inbox {
+			measureDelivery(ctx, Delivery{Channel: send.Channel, ID: t.Notices[len(t.Notices)-1].ID, Task: t})
+		}
 	}
 	if t.Wake != nil && t.Wake.State == task.WakeSent {
 		known, _ := s.host.Store.Get(ctx, t.ID)

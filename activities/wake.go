@@ -23,7 +23,7 @@ func (s *Steps) Wake(ctx context.Context, t task.Task) (Woken, error) {
 		return Woken{}, scrub.Failure(err)
 	}
 	if woken.Wake.State == task.WakeSent || woken.Wake.State == task.WakeAcknowledged {
-		timeSinceEnd(ctx, t, MetricWakeDelay, nil)
+		timeSinceEnd(ctx, t, metricWakeDelay, nil)
 	}
 	woken.Wake.Detail = scrub.Line(woken.Wake.Detail)
 	if woken.Wake.State == task.WakeSent && woken.Wake.Deadline.IsZero() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
@@ -48,7 +49,7 @@ func newWaker(show string, timeout time.Duration, send func(context.Context, age
 		defer cancel()
 		wake := agents.Wake{ID: m.ID, Session: m.Session, Text: rouse.WakeText(show, m.Judged...)}
 		for _, t := range m.Tasks() {
-			wake.Tasks = append(wake.Tasks, rouse.Conceal(rouse.Host{}, t))
+			wake.Tasks = append(wake.Tasks, engine.Conceal(engine.Host{}, t))
 		}
 		state, err := send(ctx, wake)
 		return task.Wake{State: state}, err

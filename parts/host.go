@@ -32,6 +32,11 @@ type Host struct {
 	// DataConverter is the connection's, if that is not Temporal's default. It
 	// reads a task from its workflow's history, where there is no Store.
 	DataConverter converter.DataConverter
+	// Namespace is the connection's, for a converter that uses the serialization context. Default: "default".
+	Namespace string
+	// HeartbeatRate is how many heartbeats a second this worker's functions share. Each beats
+	// at most every 2 s, and at least three times in its Call.Heartbeat. Default: 50.
+	HeartbeatRate int
 	// Retention says how long the Store keeps a task that has been read. Default: 30 days.
 	Retention func() time.Duration
 	// Logger hears of what recovery and expiry do. Default: slog's.

@@ -77,7 +77,7 @@ type WakeMessage struct {
 func (m WakeMessage) Tasks() []task.Task {
 	var tasks []task.Task
 	for _, j := range m.Judged {
-		tasks = append(tasks, j.Task)
+		tasks = append(tasks, j.Task.Public())
 	}
 	return tasks
 }

@@ -66,7 +66,7 @@ func (w *world) Dispatch(ctx context.Context, name string, spec task.Spec, job s
 	if err != nil {
 		return err
 	}
-	t, err := admission.Admit(ctx, engine.New(w.Host), spec)
+	t, err := admission.Prepare(ctx, engine.New(w.Host), spec)
 	if err != nil {
 		return err
 	}

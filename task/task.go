@@ -35,15 +35,13 @@ type Task struct {
 	DeadTurns int `json:"dead_turns,omitempty"`
 	// Notices lists the notices issued so far, with their delivery on each channel.
 	Notices []Issued `json:"notices,omitempty"`
-	// Waits is set when the job has to wait its turn.
+	// Waits is set when the job has to wait for other jobs.
 	Waits bool `json:"waits,omitempty"`
 	// Stalled is set from a notice that the job went quiet until it prints again.
 	Stalled bool `json:"stalled,omitempty"`
 	// Events lists the news of the job from before its end.
 	Events    []Event    `json:"events,omitempty"`
 	Placement *Placement `json:"placement,omitempty"`
-	// Untold is the kind of the next notice, while there is news for one.
-	Untold NoticeKind `json:"untold,omitempty"`
 	// Interrupted says why nothing more may be applied or woken: the task was
 	// cancelled, or its workflow was terminated.
 	Interrupted string            `json:"interrupted,omitempty"`
@@ -60,15 +58,9 @@ type Task struct {
 	FirstRun string `json:"first_run_id,omitempty"`
 	// Revision grows with each record, so that an old one never replaces a newer one.
 	Revision int `json:"revision,omitempty"`
-	// Run is the run of the workflow that made this record, and CallRun the one that started the job, if that is a Call.
-	Run     string `json:"run_id,omitempty"`
-	CallRun string `json:"call_run_id,omitempty"`
-	// LastRequest is the last request to steer the task that changed it, so that a repeat changes nothing.
-	LastRequest string `json:"last_request,omitempty"`
-	// Restarts counts the times that its workflow was stuck and was started again.
-	Restarts int `json:"restarts,omitempty"`
-	// KeepsLog is set for a task of release 0.1, whose log stays until the result is read.
-	KeepsLog bool `json:"keeps_log,omitempty"`
+	// Run is the run of the workflow that made this record.
+	Run string `json:"run_id,omitempty"`
+	bookkeeping
 
 	// Unread and SessionHas are read marks, which a store adds to a task that it returns.
 	// SessionHas says that the session that asked has the result.

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -18,12 +17,12 @@ func (r *run) planApply() {
 	case r.task.Apply != nil:
 		r.refitHeldApply()
 	case r.task.Outcome.Kind != task.Succeeded:
-		r.task.Apply = &task.Apply{State: task.ApplySkipped, Detail: "the job did not succeed"}
+		r.edit().Apply = &task.Apply{State: task.ApplySkipped, Detail: "the job did not succeed"}
 	case r.task.LacksResult() && r.task.Outcome.LeftRunning == nil && r.task.Verdict.Class == envelope.Advisory && r.whyNothingFollows() == "":
 		// There is nothing to decide on. For an applicable result, the applier says the same.
-		r.task.Apply = &task.Apply{State: task.ApplyFailed, Detail: task.NoResultToApply}
+		r.edit().Apply = &task.Apply{State: task.ApplyFailed, Detail: task.NoResultToApply}
 	default:
-		r.task.Apply = new(r.fitToVerdict(task.Apply{State: task.ApplyPending}))
+		r.edit().Apply = new(r.fitToVerdict(task.Apply{State: task.ApplyPending}))
 	}
 }
 
@@ -38,40 +37,41 @@ func (r *run) fitToVerdict(apply task.Apply) task.Apply {
 
 func (r *run) refitHeldApply() {
 	if r.task.AwaitsDecision() {
-		r.task.Apply, r.changed = new(r.fitToVerdict(*r.task.Apply)), true
+		r.edit().Apply = new(r.fitToVerdict(*r.task.Apply))
 	}
 }
 
 // apply returns once the result has been applied, held or dropped.
-func (r *run) apply(ctx workflow.Context) {
+func (r *run) apply(ctx workflow.Context) error {
 	if r.task.Interrupted != "" {
 		r.refitHeldApply()
 	}
 	for r.task.Applying() {
 		// The store lets an apply begin only if its record calls for one.
-		r.mustRecord(ctx)
+		if err := r.mustRecord(ctx); err != nil {
+			return err
+		}
 		asked := r.task
-		applied, cancelled := r.tryApply(ctx, asked)
-		if !applied.State.Ran() && (cancelled || asked.Interrupted != r.task.Interrupted) {
+		applying, stop := workflow.WithCancel(ctx)
+		attempt := applyStep.start(applying, "", asked)
+		r.stopApply = stop
+		if err := r.await(ctx, attempt.IsReady); err != nil {
+			return err
+		}
+		r.stopApply = nil
+		var applied activities.Applied
+		failure := attempt.Get(ctx, &applied)
+		if failure != nil && applying.Err() == nil && !temporal.IsCanceledError(failure) {
+			applied = activities.Applied{State: task.ApplyUnknown, Detail: cause(failure), Verdict: *asked.Verdict}
+		}
+		if !applied.State.Ran() && (failure != nil || asked.Interrupted != r.task.Interrupted) {
 			// An attempt whose worker died may have begun. The next one only finds that out.
 			continue
 		}
 		r.takeApplied(applied)
 		r.rememberDecision(ctx)
 	}
-}
-
-func (r *run) tryApply(ctx workflow.Context, t task.Task) (applied activities.Applied, cancelled bool) {
-	applying, stop := workflow.WithCancel(ctx)
-	r.stopApply = stop
-	future := applyStep.start(applying, "", t)
-	r.await(ctx, future.IsReady)
-	r.stopApply = nil
-	err := future.Get(ctx, &applied)
-	if err != nil && applying.Err() == nil && !temporal.IsCanceledError(err) {
-		return activities.Applied{State: task.ApplyUnknown, Detail: cause(err), Verdict: *t.Verdict}, false
-	}
-	return applied, err != nil
+	return nil
 }
 
 func (r *run) takeApplied(applied activities.Applied) {
@@ -79,7 +79,7 @@ func (r *run) takeApplied(applied activities.Applied) {
 	if apply.Accepted != nil {
 		apply.Decisions++
 	}
-	r.task.Verdict = &applied.Verdict
+	r.edit().Verdict = &applied.Verdict
 	switch {
 	case applied.MayRetry:
 		apply.Detail, apply.Tail, apply.Failures = applied.Detail, applied.Tail, apply.Failures+1
@@ -96,7 +96,7 @@ func (r *run) takeApplied(applied activities.Applied) {
 	case r.whyNothingFollows() != "":
 		apply = r.fitToVerdict(apply)
 	}
-	r.task.Apply, r.changed = &apply, true
+	r.edit().Apply = &apply
 	if !r.task.Applying() {
 		r.news(task.NoticeApply)
 	}
@@ -112,7 +112,7 @@ func (r *run) accept(seen Acceptance) bool {
 	}
 	// Accepted gets its words from the verdict that the apply goes ahead on.
 	apply.State, apply.HeldFor, apply.Seen, apply.Accepted = task.ApplyPending, nil, seen, []string{}
-	r.task.Apply = &apply
+	r.edit().Apply = &apply
 	return true
 }
 
@@ -120,32 +120,6 @@ func (r *run) dismiss() bool {
 	if !r.task.AwaitsDecision() {
 		return false
 	}
-	r.task.Apply = new(r.task.Apply.Dismissed())
+	r.edit().Apply = new(r.task.Apply.Dismissed())
 	return true
-}
-
-// DecisionName is the registered name of Decision.
-const DecisionName = activities.Prefix + "Decision"
-
-// Decision ends at once, with the task as its result. For a host with no store,
-// it is how Temporal remembers what a person decided, so that a workflow that
-// is started from an older record cannot undo that.
-func Decision(_ workflow.Context, t task.Task) (task.Task, error) { return t, nil }
-
-func (r *run) rememberDecision(ctx workflow.Context) {
-	apply := r.task.Apply
-	if r.hasStore || r.remembered || apply == nil || apply.State == task.ApplyPending || r.task.AwaitsDecision() {
-		return
-	}
-	if apply.Decisions == 0 && apply.Failures == 0 && apply.State != task.ApplySkipped {
-		return
-	}
-	r.remembered = true
-	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID:            activities.DecisionID(r.task),
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-		ParentClosePolicy:     enums.PARENT_CLOSE_POLICY_ABANDON,
-	}), DecisionName, r.task)
-	// It fails to start only if the decision is remembered already.
-	_ = child.GetChildWorkflowExecution().Get(ctx, nil)
 }

@@ -25,7 +25,7 @@ func Dispatch(ctx workflow.Context, queue string, spec task.Spec) (task.Task, er
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	t := task.Task{
 		Spec: spec, Origin: task.FromTemporal, Workflow: IDPrefix + string(spec.ID),
-		Asker: &task.Asker{Workflow: workflow.GetInfo(ctx).WorkflowExecution.ID},
+		Asker: &task.Asker{Workflow: workflow.GetInfo(ctx).WorkflowExecution.ID, Run: string(idOfRun(ctx))},
 	}
 	// The baseline is taken before Dispatch returns, so that whatever the caller changes next counts.
 	admission := snapshotStep
@@ -54,20 +54,23 @@ func reusePolicy(admitted task.Task) enums.WorkflowIdReusePolicy {
 }
 
 // signalAsker sends the task to the workflow that dispatched it, if the result has settled anew.
-func (r *run) signalAsker(ctx workflow.Context) {
+func (r *run) signalAsker(ctx workflow.Context) error {
 	if r.task.Asker == nil || !r.task.Settled() {
-		return
+		return nil
 	}
-	told := task.Asker{Workflow: r.task.Asker.Workflow, Standing: r.task.Standing()}
-	if r.task.Apply != nil {
+	told := *r.task.Asker
+	if told.Standing = r.task.Standing(); r.task.Apply != nil {
 		told.Decisions = r.task.Apply.Decisions
 	}
 	if told == *r.task.Asker {
-		return
+		return nil
 	}
 	// The asker may read the task from the store as soon as it hears.
-	r.mustRecord(ctx)
+	if err := r.mustRecord(ctx); err != nil {
+		return err
+	}
 	// An asker that has ended has no more use for it, and the person is told either way.
 	_ = workflow.SignalExternalWorkflow(ctx, told.Workflow, "", AskerSignal, r.task).Get(ctx, nil)
-	r.task.Asker, r.changed = &told, true
+	r.edit().Asker = &told
+	return nil
 }

@@ -23,13 +23,11 @@ const (
 	stopGrace = 15 * time.Second
 )
 
-var withdrawStep = step{name: activities.Withdraw, attempts: 10, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
-
 // call runs a function, an activity or a child workflow as the job. Unlike a
 // command it cannot be reattached to, so a workflow that starts again from a
 // record gives it up rather than run it twice.
-func (r *run) call(ctx workflow.Context) {
-	// A record that this very run made may be that of a workflow task that was lost before the job began.
+func (r *run) call(ctx workflow.Context) error {
+	// If this run made the record and has not started the call, Temporal lost the workflow task in between, so the job never began.
 	begun := r.callStarted || (r.task.State == task.Running && r.task.CallRun != r.id)
 	switch {
 	case r.task.Interrupted != "":
@@ -40,23 +38,30 @@ func (r *run) call(ctx workflow.Context) {
 		r.giveUpIfReset(ctx)
 	}
 	if r.task.Outcome != nil {
-		return
+		return nil
 	}
-	r.task.State, r.task.CallRun, r.changed = task.Running, r.id, true
-	r.mustRecord(ctx)
+	r.edit().State, r.edit().CallRun = task.Running, r.id
+	if err := r.mustRecord(ctx); err != nil {
+		return err
+	}
 	r.callStarted = true
 	started := workflow.Now(ctx).UTC()
-	r.awaitCall(ctx)
+	running, stop := workflow.WithCancel(ctx)
+	if err := r.awaitCall(ctx, running, stop); err != nil {
+		return err
+	}
+	stop()
 	if outcome := *r.task.Outcome; outcome.StartedAt.IsZero() && outcome.Kind != task.NotStarted {
 		outcome.StartedAt = started
-		r.task.Outcome = &outcome
+		r.edit().Outcome = &outcome
 	}
+	return nil
 }
 
-func (r *run) awaitCall(ctx workflow.Context) {
-	running, stop := workflow.WithCancel(ctx)
-	defer stop()
+// awaitCall starts the call and its timers on running, and gives the task its outcome.
+func (r *run) awaitCall(ctx, running workflow.Context, stop workflow.CancelFunc) error {
 	call, timeout := *r.task.Call, r.task.Timeout
+	// Such an activity cannot hear of a cancel.
 	deaf := call.Activity != "" && call.Heartbeat == 0
 	if deaf {
 		timeout = cmp.Or(timeout, defaultActivityTimeout)
@@ -66,17 +71,26 @@ func (r *run) awaitCall(ctx workflow.Context) {
 	over := func() bool { return future.IsReady() || r.task.Interrupted != "" || timedOut() }
 	if patience := r.patience().Std(); call.Workflow != "" && (timeout == 0 || patience < timeout.Std()) {
 		impatient := timer(running, patience)
-		if r.await(ctx, func() bool { return over() || impatient() }); !over() && r.withdrawChild(ctx) {
+		if err := r.await(ctx, func() bool { return over() || impatient() }); err != nil {
+			return err
+		}
+		if !over() && r.withdrawChild(ctx) {
 			r.end(ctx, task.NotStarted, r.noWorker(ctx))
-			return
+			return nil
 		}
 	}
-	for r.await(ctx, over); future.IsReady() && !timedOut() && r.queuesAgain(ctx, future.Get(ctx, nil)); r.await(ctx, over) {
+	for {
+		if err := r.await(ctx, over); err != nil {
+			return err
+		}
+		if !future.IsReady() || timedOut() || !r.queuesAgain(ctx, future.Get(ctx, nil)) {
+			break
+		}
 		future = r.startCall(running)
 	}
 	if future.IsReady() {
 		r.collect(ctx, future)
-		return
+		return nil
 	}
 	kind := task.TimedOut
 	if r.task.Interrupted != "" {
@@ -88,11 +102,12 @@ func (r *run) awaitCall(ctx workflow.Context) {
 	}
 	if !future.IsReady() {
 		r.end(ctx, kind, "It was told to stop, and may still be running.")
-		return
+		return nil
 	}
 	// Whatever it answered, its last words are kept.
 	r.collect(ctx, future)
 	r.end(ctx, kind, "")
+	return nil
 }
 
 // timer returns a function that reports whether the time is up. With no duration, it never is.
@@ -153,7 +168,7 @@ func (r *run) collect(ctx workflow.Context, future workflow.Future) {
 	var executed activities.Executed
 	err := future.Get(ctx, nil)
 	if err == nil && r.task.Call.Function != "" && future.Get(ctx, &executed) == nil {
-		executed.CopyTo(&r.task)
+		executed.CopyTo(r.edit())
 		return
 	}
 	returned := activities.Returned{Outcome: r.outcomeOfCall(ctx, err)}
@@ -162,12 +177,17 @@ func (r *run) collect(ctx workflow.Context, future workflow.Future) {
 	}
 	returned.NotJSON = err == nil && future.Get(ctx, &returned.Value) != nil
 	returned.Outcome.EndedAt = workflow.Now(ctx).UTC()
-	if err := local(ctx, activities.Summarize, r.task, returned).Get(ctx, &executed); err != nil {
+	err = local(ctx, activities.Summarize, r.task, returned).Get(ctx, &executed)
+	if err != nil && retriesRecords(ctx) {
+		// It waits for the store, if that is to have the exact result.
+		err = summarizeStep.start(ctx, "", r.task, returned).Get(ctx, &executed)
+	}
+	if err != nil {
 		r.end(ctx, returned.Outcome.Kind, "Its result could not be read: "+cause(err))
-		r.task.ResultInexact = true
+		r.edit().ResultInexact = true
 		return
 	}
-	executed.CopyTo(&r.task)
+	executed.CopyTo(r.edit())
 }
 
 func (r *run) outcomeOfCall(ctx workflow.Context, err error) task.Outcome {

@@ -17,49 +17,60 @@ import (
 const maxPlacements = 3
 
 // placeAndRun runs a command on one machine. It tries another only if the job never reached the first.
-func (r *run) placeAndRun(ctx workflow.Context) {
+func (r *run) placeAndRun(ctx workflow.Context) error {
 	for placements := 1; r.task.Outcome == nil; placements++ {
 		// A placement from an earlier run may have had its start.
 		unsent := r.task.Placement == nil
-		for r.task.Placement == nil && r.task.Outcome == nil {
-			r.place(ctx)
+		if unsent {
+			if err := r.place(ctx); err != nil {
+				return err
+			}
 		}
-		if unsent && r.task.Outcome == nil && r.task.Placement.Queue != workflow.GetInfo(ctx).TaskQueueName {
-			r.giveUpIfReset(ctx)
-			// After a recovery, only the record says which machine may have the job.
-			r.task.State, r.changed = task.Running, true
-			r.mustRecord(ctx)
+		if err := r.runCommand(ctx, r.seal(ctx, unsent), unsent); err != nil || r.task.Outcome != nil {
+			return err
 		}
-		sealed := r.seal(ctx, unsent)
-		switch unreached, err := r.runCommand(ctx, sealed); {
-		case err == nil:
-		case !unsent || !unreached || wasReset(ctx):
-			r.end(ctx, task.Lost, r.runnerFailure(err))
-		case placements == maxPlacements:
+		if placements == maxPlacements {
 			r.end(ctx, task.NotStarted, fmt.Sprintf("It was placed %d times, and no runner took it. Check that a worker serves %s.", placements, r.task.Placement.Queue))
-		default:
+		} else {
+			// This is no edit: until there is another machine, the record goes on naming the one that was tried.
 			r.task.Placement, r.task.State = nil, task.Queued
 		}
 	}
+	return nil
 }
 
 // place resolves a pool to one machine before anything starts, so that no retry
 // can start the job on another.
-func (r *run) place(ctx workflow.Context) {
-	if r.task.Interrupted != "" {
-		r.end(ctx, task.Cancelled, "It was cancelled before it started.")
-		return
+func (r *run) place(ctx workflow.Context) error {
+	for r.task.Placement == nil && r.task.Outcome == nil {
+		if r.task.Interrupted != "" {
+			r.end(ctx, task.Cancelled, "It was cancelled before it started.")
+			break
+		}
+		ended, err := r.follow(ctx, r.onJobQueue(placeStep), r.task)
+		if err != nil {
+			return err
+		} else if ended == nil {
+			continue
+		}
+		var placement task.Placement
+		switch failure := ended.Get(ctx, &placement); {
+		case failure == nil:
+			r.edit().Placement = &placement
+		case r.queuesAgain(ctx, failure):
+		case nobodyCame(failure):
+			r.end(ctx, task.NotStarted, r.noWorker(ctx))
+		default:
+			r.end(ctx, task.NotStarted, cause(failure))
+		}
 	}
-	var placement task.Placement
-	switch ended, err := r.follow(ctx, r.onJobQueue(placeStep), r.task, &placement); {
-	case r.queuesAgain(ctx, err):
-	case nobodyCame(err):
-		r.end(ctx, task.NotStarted, r.noWorker(ctx))
-	case err != nil:
-		r.end(ctx, task.NotStarted, cause(err))
-	case ended:
-		r.task.Placement = &placement
+	if r.task.Outcome != nil || r.task.Placement.Queue == workflow.GetInfo(ctx).TaskQueueName {
+		return nil
 	}
+	r.giveUpIfReset(ctx)
+	// After a recovery, only the record says which machine may have the job.
+	r.edit().State = task.Running
+	return r.mustRecord(ctx)
 }
 
 // seal encrypts the command for a machine that has a key. A job that may have started is followed even without it.
@@ -70,14 +81,6 @@ func (r *run) seal(ctx workflow.Context, unsent bool) (sealed []byte) {
 		}
 	}
 	return sealed
-}
-
-// giveUpIfReset keeps a reset from starting a job that the run before it may have
-// started. With a store there is no need: the next record is found outdated.
-func (r *run) giveUpIfReset(ctx workflow.Context) {
-	if !r.hasStore && wasReset(ctx) {
-		r.end(ctx, task.Lost, "Its workflow was reset, so the job may have run already. It was not started again.")
-	}
 }
 
 // onJobQueue aims a step at the queue that the spec names, if it names one.

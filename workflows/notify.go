@@ -14,59 +14,61 @@ import (
 
 // news notes something for the next notice.
 func (r *run) news(kind task.NoticeKind) {
-	r.task.Untold, r.changed = r.task.Untold.Or(kind), true
+	r.edit().Untold = r.task.Untold.Or(kind)
 }
 
 // notify issues a notice if there is news, and returns once its sends have begun.
 // Other news waits for a report, so that one notice closes the task. Nothing
 // waits for a wake, which may take minutes to be answered.
-func (r *run) notify(ctx workflow.Context) {
+func (r *run) notify(ctx workflow.Context) error {
 	reportFollows := r.task.Report != nil && r.task.Report.State == task.ReportPending
 	if r.task.Untold == task.NoticeResult || (r.task.Untold != "" && !reportFollows) {
-		r.issue(ctx, "")
+		return r.issue(ctx, "")
 	}
+	return nil
 }
 
 // announceEvent tells the human, and has the session woken, of a job that goes on.
-func (r *run) announceEvent(ctx workflow.Context, event task.Event) {
+func (r *run) announceEvent(ctx workflow.Context, event task.Event) error {
 	if event.Resumed {
 		// This takes back what the task says of a stall, and is worth no notice.
 		event, _ = r.task.Event(task.NoticeStalled)
 		event.Kind, event.Resumed = task.NoticeStalled, true
 		r.keepEvent(event)
-		r.task.Stalled, r.changed = false, true
-		r.record(ctx)
-		return
+		r.edit().Stalled = false
+		return r.record(ctx)
 	}
 	r.keepEvent(event)
-	r.task.Tail = event.Lines
-	r.task.Stalled = r.task.Stalled || event.Kind == task.NoticeStalled
+	r.edit().Tail = event.Lines
+	r.edit().Stalled = r.task.Stalled || event.Kind == task.NoticeStalled
 	var wake task.WakeState
 	if r.task.Delivery.Wake && !event.JobEnded {
 		wake = task.WakePending
 	}
 	r.news(event.Kind)
-	r.issue(ctx, wake)
+	return r.issue(ctx, wake)
 }
 
 // keepEvent replaces an earlier event of the same kind.
 func (r *run) keepEvent(event task.Event) {
 	others := slices.DeleteFunc(slices.Clone(r.task.Events), func(e task.Event) bool { return e.Kind == event.Kind })
-	r.task.Events = append(others, event)
+	r.edit().Events = append(others, event)
 }
 
-func (r *run) issue(ctx workflow.Context, wake task.WakeState) {
+func (r *run) issue(ctx workflow.Context, wake task.WakeState) error {
 	kind, index := r.task.Untold, len(r.task.Notices)
-	r.task.Notices = append(slices.Clip(r.task.Notices), task.Issued{ID: r.task.NextNoticeID(kind), Kind: kind, Wake: wake})
-	r.task.Untold = ""
-	r.task = r.task.WithAnnouncement()
+	r.edit().Notices = append(slices.Clip(r.task.Notices), task.Issued{ID: r.task.NextNoticeID(kind), Kind: kind, Wake: wake})
+	r.edit().Untold = ""
+	*r.edit() = r.task.WithAnnouncement()
 	var sends []task.Send
 	if labelledLocal(ctx, r.task.Headline(), 0, activities.Channels, r.task).Get(ctx, &sends) == nil {
 		r.setSends(index, sends)
 	}
-	r.changed = true
-	r.record(ctx)
+	if err := r.record(ctx); err != nil {
+		return err
+	}
 	r.send(ctx, index)
+	return nil
 }
 
 // send starts a notice on each channel that does not have it yet.
@@ -144,6 +146,6 @@ func (r *run) setSends(index int, sends []task.Send) {
 }
 
 func (r *run) changeNotice(index int, change func(*task.Issued)) {
-	r.task.Notices, r.changed = slices.Clone(r.task.Notices), true
+	r.edit().Notices = slices.Clone(r.task.Notices)
 	change(&r.task.Notices[index])
 }

@@ -20,8 +20,9 @@ const (
 	// jobHeartbeat is longer, since a thousand jobs may beat at once. A host
 	// that knows of a restart sends SignalReattach and need not wait for it.
 	jobHeartbeat = 20 * time.Second
-	// functionHeartbeat is how soon a function whose worker died counts as lost.
-	functionHeartbeat = 10 * time.Second
+	// functionHeartbeat is how soon a function whose worker died counts as lost. A shorter one would make
+	// a thousand functions beat more often than a namespace can afford.
+	functionHeartbeat = 45 * time.Second
 	// reportHeartbeat leaves slack on a busy machine, since the SDK beats at 80%
 	// of the time-out and each missed beat costs a model call.
 	reportHeartbeat = 10 * time.Second
@@ -54,8 +55,8 @@ func labelledLocal(ctx workflow.Context, summary string, longer time.Duration, n
 // If it fails as a local activity, the server tries it for as long as it takes.
 func untilDone(ctx workflow.Context, name string, result any, args ...any) {
 	err := local(ctx, name, args...).Get(ctx, result)
-	for patient := (step{name: name, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}); err != nil && ctx.Err() == nil; {
-		if err = patient.start(ctx, "", args...).Get(ctx, result); err != nil {
+	for err != nil && ctx.Err() == nil {
+		if err = patientStep(name).start(ctx, "", args...).Get(ctx, result); err != nil {
 			// Even a final error is no reason to tell nobody.
 			_ = workflow.Sleep(ctx, time.Hour)
 		}
@@ -80,8 +81,10 @@ type step struct {
 
 var (
 	snapshotStep    = step{name: activities.Snapshot, attempts: 10, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
-	turnStep        = step{name: activities.AwaitTurn, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
+	scheduleStep    = step{name: activities.AwaitTurn, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
 	placeStep       = step{name: activities.Place, attempts: 10, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
+	withdrawStep    = step{name: activities.Withdraw, attempts: 10, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
+	summarizeStep   = step{name: activities.Summarize, attempts: 3, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
 	executeStep     = step{name: activities.Execute, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
 	stopStep        = step{name: activities.Stop, period: 10 * time.Minute, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
 	applyStep       = step{name: activities.Apply, attempts: 30, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat, awaitsCancel: true}
@@ -90,6 +93,11 @@ var (
 	firstNotifyStep = step{name: activities.Notify, attempts: 1, period: forever, heartbeat: stepHeartbeat}
 	retryNotifyStep = step{name: activities.Notify, period: NoticeRetryPeriod, maxBackoff: time.Minute, heartbeat: stepHeartbeat}
 )
+
+// patientStep is tried for as long as it takes.
+func patientStep(name string) step {
+	return step{name: name, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
+}
 
 // start schedules the step. summary labels it in the Web UI.
 func (s step) start(ctx workflow.Context, summary string, args ...any) workflow.Future {

@@ -11,22 +11,23 @@ func (r *run) planReport() {
 	if !r.task.Delivery.Report || (report != nil && report.State == task.ReportDone) || r.stopReport != nil {
 		return
 	}
-	r.task.Report = &task.Report{State: task.ReportPending}
+	r.edit().Report = &task.Report{State: task.ReportPending}
 	if reason := r.whyNothingFollows(); reason != "" {
-		r.task.Report = &task.Report{State: task.ReportSkipped, Detail: reason}
+		r.edit().Report = &task.Report{State: task.ReportSkipped, Detail: reason}
 	}
 }
 
 // startReport has the result put in plain words, in the background.
-func (r *run) startReport(ctx workflow.Context) {
+func (r *run) startReport(ctx workflow.Context) error {
 	if r.stopReport != nil || r.task.Report == nil || r.task.Report.State != task.ReportPending {
-		return
+		return nil
 	}
 	ctx, r.stopReport = workflow.WithCancel(ctx)
 	r.inBackground(ctx, func(ctx workflow.Context) {
-		r.task.Report = r.report(ctx)
-		r.stopReport, r.changed, r.stepsDue = nil, true, true
+		report := r.report(ctx)
+		r.edit().Report, r.stopReport, r.stepsDue = report, nil, true
 	})
+	return nil
 }
 
 func (r *run) report(ctx workflow.Context) *task.Report {

@@ -6,49 +6,21 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/rouse/rouse/activities"
-	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/task"
 )
-
-// QueryTask answers with the task as it stands.
-const QueryTask = "task"
-
-// Signal names a way to steer a task. Each is also an update, which answers with a Handled.
-type Signal = activities.Request
-
-// The signals. Package activities says what each does.
-const (
-	SignalCancel      = activities.Cancel
-	SignalAccept      = activities.Accept
-	SignalDismiss     = activities.Dismiss
-	SignalRedeliver   = activities.Redeliver
-	SignalAcknowledge = activities.Acknowledge
-	SignalReattach    = activities.Reattach
-)
-
-// Acceptance is the payload of an accept: what the person was shown.
-type Acceptance = envelope.Acceptance
-
-// Handled is the answer to an update.
-type Handled struct {
-	// Changed is false if the request found nothing to do.
-	Changed bool      `json:"changed"`
-	Task    task.Task `json:"task"`
-}
 
 // request is a signal or an update that has arrived. It stays in the queue until its effect has been recorded.
 type request struct {
 	name       Signal
 	id         string
 	acceptance Acceptance
-	turn       activities.TurnEnd
+	turn       TurnEnd
 	answer     *Handled
 }
 
 type requests struct {
 	queue []*request
-	// signals has a channel for each of activities.Requests.
+	// signals has a channel for each of signalOrder.
 	signals []workflow.ReceiveChannel
 	// signalled counts the signals so far, to give each an ID.
 	signalled int
@@ -57,10 +29,10 @@ type requests struct {
 }
 
 func (e *execution) listen(ctx workflow.Context) error {
-	for _, name := range activities.Requests {
+	for _, name := range signalOrder {
 		e.requests.signals = append(e.requests.signals, workflow.GetSignalChannel(ctx, string(name)))
 	}
-	for _, name := range []Signal{activities.Cancel, activities.Accept, activities.Dismiss, activities.Redeliver, activities.Recheck} {
+	for _, name := range []Signal{SignalCancel, SignalAccept, SignalDismiss, SignalRedeliver, SignalRecheck} {
 		err := workflow.SetUpdateHandler(ctx, string(name), func(ctx workflow.Context, acceptance Acceptance) (Handled, error) {
 			asked := &request{name: name, id: workflow.GetCurrentUpdateInfo(ctx).ID, acceptance: acceptance}
 			e.requests.queue = append(e.requests.queue, asked)
@@ -81,6 +53,13 @@ func (e *execution) hasRequest() bool {
 		slices.ContainsFunc(e.requests.signals, func(signal workflow.ReceiveChannel) bool { return signal.Len() > 0 })
 }
 
+// hasLateRequest lets the handlers of updates finish, since an answer is lost if the
+// workflow ends first. It reports whether another request has come meanwhile.
+func (e *execution) hasLateRequest(ctx workflow.Context) bool {
+	_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) || e.hasRequest() })
+	return e.hasRequest()
+}
+
 // receive moves what has arrived into the queue.
 func (e *execution) receive() {
 	q := &e.requests
@@ -91,16 +70,16 @@ func (e *execution) receive() {
 	}
 	if e.root.Err() != nil && !q.sawCancel {
 		q.sawCancel = true
-		add(request{name: activities.Cancel})
+		add(request{name: SignalCancel})
 	}
-	for i, name := range activities.Requests {
+	for i, name := range signalOrder {
 		for {
 			asked := request{name: name}
 			var payload any
 			switch name {
-			case activities.Accept:
+			case SignalAccept:
 				payload = &asked.acceptance
-			case activities.TurnEnded:
+			case SignalTurnEnded:
 				payload = &asked.turn
 			default:
 			}
@@ -124,48 +103,61 @@ func (r *run) dropRequests(keep ...Signal) {
 }
 
 // aboutAResult lists the requests that have no effect until the task has settled.
-var aboutAResult = []Signal{activities.Accept, activities.Dismiss, activities.Redeliver, activities.Recheck}
+var aboutAResult = []Signal{SignalAccept, SignalDismiss, SignalRedeliver, SignalRecheck}
 
 // handleRequests takes them one at a time, so that each sees the effect of the one before.
-func (r *run) handleRequests(ctx workflow.Context) {
+func (r *run) handleRequests(ctx workflow.Context) error {
 	for r.receive(); len(r.requests.queue) > 0; r.receive() {
 		asked := r.requests.queue[0]
-		// A workflow task that was lost may have recorded this very request.
-		changed := asked.id == r.task.LastRequest
-		if !changed && r.handle(ctx, *asked) {
-			changed, r.changed, r.stepsDue, r.task.LastRequest = true, true, true, asked.id
-			if r.task.State == task.Done {
-				r.task.State = task.Delivering
-			}
-			r.mustRecord(ctx)
-			r.rememberDecision(ctx)
-		}
-		if !changed && r.hasStore && !r.task.Settled() && slices.Contains(aboutAResult, asked.name) {
-			// The asker may have seen a result that a lost workflow task stored. If
-			// so, this record finds the run outdated, and the next run gets the request.
-			r.changed = true
-			r.mustRecord(ctx)
+		changed, err := r.handleAndRecord(ctx, *asked)
+		if err != nil {
+			// The request stays in the queue, for the next run.
+			return err
 		}
 		asked.answer, r.requests.queue = &Handled{Changed: changed, Task: r.task}, r.requests.queue[1:]
 	}
+	return nil
+}
+
+func (r *run) handleAndRecord(ctx workflow.Context, asked request) (changed bool, err error) {
+	switch {
+	case asked.id == r.task.LastRequest:
+		// This request was recorded by a workflow task that Temporal then lost.
+		return true, nil
+	case r.handle(ctx, asked):
+		r.edit().LastRequest, r.stepsDue = asked.id, true
+		if r.task.State == task.Done {
+			r.edit().State = task.Delivering
+		}
+		if err := r.mustRecord(ctx); err != nil {
+			return false, err
+		}
+		r.rememberDecision(ctx)
+		return true, nil
+	case r.hasStore && !r.task.Settled() && slices.Contains(aboutAResult, asked.name):
+		// The store may have a result that this run lacks, from a workflow task that was lost. A record finds that out.
+		r.edit()
+		return false, r.mustRecord(ctx)
+	}
+	return false, nil
 }
 
 // handle reports whether the request has changed the task.
 func (r *run) handle(ctx workflow.Context, asked request) bool {
 	switch asked.name {
-	case activities.Cancel:
+	case SignalCancel:
 		return r.cancel()
-	case activities.Accept:
+	case SignalAccept:
 		return r.accept(asked.acceptance)
-	case activities.Dismiss:
+	case SignalDismiss:
 		return r.dismiss()
-	case activities.Recheck:
+	case SignalRecheck:
 		return r.dropIfOvertaken(ctx)
-	case activities.Redeliver:
+	case SignalRedeliver:
 		return r.redeliver(ctx)
-	case activities.Acknowledge:
+	case SignalAcknowledge:
 		return r.acknowledge()
-	case activities.TurnEnded:
+	case SignalTurnEnded:
 		return r.turnEnded(ctx, asked.turn)
 	default:
 		r.reattach = true
@@ -177,7 +169,7 @@ func (r *run) cancel() bool {
 	if r.task.Interrupted != "" || (!r.task.Cancellable() && !r.task.AwaitsDecision()) {
 		return false
 	}
-	r.task.Interrupted = task.ByCancel
+	r.edit().Interrupted = task.ByCancel
 	r.refitHeldApply()
 	for _, stop := range []workflow.CancelFunc{r.stopApply, r.stopWake, r.stopReport} {
 		if stop != nil {

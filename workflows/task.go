@@ -2,6 +2,8 @@
 package workflows
 
 import (
+	"errors"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse/activities"
@@ -14,22 +16,35 @@ const Name = activities.Prefix + "Task"
 // steps takes a task as far as it can go by itself. Each step does nothing if
 // the record shows that it is not due. That is why an accept, a redelivery and
 // a recovery need no path of their own: they change the record, and come here again.
-func (r *run) steps(ctx workflow.Context) {
-	r.snapshot(ctx)
-	r.execute(ctx)
-	r.classify(ctx, r.rehash(ctx))
-	r.notify(ctx)
-	r.apply(ctx)
-	r.startWake(ctx)
-	r.startReport(ctx)
-	r.notify(ctx)
-	r.signalAsker(ctx)
+func (r *run) steps(ctx workflow.Context) error {
+	for _, step := range []func(workflow.Context) error{
+		r.execute,
+		r.judge,
+		r.notify,
+		r.apply,
+		r.startWake,
+		r.startReport,
+		r.notify,
+		r.signalAsker,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+// A failure of the job, a channel or the store is no error here: it is noted in the task, or tried again.
+// These two are the only errors that a step returns, and each ends the run.
+var (
+	errOutdated = errors.New("the store has a later record of the task")
+	errExpired  = errors.New("the task has expired from the store")
+)
 
 // Task runs a task from wherever its record stands, until nothing more will happen without a person.
 func Task(root workflow.Context, t task.Task) (task.Task, error) {
 	t = identified(root, t)
-	if begunByRelease(root, t) {
+	if begunByVersion01(root, t) {
 		return task.Task{}, handOver(root, t)
 	}
 	// A cancelled workflow still owes its notice, so no step runs on the root context.
@@ -44,14 +59,8 @@ func Task(root workflow.Context, t task.Task) (task.Task, error) {
 	}
 	for {
 		running, abandon := workflow.WithCancel(ctx)
-		workflow.Go(running, r.toTheEnd)
-		_ = workflow.Await(ctx, func() bool { return r.done || r.outdated })
-		if r.done {
-			// An update's answer is lost if the workflow ends before its handler does.
-			_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) || r.hasRequest() })
-			if !r.hasRequest() {
-				return r.task, nil
-			}
+		if err := r.toTheEnd(running); !errors.Is(err, errOutdated) && !e.hasLateRequest(ctx) {
+			return r.task, nil
 		}
 		abandon()
 		r = &run{execution: e, task: r.task}
@@ -75,18 +84,14 @@ type execution struct {
 
 // run is one go at a task, from one record. If the store turns out to have a
 // later one, the run is abandoned, and a new one goes on from that.
-//
-// Coroutines share task, and local activities read it from other goroutines,
-// so its parts are replaced, never changed in place.
 type run struct {
 	*execution
-	task task.Task
-	// id is that of Temporal's run. It is empty until the record has been loaded.
+	// id is that of Temporal's run.
 	id string
-	// recorded is the task as of its last record. changed is set while a record
-	// is due, and behind if the last one failed.
-	recorded        task.Task
-	changed, behind bool
+	// task is changed through edit. Coroutines share it, and local activities read it
+	// from other goroutines, so its parts are replaced, never changed in place.
+	task    task.Task
+	records records
 	// stepsDue is set when something has happened that may make a step due.
 	stepsDue bool
 	// background counts the sends, wakes and reports that are under way.
@@ -95,43 +100,50 @@ type run struct {
 	stopWake, stopReport, stopApply workflow.CancelFunc
 	// reattach and acknowledged are set by the requests of those names.
 	reattach, acknowledged bool
-	// failedTurn is set from the death of a turn that had the result until a retry is planned.
-	failedTurn *activities.TurnEnd
-	// done or outdated says how the run ended.
-	done, outdated bool
+	// deadTurn is set from the death of a turn that had the result until a retry is planned.
+	deadTurn *TurnEnd
 }
 
-func (r *run) toTheEnd(ctx workflow.Context) {
-	for r.stepsDue = true; r.stepsDue; {
+// toTheEnd loads the task, and repeats the steps for as long as a request or a step in the background makes one due.
+func (r *run) toTheEnd(ctx workflow.Context) error {
+	if err := r.load(ctx); err != nil {
+		return err
+	}
+	for {
 		r.stepsDue = false
-		r.steps(ctx)
-		r.await(ctx, func() bool { return r.stepsDue || (r.background == 0 && !r.hasRequest()) })
-		if !r.stepsDue {
-			r.changed = r.changed || r.task.State != task.Done
-			r.task.State = task.Done
-			r.mustRecord(ctx)
-			r.stepsDue = r.hasRequest()
+		if err := r.steps(ctx); err != nil {
+			return err
+		}
+		if err := r.await(ctx, func() bool { return r.stepsDue || (r.background == 0 && !r.hasRequest()) }); err != nil {
+			return err
+		}
+		if r.stepsDue {
+			continue
+		}
+		if r.task.State != task.Done {
+			r.edit().State = task.Done
+		}
+		if err := r.mustRecord(ctx); err != nil || !r.hasRequest() {
+			return err
 		}
 	}
-	r.done = true
 }
 
 // await blocks the steps until a condition holds. Meanwhile it handles requests, and records what changes.
-func (r *run) await(ctx workflow.Context, condition func() bool) {
+func (r *run) await(ctx workflow.Context, condition func() bool) error {
 	for {
-		r.handleRequests(ctx)
-		if condition() {
-			return
+		if err := r.handleRequests(ctx); err != nil || condition() {
+			return err
 		}
-		if r.changed {
-			r.record(ctx)
-		} else {
-			_ = workflow.Await(ctx, func() bool { return condition() || r.changed || r.hasRequest() })
+		if !r.records.canGoOn() {
+			_ = workflow.Await(ctx, func() bool { return condition() || r.records.canGoOn() || r.hasRequest() })
+		} else if err := r.record(ctx); err != nil {
+			return err
 		}
 	}
 }
 
-// inBackground runs a step beside the others, so that a slow one delays none of them.
+// inBackground runs a step beside the others, so that a slow one delays none of them. It may edit the task, which await then records.
 func (r *run) inBackground(ctx workflow.Context, step func(workflow.Context)) {
 	r.background++
 	workflow.Go(ctx, func(ctx workflow.Context) {

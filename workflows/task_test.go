@@ -3,22 +3,23 @@ package workflows_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/control"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store/sqlite"
@@ -31,9 +32,12 @@ import (
 type story struct {
 	*testsuite.TestWorkflowEnvironment
 	t     *testing.T
-	store *sqlite.Store
+	store *flakyStore
 	// during is called as each part begins. Its error is the part's.
 	during func(ctx context.Context, part string) error
+
+	// key is the value of the key that the task depends on.
+	key atomic.Value
 
 	mu      sync.Mutex
 	effects []string
@@ -54,14 +58,14 @@ func newStory(t *testing.T) *story {
 	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store"))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = store.Close() })
-	s := &story{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), t: t, store: store}
+	s := &story{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), t: t, store: &flakyStore{Store: store}}
 	s.during = func(context.Context, string) error { return nil }
 	s.SetTestTimeout(time.Minute)
 	s.RegisterWorkflowWithOptions(workflows.Task, workflow.RegisterOptions{Name: workflows.Name})
-	s.RegisterActivityWithOptions(activities.New(parts.Host{
-		Store: store, Temporal: deafServer{}, Queue: "default-test-taskqueue", Runner: s, Scheduler: s, Applier: s, Waker: s, Reporter: s, Notifier: s,
+	control.Register(s, parts.Host{
+		Store: s.store, Temporal: deafServer{}, Queue: "default-test-taskqueue", Runner: s, Scheduler: s, Applier: s, Waker: s, Reporter: s, Notifier: s,
 		Sources: map[envelope.Kind]parts.Source{envelope.Key: s},
-	}), activity.RegisterOptions{Name: activities.Prefix})
+	}, nil)
 	return s
 }
 
@@ -107,7 +111,7 @@ func (s *story) Stop(context.Context, task.Task) error {
 
 func (s *story) Read(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	moments := map[parts.Moment]string{parts.AtDispatch: "snapshot", parts.AtDelivery: "rehash", parts.AtApply: "gate"}
-	return envelope.Of("1"), s.during(ctx, moments[q.Moment])
+	return envelope.Of(fmt.Sprint(s.key.Load())), s.during(ctx, moments[q.Moment])
 }
 
 func (s *story) Apply(ctx context.Context, _ task.Task, gate parts.Gate) error {

@@ -9,10 +9,10 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// begunByRelease reports whether release 0.1 ran the start of this history,
+// begunByVersion01 reports whether release 0.1 ran the start of this history,
 // which today's code cannot replay. Its input has no origin. Nor has the input
 // from another SDK, which the version marker tells apart.
-func begunByRelease(ctx workflow.Context, t task.Task) bool {
+func begunByVersion01(ctx workflow.Context, t task.Task) bool {
 	return t.Origin == "" && workflow.GetVersion(ctx, "store", workflow.DefaultVersion, 1) == workflow.DefaultVersion
 }
 
@@ -25,11 +25,21 @@ func handOver(ctx workflow.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
-	t = engine.FromRelease(t)
+	t = engine.FromVersion01(t)
 	t.Run = workflow.GetInfo(ctx).WorkflowExecution.RunID
 	return workflow.NewContinueAsNewError(ctx, Name, t)
 }
 
 func tookOver(info *workflow.Info, t task.Task) bool {
 	return t.Run != "" && t.Run == info.ContinuedExecutionRunID
+}
+
+// takesBack is false on replaying release 0.2, which heeded a dead turn only while a sent wake awaited its answer.
+func takesBack(ctx workflow.Context) bool {
+	return workflow.GetVersion(ctx, "take-back", workflow.DefaultVersion, 1) != workflow.DefaultVersion
+}
+
+// retriesRecords is false on replaying release 0.2, which gave a record or a summary up after one try.
+func retriesRecords(ctx workflow.Context) bool {
+	return workflow.GetVersion(ctx, "retry-records", workflow.DefaultVersion, 1) != workflow.DefaultVersion
 }

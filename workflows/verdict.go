@@ -11,24 +11,21 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// rehash reads the envelope again for a result that has no verdict yet.
-func (r *run) rehash(ctx workflow.Context) *activities.Rehashed {
+// judge reads the envelope again, gives a new result its verdict, and plans what follows from that.
+func (r *run) judge(ctx workflow.Context) error {
 	if r.task.Verdict != nil {
 		return nil
 	}
-	return new(r.findChanges(ctx))
-}
-
-// classify gives the result its verdict, and plans what follows from that.
-func (r *run) classify(ctx workflow.Context, rehashed *activities.Rehashed) {
-	if rehashed == nil {
-		return
-	}
-	verdict := r.verdictOn(ctx, *rehashed)
+	rehashed := r.rehash(ctx)
+	verdict := r.classify(ctx, rehashed)
 	// A cancel that came meanwhile must be in the plans.
-	r.handleRequests(ctx)
-	r.task.State, r.task.Verdict, r.task.ResultFile = task.Delivering, &verdict, rehashed.ResultFile
+	if err := r.handleRequests(ctx); err != nil {
+		return err
+	}
+	t := r.edit()
+	t.State, t.Verdict, t.ResultFile = task.Delivering, &verdict, rehashed.ResultFile
 	r.planDelivery(rehashed.Unreachable)
+	return nil
 }
 
 func (r *run) planDelivery(unreachable string) {
@@ -38,16 +35,16 @@ func (r *run) planDelivery(unreachable string) {
 	r.news(task.NoticeResult)
 }
 
-// findChanges never fails: what it cannot find out is a reason for advisory.
-func (r *run) findChanges(ctx workflow.Context) (rehashed activities.Rehashed) {
+// rehash never fails: what it cannot find out is a reason for advisory.
+func (r *run) rehash(ctx workflow.Context) (rehashed activities.Rehashed) {
 	if err := local(ctx, activities.Rehash, r.task).Get(ctx, &rehashed); err != nil {
 		return activities.Rehashed{Delta: envelope.Delta{gateFailure(err)}, Began: workflow.Now(ctx).UTC()}
 	}
 	return rehashed
 }
 
-// verdictOn needs a step only if there is something that a kind's classifier may rule on.
-func (r *run) verdictOn(ctx workflow.Context, rehashed activities.Rehashed) (verdict envelope.Verdict) {
+// classify needs a step only if there is something that a kind's classifier may rule on.
+func (r *run) classify(ctx workflow.Context, rehashed activities.Rehashed) (verdict envelope.Verdict) {
 	changes := rehashed.Delta
 	if len(changes.Debatable()) > 0 {
 		err := labelledLocal(ctx, "", rehashed.ClassifierTimeout, activities.Classify, r.task, rehashed).Get(ctx, &verdict)
@@ -71,8 +68,9 @@ func (r *run) redeliver(ctx workflow.Context) bool {
 	// An apply that has run, or is about to, gives the verdict that stands.
 	var rehashed activities.Rehashed
 	if !r.task.ApplyIsOver() && !r.task.Applying() {
-		rehashed = r.findChanges(ctx)
-		r.task.Verdict = new(r.verdictOn(ctx, rehashed))
+		rehashed = r.rehash(ctx)
+		verdict := r.classify(ctx, rehashed)
+		r.edit().Verdict = &verdict
 	}
 	r.planDelivery(rehashed.Unreachable)
 	return true
@@ -84,11 +82,11 @@ func (r *run) dropIfOvertaken(ctx workflow.Context) bool {
 	if !r.task.AwaitsDecision() {
 		return false
 	}
-	verdict := r.verdictOn(ctx, r.findChanges(ctx))
+	verdict := r.classify(ctx, r.rehash(ctx))
 	if verdict.Class != envelope.Discard || !r.task.AwaitsDecision() {
 		return false
 	}
-	r.task.Verdict = &verdict
+	r.edit().Verdict = &verdict
 	r.refitHeldApply()
 	return true
 }

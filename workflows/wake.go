@@ -18,35 +18,37 @@ func (r *run) planWake(unreachable string) {
 	if !r.task.Delivery.Wake || (wake != nil && wake.State == task.WakeAcknowledged) || underWay {
 		return
 	}
-	r.task.Wake = &task.Wake{State: task.WakePending}
+	r.edit().Wake = &task.Wake{State: task.WakePending}
 	if why := r.whyNothingFollows(); why != "" {
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: why}
+		r.edit().Wake = &task.Wake{State: task.WakeSkipped, Detail: why}
 	} else if change, cleared := r.task.Verdict.Changes.Find(envelope.Cleared); cleared {
 		// The step would find the same, but the first notice must not promise a wake.
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: change.Reason}
+		r.edit().Wake = &task.Wake{State: task.WakeSkipped, Detail: change.Reason}
 	} else if unreachable != "" {
-		r.task.Wake = &task.Wake{State: task.WakeFailed, Detail: unreachable}
+		r.edit().Wake = &task.Wake{State: task.WakeFailed, Detail: unreachable}
 	}
 }
 
 // startWake tells the session in the background: of the result, or else of any news of the running job.
-func (r *run) startWake(ctx workflow.Context) {
+func (r *run) startWake(ctx workflow.Context) error {
 	r.takeBack(ctx)
 	_, eventDue := r.task.DueWake()
+	wake := r.wakeForResult
 	switch {
 	case r.stopWake != nil:
+		return nil
 	case r.task.Outcome == nil && eventDue:
-		r.runWake(ctx, r.wakeForEvents)
-	case r.task.Waking():
-		r.runWake(ctx, r.wakeForResult)
+		wake = r.wakeForEvents
+	case !r.task.Waking():
+		return nil
 	}
-}
-
-func (r *run) runWake(ctx workflow.Context, wake func(workflow.Context)) {
 	// Wakes are merged from the store's records.
-	r.mustRecord(ctx)
+	if err := r.mustRecord(ctx); err != nil {
+		return err
+	}
 	ctx, r.stopWake = workflow.WithCancel(ctx)
 	r.inBackground(ctx, wake)
+	return nil
 }
 
 // wakeForEvents tells nobody of a failure: the human has the notice, and the result will have a wake of its own.
@@ -59,7 +61,7 @@ func (r *run) wakeForEvents(ctx workflow.Context) {
 		index := slices.IndexFunc(r.task.Notices, func(issued task.Issued) bool { return issued.ID == notice.ID })
 		r.changeNotice(index, func(issued *task.Issued) { issued.Wake = woken.Wake.State })
 		// The next wake is taken from the store's record, which must show this one as over.
-		_ = workflow.Await(ctx, func() bool { return r.recorded.Notices[index].Wake != task.WakePending })
+		_ = workflow.Await(ctx, func() bool { return r.records.last.Notices[index].Wake != task.WakePending })
 	}
 	if r.task.Outcome == nil {
 		r.stopWake = nil
@@ -69,7 +71,7 @@ func (r *run) wakeForEvents(ctx workflow.Context) {
 func (r *run) wakeForResult(ctx workflow.Context) {
 	if r.task.Wake.State == task.WakePending {
 		r.sendWake(ctx)
-		r.changed, r.stepsDue = true, true
+		r.stepsDue = true
 	}
 	if r.task.Wake.State == task.WakeSent {
 		r.awaitAcknowledgement(ctx)
@@ -77,28 +79,28 @@ func (r *run) wakeForResult(ctx workflow.Context) {
 	if r.task.Wake.State == task.WakeFailed && r.task.Waking() {
 		r.awaitRetry(ctx)
 	}
-	r.stopWake, r.changed, r.stepsDue = nil, true, true
+	r.stopWake, r.stepsDue = nil, true
 }
 
 func (r *run) sendWake(ctx workflow.Context) {
 	if why := r.whyNothingFollows(); why != "" {
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: why}
+		r.edit().Wake = &task.Wake{State: task.WakeSkipped, Detail: why}
 		return
 	}
 	var woken activities.Woken
-	r.failedTurn = nil
+	r.deadTurn = nil
 	err := wakeStep.start(ctx, string(r.task.Session), r.task).Get(ctx, &woken)
 	switch {
 	case err == nil:
 		woken.Wake.Retries = r.task.Wake.Retries
-		r.task.Wake = &woken.Wake
+		r.edit().Wake = &woken.Wake
 		r.takeVerdictOfWake(woken.Verdict)
 	case r.acknowledged:
-		r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
+		r.edit().Wake = &task.Wake{State: task.WakeAcknowledged}
 	case ctx.Err() != nil:
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: r.task.Interrupted}
+		r.edit().Wake = &task.Wake{State: task.WakeSkipped, Detail: r.task.Interrupted}
 	default:
-		r.task.Wake = &task.Wake{State: task.WakeFailed, Detail: cause(err)}
+		r.edit().Wake = &task.Wake{State: task.WakeFailed, Detail: cause(err)}
 		r.news(task.NoticeWakeFailed)
 	}
 }
@@ -109,7 +111,7 @@ func (r *run) takeVerdictOfWake(verdict *envelope.Verdict) {
 	if verdict == nil || verdict.Equal(*r.task.Verdict) || r.task.Applying() || r.task.ApplyRan() || verdict.AsOf.Before(r.task.Verdict.AsOf) {
 		return
 	}
-	r.task.Verdict = verdict
+	r.edit().Verdict = verdict
 	r.refitHeldApply()
 	r.news(task.NoticeVerdict)
 }
@@ -119,22 +121,22 @@ const markPatience = 5 * time.Second
 
 func (r *run) awaitAcknowledgement(ctx workflow.Context) {
 	if left := r.task.Wake.Deadline.Sub(workflow.Now(ctx)); left > 0 && !r.acknowledged && r.task.Interrupted == "" {
-		_, _ = workflow.AwaitWithTimeout(ctx, left, func() bool { return r.acknowledged || r.failedTurn != nil })
+		_, _ = workflow.AwaitWithTimeout(ctx, left, func() bool { return r.acknowledged || r.deadTurn != nil })
 	}
 	if revision := r.task.Revision; !r.acknowledged && r.task.Interrupted == "" {
 		// The signal only ends the wait early. The store's mark decides, and a record brings it back.
-		r.changed = true
+		r.edit()
 		_, _ = workflow.AwaitWithTimeout(ctx, markPatience, func() bool { return r.task.Revision > revision })
 	}
 	switch {
 	case r.acknowledged:
-		r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
+		r.edit().Wake = &task.Wake{State: task.WakeAcknowledged}
 	case r.task.Interrupted != "":
-		r.task.Wake = &task.Wake{State: task.WakeSent}
-	case r.failedTurn != nil:
+		r.edit().Wake = &task.Wake{State: task.WakeSent}
+	case r.deadTurn != nil:
 		r.planRetry(ctx)
 	default:
-		r.task.Wake = &task.Wake{State: task.WakeSent, Detail: "no turn followed in time; the result is offered at the session's next prompt"}
+		r.edit().Wake = &task.Wake{State: task.WakeSent, Detail: "no turn followed in time; the result is offered at the session's next prompt"}
 		r.news(task.NoticeWakeFailed)
 	}
 }
@@ -146,6 +148,6 @@ func (r *run) acknowledge() bool {
 	if wake == nil || r.stopWake != nil || wake.State == task.WakeSkipped || wake.State == task.WakeAcknowledged {
 		return false
 	}
-	r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
+	r.edit().Wake = &task.Wake{State: task.WakeAcknowledged}
 	return true
 }

@@ -81,11 +81,12 @@ func (s schemas) addFields(object *jsonschema.Schema, from *types.Struct) {
 	for i := range from.NumFields() {
 		field := from.Field(i)
 		name, options, _ := strings.Cut(reflect.StructTag(from.Tag(i)).Get("json"), ",")
-		if field.Embedded() && name == "" {
-			s.addFields(object, field.Type().Underlying().(*types.Struct))
+		// A task's bookkeeping is not exported, and Public takes it out of each reply.
+		if !field.Exported() || name == "-" {
 			continue
 		}
-		if !field.Exported() || name == "-" {
+		if field.Embedded() && name == "" {
+			s.addFields(object, field.Type().Underlying().(*types.Struct))
 			continue
 		}
 		require.NotEmpty(s.t, name, "%s needs a json tag", field)

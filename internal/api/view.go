@@ -21,7 +21,7 @@ type MarkRequest struct {
 // Seen is a task as a person saw it.
 type Seen struct {
 	ID task.ID `json:"id"`
-	// News counts its notices then, with one more if it had untold news. If more have come since, it stays unread.
+	// News counts its notices then. If more have come since, it stays unread.
 	News int `json:"news"`
 }
 

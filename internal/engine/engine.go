@@ -5,15 +5,42 @@ package engine
 import (
 	"cmp"
 	"log/slog"
+	"sync/atomic"
+
+	"go.temporal.io/sdk/converter"
 
 	"github.com/rouse/rouse/parts"
+	"github.com/rouse/rouse/store"
+	"github.com/rouse/rouse/task"
 )
 
 // Host is a host's parts, with what the engine supplies for those that it left out.
-type Host struct{ parts.Host }
+// Its Store, Logger and DataConverter are never nil.
+type Host struct {
+	parts.Host
+	// Inbox lists the sends that a record makes by itself: the store's inbox, if there is a store.
+	Inbox []task.Send
+	// MaxResultBytes is the size of the largest exact result that can be kept outside a task.
+	MaxResultBytes int
+	// beating counts the steps that BeatOften now serves.
+	beating *atomic.Int64
+}
 
-// New returns the engine's view of a host.
-func New(host parts.Host) Host { return Host{Host: host} }
+// New returns the engine's view of a host. This is where a store fills in the parts that it serves.
+func New(given parts.Host) Host {
+	h := Host{Host: given, beating: new(atomic.Int64)}
+	h.Logger = cmp.Or(h.Logger, slog.Default())
+	h.DataConverter = cmp.Or(h.DataConverter, converter.GetDefaultDataConverter())
+	if h.Store == nil {
+		h.Store = noStore{}
+		return h
+	}
+	h.Inbox, h.MaxResultBytes = []task.Send{{Channel: task.Inbox, State: task.SendDelivered}}, task.MaxExactResultBytes
+	h.Values = cmp.Or[store.Values](h.Values, h.Store)
+	h.Scheduler = afterOthers{store: h.Store, then: h.Scheduler}
+	h.Sources = withStoreSources(h.Store, h.Sources)
+	return h
+}
 
-// Logger returns the host's logger.
-func Logger(h Host) *slog.Logger { return cmp.Or(h.Logger, slog.Default()) }
+// HasStore reports whether the host gave a store.
+func (h Host) HasStore() bool { return h.Store != noStore{} }

@@ -3,17 +3,21 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
+
+	"github.com/rouse/rouse/internal/plumbing/wait"
 )
 
-// maxBeatPause is how soon a step that beats often hears of a cancel.
-const maxBeatPause = 2 * time.Second
+const (
+	// quickBeat is how soon a step that beats often hears of a cancel, unless many run at once.
+	quickBeat = 2 * time.Second
+	// defaultHeartbeatRate is a tenth of what Temporal Cloud allows a namespace by default.
+	defaultHeartbeatRate = 50
+)
 
 // Heartbeat keeps an activity alive until the returned function is called. The
 // first beat comes late, so a quick step costs the server no extra write.
@@ -43,16 +47,19 @@ func Heartbeat(ctx context.Context) (stop func()) {
 // of the time-out. A short stall would then lose a job that is never repeated,
 // and a cancel would come late.
 func (h Host) BeatOften(ctx context.Context, unwanted context.CancelCauseFunc) {
-	for beats := time.Tick(min(activity.GetInfo(ctx).HeartbeatTimeout/5, maxBeatPause)); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-beats:
-		}
+	h.beating.Add(1)
+	defer h.beating.Add(-1)
+	for timeout := activity.GetInfo(ctx).HeartbeatTimeout; timeout > 0 && wait.Sleep(ctx, h.beatPause(timeout)); {
 		if err := h.BeatNow(ctx); IsUnwanted(err) {
 			unwanted(err)
 		}
 	}
+}
+
+// beatPause shares the host's rate between the steps that beat. Whatever the rate, a step must survive the loss of one beat.
+func (h Host) beatPause(timeout time.Duration) time.Duration {
+	share := time.Duration(h.beating.Load()) * time.Second / time.Duration(cmp.Or(max(h.HeartbeatRate, 0), defaultHeartbeatRate))
+	return min(max(share, min(quickBeat, timeout/5)), timeout/3)
 }
 
 // BeatNow sends one heartbeat, and returns the server's answer.
@@ -62,9 +69,3 @@ func (h Host) BeatNow(ctx context.Context) error {
 
 // IsUnwanted reports whether a heartbeat's answer says that the step was cancelled, or given up on.
 func IsUnwanted(err error) bool { return IsNotFound(err) || temporal.IsCanceledError(err) }
-
-// IsNotFound reports whether Temporal has no such workflow or activity.
-func IsNotFound(err error) bool {
-	_, notFound := errors.AsType[*serviceerror.NotFound](err)
-	return notFound
-}

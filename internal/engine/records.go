@@ -17,7 +17,7 @@ func TellChange(ctx context.Context, h Host, change task.Change) {
 		return struct{}{}, nil
 	})()
 	if err != nil {
-		Logger(h).Warn("OnChange failed", "kind", change.Kind, "error", err)
+		h.Logger.Warn("OnChange failed", "kind", change.Kind, "error", err)
 	}
 }
 
@@ -35,10 +35,8 @@ func (h Host) RetellChange(ctx context.Context, id task.ID) {
 // Put makes t the record after the one whose revision it has. It reports false if the store has a later one.
 func Put(ctx context.Context, h Host, t task.Task) (stored bool, err error) {
 	t.Revision++
-	if h.Store != nil {
-		if stored, err := h.Store.Put(ctx, t, t.Revision-1); !stored {
-			return false, err
-		}
+	if stored, err := h.Store.Put(ctx, t, t.Revision-1); !stored {
+		return false, err
 	}
 	h.tellRecorder(ctx, t)
 	return true, nil
@@ -50,7 +48,7 @@ func (h Host) tellRecorder(ctx context.Context, t task.Task) {
 		return
 	}
 	if err := h.Recorder.Record(ctx, t); err != nil {
-		Logger(h).Warn("the recorder failed", "task", t.ID, "error", h.Scrubber(t.ID).Line(err.Error()))
+		h.Logger.Warn("the recorder failed", "task", t.ID, "error", h.Scrubber(t.ID).Line(err.Error()))
 	}
 }
 
@@ -70,14 +68,25 @@ func Await(ctx context.Context, s store.Store, id task.ID, done func(task.Task) 
 	}
 }
 
-// Add puts a new task in the host's store.
-func Add(ctx context.Context, h Host, t task.Task) error {
+// Records reads and adds the tasks of a host's store.
+type Records struct{ host Host }
+
+// Records returns the host's.
+func (h Host) Records() Records { return Records{h} }
+
+// Get returns a task, or task.ErrNotFound.
+func (r Records) Get(ctx context.Context, id task.ID) (task.Task, error) {
+	return r.host.Store.Get(ctx, id)
+}
+
+// Add stores a new task, and tells the host's recorder.
+func (r Records) Add(ctx context.Context, t task.Task) error {
 	if err := t.ValidateSize(); err != nil {
 		return err
 	}
-	if err := h.Store.Add(ctx, t); err != nil {
+	if err := r.host.Store.Add(ctx, t); err != nil {
 		return err
 	}
-	h.tellRecorder(ctx, t)
+	r.host.tellRecorder(ctx, t)
 	return nil
 }

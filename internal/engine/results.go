@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
+	"sync/atomic"
 
 	"github.com/rouse/rouse/task"
 )
@@ -31,13 +31,24 @@ func ExactResult(ctx context.Context, h Host, t task.Task) (string, error) {
 	if !t.ResultInexact {
 		return t.Result, nil
 	}
-	if h.Store == nil {
-		return "", NoResult(fmt.Sprintf(
-			"its exact result was not kept, as it holds a secret or is not text of up to %d KiB: give the plugin a store, or have the job return a reference", task.MaxResultBytes>>10))
-	}
 	result, err := h.Store.Result(ctx, t.ID)
 	if errors.Is(err, task.ErrNotFound) {
 		err = NoResult("its exact result did not reach the store, as it is too large or was made on another machine: have the job store it, and the apply fetch it")
 	}
 	return string(result), err
+}
+
+type withheldKey struct{}
+
+// WatchWithholding returns a context for a host's function, and a flag that WithholdResult sets.
+func WatchWithholding(ctx context.Context) (context.Context, *atomic.Bool) {
+	withheld := new(atomic.Bool)
+	return context.WithValue(ctx, withheldKey{}, withheld), withheld
+}
+
+// WithholdResult asks, from inside a host's function, that only the store gets its result.
+func WithholdResult(ctx context.Context) {
+	if withheld, ok := ctx.Value(withheldKey{}).(*atomic.Bool); ok {
+		withheld.Store(true)
+	}
 }

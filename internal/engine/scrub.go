@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"strings"
 	"sync"
 
 	"go.temporal.io/sdk/temporal"
@@ -12,8 +13,11 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// maxDetailBytes caps a reason or an error in a task.
-const maxDetailBytes = 400
+const (
+	// maxDetailBytes caps a reason or an error in a task.
+	maxDetailBytes = 400
+	maxReportBytes = 4 << 10
+)
 
 // Scrubber makes one task's text safe to leave the host. It looks the secrets
 // up only when there is something to mask.
@@ -36,6 +40,9 @@ func (s Scrubber) Text(text string, maxBytes int) string {
 	}
 	return terminal.Start(s().Clean(text), maxBytes)
 }
+
+// Report masks what an agent wrote about a task, and cuts it to the size of a report.
+func (s Scrubber) Report(text string) string { return strings.TrimSpace(s.Text(text, maxReportBytes)) }
 
 // Line masks a text, and makes one short line of it.
 func (s Scrubber) Line(text string) string {

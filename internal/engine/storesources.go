@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/rouse/rouse/envelope"
@@ -11,16 +12,16 @@ import (
 	"github.com/rouse/rouse/store"
 )
 
-// Source returns nil for a kind of facet that the host cannot read.
-func (h Host) Source(kind envelope.Kind) parts.Source {
-	// With a store, only the store learns of an apply, so no other source of targets could see one.
-	if own, ok := h.Sources[kind]; ok && (h.Store == nil || kind != envelope.Target) {
-		return own
+// withStoreSources adds to a host's own sources those that its store serves.
+func withStoreSources(s store.Store, own map[envelope.Kind]parts.Source) map[envelope.Kind]parts.Source {
+	all := map[envelope.Kind]parts.Source{}
+	for _, kind := range []envelope.Kind{envelope.Key, envelope.Latest, envelope.Conversation, envelope.Prompt} {
+		all[kind] = StoreSource(s, kind)
 	}
-	if h.Store == nil {
-		return nil
-	}
-	return StoreSource(h.Store, kind)
+	maps.Copy(all, own)
+	// Only the store learns of an apply, so no other source of targets could see one.
+	all[envelope.Target] = StoreSource(s, envelope.Target)
+	return all
 }
 
 // StoreSource returns the source of a kind of facet that lives in a store, or nil for any other kind.

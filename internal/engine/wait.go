@@ -5,17 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"time"
-)
 
-// Sleep reports whether it slept to the end.
-func Sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}
+	"github.com/rouse/rouse/internal/plumbing/wait"
+)
 
 // ErrTooSlow is the answer for a host's function that is still running when its time is up.
 var ErrTooSlow = errors.New("it did not answer in time")
@@ -53,8 +45,8 @@ func InTime[T any](ctx context.Context, call func() (T, error)) func() (T, error
 	}
 }
 
-// storePatience is long enough for a database to restart.
-const storePatience = time.Minute
+// storePatience is long enough for a database to restart or fail over.
+const storePatience = 5 * time.Minute
 
 // UntilStored repeats a write that notes something that has already happened.
 // Temporal's retry cannot serve here, since it would repeat the whole step.
@@ -63,7 +55,7 @@ func UntilStored(ctx context.Context, write func(context.Context) error) error {
 	defer cancel()
 	for {
 		err := write(ctx)
-		if err == nil || !Sleep(ctx, time.Second) {
+		if err == nil || !wait.Sleep(ctx, time.Second) {
 			return err
 		}
 	}

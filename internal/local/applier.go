@@ -96,7 +96,7 @@ func pastGate(ctx context.Context, gate parts.Gate, write func(context.Context, 
 }
 
 func inputOf(j parts.Judgement) ApplyInput {
-	input := ApplyInput{ID: j.Task.ID, Accepted: j.Task.Apply.Accepted != nil, Keys: map[string]string{}, Task: j.Task}
+	input := ApplyInput{ID: j.Task.ID, Accepted: j.Task.Apply.Accepted != nil, Keys: map[string]string{}, Task: j.Task.Public()}
 	if !task.FitsInResult(input.Task.Result) {
 		input.Task.Result = ""
 	}

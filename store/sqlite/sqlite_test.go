@@ -53,9 +53,9 @@ func TestTheFirstFormatIsMigrated(t *testing.T) {
 	s := open(t, path)
 	listed, err := s.List(ctx, task.Filter{Inbox: true, Failed: true, Dir: "/src", Text: "make it"})
 	require.NoError(t, err)
-	require.Equal(t, []task.Task{{
-		Spec: task.Spec{ID: "old", Title: "Make It", Dir: "/src"}, Log: "/log", Origin: task.FromStarter, KeepsLog: true, Unread: true,
-	}}, listed)
+	want := task.Task{Spec: task.Spec{ID: "old", Title: "Make It", Dir: "/src"}, Log: "/log", Origin: task.FromStarter, Unread: true}
+	want.KeepsLog = true
+	require.Equal(t, []task.Task{want}, listed)
 	require.NoError(t, s.MarkAllRead(ctx, ""))
 	stats, err := s.Stats(ctx, time.Time{})
 	require.NoError(t, err)

@@ -25,8 +25,8 @@ import (
 
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/local"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -235,7 +235,7 @@ func (b *balancer) Do(ctx context.Context, path string, body []byte) (io.ReadClo
 	for {
 		reply, err := b.replicas[b.next.Add(1)%int64(len(b.replicas))].Do(ctx, path, body)
 		failure, answered := errors.AsType[*api.Error](err)
-		if err == nil || (answered && failure.Code.HTTPStatus() < http.StatusInternalServerError) || !engine.Sleep(ctx, 200*time.Millisecond) {
+		if err == nil || (answered && failure.Code.HTTPStatus() < http.StatusInternalServerError) || !wait.Sleep(ctx, 200*time.Millisecond) {
 			return reply, err
 		}
 		b.repeated.Add(1)

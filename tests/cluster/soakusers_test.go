@@ -17,6 +17,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -252,7 +253,7 @@ func terminator(connection client.Client) func(context.Context, task.ID) error {
 			if err == nil || engine.IsNotFound(err) {
 				return nil
 			}
-			if !engine.Sleep(ctx, time.Second) {
+			if !wait.Sleep(ctx, time.Second) {
 				return err
 			}
 		}

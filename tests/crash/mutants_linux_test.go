@@ -46,11 +46,11 @@ func runs(p plan) func(*world, *cluster) { return func(w *world, _ *cluster) { w
 var mutants = []mutant{
 	{"launch claim", []edit{{"internal/machine/supervisor/unwatched.go", "exit.Outcome = abandon(dir)", "abandon(dir)\nreturn false, os.Remove(dir.Path(home.LaunchClaim))"}},
 		strikeAt(atRunning, reboot), doubleLaunch},
-	{"apply claim", []edit{{"activities/claim.go", "return earlierAnswer(ctx, claims, t, claim)", "_ = claims.EndApply(ctx, t, store.Claim{})"}},
+	{"apply claim", []edit{{"internal/engine/apply/claim.go", "return earlierAnswer(ctx, claims, t, claim)", "_ = claims.EndApply(ctx, t, store.Claim{})"}},
 		strikeAt(atApply, killWorker), doubleApply},
-	{"gate at apply", []edit{{"activities/apply.go", "!a.verdict.Permits(a.task.Apply.Seen)", "false"}},
+	{"gate at apply", []edit{{"internal/engine/apply/attempt.go", "!a.verdict.Permits(a.task.Apply.Seen)", "false"}},
 		runs(plan{apply: true, stale: afterVerdict}), staleApply},
-	{"recovery", []edit{{"upkeep.go", "c.Recover(checking, id)", "false, checking.Err()"}},
+	{"recovery", []edit{{"internal/control/recover.go", "err != nil || last.healthy {", "err != nil || last.healthy || true {"}},
 		func(w *world, c *cluster) { strikeAt(atSend, stopping("", c.terminate))(w, c) }, leftOpen},
 	{"guard", []edit{{"internal/front/client/background.go", "last == api.GuardNeeded", "last == 0xff"}},
 		func(w *world, _ *cluster) {
@@ -86,8 +86,8 @@ var mutants = []mutant{
 	{"deletion of the environment", []edit{{"internal/local/secrets.go", "os.Remove(dir.Path(home.CallerFile))", "error(nil)"}},
 		runs(plan{}), leftOnDisk},
 	{"catching up after a reset", []edit{
-		{"activities/load.go", "t = stored\n", "if !l.Reset {\nt = stored\n}\n"},
-		{"activities/record.go", "if stored, err := h.Store.Put(", "latest, _ := h.Store.Get(ctx, t.ID)\nt.Revision = latest.Revision + 1\nif stored, err := h.Store.Put("},
+		{"internal/control/stored.go", "return record, true, nil", "if l.Reset {\nrecord = l.Task\n}\nreturn record, true, nil"},
+		{"internal/engine/records.go", "if stored, err := h.Store.Put(", "latest, _ := h.Store.Get(ctx, t.ID)\nt.Revision = latest.Revision + 1\nif stored, err := h.Store.Put("},
 	}, func(w *world, c *cluster) { resetEverywhere(c, w, func(_, _ task.Task) {}) }, staleApply},
 	{"cancel of a waiting apply", []edit{
 		{"workflows/requests.go", "{r.stopApply, ", "{"},
@@ -104,9 +104,9 @@ var mutants = []mutant{
 		{"internal/front/client/replace.go", "candidate: c.candidate()}", "candidate: http.Header{api.BuildHeader: {\"stale\"}}}"},
 		{"internal/machine/install/install.go", "(builtAt(offered) >= builtAt(running) || offered == i.Build())", "true"},
 	}, strikes(replaceBinaries), extraRestart},
-	{"refusal of a taken ID", []edit{{"internal/host/daemon/dispatch.go", "!= first.Asked", "!= first.Asked && false"}},
+	{"refusal of a taken ID", []edit{{"internal/engine/admission/admission.go", "!= r.Fingerprint", "!= r.Fingerprint && false"}},
 		strikeAt(atRunning, repeatID), sharedID},
-	{"start under an expired ID", []edit{{"client.go", "WorkflowTaskTimeout:", "WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,\nWorkflowTaskTimeout:"}},
+	{"start under an expired ID", []edit{{"internal/control/start.go", "WorkflowTaskTimeout:", "WorkflowIDReusePolicy: 3, // REJECT_DUPLICATE\nWorkflowTaskTimeout:"}},
 		reusesIDs, lostNotice},
 	{"notice IDs of an expired ID", []edit{{"task/notice.go", "t.CreatedAt.UnixMilli()", "0"}}, reusesIDs, sharedID},
 }

@@ -18,8 +18,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/control"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/cluster/inproc"
@@ -243,7 +243,7 @@ func TestAWorkflowThatKeepsFailingEndsInOneNotice(t *testing.T) {
 }
 
 func registerSteps(w worker.Worker, host rouse.Host) {
-	w.RegisterActivityWithOptions(activities.New(host), activity.RegisterOptions{Name: activities.Prefix})
+	control.Register(w, host, nil)
 }
 
 func TestACancelOutlastsTheEndOfItsWorkflow(t *testing.T) {

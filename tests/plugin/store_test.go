@@ -97,7 +97,8 @@ func TestATaskWhoseWorkflowCannotStartEndsInANotice(t *testing.T) {
 	huge.ID, huge.Contract.OnlyIf = task.NewID(), []string{strings.Repeat("&", 400<<10)}
 	huge.Workflow = rouse.WorkflowID(huge.ID)
 	ctx := inproc.Context(t)
-	require.True(t, task.IsRefused(h.Start(ctx, huge)))
+	_, err := h.Dispatch(ctx, huge.Spec)
+	require.True(t, task.IsRefused(err))
 	// Release 0.1 stored such tasks.
 	require.NoError(t, store.Add(ctx, huge))
 	ended, err := h.Run().Wait(ctx, huge.ID)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/gate"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -68,7 +68,7 @@ func TestAClassifierGetsTheValuesAndItsTime(t *testing.T) {
 			<-ctx.Done()
 		}
 		// A quick step's own time-out is a second over the budget.
-		engine.Sleep(ctx, gate.NoticeBudget+1500*time.Millisecond)
+		wait.Sleep(ctx, gate.NoticeBudget+1500*time.Millisecond)
 		if strings.ReplaceAll(*changes[0].Was, "thw", "the") == *changes[0].Now {
 			return envelope.Verdict{Class: envelope.Applicable}, ctx.Err()
 		}

@@ -10,7 +10,9 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/activities"
+	"github.com/rouse/rouse/internal/control"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
 )
@@ -50,7 +52,7 @@ func TestEachPointOfAReleasedHistoryGivesARecordToGoOnFrom(t *testing.T) {
 			for i, event := range events[:len(events)-1] {
 				before := last
 				var err error
-				last, err = activities.LastRecord(t.Context(), engine.Host{}, recorded{events: events[:i+1]}, "", "")
+				last, err = control.New(recorded{events: events[:i+1]}, engine.New(rouse.Host{}), "", nil).LastRecord(t.Context(), "", "")
 				require.NoError(t, err)
 				step := event.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName()
 				jobBegan = jobBegan || step == activities.Call || step == "job" || event.GetEventType() == enums.EVENT_TYPE_START_CHILD_WORKFLOW_EXECUTION_INITIATED

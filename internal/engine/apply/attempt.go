@@ -12,6 +12,7 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/gate"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
@@ -52,10 +53,11 @@ func Attempt(ctx context.Context, h engine.Host, t task.Task) (Applied, error) {
 	}
 
 	var err error
-	if h.Store == nil {
-		err = attempt.callApplier(applying, t, attempt.gate)
+	if h.HasStore() {
+		err = Once(context.WithValue(applying, claimsKeptKey{}, true), h.Store, t, attempt.gate, attempt.callApplier)
 	} else {
-		err = Once(applying, h.Store, t, attempt.gate, attempt.callApplier)
+		// The applier must then remember what it has begun.
+		err = attempt.callApplier(applying, t, attempt.gate)
 	}
 	scrub, state := h.Scrubber(t.ID), stateAfter(err)
 	switch {
@@ -125,9 +127,6 @@ func (a *applyAttempt) callApplier(ctx context.Context, t task.Task, gate parts.
 		}
 		t.ResultInexact = false
 	}
-	if a.host.Store != nil {
-		ctx = context.WithValue(ctx, claimsKeptKey{}, true)
-	}
 	err := a.host.Applier.Apply(ctx, t, func(ctx context.Context) parts.Judgement {
 		judgement := gate(ctx)
 		judgement.Task.Result, judgement.Task.ResultInexact = t.Result, t.ResultInexact
@@ -163,7 +162,7 @@ func (a *applyAttempt) gate(ctx context.Context) parts.Judgement {
 				a.unwanted(err)
 				break
 			} else if err != nil {
-				engine.Sleep(ctx, freshFor)
+				wait.Sleep(ctx, freshFor)
 				continue
 			}
 			confirmed = time.Now()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
@@ -23,7 +24,7 @@ type slowTemporal struct {
 }
 
 func (s *slowTemporal) RecordActivityHeartbeat(ctx context.Context, _ []byte, _ ...any) error {
-	if !engine.Sleep(ctx, freshFor+100*time.Millisecond) {
+	if !wait.Sleep(ctx, freshFor+100*time.Millisecond) {
 		return ctx.Err()
 	}
 	s.answered.Store(true)

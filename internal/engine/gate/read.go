@@ -10,6 +10,7 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
@@ -45,7 +46,7 @@ var readPauses = []time.Duration{20 * time.Millisecond, 200 * time.Millisecond}
 func readWithRetries(ctx context.Context, h engine.Host, q parts.Query) (envelope.Reading, error) {
 	reading, err := readOne(ctx, h, q)
 	for _, pause := range readPauses {
-		if err == nil || engine.IsFinal(err) || errors.Is(err, task.ErrAbsent) || errors.Is(err, parts.ErrCannotRecheck) || !engine.Sleep(ctx, pause) {
+		if err == nil || engine.IsFinal(err) || errors.Is(err, task.ErrAbsent) || errors.Is(err, parts.ErrCannotRecheck) || !wait.Sleep(ctx, pause) {
 			break
 		}
 		reading, err = readOne(ctx, h, q)
@@ -58,7 +59,7 @@ func readOne(ctx context.Context, h engine.Host, q parts.Query) (envelope.Readin
 		// CreatedAt has no monotonic part, so time spent asleep counts.
 		return envelope.Holds(q.Moment == parts.AtDispatch || time.Since(q.Task.CreatedAt) <= q.Task.Contract.MaxAge.Std()), nil
 	}
-	source := h.Source(q.Facet.Kind)
+	source := h.Sources[q.Facet.Kind]
 	if source == nil {
 		return envelope.Reading{}, task.ErrAbsent
 	}

@@ -33,7 +33,7 @@ const (
 // given a result on newer files. It never fails, since the reading is right without it.
 func withRerun(ctx context.Context, h engine.Host, source parts.Source, q parts.Query, reading envelope.Reading) envelope.Reading {
 	comparer, compares := source.(BaselineComparer)
-	if !compares || h.Store == nil || len(reading.Differences) == 0 || !q.Task.IsSessionCheck() {
+	if !compares || len(reading.Differences) == 0 || !q.Task.IsSessionCheck() {
 		return reading
 	}
 	for other := range newestOfSession(ctx, h, q.Task, maxRerunPages) {
@@ -51,8 +51,8 @@ func withRerun(ctx context.Context, h engine.Host, source parts.Source, q parts.
 // WouldOvertake lists the tasks that a new check overtakes once it gives a result,
 // less those whose result the session already has.
 func WouldOvertake(ctx context.Context, h engine.Host, t task.Task) []task.ID {
-	comparer, compares := h.Source(envelope.Workspace).(BaselineComparer)
-	if !compares || h.Store == nil || !t.IsSessionCheck() {
+	comparer, compares := h.Sources[envelope.Workspace].(BaselineComparer)
+	if !compares || !t.IsSessionCheck() {
 		return nil
 	}
 	var stale []task.ID

@@ -33,10 +33,7 @@ func values(h engine.Host, t task.Task) store.Values {
 	if _, wanted := h.Classifier.(parts.ValueClassifier); !wanted || t.Contract.Kind == "" {
 		return nil
 	}
-	if h.Values != nil {
-		return h.Values
-	}
-	return h.Store
+	return h.Values
 }
 
 func keptValue(ctx context.Context, h engine.Host, t task.Task, change envelope.Change, digest envelope.Digest) (*string, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
@@ -44,7 +45,7 @@ func (w sessionWakes) wake(ctx context.Context, t task.Task) (Woken, error) {
 		case err != nil || woken.Wake.State != "":
 			return woken, err
 		case !due || beingRead:
-			engine.Sleep(ctx, busyPoll)
+			wait.Sleep(ctx, busyPoll)
 		default:
 			if err := w.takeTurn(ctx, t, changed, time.Since(began)); err != nil {
 				return Woken{}, err
@@ -140,7 +141,7 @@ func (w sessionWakes) takeTurn(ctx context.Context, t task.Task, changed <-chan 
 	}
 	if activity == parts.SessionBusy {
 		// The lock is held meanwhile, so that the session is asked after once, however many tasks wait.
-		engine.Sleep(ctx, busyPoll)
+		wait.Sleep(ctx, busyPoll)
 		return nil
 	}
 	due, err := w.dueWakes(ctx, t.Session)
@@ -148,7 +149,7 @@ func (w sessionWakes) takeTurn(ctx context.Context, t task.Task, changed <-chan 
 		return err
 	}
 	if activity == parts.SessionAnswering {
-		defer engine.Sleep(ctx, busyPoll)
+		defer wait.Sleep(ctx, busyPoll)
 		// A worker died in the middle of this send, and the agent is at work on it.
 		return w.note(ctx, slices.DeleteFunc(due, func(d dueWake) bool { return d.State != task.WakePending }), task.Wake{State: task.WakeSent})
 	}

@@ -28,7 +28,7 @@ func Send(ctx context.Context, h engine.Host, t task.Task) (woken Woken, err err
 	switch {
 	case h.Waker == nil:
 		err = task.Permanent(errors.New("this worker has no waker"))
-	case merges && h.Store != nil:
+	case merges && h.HasStore():
 		woken, err = sessionWakes{h, merging}.wake(ctx, t)
 	case !merges && t.Outcome == nil:
 		woken = skipped("this worker's waker takes only results")

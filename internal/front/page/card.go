@@ -139,7 +139,7 @@ func (c card) UnannouncedIDs() string {
 func joinIDs(ids []envelope.ChangeID) string { return strings.Trim(fmt.Sprint(ids), "[]") }
 
 // Seen names the task as it is on this card.
-func (c card) Seen() string { return fmt.Sprintf("%s:%d", c.ID, c.NewsCount()) }
+func (c card) Seen() string { return fmt.Sprintf("%s:%d", c.ID, len(c.Notices)) }
 
 // ResultText is the result, or its start if it is too large to be in the task.
 func (c card) ResultText() string { return cmp.Or(c.Result, c.Preview.Result) }

@@ -15,8 +15,8 @@ func (s site) task(r *http.Request) (card, error) {
 	if err != nil {
 		return card{}, err
 	}
-	if t.Unread && r.Header.Get(unseenHeader) == "" && r.Header.Get(refreshHeader) != strconv.Itoa(t.NewsCount()) {
-		_, err = api.Mark.Call(r.Context(), s.Worker, api.MarkRequest{Read: []api.Seen{{ID: t.ID, News: t.NewsCount()}}})
+	if t.Unread && r.Header.Get(unseenHeader) == "" && r.Header.Get(refreshHeader) != strconv.Itoa(len(t.Notices)) {
+		_, err = api.Mark.Call(r.Context(), s.Worker, api.MarkRequest{Read: []api.Seen{{ID: t.ID, News: len(t.Notices)}}})
 		t.Unread = false
 	}
 	cards := []card{s.live(r.Context(), card{Task: t, Alone: true})}

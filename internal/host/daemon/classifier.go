@@ -41,7 +41,7 @@ func (d *Daemon) classify(ctx context.Context, t task.Task, changes []rouse.Valu
 		return envelope.Verdict{Class: envelope.Advisory}, nil
 	}
 	dir := d.Home.Task(t.ID)
-	input := classifierInput{Task: t}
+	input := classifierInput{Task: t.Public()}
 	for _, change := range changes {
 		input.Changes = append(input.Changes, shownChange{Kind: change.Kind, Name: change.Name, Reason: change.Reason, Before: change.Was, After: change.Now})
 	}

@@ -25,6 +25,8 @@ import (
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/agent/waker"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/control"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/host/service"
 	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/internal/machine/home"
@@ -73,7 +75,9 @@ type Daemon struct {
 	sender   *waker.Sender
 	guard    *guard
 	host     rouse.Host
+	engine   engine.Host
 	tasks    *rouse.Client
+	control  *control.Tasks
 	calls    *service.Calls
 	replica  *service.Replica
 
@@ -168,6 +172,8 @@ func (d *Daemon) wire() {
 		},
 	}
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})
+	d.engine = engine.New(d.host)
+	d.control = control.New(d.Temporal, d.engine, d.TaskQueue(), nil)
 	d.wireService()
 }
 

@@ -3,18 +3,18 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
-	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/admission"
 	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/internal/machine/handover"
 	"github.com/rouse/rouse/internal/machine/home"
@@ -32,21 +32,17 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 		return api.Dispatched{}, err
 	}
 	defer unlock()
-	staged, dir := d.Home.Staged(r.Ticket), d.Home.Task(r.ID)
-	if known, err := d.ledger.Get(ctx, r.ID); err == nil {
-		return d.dispatchedBefore(ctx, known, staged)
-	} else if !errors.Is(err, task.ErrNotFound) {
-		return api.Dispatched{}, err
-	}
-	if err := d.moveIn(staged, dir); err != nil {
-		return api.Dispatched{}, err
-	}
-	t, err := d.prepare(ctx, dir)
-	if err == nil {
-		err = d.tasks.Keep(ctx, t)
-	}
+	t, repeat, err := d.admit(ctx, r, homeRecords{d}, d.prepareStaged)
 	if err != nil {
-		return api.Dispatched{}, errors.Join(err, d.machine.Forget(r.ID))
+		return api.Dispatched{}, err
+	}
+	if repeat {
+		if t, err = d.tasks.Get(ctx, t.ID); err != nil {
+			return api.Dispatched{}, err
+		}
+		reply := d.promise(ctx, t)
+		reply.Existing = true
+		return reply, nil
 	}
 	if r.Waiting {
 		time.AfterFunc(waitGrace, d.readers.Hold(t.ID))
@@ -66,24 +62,55 @@ func (d *Daemon) lockID(ctx context.Context, r api.DispatchRequest) (unlock func
 	return d.dispatching.Lock(ctx, r.ID)
 }
 
-// dispatchedBefore answers a repeated call, or a second `run --id`.
-func (d *Daemon) dispatchedBefore(ctx context.Context, known task.Task, staged home.TaskDir) (api.Dispatched, error) {
-	again, err := staged.Request()
-	if first, _ := d.Home.Task(known.ID).Request(); err == nil && digestOf(again.Spec) != first.Asked {
-		return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request (%s): choose another --id", known.ID, known.Title))
-	}
-	known, err = d.tasks.Get(ctx, known.ID)
+// admit asks for the task that is staged under a request's ticket.
+func (d *Daemon) admit(
+	ctx context.Context, r api.DispatchRequest, records admission.Records, prepare func(context.Context, api.DispatchRequest) (task.Task, error),
+) (t task.Task, repeat bool, err error) {
+	request, err := d.Home.Staged(r.Ticket).Request()
 	if err != nil {
-		return api.Dispatched{}, err
+		// The same call has been made before, and has moved it in.
+		request, _ = d.Home.Task(r.ID).Request()
 	}
-	reply := d.promise(ctx, known)
-	reply.Existing = true
-	return reply, nil
+	return admission.Admit(ctx, records, admission.Request{
+		ID: r.ID, Fingerprint: fingerprintOf(request), Prepare: func(ctx context.Context) (task.Task, error) { return prepare(ctx, r) },
+	})
 }
 
-func digestOf(spec task.Spec) envelope.Digest {
-	data, _ := json.Marshal(spec)
-	return envelope.Sum(data)
+func fingerprintOf(request home.Request) envelope.Digest {
+	return cmp.Or(request.Asked, admission.Fingerprint(task.Task{Spec: request.Spec}))
+}
+
+// homeRecords is the ledger, for staged tasks. Their fingerprints stay in their directories:
+// beside a masked command in Temporal's history, one could be used to guess what was masked.
+type homeRecords struct{ d *Daemon }
+
+func (h homeRecords) Get(ctx context.Context, id task.ID) (task.Task, error) {
+	t, err := h.d.ledger.Get(ctx, id)
+	if t.Origin == task.FromStarter {
+		first, _ := h.d.Home.Task(id).Request()
+		t.Fingerprint = first.Asked
+	}
+	return t, err
+}
+
+func (h homeRecords) Add(ctx context.Context, t task.Task) error {
+	if err := h.d.engine.Records().Add(ctx, t); err != nil {
+		return errors.Join(err, h.d.machine.Forget(t.ID))
+	}
+	return nil
+}
+
+// prepareStaged moves a staged directory in, and makes a task of it.
+func (d *Daemon) prepareStaged(ctx context.Context, r api.DispatchRequest) (task.Task, error) {
+	dir := d.Home.Task(r.ID)
+	if err := d.moveIn(d.Home.Staged(r.Ticket), dir); err != nil {
+		return task.Task{}, err
+	}
+	t, err := d.prepare(ctx, dir)
+	if err != nil {
+		return t, errors.Join(err, d.machine.Forget(r.ID))
+	}
+	return t, nil
 }
 
 // moveIn makes the staged directory the task's. If it is not there, a worker
@@ -124,7 +151,7 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 	if spec.Delivery.Wake, err = d.willWake(dir, request); err != nil {
 		return task.Task{}, err
 	}
-	t, err := d.tasks.Prepare(ctx, spec)
+	t, err := admission.Prepare(ctx, d.engine, spec)
 	if errors.Is(err, gate.ErrKeyUnset) {
 		err = fmt.Errorf("%w (starter session set SESSION KEY=VALUE)", err)
 	}
@@ -136,9 +163,9 @@ func (d *Daemon) prepare(ctx context.Context, dir home.TaskDir) (task.Task, erro
 		return task.Task{}, ctx.Err()
 	}
 	t.Checkout = d.checkoutOf(ctx, t)
-	t = rouse.Conceal(d.host, t)
+	t = engine.Conceal(d.engine, t)
 	t.Project = workspace.Project(t.Dir)
-	t.Origin, t.Log, t.Workflow, t.Queue = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID), ""
+	t.Origin, t.Log, t.Workflow = task.FromStarter, dir.Path(home.LogFile), d.workflowID(t.ID)
 	if t.On == "" {
 		t.Placement = &task.Placement{Queue: d.TaskQueue()}
 		t.Waits = t.Waits || (d.configOf(t.ID).Parallel > 0 && t.Adopted == nil)
@@ -168,9 +195,7 @@ func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 	if err != nil {
 		return err
 	}
-	if request.Asked == "" {
-		request.Asked = digestOf(request.Spec)
-	}
+	request.Asked = fingerprintOf(*request)
 	request.LogCap = int64(settings.LogCap)
 	spec := &request.Spec
 	if *spec, err = settings.ChooseKind(*spec); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/engine/wake"
-	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/task"
 )
 
@@ -33,38 +32,33 @@ func (d *Daemon) follow(ctx context.Context, r api.DispatchRequest) (api.Dispatc
 		return api.Dispatched{}, err
 	}
 	defer unlock()
-	if known, err := d.ledger.Get(ctx, r.ID); !errors.Is(err, task.ErrNotFound) {
-		return api.Dispatched{Task: known, Existing: true}, err
-	}
-	staged, dir := d.Home.Staged(r.Ticket), d.Home.Task(r.ID)
-	request, err := staged.Request()
-	if err != nil || request.Spec.Followed() == nil {
+	request, err := d.Home.Staged(r.Ticket).Request()
+	job := request.Spec.Followed()
+	if err != nil || job == nil {
 		return api.Dispatched{}, task.Refuse(errors.New("no job to follow is staged under that ticket"))
 	}
-	var t task.Task
-	if request.Spec.Followed().Output == "" {
-		if t, err = d.takeBaseline(ctx, staged, dir); err == nil {
-			d.keepBaseline(t)
-		}
-	} else {
-		// The job runs whether or not the hook waits for this.
-		t, err = d.startFollowing(context.WithoutCancel(ctx), staged, dir, request.Spec.Adopted)
+	if job.Output == "" {
+		t, repeat, err := d.admit(ctx, r, earlyBaselines{homeRecords{d}}, d.prepareStaged)
+		return api.Dispatched{Task: t, Existing: repeat}, err
 	}
-	return api.Dispatched{Task: t}, err
+	// The job runs whether or not the hook waits for this.
+	ctx = context.WithoutCancel(ctx)
+	t, repeat, err := d.admit(ctx, r, homeRecords{d}, func(ctx context.Context, r api.DispatchRequest) (task.Task, error) {
+		return d.prepareStarted(ctx, r, request.Spec.Adopted)
+	})
+	if err == nil && !repeat {
+		// The agent tells its session of the job's end, so no prompt is offered the result as well.
+		err = d.ledger.MarkSessionHas(ctx, t.ID)
+		d.start(t)
+	}
+	return api.Dispatched{Task: t, Existing: repeat}, err
 }
 
-func (d *Daemon) takeBaseline(ctx context.Context, staged, dir home.TaskDir) (task.Task, error) {
-	if err := d.moveIn(staged, dir); err != nil {
-		return task.Task{}, err
-	}
-	t, err := d.prepare(ctx, dir)
-	if err != nil {
-		return t, errors.Join(err, d.machine.Forget(dir.ID()))
-	}
-	return t, nil
-}
+// earlyBaselines keeps a task in memory until its job has started.
+type earlyBaselines struct{ homeRecords }
 
-func (d *Daemon) keepBaseline(t task.Task) {
+func (e earlyBaselines) Add(_ context.Context, t task.Task) error {
+	d := e.d
 	d.baselines.Store(t.ID, &t)
 	time.AfterFunc(baselinePatience, func() {
 		unlock, _ := d.dispatching.Lock(context.Background(), t.ID)
@@ -73,33 +67,28 @@ func (d *Daemon) keepBaseline(t task.Task) {
 			_ = d.machine.Forget(t.ID)
 		}
 	})
+	return nil
 }
 
-func (d *Daemon) startFollowing(ctx context.Context, staged, dir home.TaskDir, job *task.Process) (t task.Task, err error) {
-	if kept, early := d.baselines.LoadAndDelete(dir.ID()); early {
-		t = *kept.(*task.Task)
-		var request home.Request
-		if request, err = dir.Request(); err == nil {
-			t.Adopted, request.Spec.Adopted = job, job
-			err = dir.WriteRequest(request)
-		}
-	} else if t, err = d.takeBaseline(ctx, staged, dir); err == nil {
+// prepareStarted makes a task of a job that runs. Without an early baseline, what changed until now is not known.
+func (d *Daemon) prepareStarted(ctx context.Context, r api.DispatchRequest, job *task.Process) (task.Task, error) {
+	kept, early := d.baselines.LoadAndDelete(r.ID)
+	if !early {
+		t, err := d.prepareStaged(ctx, r)
 		for i, facet := range t.Envelope {
 			if facet.Kind != envelope.Conversation && facet.Baseline.Doubt == "" {
 				t.Envelope[i].Baseline.Doubt = lateBaseline
 			}
 		}
+		return t, err
 	}
-	if err == nil {
-		err = d.tasks.Keep(ctx, t)
-	}
+	t, dir := *kept.(*task.Task), d.Home.Task(r.ID)
+	request, err := dir.Request()
 	if err != nil {
 		return t, err
 	}
-	// The agent tells its session of the job's end, so no prompt is offered the result as well.
-	err = d.ledger.MarkSessionHas(ctx, t.ID)
-	d.start(t)
-	return t, err
+	t.Adopted, request.Spec.Adopted = job, job
+	return t, dir.WriteRequest(request)
 }
 
 // isMinor holds for an agent's own job that ended too soon for the human to be waiting on it.

@@ -8,6 +8,7 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/wake"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -31,7 +32,7 @@ func (d *Daemon) heldWakes(ctx context.Context, id task.SessionID) string {
 	defer cancel()
 	go func() {
 		defer cancel()
-		for engine.Sleep(waiting, midTurnPoll) {
+		for wait.Sleep(waiting, midTurnPoll) {
 			if !anyHeld() {
 				return
 			}
@@ -68,7 +69,7 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 			open := d.open.all()
 			i := slices.IndexFunc(open, func(t task.Task) bool { return slices.Contains(line, t.Session) && wakeToCome(t) })
 			if i < 0 {
-				if state.MayLoseResults() && engine.Sleep(waiting, answerPoll) {
+				if state.MayLoseResults() && wait.Sleep(waiting, answerPoll) {
 					continue
 				}
 				return

@@ -9,10 +9,10 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/internal/output/terminal"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
 
@@ -61,7 +61,7 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 			if over {
 				return masked.Flush()
 			}
-			if !engine.Sleep(ctx, followPoll) {
+			if !wait.Sleep(ctx, followPoll) {
 				return ctx.Err()
 			}
 		}

@@ -20,8 +20,9 @@ func (d *Daemon) records(ctx context.Context, filter task.Filter) ([]task.Task, 
 func (d *Daemon) mark(ctx context.Context, r api.MarkRequest) (api.None, error) {
 	for _, seen := range r.Read {
 		t, err := d.ledger.Get(ctx, seen.ID)
-		if err == nil && t.NewsCount() <= seen.News {
-			err = d.ledger.MarkRead(ctx, t)
+		if err == nil && len(t.Notices) <= seen.News {
+			// News that is still to be told has not been seen.
+			err = d.ledger.MarkRead(ctx, t.Public())
 		}
 		if err != nil && !errors.Is(err, task.ErrNotFound) {
 			return api.None{}, err

@@ -9,7 +9,6 @@ import (
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/internal/host/service"
 	"github.com/rouse/rouse/task"
@@ -57,7 +56,7 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 	}
 	reply.Remarks = slices.Concat(reply.Remarks, setting.config.AboutKind(t.Spec), d.warnings(t, setting), d.fleetRemarks(ctx, t))
 	if t.Outcome == nil {
-		for _, older := range gate.WouldOvertake(ctx, engine.New(d.host), t) {
+		for _, older := range gate.WouldOvertake(ctx, d.engine, t) {
 			reply.Remarks = append(reply.Remarks, fmt.Sprintf("Once it passes or fails, it overtakes task %s, which is the same check on older files.", older))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/host/service"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/workflows"
 )
 
 func (d *Daemon) routes(serving context.Context) http.Handler {
@@ -63,5 +64,5 @@ func (d *Daemon) ended(ctx context.Context, r api.TaskRequest) (api.None, error)
 	if !open || t.Outcome != nil || d.runner.attached.Held(t.ID) {
 		return api.None{}, nil
 	}
-	return api.None{}, d.tasks.Reattach(ctx, t.ID)
+	return api.None{}, d.control.SignalIfOpen(ctx, t, workflows.SignalReattach)
 }

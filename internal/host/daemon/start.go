@@ -6,6 +6,7 @@ import (
 
 	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/workflows"
 )
 
 const (
@@ -31,7 +32,7 @@ func (d *Daemon) start(t task.Task) bool {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), temporalTimeout)
 		defer cancel()
-		err := d.tasks.StartKept(ctx, t)
+		err := d.control.Start(ctx, t)
 		if started <- err == nil; err != nil {
 			d.Logger.Warn("a workflow did not start", "task", t.ID, "error", err)
 		}
@@ -57,12 +58,12 @@ func (d *Daemon) takeOver(ctx context.Context, inherited []task.Task) {
 		waitsItsTurn := t.State == task.Queued && t.Waits
 		hasEnded := t.State == task.Running && t.RunsHere() && !supervisor.Watched(d.Home.Task(t.ID)) && !d.runner.attached.Held(t.ID)
 		// A run of release 0.1 hands over to a new one at its next workflow task. That would lose a call that is under way.
-		released := t.Run == "" && t.Revision > 0 && (t.Call == nil || t.Outcome != nil)
-		if !waitsItsTurn && !hasEnded && !released {
+		handsOver := t.Run == "" && t.Revision > 0 && (t.Call == nil || t.Outcome != nil)
+		if !waitsItsTurn && !hasEnded && !handsOver {
 			continue
 		}
 		signalling, cancel := context.WithTimeout(ctx, temporalTimeout)
-		if err := d.tasks.Reattach(signalling, t.ID); err != nil && ctx.Err() == nil {
+		if err := d.control.SignalIfOpen(signalling, t, workflows.SignalReattach); err != nil && ctx.Err() == nil {
 			d.Logger.Warn("a task was not reattached", "task", t.ID, "error", err)
 		}
 		cancel()

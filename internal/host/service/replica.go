@@ -11,7 +11,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
-	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/store/postgres"
 )
 
@@ -62,7 +62,7 @@ func (r *Replica) Serve(ctx context.Context, start StartWorker) {
 				r.Home.Logger.Error("the shared queues are not served", "error", err)
 			}
 			r.set(address, nil, err)
-			engine.Sleep(ctx, configCheck)
+			wait.Sleep(ctx, configCheck)
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (r *Replica) serveQueues(ctx context.Context, address string, host rouse.Ho
 			stop()
 		}
 	}()
-	for ; ctx.Err() == nil; engine.Sleep(ctx, configCheck) {
+	for ; ctx.Err() == nil; wait.Sleep(ctx, configCheck) {
 		// The order matters: one edit may add both a queue and its store.
 		wanted := r.queues()
 		if r.Config().Store != address {

@@ -45,7 +45,7 @@ func on[Request, Reply any](calls func(context.Context) (*Calls, error), do func
 
 // Handle serves an endpoint that answers with JSON.
 func Handle[Request, Reply any](r Router, endpoint api.Endpoint[Request, Reply], do func(context.Context, Request) (Reply, error)) {
-	route(r, endpoint, do, func(w http.ResponseWriter, answer Reply) { reply(w, http.StatusOK, answer) })
+	route(r, endpoint, do, func(w http.ResponseWriter, answer Reply) { reply(w, http.StatusOK, api.Public(answer)) })
 }
 
 // Stream serves an endpoint that answers with bytes.

@@ -3,71 +3,62 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/rouse/rouse"
-	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/control"
+	"github.com/rouse/rouse/internal/engine"
+	"github.com/rouse/rouse/internal/engine/admission"
 	"github.com/rouse/rouse/task"
 )
 
 // run starts a task for a caller on the network. The host vets it as it does one from Temporal.
 func (c *Calls) run(ctx context.Context, r api.RunRequest) (api.Dispatched, error) {
 	r.Spec.ID = cmp.Or(r.Spec.ID, task.NewID())
-	if err := r.Spec.ID.Validate(); err != nil {
-		return api.Dispatched{}, task.Refuse(err)
-	}
-	spec, err := c.Host.Admit(ctx, task.Task{Spec: r.Spec})
-	if err != nil {
+	host, fingerprint := engine.New(c.Host), admission.Fingerprint(task.Task{Spec: r.Spec})
+	t, repeat, err := control.New(host.Temporal, host, host.Queue, nil).Dispatch(ctx, admission.Request{
+		ID: r.Spec.ID, Fingerprint: fingerprint, Prepare: func(ctx context.Context) (task.Task, error) {
+			t, err := c.prepare(ctx, r.Spec)
+			t.Fingerprint = fingerprint
+			return t, err
+		},
+	})
+	switch {
+	case err != nil:
 		return api.Dispatched{}, err
-	}
-	// A repeat must not get as far as a baseline, which the state may no longer allow.
-	if repeated, err := c.ranBefore(ctx, spec); !errors.Is(err, task.ErrNotFound) {
-		return repeated, err
-	}
-	for _, id := range spec.After {
-		if _, err := c.Host.Store.Get(ctx, id); errors.Is(err, task.ErrNotFound) {
-			return api.Dispatched{}, task.Refuse(fmt.Errorf("after: there is no task %.80q", id))
-		}
-	}
-	t, err := c.Tasks.Prepare(ctx, spec)
-	if err == nil {
-		c.Route(&t)
-		err = t.ValidateSize()
-	}
-	if err == nil {
-		err = c.Tasks.Start(ctx, t)
-	}
-	if errors.Is(err, rouse.ErrAlreadyStarted) {
-		return c.ranBefore(ctx, spec)
-	} else if err != nil {
-		return api.Dispatched{}, err
+	case repeat:
+		return c.repeated(ctx, t.ID)
 	}
 	return c.Promise(ctx, t), nil
 }
 
-// ranBefore answers a repeated call, or gives task.ErrNotFound.
-func (c *Calls) ranBefore(ctx context.Context, spec task.Spec) (api.Dispatched, error) {
-	known, err := c.Tasks.Get(ctx, spec.ID)
+func (c *Calls) prepare(ctx context.Context, asked task.Spec) (task.Task, error) {
+	spec, err := c.Host.Admit(ctx, task.Task{Spec: asked})
+	if err != nil {
+		return task.Task{}, err
+	}
+	for _, id := range spec.After {
+		// Another owner's task reads the same as an unknown one.
+		if before, err := c.Host.Store.Get(ctx, id); errors.Is(err, task.ErrNotFound) || (err == nil && before.Owner != spec.Owner) {
+			return task.Task{}, task.Refuse(fmt.Errorf("after: there is no task %.80q", id))
+		}
+	}
+	t, err := c.Tasks.Prepare(ctx, spec)
+	c.Route(&t)
+	return t, err
+}
+
+// repeated answers a request that has been made before, with its task as of now.
+func (c *Calls) repeated(ctx context.Context, id task.ID) (api.Dispatched, error) {
+	known, err := c.Tasks.Get(ctx, id)
 	if err != nil {
 		return api.Dispatched{}, err
-	}
-	if digestOf(known.Spec) != digestOf(spec) {
-		return api.Dispatched{}, task.Refuse(fmt.Errorf("the ID %s is taken by another request: choose another", spec.ID))
 	}
 	reply := c.Promise(ctx, known)
 	reply.Existing = true
 	return reply, nil
-}
-
-// digestOf leaves out the words that dispatch fills in or masks.
-func digestOf(spec task.Spec) envelope.Digest {
-	spec.Title, spec.Why = "", ""
-	data, _ := json.Marshal(spec)
-	return envelope.Sum(data)
 }
 
 func (c *Calls) result(ctx context.Context, r api.TaskRequest) (api.ResultReply, error) {

@@ -128,7 +128,7 @@ func admit(t *testing.T, m memory, c contract, fault sabotage) (task.Task, parts
 			return fault.read(m.Read(ctx, q))
 		})
 	}
-	admitted, err := admission.Admit(t.Context(), engine.New(host), c.spec(t))
+	admitted, err := admission.Prepare(t.Context(), engine.New(host), c.spec(t))
 	require.NoError(t, err, m.name)
 	return admitted, host
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/workflows"
 )
 
 func TestAWakeWhoseTurnsKeepDyingIsGivenUpAfterFiveHours(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAWakeWhoseTurnsKeepDyingIsGivenUpAfterFiveHours(t *testing.T) {
 	s.during = func(_ context.Context, part string) error {
 		if part == "wake" {
 			wakes++
-			s.SignalWorkflow(string(activities.TurnEnded), activities.TurnEnd{Failure: "rate_limit"})
+			s.SignalWorkflow(string(workflows.SignalTurnEnded), workflows.TurnEnd{Failure: "rate_limit"})
 		}
 		return nil
 	}
@@ -33,7 +33,7 @@ func TestAnAgentsAnswerFollowsTheReportThatWasAskedFor(t *testing.T) {
 	s := newStory(t)
 	s.during = func(_ context.Context, part string) error {
 		if part == "wake" {
-			s.SignalWorkflow(string(activities.TurnEnded), activities.TurnEnd{Answer: "I have mended it."})
+			s.SignalWorkflow(string(workflows.SignalTurnEnded), workflows.TurnEnd{Answer: "I have mended it."})
 		}
 		return nil
 	}

@@ -1,4 +1,4 @@
-package rouse
+package control
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/task"
@@ -33,14 +32,9 @@ var passingCauses = []enums.WorkflowTaskFailedCause{
 	enums.WORKFLOW_TASK_FAILED_CAUSE_FORCE_CLOSE_COMMAND, enums.WORKFLOW_TASK_FAILED_CAUSE_FAILOVER_CLOSE_COMMAND,
 }
 
-// Recover makes sure that a task ends in its notice. A workflow that is gone or
-// stuck starts again from the last record. One that was terminated, or is stuck
-// a second time, does too, but only to stop the job and tell the human: nothing
-// is applied or woken. On a healthy or finished task it does nothing, and reports false.
-//
-// Given a Store, the plugin calls it by itself.
-func (c *Client) Recover(ctx context.Context, id task.ID) (bool, error) {
-	t, err := c.archive.Get(ctx, id)
+// Recover starts a task's workflow again from its record if it is gone or stuck, and reports whether it did.
+func (c *Tasks) Recover(ctx context.Context, id task.ID) (bool, error) {
+	t, err := c.Get(ctx, id)
 	if err != nil {
 		return false, err
 	}
@@ -54,12 +48,12 @@ func (c *Client) Recover(ctx context.Context, id task.ID) (bool, error) {
 		return true, c.temporal.TerminateWorkflow(ctx, options.ID, "", task.ByStuck)
 	case last.stuck:
 		options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
-	case c.host.Store == nil && !last.completed:
+	case !last.completed:
 		// A run that has begun and completed since the look has a later record than this one.
 		options.WorkflowIDReusePolicy = enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY
 	}
 	err = c.startWorkflow(ctx, options, last.task)
-	if _, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused && c.host.Store != nil {
+	if _, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused {
 		unstartable := bare(last.task)
 		if unstartable.Outcome == nil {
 			unstartable.Outcome = &task.Outcome{Kind: task.NotStarted, Detail: fmt.Sprintf("Temporal refused its workflow: %.300s", errors.Unwrap(err)), EndedAt: time.Now().UTC()}
@@ -68,7 +62,7 @@ func (c *Client) Recover(ctx context.Context, id task.ID) (bool, error) {
 			err = c.startWorkflow(ctx, options, unstartable)
 		}
 	}
-	if errors.Is(err, ErrAlreadyStarted) {
+	if errors.Is(err, errAlreadyStarted) {
 		return false, nil
 	}
 	return err == nil, err
@@ -80,8 +74,8 @@ type workflowState struct {
 	healthy, stuck, completed bool
 }
 
-func (c *Client) inspect(ctx context.Context, t task.Task) (workflowState, error) {
-	described, err := c.temporal.DescribeWorkflowExecution(ctx, workflowOf(t), "")
+func (c *Tasks) inspect(ctx context.Context, t task.Task) (workflowState, error) {
+	described, err := c.temporal.DescribeWorkflowExecution(ctx, WorkflowOf(t), "")
 	if err != nil && !engine.IsNotFound(err) {
 		return workflowState{}, fmt.Errorf("look up the workflow of task %s: %w", t.ID, err)
 	}
@@ -90,27 +84,25 @@ func (c *Client) inspect(ctx context.Context, t task.Task) (workflowState, error
 		if !c.isStuck(ctx, described) {
 			return workflowState{task: t, healthy: true}, nil
 		}
-		t, err = c.withRestart(ctx, t, described)
-		if err != nil {
+		if t, err = c.withRun(ctx, t, info); err != nil {
 			return workflowState{}, err
 		}
+		t = withRestart(t)
 		amended, err := c.amend(ctx, &t)
 		return workflowState{task: t, stuck: true, healthy: !amended}, err
 	}
 	// Only a record read after the workflow closed is sure to be its last.
-	if t, err = c.archive.Get(ctx, t.ID); err != nil {
+	if t, err = c.Get(ctx, t.ID); err != nil {
 		return workflowState{}, err
 	}
 	switch completed := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED; {
 	case t.State == task.Done || t.Restarts > maxRestarts:
 		return workflowState{task: t, healthy: true}, nil
-	case completed && c.host.Store == nil:
-		// The recorder missed the end. The result is the better record.
-		var result task.Task
-		err := c.temporal.GetWorkflow(ctx, workflowOf(t), info.GetExecution().GetRunId()).Get(ctx, &result)
-		return workflowState{task: result, completed: true}, err
-	case info == nil || completed || t.Interrupted == task.ByTerminate:
-		// A completed workflow was an earlier task's with this ID, or a power cut took its last record.
+	case completed:
+		// It was the workflow of an earlier task with this ID, or its last record was lost, as in a power cut.
+		t, err = c.withRun(ctx, t, info)
+		return workflowState{task: t, completed: true}, err
+	case info == nil || t.Interrupted == task.ByTerminate:
 		return workflowState{task: t}, nil
 	}
 	t.Interrupted = cmp.Or(t.Interrupted, task.ByTerminate)
@@ -121,16 +113,7 @@ func (c *Client) inspect(ctx context.Context, t task.Task) (workflowState, error
 
 // withRestart counts a restart. The first may mend a fault that has passed. The
 // second keeps only what a notice needs. If even that is stuck, the task is ended here.
-func (c *Client) withRestart(ctx context.Context, t task.Task, described *workflowservice.DescribeWorkflowExecutionResponse) (task.Task, error) {
-	if c.host.Store == nil {
-		// An archive never hears of a run that fails before its first record, but that run's input has the count.
-		execution := described.GetWorkflowExecutionInfo().GetExecution()
-		last, err := activities.LastRecord(ctx, c.host, c.temporal, execution.GetWorkflowId(), execution.GetRunId())
-		if err != nil {
-			return t, err
-		}
-		t.Restarts = max(t.Restarts, last.Restarts)
-	}
+func withRestart(t task.Task) task.Task {
 	if t.Restarts++; t.Restarts >= maxRestarts {
 		t = bare(t)
 		t.Interrupted, t.Untold = task.ByStuck, t.Untold.Or(task.NoticeTerminated)
@@ -141,14 +124,17 @@ func (c *Client) withRestart(ctx context.Context, t task.Task, described *workfl
 		issued := task.Issued{ID: t.NextNoticeID(t.Untold), Kind: t.Untold, Sends: []task.Send{{Channel: task.Inbox, State: task.SendDelivered}}}
 		t.State, t.Untold, t.Notices = task.Done, "", append(slices.Clip(t.Notices), issued)
 	}
-	return t, nil
+	return t
 }
+
+// unknownState is the envelope of a task whose own cannot be trusted. It makes the verdict advisory.
+var unknownState = envelope.Envelope{{Kind: "its state", OnChange: envelope.Advisory, Baseline: envelope.Reading{Doubt: "its workflow could not run"}}}
 
 // bare keeps of a task only what it takes to stop its job and to tell the human.
 func bare(t task.Task) task.Task {
 	t.Contract = task.Contract{Kind: t.Contract.Kind, Key: t.Contract.Key}
 	t.Delivery, t.Wake, t.Report = task.Delivery{Notify: t.Delivery.Notify}, nil, nil
-	t.Envelope = envelope.Envelope{{Kind: "its state", OnChange: envelope.Advisory, Baseline: envelope.Reading{Doubt: "its workflow could not run"}}}
+	t.Envelope = unknownState
 	if t.Applying() {
 		t.Apply = &task.Apply{State: task.ApplyUnknown, Detail: task.ByStuck}
 	} else if t.AwaitsDecision() {
@@ -159,10 +145,7 @@ func bare(t task.Task) task.Task {
 
 // amend stores what recovery has changed in a record, since a workflow goes by
 // the store and not by its input. It reports false if someone else got there first.
-func (c *Client) amend(ctx context.Context, t *task.Task) (bool, error) {
-	if c.host.Store == nil {
-		return true, nil
-	}
+func (c *Tasks) amend(ctx context.Context, t *task.Task) (bool, error) {
 	stored, err := engine.Put(ctx, c.host, *t)
 	if t.Revision++; stored && len(t.Notices) > 0 {
 		engine.TellChange(ctx, c.host, t.LastChange())
@@ -170,27 +153,9 @@ func (c *Client) amend(ctx context.Context, t *task.Task) (bool, error) {
 	return stored, err
 }
 
-// Restore copies a task into the Store from the workflow with this ID, unless
-// the store has it. It is for a host that has just been given a store, or has lost one.
-func (c *Client) Restore(ctx context.Context, workflowID string) error {
-	if c.host.Store == nil {
-		return ErrNoStore
-	}
-	t, err := c.history.get(ctx, workflowID, 0)
-	if err != nil {
-		return err
-	}
-	t = engine.FromRelease(t)
-	t.Workflow = workflowID
-	if err := c.Keep(ctx, t); !errors.Is(err, ErrAlreadyStarted) {
-		return err
-	}
-	return nil
-}
-
 // isStuck goes by the history. The pending task says little: its times are those
 // of its latest attempt, and any signal sets its count of attempts back to one.
-func (c *Client) isStuck(ctx context.Context, described *workflowservice.DescribeWorkflowExecutionResponse) bool {
+func (c *Tasks) isStuck(ctx context.Context, described *workflowservice.DescribeWorkflowExecutionResponse) bool {
 	if pending := described.GetPendingWorkflowTask(); pending == nil || pending.GetAttempt() >= stuckAttempts {
 		return pending != nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/rouse/rouse/activities"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
@@ -19,28 +18,23 @@ const (
 )
 
 // turnEnded takes the news of a turn that had the result.
-func (r *run) turnEnded(ctx workflow.Context, end activities.TurnEnd) bool {
+func (r *run) turnEnded(ctx workflow.Context, end TurnEnd) bool {
 	if end.Answer != "" {
 		r.inBackground(ctx, func(ctx workflow.Context) { r.announceAnswer(ctx, end.Answer) })
 		return true
 	}
-	r.failedTurn = &end
+	r.deadTurn = &end
 	return r.takeBack(ctx)
-}
-
-// takesBack is false on replaying release 0.2, which heeded a dead turn only while a sent wake awaited its answer.
-func takesBack(ctx workflow.Context) bool {
-	return workflow.GetVersion(ctx, "take-back", workflow.DefaultVersion, 1) != workflow.DefaultVersion
 }
 
 // takeBack acts on a turn that has died, however the session got the result. A
 // wake that is under way ends first, and the steps then come here again.
 func (r *run) takeBack(ctx workflow.Context) bool {
-	if r.failedTurn == nil || r.stopWake != nil {
+	if r.deadTurn == nil || r.stopWake != nil {
 		return false
 	}
 	if !takesBack(ctx) || !r.task.MayBeTakenBack() {
-		r.failedTurn = nil
+		r.deadTurn = nil
 		return false
 	}
 	r.planRetry(ctx)
@@ -55,18 +49,18 @@ func (r *run) announceAnswer(ctx workflow.Context, answer string) {
 	if report := r.task.Report; report != nil && report.State == task.ReportDone {
 		answer = report.Text + "\n\n" + answer
 	}
-	r.task.Report, r.stepsDue = &task.Report{State: task.ReportDone, Text: answer}, true
+	r.edit().Report, r.stepsDue = &task.Report{State: task.ReportDone, Text: answer}, true
 	r.news(task.NoticeReport)
 }
 
 // planRetry tells the human of the first turn that died, and of those after the last retry.
 func (r *run) planRetry(ctx workflow.Context) {
-	end, retries := *r.failedTurn, r.task.DeadTurns
+	end, retries := *r.deadTurn, r.task.DeadTurns
 	if !takesBack(ctx) {
 		retries = r.task.Wake.Retries
 	}
-	r.failedTurn, r.acknowledged = nil, false
-	r.task.DeadTurns++
+	r.deadTurn, r.acknowledged = nil, false
+	r.edit().DeadTurns++
 	wake := task.Wake{State: task.WakeFailed, Detail: fmt.Sprintf("its turn failed (%s)", end.Failure), Retries: retries}
 	switch {
 	// An agent's own job asks for no wake only because the agent tells of its end.
@@ -75,15 +69,15 @@ func (r *run) planRetry(ctx workflow.Context) {
 	case retries < turnRetries:
 		first := cmp.Or(end.Pause, parts.DefaultWakeDeadline)
 		pause := min(first<<retries, first*longestPause)
-		r.task.Delivery.Wake, wake.Deadline = true, workflow.Now(ctx).UTC().Add(pause)
+		r.edit().Delivery.Wake, wake.Deadline = true, workflow.Now(ctx).UTC().Add(pause)
 		wake.Detail += fmt.Sprintf(". It is tried again after %s", task.Duration(pause))
 	default:
 		wake.Detail += fmt.Sprintf(", also on %d more tries. The result is offered at the session's next prompt", retries)
 	}
-	if r.task.Wake = &wake; retries == 0 || retries >= turnRetries {
+	if r.edit().Wake = &wake; retries == 0 || retries >= turnRetries {
 		r.news(task.NoticeWakeFailed)
 	}
-	r.changed, r.stepsDue = true, true
+	r.stepsDue = true
 }
 
 // awaitRetry ends early if the session gets the result another way, or if it is redelivered.
@@ -94,10 +88,10 @@ func (r *run) awaitRetry(ctx workflow.Context) {
 	}
 	switch {
 	case r.acknowledged:
-		r.task.Wake = &task.Wake{State: task.WakeAcknowledged}
+		r.edit().Wake = &task.Wake{State: task.WakeAcknowledged}
 	case r.task.Interrupted != "":
-		r.task.Wake = &task.Wake{State: task.WakeSkipped, Detail: r.task.Interrupted}
+		r.edit().Wake = &task.Wake{State: task.WakeSkipped, Detail: r.task.Interrupted}
 	case r.task.Wake == failed:
-		r.task.Wake = &task.Wake{State: task.WakePending, Retries: failed.Retries + 1}
+		r.edit().Wake = &task.Wake{State: task.WakePending, Retries: failed.Retries + 1}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Distrusted drops from a workflow's input what only a store can vouch for, and what makes no sense.
 func Distrusted(t task.Task) task.Task {
-	if t = FromRelease(t); t.Origin != task.FromHost || t.CreatedAt.IsZero() {
+	if t = FromVersion01(t); t.Origin != task.FromHost || t.CreatedAt.IsZero() {
 		t.Origin = task.FromTemporal
 	}
 	t.Log = ""
@@ -27,8 +27,8 @@ func SameJSON[T any](a, b T) bool {
 	return err == nil && bytes.Equal(first, second)
 }
 
-// FromRelease fills in what a record of release 0.1 showed only by other signs.
-func FromRelease(t task.Task) task.Task {
+// FromVersion01 fills in what a record of release 0.1 showed only by other signs.
+func FromVersion01(t task.Task) task.Task {
 	if t.Origin != "" {
 		return t
 	}

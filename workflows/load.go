@@ -35,33 +35,29 @@ func IDOf(workflowID, runID string) task.ID {
 
 func idOfRun(ctx workflow.Context) task.ID { return task.ID(workflow.GetInfo(ctx).OriginalRunID) }
 
-// snapshot finds the task's latest record, which holds its baseline. A task
-// that has none yet is vetted, and gets its baseline now.
-func (r *run) snapshot(ctx workflow.Context) {
-	if r.id != "" {
-		return
-	}
+// load finds the task's latest record, which holds its baseline, and takes up
+// the sends that it lists. A task that has no record yet is admitted.
+func (r *run) load(ctx workflow.Context) error {
 	info := workflow.GetInfo(ctx)
-	released := !r.admitted && tookOver(info, r.task)
+	takesOver := !r.admitted && tookOver(info, r.task)
 	var loaded activities.Loaded
-	untilDone(ctx, activities.Load, &loaded, activities.Loading{Task: r.task, Reset: isReset(info), Released: released})
+	untilDone(ctx, activities.Load, &loaded, activities.Loading{Task: r.task, Reset: isReset(info), TakesOver: takesOver})
 	if loaded.Record != nil {
 		r.task = *loaded.Record
 	}
 	switch {
 	case loaded.Known, r.admitted && !loaded.HasStore:
 	case r.admitted:
-		// The task has expired, and its ID belongs to another. Nothing of it may go on.
+		// Its ID may belong to another task by now, so nothing of it may go on.
 		r.dropRequests()
-		r.done = true
-		abandoned(ctx)
+		return errExpired
 	default:
 		r.admit(ctx)
 	}
 	if loaded.Rewound {
-		r.dropRequests(activities.Cancel)
+		r.dropRequests(SignalCancel)
 	}
-	r.id, r.recorded, r.changed = loaded.Run, r.task, released
+	r.id, r.records = loaded.Run, records{last: r.task, due: takesOver}
 	r.admitted, r.hasStore, r.indexed = true, loaded.HasStore, loaded.SearchAttributes
 	for i := range r.task.Notices {
 		r.send(ctx, i)
@@ -69,9 +65,10 @@ func (r *run) snapshot(ctx workflow.Context) {
 	if r.hasStore && r.task.State == task.Queued && r.task.Overtakes() {
 		untilDone(ctx, activities.Overtake, nil, r.task)
 	}
+	return nil
 }
 
-// admit ends a task that cannot work, or is not allowed, in a notice that says why.
+// admit takes the task's baseline. A task that cannot work, or is not allowed, ends in a notice that says why.
 func (r *run) admit(ctx workflow.Context) {
 	var admitted task.Task
 	err := snapshotStep.start(ctx, "", r.task).Get(ctx, &admitted)

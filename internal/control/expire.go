@@ -1,0 +1,66 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rouse/rouse/internal/plumbing/wait"
+	"github.com/rouse/rouse/parts"
+	"github.com/rouse/rouse/task"
+)
+
+const (
+	defaultRetention = 30 * 24 * time.Hour
+	expireEvery      = time.Hour
+	expireBatch      = 500
+)
+
+// expireUntil deletes what nobody has needed for the host's retention, until ctx ends.
+func (c *Tasks) expireUntil(ctx context.Context) {
+	for {
+		retention := defaultRetention
+		if c.host.Retention != nil {
+			retention = c.host.Retention()
+		}
+		if err := c.expire(ctx, time.Now().Add(-retention)); err != nil && ctx.Err() == nil {
+			c.host.Logger.Warn("old tasks were not deleted", "error", err)
+		}
+		if !wait.Sleep(ctx, max(time.Second, min(expireEvery, retention))) {
+			return
+		}
+	}
+}
+
+// expire passes over a task that cannot be deleted, so that it holds up no other.
+func (c *Tasks) expire(ctx context.Context, cutoff time.Time) error {
+	var failure error
+	for failed := map[task.ID]bool{}; ctx.Err() == nil; {
+		limit := len(failed) + expireBatch
+		ids, err := c.host.Store.Expired(ctx, cutoff, limit)
+		for _, id := range ids {
+			if failed[id] || ctx.Err() != nil {
+				continue
+			}
+			if err := c.forget(ctx, id); err != nil {
+				failed[id], failure = true, cmp.Or(failure, fmt.Errorf("task %s: %w", id, err))
+			}
+		}
+		if err != nil || len(ids) < limit {
+			return errors.Join(failure, err, c.host.Store.Shrink(ctx, cutoff))
+		}
+	}
+	return ctx.Err()
+}
+
+// forget deletes a task's files first. Once its record is gone, its ID may be another task's.
+func (c *Tasks) forget(ctx context.Context, id task.ID) error {
+	if files, ok := c.host.Runner.(parts.Forgetter); ok {
+		if err := files.Forget(id); err != nil {
+			return err
+		}
+	}
+	return c.host.Store.Delete(ctx, id)
+}
