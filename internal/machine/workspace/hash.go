@@ -88,22 +88,6 @@ func content(path string, e entry) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// readWhole reads one of git's own files, and does not hang on a pipe in its place.
-func readWhole(path string) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(f, data)
-	return data, err
-}
-
 func hashBlob(data []byte, useSHA256 bool) blobID {
 	sum := sha1.New()
 	if useSHA256 {

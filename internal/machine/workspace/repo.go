@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	regularfile "github.com/rouse/rouse/internal/plumbing/regular"
 )
 
 // repo is what git knows about one repository in a tree: the top one, a
@@ -153,7 +155,7 @@ func (r *repo) distrustFiltered(ctx context.Context, attributeFiles ...string) e
 		}
 	}
 	if !slices.ContainsFunc(attributeFiles, func(path string) bool {
-		data, _ := readWhole(path)
+		data, _ := regularfile.Read(path, maxHashedBytes)
 		return converting.Match(data)
 	}) {
 		return nil
