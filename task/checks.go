@@ -43,13 +43,21 @@ func (t Task) CheckTitle() string {
 
 // CheckResult is the outcome of a check in a word or two.
 func (t Task) CheckResult() string {
-	switch t.Outcome.Kind {
-	case Succeeded:
+	switch {
+	case t.Outcome.Kind == Succeeded:
 		return "passed"
-	case Ended:
+	case t.Outcome.Kind == Ended:
 		return "result unknown"
+	case t.ciGaveNoResult():
+		return "no result"
 	}
 	return strings.ReplaceAll(string(t.Outcome.Kind), "_", " ")
+}
+
+// ciGaveNoResult holds for a `starter ci` that has ended without seeing CI pass or fail, as after a newer push.
+func (t Task) ciGaveNoResult() bool {
+	o := t.Outcome
+	return t.Contract.Push != "" && o != nil && o.Kind == Failed && o.ExitCode != nil && *o.ExitCode > 1
 }
 
 // Freshness says whether a check's result holds for the files, or the push, as they are now.
@@ -65,14 +73,16 @@ const (
 // Freshness sums up a verdict that has just been checked again, and gives one reason unless it is Current.
 func (t Task) Freshness() (Freshness, string) {
 	v := t.Verdict
-	for _, change := range v.Changes {
-		// A cleared conversation casts no doubt on the result itself.
-		if change.Class != envelope.Applicable && !change.Doubt && change.Kind != envelope.Conversation {
-			return Stale, change.Reason
-		}
-	}
+	// A cleared conversation casts no doubt on the result itself.
+	changes := slices.DeleteFunc(slices.Clone(v.Changes), func(c envelope.Change) bool {
+		return c.Class == envelope.Applicable || c.Doubt || c.Kind == envelope.Conversation
+	})
 	doubt := slices.IndexFunc(v.Changes, func(c envelope.Change) bool { return c.Kind != envelope.Conversation && (c.Doubt || c.Code.IsGap()) })
 	switch {
+	case len(changes) > 1:
+		return Stale, changes[0].Reason + ", among other changes"
+	case len(changes) == 1:
+		return Stale, changes[0].Reason
 	case doubt >= 0:
 		return Unverified, v.Changes[doubt].Reason
 	case len(v.NotRechecked) > 0:

@@ -23,6 +23,9 @@ func (t Task) Headline() string {
 	if t.Outcome != nil {
 		status = t.Outcome.String()
 	}
+	if t.ciGaveNoResult() {
+		status = "no result"
+	}
 	line := status + ": " + t.Title
 	if t.hasVerdictToShow() {
 		line += " [" + t.VerdictLabel() + "]"

@@ -53,7 +53,17 @@ func TestANewerPush(t *testing.T) {
 			done := u.Done(id)
 			assert.Equal(u.T, envelope.Discard, done.Verdict.Class)
 			assert.Equal(u.T, []string{"it is about commit " + old[:7] + ", and origin/fix/login is now at commit " + newer[:7]}, done.Verdict.Reasons)
+			assert.Equal(u.T, "no result: "+done.Title+" [discard]", done.Headline())
 			u.isRefused("run `starter ci`", "rerun", string(id))
+			assert.Regexp(u.T, `on fix/login\n +`+string(id)+` +no result +stale `, u.Must("checks").Stdout)
+
+			u.Env = u.Env.With("ROUSE_CI_INTERVAL", "10ms")
+			u.Shell("git checkout -q -b other && git commit -q --allow-empty -m x && git push -q origin HEAD && echo edit >a")
+			u.github.Play(plays(failure))
+			id = u.Done(u.ci(gh.Branch)).ID
+			checks := u.Must("checks").Stdout
+			assert.Regexp(u.T, `on fix/login\n +`+string(id)+` +failed +current `, checks)
+			assert.NotContains(u.T, checks, "stale", "the waits for one branch are one check")
 		},
 		"from another clone ends it too": func(u user) {
 			u.github.Play(neverEnds)

@@ -69,10 +69,6 @@ func multiply(h *rig.Home) {
 	for i := range 10 {
 		h.Done(h.Run("--kind", "check", "--", "echo", fmt.Sprint(i)))
 	}
-	h.Repo(map[string]string{"a.go": ""})
-	for i := range 10 {
-		h.Done(h.Run("--kind", "check", "--", "echo", fmt.Sprint(i)))
-	}
 	for i := range 4 {
 		h.Done(h.Run("--id", fmt.Sprint("real", i), "--session", fmt.Sprint("session", i), "--shell", "--", fmt.Sprintf("seq -f 'ok  example.com/project/package%%g  0.123s' 100; exit %d", i/3)))
 	}
@@ -84,8 +80,10 @@ func multiply(h *rig.Home) {
 		SELECT 'copy' || i, revision, created_at, session, seq, key, 'kind' || (i % 8), state, outcome, class, apply, waiting, decided, updated_at, first_class, failed, dir, words
 		FROM n CROSS JOIN tasks ON id = iif(i % 1000 = 0, ?2, 'real' || (i % 4))`, stored, waiting)
 	inLedger(h, `
-		INSERT INTO bodies SELECT copy.seq, json_set(body, '$.id', copy.id)
+		INSERT INTO bodies SELECT copy.seq, json_set(body, '$.id', copy.id, '$.checkout.tree', 'other')
 		FROM tasks copy CROSS JOIN bodies ON bodies.seq = CAST(copy.scope AS INTEGER) WHERE copy.id GLOB 'copy[0-9]*'`)
+	// Each copy is also the last result of a check of its own, in another work tree.
+	inLedger(h, `INSERT INTO checks SELECT id, 'other', seq FROM tasks WHERE id GLOB 'copy[0-9]*'`)
 }
 
 func inLedger(h *rig.Home, statement string, args ...any) {
