@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/gate"
@@ -58,9 +56,6 @@ func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.
 	return t
 }
 
-// rereadsAtOnce keeps a long inbox from starting all its probes together.
-const rereadsAtOnce = 16
-
 // List returns the tasks that pass a filter, newest first. The inbox and the
 // waiting list have their verdicts as of now. Any other list is history, and
 // each verdict says when it was true. It needs a Store.
@@ -79,30 +74,18 @@ func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, err
 			return page, err
 		}
 		more, last := len(tasks) == filter.Limit, tasks[len(tasks)-1].ID
-		tasks, err = c.rereadAll(ctx, tasks, filter)
-		if page = append(page, tasks...); err != nil || !more || len(tasks) == filter.Limit {
-			return page, err
+		tasks = c.rereadAll(ctx, tasks, filter)
+		if page = append(page, tasks...); !more || len(tasks) == filter.Limit {
+			return page, nil
 		}
 		filter.Before, filter.Limit = last, filter.Limit-len(tasks)
 	}
 }
 
 // rereadAll returns the tasks that are still in the inbox, or still wait, as of now.
-func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.Filter) ([]task.Task, error) {
-	began := time.Now()
-	// One budget serves the whole list. What is not checked within it says when it last was.
-	ctx, cancel := context.WithTimeout(engine.WithSharedReads(ctx), 2*gate.ReadingBudget)
-	defer cancel()
-	var group errgroup.Group
-	group.SetLimit(rereadsAtOnce)
-	for i := range tasks {
-		group.Go(func() error {
-			tasks[i] = c.reread(ctx, tasks[i], began)
-			return nil
-		})
-	}
-	err := group.Wait()
-	return slices.DeleteFunc(tasks, func(t task.Task) bool { return !t.AwaitsDecision() && (filter.Waiting || !t.Unread) }), err
+func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.Filter) []task.Task {
+	gate.RereadEach(ctx, len(tasks), func(ctx context.Context, i int, began time.Time) { tasks[i] = c.reread(ctx, tasks[i], began) })
+	return slices.DeleteFunc(tasks, func(t task.Task) bool { return !t.AwaitsDecision() && (filter.Waiting || !t.Unread) })
 }
 
 // Count returns how many tasks pass a filter, such as those in one owner's inbox. It needs a Store.

@@ -143,6 +143,18 @@ func TestLongWaits(t *testing.T) {
 				return runs(gh.Passing(1))
 			}}, passes)
 		},
+		"a second page is missing": func(u user) {
+			var scene gh.Scene
+			for i := range 101 {
+				scene.Apps = append(scene.Apps, gh.Job{ID: i, Name: fmt.Sprint("shard ", i), State: "success"})
+			}
+			u.ends(gh.Script{Scene: looks(scene), Intercept: func(w http.ResponseWriter, r *http.Request) bool {
+				if r.FormValue("page") == "2" {
+					gh.Refuse(w, http.StatusNotFound, "Not Found")
+				}
+				return r.FormValue("page") == "2"
+			}}, noResult, "HTTP 404")
+		},
 		"an outage that lasts": func(u user) {
 			u.ends(gh.Script{Scene: looks(runs(gh.Passing(1))), Intercept: func(w http.ResponseWriter, r *http.Request) bool {
 				if strings.HasSuffix(r.URL.Path, "/status") {

@@ -173,13 +173,14 @@ func (g *github) find(ctx context.Context, path string, into any) (hasNext bool,
 
 // list returns the items of all the pages of a path, which ends with its query. Each page has them under one of these keys.
 func list[Item any](ctx context.Context, g *github, path string) (all []Item, err error) {
-	for number := 1; number <= maxPages; number++ {
+	// Only the first page may be missing. To pass over a later one could hide a failure.
+	for number, get := 1, g.find; number <= maxPages; number, get = number+1, g.get {
 		var p struct {
 			Runs     []Item `json:"workflow_runs"`
 			Checks   []Item `json:"check_runs"`
 			Statuses []Item `json:"statuses"`
 		}
-		hasNext, err := g.find(ctx, fmt.Sprintf("%sper_page=100&page=%d", path, number), &p)
+		hasNext, err := get(ctx, fmt.Sprintf("%sper_page=100&page=%d", path, number), &p)
 		if all = append(append(append(all, p.Runs...), p.Checks...), p.Statuses...); !hasNext {
 			return all, err
 		}
