@@ -98,7 +98,8 @@ func TestTheLastResultOfEachCheck(t *testing.T) {
 			u.onBranch("main")
 			u.check("true", "--no-workspace")
 			u.check(test, "--apply", "true")
-			u.listsChecks("main: "+test+": passed, unverified", "main: true: passed, unverified", ": true: passed, unverified")
+			u.check("cd "+u.T.TempDir()+" && ls", "--title", "build")
+			u.listsChecks("main: build: passed, unverified", "main: "+test+": passed, unverified", "main: true: passed, unverified", ": true: passed, unverified")
 		},
 		"is current after its conversation is cleared": func(u user) {
 			u.onBranch("main")

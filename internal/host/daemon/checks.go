@@ -22,7 +22,12 @@ func (d *Daemon) checkoutOf(ctx context.Context, t task.Task) *task.Checkout {
 		return nil
 	}
 	env := d.setting(t.ID).env
-	tree := workspace.TreeOf(append(cmdline.FindPlaces(t.Argv, t.Shell, t.Dir, env).Dirs, t.Dir)[0])
+	tree := workspace.TreeOf(t.Dir)
+	// A command may go to another work tree. A build directory outside git is none.
+	if dirs := cmdline.FindPlaces(t.Argv, t.Shell, t.Dir, env).Dirs; len(dirs) > 0 {
+		root, _ := workspace.Root(workspace.TreeOf(dirs[0]))
+		tree = cmp.Or(root, tree)
+	}
 	checkout := task.Checkout{Tree: tree, Branch: workspace.BranchOf(ctx, tree, env)}
 	for _, facet := range t.Envelope {
 		if facet.Kind == envelope.Pushed && facet.Baseline.Digest != "" {
