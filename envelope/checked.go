@@ -23,6 +23,7 @@ type CheckCode string
 // The codes of checks of files.
 const (
 	TreeFiles    CheckCode = "tree_files"    // the files that git does not ignore, in the work tree whose root is the subject
+	InputFiles   CheckCode = "input_files"   // the job's inputs, in the work tree whose root is the subject
 	WatchedFiles CheckCode = "watched_files" // the files that match the subject, which lists the patterns
 	NamedFiles   CheckCode = "named_files"   // the files that the subject lists
 )
@@ -39,6 +40,7 @@ const (
 	DirectoryOutsideGit ReasonCode = "directory_outside_git" // the job works in the subject, which is in no work tree
 	DirectoryUnknown    ReasonCode = "directory_unknown"     // the command does not show where the job works
 	TargetTooLarge      ReasonCode = "target_too_large"      // the apply names the subject, which has too many files
+	IgnoredTooLarge     ReasonCode = "ignored_too_large"     // the job may read the subject, which git ignores and which has too many files
 	StartUnseen         ReasonCode = "start_unseen"          // the job was already running when the baseline was taken
 )
 
@@ -48,6 +50,7 @@ var gapWords = map[ReasonCode]string{
 	DirectoryOutsideGit: "is not checked: the job works there, but it is in no git work tree. --watch can name its files.",
 	DirectoryUnknown:    "The directory that the job changes to may not be checked: its command does not show which that is. --dir can name it.",
 	TargetTooLarge:      "is not checked: the apply may write there, but it has too many files. --ignore can leave it out.",
+	IgnoredTooLarge:     "is not checked: the job may read it, but git ignores it and it has too many files.",
 	StartUnseen:         "The time before the job was adopted is not checked.",
 }
 
@@ -104,6 +107,10 @@ func (e Envelope) Checked(delta Delta) []Check {
 		if !slices.ContainsFunc(delta, func(c Change) bool { return c.Code == Unchecked && c.Kind == facet.Kind && c.Name == facet.Name }) {
 			checked = append(checked, facet.Checks()...)
 		}
+	}
+	only, narrowed := delta.Find(OnlyInputs)
+	if i := slices.IndexFunc(checked, func(c Check) bool { return c.Code == TreeFiles }); narrowed && i >= 0 {
+		checked[i].Code, checked[i].What = InputFiles, only.Reason+" in "+path.Base(checked[i].Subject)
 	}
 	return checked
 }

@@ -40,11 +40,11 @@ func (v Verdict) Equal(other Verdict) bool {
 	return v.Class == other.Class && slices.Equal(v.Reasons, other.Reasons)
 }
 
-// Notes lists, in words, what the verdict mentions without counting it.
+// Notes lists, in words, what the verdict mentions without counting it, and Checked does not say.
 func (v Verdict) Notes() []string {
 	var notes []string
 	for _, change := range v.Changes {
-		if change.Note {
+		if change.Note && change.Code != OnlyInputs {
 			notes = append(notes, change.Reason)
 		}
 	}

@@ -31,6 +31,8 @@ const (
 	FileTooLarge        ReasonCode = "file_too_large"
 	FileRestored        ReasonCode = "file_restored"
 	FileMayHaveDiffered ReasonCode = "file_may_have_differed"
+	// IgnoredFileWritten is for an input that git ignores. Only its time is known, and not its earlier content.
+	IgnoredFileWritten ReasonCode = "ignored_file_written"
 	// FilesProbablyWritten stands for Count files that changed while the job ran, and
 	// are of a sort that it writes. The subject lists them in words.
 	FilesProbablyWritten ReasonCode = "files_probably_written"
@@ -47,8 +49,15 @@ const Rerun ReasonCode = "rerun"
 
 // The codes of notes. The subject lists files in words, and Count says how many they are.
 const (
-	FilesLeftOut ReasonCode = "files_left_out" // they changed, and the contract ignores them
+	FilesLeftOut ReasonCode = "files_left_out" // they changed, and the contract ignores them or they are no inputs
 	FilesWritten ReasonCode = "files_written"  // they changed while the job ran, and are taken for its output
+)
+
+// The codes of notes on a check's inputs. The subject is in words.
+const (
+	OnlyInputs    ReasonCode = "only_inputs"    // no other file counts; the subject says whose inputs they are
+	NoKnownInput  ReasonCode = "no_known_input" // none of them changed; the subject also says why the job may read more
+	InputsUnknown ReasonCode = "inputs_unknown" // every file counts; the subject says why
 )
 
 // The codes of reasons that are no change to one facet.
@@ -77,6 +86,7 @@ var fileWords = map[ReasonCode]string{
 	FileTooLarge:        "was written, and is too large to compare",
 	FileRestored:        "changed while the job ran, and was restored",
 	FileMayHaveDiffered: "was written while the job ran and may have differed",
+	IgnoredFileWritten:  "was written (git ignores it)",
 }
 
 // String words the difference.
@@ -96,6 +106,14 @@ func (d Difference) String() string {
 		return "the directory is gone: " + d.Subject
 	case d.Code == FilesLeftOut:
 		return "Changed, and not counted: " + d.Subject
+	case d.Code == OnlyInputs:
+		return "the inputs of " + d.Subject
+	case d.Code == NoKnownInput:
+		return "None of these is a known input of " + d.Subject + "."
+	case d.Code == InputsUnknown:
+		return "The job's inputs are not known, as " + d.Subject + "."
+	case d.Code.IsGap():
+		return d.GapWords()
 	case d.Code == FilesWritten:
 		return "Taken as the job's output: " + d.Subject
 	}

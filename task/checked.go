@@ -54,19 +54,19 @@ func (t Task) VerdictLabel() string {
 }
 
 // CheckedLines says what the verdict rests on, and what it leaves out. A verdict that has found a
-// change speaks through its reasons, and lists its checks only if they reach into another work tree.
+// change speaks through its reasons, and lists its checks only if they are the job's inputs or reach into another work tree.
 func (t Task) CheckedLines() []string {
 	if !t.hasVerdictToShow() {
 		return nil
 	}
 	var lines, words []string
-	elsewhere := false
+	unusual := false
 	for _, check := range t.Checked() {
-		elsewhere = elsewhere || check.Code == envelope.TreeFiles && !strings.HasPrefix(t.Dir+"/", check.Subject+"/")
+		unusual = unusual || check.Code == envelope.InputFiles || check.Code == envelope.TreeFiles && !strings.HasPrefix(t.Dir+"/", check.Subject+"/")
 		words = append(words, check.What)
 	}
 	unchanged := t.Verdict.Class == envelope.Applicable || t.Verdict.OnlyCleared()
-	if (unchanged || elsewhere) && len(words) > 0 {
+	if (unchanged || unusual) && len(words) > 0 {
 		lines = append(lines, "Checked: "+strings.Join(words, "; ")+".")
 	}
 	switch {

@@ -84,6 +84,10 @@ func (m workspaceSource) Read(ctx context.Context, q parts.Query) (envelope.Read
 		if scope.IgnoreProse {
 			scope.Command = cmdline.Read(job.spec.Argv, job.spec.Shell, job.spec.Dir).Arguments()
 		}
+		// An apply must not rest on a search for words, and the environment of an adopted process is not known.
+		if s := job.spec; s.Contract.Check && len(s.Contract.Watch) == 0 && s.Delivery.Apply == "" && (s.Adopted == nil || s.Followed() != nil) {
+			scope.Narrow = new(cmdline.Read(s.Argv, s.Shell, s.Dir))
+		}
 		scope.Places = cmdline.FindPlaces(job.spec.Argv, job.spec.Shell, job.spec.Dir, job.env)
 		scope.Applies, scope.Targets = job.spec.Delivery.Apply != "", job.targets(q.Task.Origin)
 		reading, err := m.workspace.Snapshot(ctx, scope)

@@ -26,14 +26,14 @@ type repo struct {
 	index  index
 	sha256 bool
 	// inputs are the files outside the work tree that git's answers rest on.
-	inputs inputs
+	inputs stamps
 }
 
-// inputs holds the stamps that files had when they were relied on.
-type inputs map[string]stamp
+// stamps holds those that files had when they were relied on.
+type stamps map[string]stamp
 
 // add records a file that was read at or after since.
-func (in inputs) add(path string, since time.Time) {
+func (in stamps) add(path string, since time.Time) {
 	s := stampAt(path)
 	if since.Before(s.settles()) {
 		s.size = -1 // Matches nothing, so the file is read again.
@@ -41,7 +41,7 @@ func (in inputs) add(path string, since time.Time) {
 	in[path] = s
 }
 
-func (in inputs) changed() bool {
+func (in stamps) changed() bool {
 	for path, was := range in {
 		if stampAt(path) != was {
 			return true
@@ -88,7 +88,7 @@ func from(dir, path string) string {
 }
 
 func openRepo(ctx context.Context, g git, prefix string) (*repo, error) {
-	r := &repo{git: g, prefix: prefix, inputs: inputs{}}
+	r := &repo{git: g, prefix: prefix, inputs: stamps{}}
 	started, private := time.Now(), gitDir(g.dir)
 	common := commonDir(private)
 	var attributes string

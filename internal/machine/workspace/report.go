@@ -41,6 +41,13 @@ type report struct {
 	named []text
 	// gone names the work trees that no longer exist.
 	gone []envelope.Difference
+	// prose holds the changes that the rule for prose left out, and unnamed those that the reasons only count.
+	prose, unnamed map[string]change
+	// built are the ignored paths that are taken for the output of the job's build.
+	built []string
+	// notes say what is known of the job's inputs, and awaited is the answer that would tell more.
+	notes   []envelope.Difference
+	awaited *answer
 }
 
 type change struct {
@@ -50,6 +57,7 @@ type change struct {
 
 func (j *job) newReport() (r *report, err error) {
 	r = &report{job: j, changes: map[string]change{}, leftOut: map[string]bool{}, unreadable: map[string]error{}, wrote: map[string]entry{}, probable: map[string]bool{}}
+	r.prose = map[string]change{}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	r.asked, r.ended, r.settled = time.Now(), j.ended, j.wrote != nil
@@ -107,7 +115,8 @@ func (r *report) reading() envelope.Reading {
 			reading.Notes = append(reading.Notes, envelope.Difference{Code: code, Subject: listInWords(r.relative(paths...), maxNamesInNote), Count: len(paths)})
 		}
 	}
-	note(envelope.FilesWritten, r.writtenPaths())
+	reading.Notes = r.notes
+	note(envelope.FilesWritten, slices.Concat(r.writtenPaths(), r.built))
 	note(envelope.FilesLeftOut, slices.Collect(maps.Keys(r.leftOut)))
 	return reading
 }
@@ -115,11 +124,13 @@ func (r *report) reading() envelope.Reading {
 // differences names each changed file, or sums them up by directory if they are many.
 func (r *report) differences() []envelope.Difference {
 	changes := map[string]change{}
-	var probable, others []string
+	var probable, others, unnamed []string
 	for abs, c := range r.changes {
 		path := r.relative(abs)[0]
 		if changes[path] = c; r.probable[abs] {
 			probable = append(probable, path)
+		} else if _, found := r.unnamed[abs]; found {
+			unnamed = append(unnamed, path)
 		} else {
 			others = append(others, path)
 		}
@@ -136,7 +147,8 @@ func (r *report) differences() []envelope.Difference {
 		return envelope.Sum(state)
 	}
 	var differences []envelope.Difference
-	groups, rest := sumUp(others, maxReasons-min(1, len(probable)))
+	groups, rest := sumUp(others, maxReasons-min(1, len(probable))-min(1, len(unnamed)))
+	rest = append(rest, slices.Sorted(slices.Values(unnamed))...)
 	for _, g := range groups {
 		d := envelope.Difference{Code: changes[g.paths[0]].code, Subject: quote(g.paths[0]), State: stateOf(g.paths)}
 		if len(g.paths) > 1 {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/machine/inputs"
 	"github.com/rouse/rouse/task"
 )
 
@@ -90,6 +91,9 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 					ignoredDirs = append(ignoredDirs, dir)
 				}
 			}
+			if scope.Narrow != nil && at.usesGit() {
+				j.Ignored, j.Started = tr.tree.ignoredAtDispatch(), r.asked
+			}
 			tr.attach()
 			tr.doubts(r)
 			return nil
@@ -128,6 +132,9 @@ func (s *Source) takeBaseline(ctx context.Context, scope Scope, j *job) error {
 		}
 	}
 	j.Covers = j.covers(r, scope.Watch, j.takeTargets(r, targets))
+	if scope.Narrow != nil && len(j.Parts) == 1 && len(j.Gaps) == 0 {
+		j.Plan = inputs.NewPlan(*scope.Narrow, scope.Env, string(j.Root))
+	}
 	if scope.Check {
 		j.Setting = settingOf(ctx, scope.Env, j.Parts)
 	}

@@ -12,6 +12,8 @@ import (
 	"time"
 	"weak"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/machine/cmdline"
 	"github.com/rouse/rouse/internal/plumbing/program"
@@ -63,10 +65,15 @@ type Scope struct {
 	// in the repository, in Env, or in Command, the words of the job's command.
 	IgnoreProse bool
 	Command     []string
+	// Narrow is the command of a check whose toolchain may say which files count.
+	Narrow *cmdline.Command
 	// Since lets a reading use any look at the files that began after it. Default: now.
 	Since time.Time
 	// Env is the caller's environment. If it is empty, this process's is used.
 	Env program.Env
+
+	// patience is the time up to which a reading waits for a toolchain.
+	patience time.Time
 }
 
 // Source reads workspaces. It is safe for concurrent use.
@@ -76,6 +83,8 @@ type Source struct {
 	work  sync.WaitGroup
 	store *store
 	pool  *pool
+	// asking limits the toolchains that run at once.
+	asking *semaphore.Weighted
 
 	mu sync.Mutex
 	// jobs holds the tasks that are tracked.
@@ -97,6 +106,7 @@ func New(options Options) *Source {
 		store: &store{dir: filepath.Join(dir, storeDir), loaded: map[envelope.Digest]weak.Pointer[manifest]{}},
 		pool:  newPool(dir), jobs: map[task.ID]*job{}, busy: map[task.ID]chan struct{}{},
 	}
+	s.asking = semaphore.NewWeighted(maxAskingAtOnce)
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -116,11 +126,13 @@ func (s *Source) Close() error {
 // Rehash compares the workspace with the task's baseline. The digest is the
 // baseline's if nothing counts as changed.
 func (s *Source) Rehash(ctx context.Context, scope Scope) (envelope.Reading, error) {
+	scope.patience = patienceOf(ctx)
 	return s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) { return s.compare(ctx, scope, false) })
 }
 
 // Verify is Rehash that looks at every file, whatever the watcher has seen.
 func (s *Source) Verify(ctx context.Context, scope Scope) (envelope.Reading, error) {
+	scope.patience = patienceOf(ctx)
 	return s.within(ctx, scope.Task, func(ctx context.Context) (envelope.Reading, error) { return s.compare(ctx, scope, true) })
 }
 

@@ -14,6 +14,7 @@ import (
 	"weak"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/machine/inputs"
 	"github.com/rouse/rouse/task"
 )
 
@@ -60,6 +61,10 @@ type baseline struct {
 	// Targets are the paths that the apply may overwrite and that no part holds. TargetFiles holds their files, by absolute path.
 	Targets     []text `json:",omitempty"`
 	TargetFiles []byte `json:",omitempty"`
+	// Plan is set if a toolchain can name the job's inputs. Ignored then lists what git ignored at the time Started.
+	Plan    *inputs.Plan `json:",omitempty"`
+	Ignored []text       `json:",omitempty"`
+	Started time.Time    `json:",omitzero"`
 	// Covers and Gaps are those of the baseline's reading.
 	Covers []envelope.Check      `json:",omitempty"`
 	Gaps   []envelope.Difference `json:",omitempty"`

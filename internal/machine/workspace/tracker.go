@@ -131,6 +131,8 @@ func (tr *tracker) leaveOut(ctx context.Context, r *report) error {
 			var err error
 			if ignored, err = tr.tree.isUnreadProse(ctx, path, c.code == envelope.FileDeleted, tr.job.Mentioned); err != nil {
 				return err
+			} else if ignored {
+				r.prose[abs] = c
 			}
 		}
 		if ignored {

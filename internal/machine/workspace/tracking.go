@@ -94,10 +94,18 @@ func (s *Source) compare(ctx context.Context, scope Scope, mustScan bool) (envel
 
 // report compares the files with the task's baseline, and records what that shows of its run.
 func (s *Source) report(ctx context.Context, scope Scope, mustScan bool) (*report, error) {
-	r, err := s.inEachTree(ctx, scope, mustScan, func(tr *tracker, r *report) error {
+	fill := func(tr *tracker, r *report) error {
 		tr.attach()
-		return tr.compare(ctx, r)
-	})
+		err := tr.compare(ctx, r)
+		if err == nil {
+			s.narrow(tr, r)
+		}
+		return err
+	}
+	r, err := s.inEachTree(ctx, scope, mustScan, fill)
+	for err == nil && r.awaited.await(scope.patience) {
+		r, err = s.inEachTree(ctx, Scope{Task: scope.Task}, mustScan, fill)
+	}
 	if err == nil {
 		err = r.compareTargets()
 	}

@@ -42,7 +42,7 @@ type layout struct {
 	repos   map[string]*repo
 	dirs    map[string]bool
 	ignored map[string]bool
-	inputs  inputs
+	inputs  stamps
 	// troubles are the paths that could not be read.
 	troubles map[string]error
 	// aliased are the files that can change with no event.
@@ -58,7 +58,7 @@ type layout struct {
 
 func newLayout() layout {
 	return layout{
-		repos: map[string]*repo{}, dirs: map[string]bool{}, ignored: map[string]bool{}, inputs: inputs{}, troubles: map[string]error{},
+		repos: map[string]*repo{}, dirs: map[string]bool{}, ignored: map[string]bool{}, inputs: stamps{}, troubles: map[string]error{},
 		aliased: map[string]bool{}, ignoredEnv: map[string]bool{}, skipped: map[string]bool{}, links: map[string]bool{},
 	}
 }
@@ -91,6 +91,10 @@ type tree struct {
 	// linked and mentions keep what was last read for a task, for the next.
 	linked   map[string]entry
 	mentions mentionIndex
+	// version goes up with each change to a file. With ignoredFiles, it says whether the answers still hold.
+	version      int
+	ignoredFiles ignoredFiles
+	answers      answers
 	// dirty are the paths with events since they were last looked at.
 	dirty map[string]bool
 	// stale is set when only a scan can tell which files count.
@@ -260,6 +264,9 @@ func (t *tree) record(path string, now entry) {
 	t.files.set(path, now)
 	if now.kind == symlink {
 		t.links[path] = true
+	}
+	if last.id != now.id || last.kind != now.kind || last.stamp != now.stamp {
+		t.version++
 	}
 	if last.id != now.id {
 		t.mentions.current = false
