@@ -20,6 +20,7 @@ import (
 	"github.com/rouse/rouse/internal/control"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/plumbing/wait"
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/workflows"
 )
@@ -104,18 +105,32 @@ func (p *plugin) StartWorker(ctx context.Context, options worker.PluginStartWork
 			return err
 		}
 	}
+	w := p.worker(options.WorkerInstanceKey)
+	if keeper, ok := p.keeper(w); ok {
+		if err := keeper.Resume(ctx, engine.New(p.host).Host); err != nil {
+			return err
+		}
+	}
 	if err := p.SimplePlugin.StartWorker(ctx, options, next); err != nil {
 		return err
 	}
-	w := p.worker(options.WorkerInstanceKey)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stops[options.WorkerInstanceKey] = wait.Background(context.Background(), func(ctx context.Context) { p.keepUp(ctx, w) })
 	return nil
 }
 
-// keepUp recovers and expires a worker's tasks until ctx ends.
+// keeper reports false for all but the machine's own worker, since several may share a host.
+func (p *plugin) keeper(w configured) (parts.Keeper, bool) {
+	keeper, ok := p.host.Runner.(parts.Keeper)
+	return keeper, ok && w.TaskQueue == p.host.Queue
+}
+
+// keepUp recovers, retires and expires a worker's tasks until ctx ends.
 func (p *plugin) keepUp(ctx context.Context, w configured) {
+	if keeper, ok := p.keeper(w); ok {
+		defer wait.Background(ctx, func(ctx context.Context) { keeper.KeepUp(ctx, engine.New(p.host).Host) })()
+	}
 	connection := p.host.Temporal
 	if connection == nil {
 		select {

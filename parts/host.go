@@ -38,6 +38,7 @@ type Host struct {
 	// at most every 2 s, and at least three times in its Call.Heartbeat. Default: 50.
 	HeartbeatRate int
 	// Retention says how long the Store keeps a task that has been read. Default: 30 days.
+	// With no Store, it says how long a Keeper keeps a task's files. Default: for good.
 	Retention func() time.Duration
 	// Logger hears of what recovery and expiry do. Default: slog's.
 	Logger *slog.Logger

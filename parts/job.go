@@ -40,6 +40,17 @@ type Forgetter interface {
 	Forget(id task.ID) error
 }
 
+// Keeper is a Runner that holds more than a log for each task, such as a watch
+// or a saved environment, and gives that up by itself. The Host that it is given has its defaults filled in.
+type Keeper interface {
+	// Resume is called before the worker on Host.Queue starts.
+	Resume(ctx context.Context, host Host) error
+	// KeepUp runs for as long as that worker does.
+	KeepUp(ctx context.Context, host Host)
+	// Recorded is given each record that this process makes. It must be quick.
+	Recorded(t task.Task)
+}
+
 // Exit is what a job left behind, not yet masked.
 type Exit struct {
 	Outcome task.Outcome

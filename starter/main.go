@@ -20,7 +20,7 @@ func main() {
 		supervisor.Main(args[1:], func(dir home.TaskDir) {
 			if worker, err := client.New(os.Environ()); err == nil {
 				worker.Home = dir.Home()
-				worker.TellEnded(dir.ID(), func() bool { return supervisor.Dismissed(dir) })
+				worker.TellEnded(dir, func() bool { return supervisor.Dismissed(dir) })
 			}
 		})
 	case len(args) == 1 && args[0] == "guard":

@@ -13,18 +13,14 @@ import (
 )
 
 const (
-	defaultRetention = 30 * 24 * time.Hour
-	expireEvery      = time.Hour
-	expireBatch      = 500
+	expireEvery = time.Hour
+	expireBatch = 500
 )
 
 // expireUntil deletes what nobody has needed for the host's retention, until ctx ends.
 func (c *Tasks) expireUntil(ctx context.Context) {
 	for {
-		retention := defaultRetention
-		if c.host.Retention != nil {
-			retention = c.host.Retention()
-		}
+		retention := c.host.Retention()
 		if err := c.expire(ctx, time.Now().Add(-retention)); err != nil && ctx.Err() == nil {
 			c.host.Logger.Warn("old tasks were not deleted", "error", err)
 		}

@@ -5,7 +5,9 @@ package engine
 import (
 	"cmp"
 	"log/slog"
+	"math"
 	"sync/atomic"
+	"time"
 
 	"go.temporal.io/sdk/converter"
 
@@ -15,7 +17,7 @@ import (
 )
 
 // Host is a host's parts, with what the engine supplies for those that it left out.
-// Its Store, Logger and DataConverter are never nil.
+// Its Store, Logger, DataConverter and Retention are never nil.
 type Host struct {
 	parts.Host
 	// Inbox lists the sends that a record makes by itself: the store's inbox, if there is a store.
@@ -31,8 +33,13 @@ func New(given parts.Host) Host {
 	h := Host{Host: given, beating: new(atomic.Int64)}
 	h.Logger = cmp.Or(h.Logger, slog.Default())
 	h.DataConverter = cmp.Or(h.DataConverter, converter.GetDefaultDataConverter())
+	retention := 30 * 24 * time.Hour
+	if h.Retention == nil {
+		h.Retention = func() time.Duration { return retention }
+	}
 	if h.Store == nil {
-		h.Store = noStore{}
+		// Nothing shows that a task has been read, so by default its files stay.
+		h.Store, retention = noStore{}, math.MaxInt64
 		return h
 	}
 	h.Inbox, h.MaxResultBytes = []task.Send{{Channel: task.Inbox, State: task.SendDelivered}}, task.MaxExactResultBytes

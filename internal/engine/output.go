@@ -15,10 +15,19 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// OutputFormat returns how a command's output is shown. A runner that keeps logs knows, as local.Machine does.
+// Formatter is a runner that knows how its jobs' output is shown. The method is
+// unexported so that a public type can have it, by embedding Formats.
+type Formatter interface{ formatOf(task.ID) secret.Format }
+
+// Formats adapts a function to Formatter.
+type Formats func(task.ID) secret.Format
+
+func (f Formats) formatOf(id task.ID) secret.Format { return f(id) }
+
+// OutputFormat returns how a command's output is shown.
 func (h Host) OutputFormat(id task.ID) secret.Format {
-	if runner, ok := h.Runner.(interface{ OutputFormat(task.ID) secret.Format }); ok {
-		return runner.OutputFormat(id)
+	if runner, ok := h.Runner.(Formatter); ok {
+		return runner.formatOf(id)
 	}
 	return OneOffFormat()
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -44,6 +45,9 @@ func Put(ctx context.Context, h Host, t task.Task) (stored bool, err error) {
 
 // tellRecorder only logs a failure, since a recorder must not hold back a notice.
 func (h Host) tellRecorder(ctx context.Context, t task.Task) {
+	if keeper, ok := h.Runner.(parts.Keeper); ok {
+		keeper.Recorded(t)
+	}
 	if h.Recorder == nil {
 		return
 	}

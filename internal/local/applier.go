@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -33,21 +34,34 @@ type ApplyInput struct {
 
 // Apply implements parts.Applier. For a host with no store, it keeps the locks and the claim in files.
 func (m *Machine) Apply(ctx context.Context, t task.Task, gate parts.Gate) error {
-	job, err := m.load(t)
-	if err != nil {
-		return err
-	}
 	var token string
 	// The owner's own task may apply to any address, which must not learn the token.
 	if t.Origin != task.FromStarter && m.options.ApplyToken != nil {
 		token = m.options.ApplyToken()
+	}
+	if m.isShared() {
+		// A result may wait for days, and this replica may not be the one that allowed its task.
+		if err := m.allow(task.Spec{Delivery: t.Delivery}); err != nil {
+			return task.Permanent(err)
+		}
+		if t.Delivery.AppliesOverHTTP() {
+			return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error {
+				return post(ctx, t.Delivery.Apply, token, input, t.Result)
+			})
+		}
+		// With a placement, load checks that the directory is this very task's, and not an expired one's with its result.
+		t.Placement = cmp.Or(t.Placement, &task.Placement{})
+	}
+	job, err := m.load(t)
+	if err != nil {
+		return err
 	}
 	write := func(ctx context.Context, t task.Task, gate parts.Gate) error { return job.apply(ctx, t, gate, token) }
 	// A claim in a file may be from before the host had a store.
 	if apply.ClaimsKept(ctx) && !job.dir.Has(home.ApplyClaim) {
 		return write(ctx, t, gate)
 	}
-	return apply.Once(ctx, fileClaims{m.home}, t, gate, write)
+	return apply.Once(ctx, fileClaims{m}, t, gate, write)
 }
 
 func (j job) apply(ctx context.Context, t task.Task, gate parts.Gate, token string) error {
@@ -71,16 +85,6 @@ func (j job) apply(ctx context.Context, t task.Task, gate parts.Gate, token stri
 			_ = restore()
 		}
 		return err
-	})
-}
-
-// ApplyOverHTTP posts t.Result to the address in t.Delivery.Apply, and uses no
-// state directory. It is an applier's Apply for a host that has a store and has vetted that address.
-// A token is sent as Authorization: Bearer.
-func ApplyOverHTTP(ctx context.Context, t task.Task, gate parts.Gate, token string) error {
-	return pastGate(ctx, gate, func(ctx context.Context, input ApplyInput) error {
-		input.Result = t.Result
-		return post(ctx, t.Delivery.Apply, token, input)
 	})
 }
 

@@ -86,14 +86,14 @@ func (j job) applyOverHTTP(ctx context.Context, input ApplyInput, token string) 
 	if err != nil {
 		return task.Permanent(fmt.Errorf("%w: apply it with a command, which gets the file", err))
 	}
-	input.Result = string(result)
-	return post(ctx, j.spec.Delivery.Apply, token, input)
+	return post(ctx, j.spec.Delivery.Apply, token, input, string(result))
 }
 
-func post(ctx context.Context, address, token string, input ApplyInput) error {
-	if !utf8.ValidString(input.Result) {
+func post(ctx context.Context, address, token string, input ApplyInput, result string) error {
+	if !utf8.ValidString(result) {
 		return task.Permanent(errors.New("the result is not UTF-8 text: apply it with a command, which gets the file"))
 	}
+	input.Result = result
 	body, err := json.Marshal(input)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ import (
 // A target's file is its lock, and a journal with a line for each step of an
 // apply. The end is noted as well as the start, so that a task dispatched in the
 // middle of another's apply still sees that apply as a change.
-type fileClaims struct{ home home.Home }
+type fileClaims struct{ *Machine }
 
 type journalEntry string
 
@@ -51,7 +51,7 @@ func (c fileClaims) journal(target string) string {
 // readTarget takes the journal's length as the baseline, and later reports who
 // has applied since.
 func (m *Machine) readTarget(_ context.Context, q parts.Query) (envelope.Reading, error) {
-	journal, err := os.ReadFile(fileClaims{m.home}.journal(q.Facet.Name))
+	journal, err := os.ReadFile(fileClaims{m}.journal(q.Facet.Name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return envelope.Reading{}, err
 	}
@@ -99,7 +99,7 @@ func (fileClaims) Target(_ context.Context, name string) (store.Target, error) {
 }
 
 func (c fileClaims) Claim(_ context.Context, t task.Task) (store.Claim, error) {
-	dir := c.home.Task(t.ID)
+	dir := c.Dir(t.ID)
 	switch record, err := home.Read[applyRecord](dir, home.ApplyFile); {
 	case !dir.Has(home.ApplyClaim):
 		return store.Claim{}, nil
@@ -114,14 +114,14 @@ func (c fileClaims) Claim(_ context.Context, t task.Task) (store.Claim, error) {
 }
 
 func (c fileClaims) BeginApply(_ context.Context, t task.Task, _ []store.Target) error {
-	if won, err := c.home.Task(t.ID).Claim(home.ApplyClaim); err != nil || !won {
+	if won, err := c.Dir(t.ID).Claim(home.ApplyClaim); err != nil || !won {
 		return cmp.Or(err, store.ErrNotClaimed)
 	}
 	return c.note(t, began)
 }
 
 func (c fileClaims) EndApply(_ context.Context, t task.Task, end store.Claim) error {
-	dir := c.home.Task(t.ID)
+	dir := c.Dir(t.ID)
 	if end.State == "" {
 		// The record of a failed try goes first, or the next try's claim would read as that failure.
 		if err := errors.Join(os.RemoveAll(dir.Path(home.ApplyFile)), c.note(t, undone)); err != nil {

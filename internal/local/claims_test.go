@@ -16,16 +16,16 @@ import (
 )
 
 func TestClaimsInFilesLetEachTryBeginOnce(t *testing.T) {
-	m, calls := &Machine{home: home.Home(t.TempDir())}, 0
+	m, calls := &Machine{home: home.Home(t.TempDir()), folder: home.Tasks}, 0
 	target := envelope.Facet{Kind: envelope.Target, Name: "it", Baseline: envelope.Reading{Digest: "0"}}
 	due := task.Task{Spec: task.Spec{ID: "a", Delivery: task.Delivery{Apply: "it", Target: "it"}}, Envelope: envelope.Envelope{target}}
 	target.Name = due.Targets()[0]
-	require.NoError(t, os.MkdirAll(m.home.Task(due.ID).Path(), home.DirMode))
+	require.NoError(t, os.MkdirAll(m.Dir(due.ID).Path(), home.DirMode))
 	try := func(failures int, answer func() error) error {
 		defer func() { _ = recover() }()
 		due.Apply = &task.Apply{State: task.ApplyPending, Failures: failures}
 		open := func(context.Context) parts.Judgement { return parts.Judgement{Proceed: true} }
-		return apply.Once(t.Context(), fileClaims{m.home}, due, open, func(ctx context.Context, _ task.Task, gate parts.Gate) error {
+		return apply.Once(t.Context(), fileClaims{m}, due, open, func(ctx context.Context, _ task.Task, gate parts.Gate) error {
 			calls++
 			gate(ctx)
 			return answer()

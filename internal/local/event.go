@@ -40,9 +40,6 @@ func (j job) exitFor(event supervisor.Event, record supervisor.Exit) parts.Exit 
 // also an earlier one, and returns the output up to a few lines after it. It
 // returns no log if isOver reports the job over and no line has matched.
 func (m *Machine) AwaitLine(ctx context.Context, id task.ID, pattern string, isOver func() bool) ([]parts.Log, error) {
-	if err := id.Validate(); err != nil {
-		return nil, task.Refuse(err)
-	}
 	j := m.readOnlyJob(id)
 	event, err := supervisor.AwaitLine(ctx, j.dir, j.spec, pattern, isOver)
 	if event == nil {
@@ -53,15 +50,12 @@ func (m *Machine) AwaitLine(ctx context.Context, id task.ID, pattern string, isO
 
 // OutputSoFar returns the logs of a job that is running.
 func (m *Machine) OutputSoFar(id task.ID) []parts.Log {
-	if id.Validate() != nil {
-		return nil
-	}
 	return m.readOnlyJob(id).logsSoFar()
 }
 
 // readOnlyJob takes nothing in. A job that is no command has no request here, and so no output.
 func (m *Machine) readOnlyJob(id task.ID) job {
-	dir := m.home.Task(id)
+	dir := m.Dir(id)
 	request, _ := dir.Request()
 	return job{dir: dir, spec: request.Spec}
 }

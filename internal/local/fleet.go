@@ -95,15 +95,20 @@ func (m *Machine) ReadLog(_ context.Context, id task.ID, offset, limit int64) ([
 	if err := id.Validate(); err != nil {
 		return nil, 0, task.Refuse(err)
 	}
-	request, err := m.home.Task(id).Request()
+	m.findReleased(id, task.Task{})
+	request, err := m.Dir(id).Request()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, offset, nil
 	}
-	if err != nil || request.Spec.On == "" || request.Spec.ID == id {
+	if err != nil || !isFleetJob(id, request) {
 		return nil, 0, task.Refuse(errors.Join(err, errors.New("that is not a job of the fleet")))
 	}
 	var data bytes.Buffer
-	log := home.LogFollower{Dir: m.home.Task(id), Offset: max(0, offset), Limit: limit}
+	log := home.LogFollower{Dir: m.Dir(id), Offset: max(0, offset), Limit: limit}
 	err = log.CopyTo(&data)
 	return data.Bytes(), log.Offset, err
+}
+
+func isFleetJob(id task.ID, request home.Request) bool {
+	return request.Spec.On != "" && request.Spec.ID != id
 }

@@ -20,12 +20,9 @@ import (
 // localeFile keeps the caller's locale once its environment is gone. A locale that is read as UTF-8 needs none.
 const localeFile = "locale.json"
 
-// OutputFormat returns how a task's output is decoded and masked.
-func (m *Machine) OutputFormat(id task.ID) secret.Format {
-	if id.Validate() != nil {
-		return secret.Format{}
-	}
-	dir := m.home.Task(id)
+// outputFormat returns how a task's output is decoded and masked.
+func (m *Machine) outputFormat(id task.ID) secret.Format {
+	dir := m.Dir(id)
 	request, _ := dir.Request()
 	return secret.Format{
 		Encoding:    encodingOf(localeOf(dir)),

@@ -37,13 +37,31 @@ func own(dir home.TaskDir, request home.Request, t task.Task) error {
 	}
 	first, err := home.Read[owner](dir, ownerFile)
 	switch {
-	case first.Workflow == t.Workflow && first.CreatedAt.Equal(t.CreatedAt):
+	case first.is(t):
 		return nil
 	// A workflow that is reset takes its running job over.
 	case errors.Is(err, os.ErrNotExist), first.Workflow == t.Workflow && supervisor.Watched(dir):
 		return home.Publish(dir, ownerFile, owner{Workflow: t.Workflow, CreatedAt: t.CreatedAt})
 	}
 	return taken
+}
+
+func (o owner) is(t task.Task) bool {
+	return o.Workflow == t.Workflow && o.CreatedAt.Equal(t.CreatedAt)
+}
+
+// findReleased leads a shared task to the directory that release 0.2 gave it, among the home's own.
+// Its job may still be writing there. The ID alone does not show that the directory is this task's.
+func (m *Machine) findReleased(id task.ID, t task.Task) {
+	if !m.isShared() {
+		return
+	}
+	request, _ := m.home.Task(id).Request()
+	if first, err := home.Read[owner](m.home.Task(id), ownerFile); (err == nil && first.is(t)) || (id != t.ID && isFleetJob(id, request)) {
+		m.released.Store(id, nil)
+	} else if !t.CreatedAt.IsZero() {
+		m.released.Delete(id)
+	}
 }
 
 func runsTheSame(a, b task.Spec) bool {
@@ -58,7 +76,7 @@ func (m *Machine) jobEnv() program.Env {
 
 // takeIn gives a task from Temporal its directory.
 func (m *Machine) takeIn(t task.Task) (home.Request, error) {
-	dir, spec, env := m.home.Task(t.JobID()), t.Spec, m.jobEnv()
+	dir, spec, env := m.Dir(t.JobID()), t.Spec, m.jobEnv()
 	switch {
 	case t.Placement != nil && t.Placement.Sealed != nil:
 		shipped, err := m.unseal(t)

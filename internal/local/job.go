@@ -34,7 +34,8 @@ func (m *Machine) loadJob(t task.Task) (job, error) {
 	if err := t.JobID().Validate(); err != nil {
 		return job{}, task.Refuse(err)
 	}
-	dir := m.home.Task(t.JobID())
+	m.findReleased(t.JobID(), t)
+	dir := m.Dir(t.JobID())
 	request, err := dir.Request()
 	if errors.Is(err, os.ErrNotExist) {
 		request, err = m.takeIn(t)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -35,13 +34,6 @@ func (j job) logs(record supervisor.Exit) []parts.Log {
 	return logs
 }
 
-func (j job) tailPath() string {
-	if filepath.IsAbs(j.spec.TailFile) {
-		return j.spec.TailFile
-	}
-	return filepath.Join(j.spec.Dir, j.spec.TailFile)
-}
-
 type fileLog struct {
 	parts.Log
 	file     *os.File
@@ -67,7 +59,7 @@ func openLog(path string) (fileLog, error) {
 // tailFile opens the job's own log. One left by an earlier run must not pass for the result.
 func (j job) tailFile(started time.Time, afterOutput bool) parts.Log {
 	spec := j.spec
-	log, err := openLog(j.tailPath())
+	log, err := openLog(spec.TailPath())
 	if err != nil {
 		return parts.Log{Heading: "no tail file: " + err.Error(), Content: bytes.NewReader(nil)}
 	}

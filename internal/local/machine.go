@@ -3,18 +3,21 @@
 package local
 
 import (
+	"context"
 	"crypto/hpke"
 	"errors"
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/rouse/rouse/envelope"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/engine/gate"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/machine/supervisor"
 	"github.com/rouse/rouse/internal/machine/workspace"
-	"github.com/rouse/rouse/internal/output/secret"
+	"github.com/rouse/rouse/internal/plumbing/keyed"
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
@@ -31,19 +34,55 @@ type Options struct {
 // Roles is what a Machine is to the plugin.
 type Roles interface {
 	parts.FleetRunner
+	parts.Keeper
 	parts.Applier
 	parts.ResultHolder
 	gate.ResultReader
-	OutputFormat(task.ID) secret.Format
+	engine.Formatter
 }
 
-// Machine runs commands, reads facets and applies results in one state directory.
+// Hooks give the worker its say in a task's life. Set them before the machine is used.
+type Hooks struct {
+	// Parallel returns how many jobs may run at once with a task's own. Zero is no limit.
+	Parallel func(task.ID) int
+	// AnyOpen is told whenever the answer to "is any task open?" changes.
+	AnyOpen func(bool)
+	// NeedsEnv holds back the deletion of a finished task's environment.
+	NeedsEnv func(task.ID) bool
+	// Restore tries to put back into the store a task whose job was launched.
+	Restore func(context.Context, task.ID) (restored bool, err error)
+}
+
+// Machine runs commands, reads facets and applies results for the tasks of one host.
 type Machine struct {
-	home      home.Home
+	engine.Formats
+	Hooks Hooks
+
+	home home.Home
+	// folder has a directory for each task.
+	folder    string
 	options   Options
 	launcher  supervisor.Launcher
 	workspace *workspace.Source
 	key       func() (hpke.PrivateKey, error)
+	// closed ends when close is called.
+	closed context.Context
+	close  context.CancelFunc
+
+	mu    sync.Mutex
+	queue string
+	open  map[task.ID]task.Task
+
+	slots slots
+	// attached counts the calls of Run that watch each job.
+	attached keyed.Tally[task.ID]
+	// retiring has the ID of each task that is to be retired, and due takes it when the time has come.
+	retiring sync.Map
+	due      chan task.ID
+	// deleting keeps the retiring of a task from reaching a new one with its ID.
+	deleting keyed.Mutex[task.ID]
+	// released has the IDs of the shared tasks whose directories release 0.2 put among the home's own.
+	released sync.Map
 }
 
 // Open prepares the state directory.
@@ -55,41 +94,77 @@ func Open(options Options) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{home: home.Home(dir), options: options}
-	if err := m.home.Ensure(); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(m.home.Path(home.Tasks), home.DirMode); err != nil {
+	m, err := open(home.Home(dir), home.Tasks, options)
+	if err != nil {
 		return nil, err
 	}
 	// On a full disk, callers go by what the last worker said.
 	_ = supervisor.Announce(m.home)
-	m.launcher = supervisor.Launcher{Argv: options.Supervisor, Env: append([]string{}, options.Env...)}
-	m.key = sync.OnceValues(m.loadKey)
-	m.workspace = workspace.New(workspace.Options{StateDir: dir})
+	m.key, m.workspace = sync.OnceValues(m.loadKey), workspace.New(workspace.Options{StateDir: dir})
 	return m, nil
 }
 
-// Close stops watching workspaces. It stops no job.
-func (m *Machine) Close() error { return m.workspace.Close() }
+// OpenShared returns the machine for the queues that replicas share. Their IDs are not the
+// home's, so it has a folder of its own. Any replica may judge such a task, so it watches no workspace.
+func (m *Machine) OpenShared() (*Machine, error) {
+	shared, err := open(m.home, home.Shared, m.options)
+	shared.key = m.key
+	return shared, err
+}
+
+func open(h home.Home, folder string, options Options) (*Machine, error) {
+	m := &Machine{
+		home: h, folder: folder, options: options, open: map[task.ID]task.Task{}, due: make(chan task.ID),
+		launcher: supervisor.Launcher{Argv: options.Supervisor, Env: append([]string{}, options.Env...)},
+		Hooks: Hooks{
+			Parallel: func(task.ID) int { return 0 },
+			AnyOpen:  func(bool) {},
+			NeedsEnv: func(task.ID) bool { return false },
+			Restore:  func(context.Context, task.ID) (bool, error) { return false, nil },
+		},
+	}
+	m.closed, m.close = context.WithCancel(context.Background())
+	m.Formats = m.outputFormat
+	m.slots.asking, m.slots.next = map[task.ID]chan struct{}{}, time.AfterFunc(limitPoll, m.grant)
+	if err := h.Ensure(); err != nil {
+		return m, err
+	}
+	return m, os.MkdirAll(h.Path(folder), home.DirMode)
+}
+
+func (m *Machine) isShared() bool { return m.folder == home.Shared }
+
+// Dir returns a task's directory. An ID that is not valid gets one that no task has.
+func (m *Machine) Dir(id task.ID) home.TaskDir {
+	if id.Validate() != nil {
+		id = "_invalid"
+	}
+	if _, released := m.released.Load(id); released {
+		return m.home.Task(id)
+	}
+	return home.TaskDir(m.home.Path(m.folder, string(id)))
+}
+
+// Close retires the tasks that have just finished, since the next process may not start for days. It stops no job.
+func (m *Machine) Close() (err error) {
+	m.close()
+	for id := range m.retiring.Range {
+		err = errors.Join(err, m.retireAsPlanned(id.(task.ID)))
+	}
+	if m.isShared() {
+		return err
+	}
+	return errors.Join(err, m.workspace.Close())
+}
 
 // Sources returns the sources of the facets that live on this machine.
 func (m *Machine) Sources() map[envelope.Kind]parts.Source {
-	return map[envelope.Kind]parts.Source{
-		envelope.Workspace: workspaceSource{m},
-		envelope.Branch:    m.withCaller(m.readBranch),
-		envelope.Probe:     m.withCaller(m.readProbe),
-		envelope.Condition: m.withCaller(m.readCondition),
-		envelope.Pushed:    parts.SourceFunc(m.readPushed),
-		envelope.Target:    parts.SourceFunc(m.readTarget),
+	sources := map[envelope.Kind]parts.Source{envelope.Probe: m.withCaller(m.readProbe), envelope.Condition: m.withCaller(m.readCondition)}
+	if !m.isShared() {
+		sources[envelope.Workspace] = workspaceSource{m}
+		sources[envelope.Branch] = m.withCaller(m.readBranch)
+		sources[envelope.Pushed] = parts.SourceFunc(m.readPushed)
+		sources[envelope.Target] = parts.SourceFunc(m.readTarget)
 	}
-}
-
-// Forget deletes all that the machine holds of a task.
-func (m *Machine) Forget(id task.ID) error {
-	if err := id.Validate(); err != nil {
-		return err
-	}
-	m.workspace.Release(id)
-	return errors.Join(m.workspace.Forget(id), os.RemoveAll(m.home.Task(id).Path()))
+	return sources
 }

@@ -12,17 +12,17 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// HoldsResult implements parts.ResultHolder.
+// HoldsResult implements parts.ResultHolder. A shared task's result comes from the store, since any replica may apply it.
 func (m *Machine) HoldsResult(t task.Task) bool {
-	return t.ID.Validate() == nil && m.home.Task(t.ID).Has(home.ResultFile)
+	return !m.isShared() && m.Dir(t.ID).Has(home.ResultFile)
 }
 
 // ReadResult implements gate.ResultReader.
 func (m *Machine) ReadResult(t task.Task) (*task.ResultFile, string) {
-	if t.ID.Validate() != nil || !t.RunsHere() {
+	if m.isShared() || !t.RunsHere() {
 		return nil, ""
 	}
-	dir := m.home.Task(t.ID)
+	dir := m.Dir(t.ID)
 	info, err := os.Stat(dir.Path(home.ResultFile))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && dir.Has(home.RequestFile):

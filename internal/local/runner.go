@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"os"
 	"strings"
 	"time"
 
@@ -10,6 +11,18 @@ import (
 	"github.com/rouse/rouse/parts"
 	"github.com/rouse/rouse/task"
 )
+
+// handOver is how long after a job's end its workflow may take to record it.
+const handOver = 5 * time.Second
+
+// IsAttached reports whether this process is watching a job, or has just seen its end.
+func (m *Machine) IsAttached(id task.ID) bool { return m.attached.Held(id) }
+
+// HoldInput starts the supervisor of a task whose input is a stream. It holds the
+// stream until the job is due, whatever becomes of this process.
+func (m *Machine) HoldInput(id task.ID, stream *os.File) error {
+	return m.launcher.StandBy(m.Dir(id), m.Dir(id), stream)
+}
 
 // Run implements parts.Runner.
 func (m *Machine) Run(ctx context.Context, t task.Task) (parts.Exit, error) {
@@ -20,6 +33,7 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (parts.Exit, error) {
 	if err != nil {
 		return parts.Exit{}, task.Permanent(err)
 	}
+	release := m.attached.Hold(t.JobID())
 	attached, detach := context.WithCancel(ctx)
 	defer detach()
 	job.watchForSecrets(attached)
@@ -27,12 +41,19 @@ func (m *Machine) Run(ctx context.Context, t task.Task) (parts.Exit, error) {
 	defer sifting.stop()
 	record, event, err := m.launcher.RunUntil(attached, job.dir, eventsDue(t)...)
 	if err != nil {
+		release()
 		return parts.Exit{}, err
 	}
+	time.AfterFunc(handOver, release)
 	if event != nil {
 		return job.exitFor(*event, record), nil
 	}
-	m.workspace.JobEnded(t.ID, record.Outcome.EndedAt)
+	if t.JobID() != t.ID {
+		// No record here will say when a fleet's task is done, and nothing more of it runs here.
+		m.retireIn(handOver, t.JobID())
+	} else if !m.isShared() {
+		m.workspace.JobEnded(t.ID, record.Outcome.EndedAt)
+	}
 	if t.Dir != "" && job.spec.Dir == job.dir.Path(home.WorkDir) {
 		record.Outcome.Detail = strings.TrimSpace(record.Outcome.Detail + " It ran in an empty directory, as its runner has no " + t.Dir + ".")
 	}

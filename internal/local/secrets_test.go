@@ -17,7 +17,7 @@ func taskWithLog(t *testing.T, log string) (*Machine, home.TaskDir) {
 	m, err := Open(Options{Dir: t.TempDir(), Supervisor: []string{"unused"}, Env: []string{}})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = m.Close() })
-	dir := m.home.Task("t1")
+	dir := m.Dir("t1")
 	require.NoError(t, os.MkdirAll(dir.Path(), home.DirMode))
 	require.NoError(t, dir.WriteRequest(home.Request{Spec: task.Spec{Argv: []string{"true"}, Dir: t.TempDir()}}))
 	require.NoError(t, dir.WriteCaller(home.Caller{}))
@@ -52,7 +52,7 @@ func TestASearchGoesOnFromALineThatWasHalfWritten(t *testing.T) {
 	require.NoError(t, os.WriteFile(dir.Path(home.LogFile), []byte(log), home.FileMode))
 	require.ElementsMatch(t, []string{first, second}, m.Secrets("t1"))
 
-	require.NoError(t, m.Retire("t1"))
+	require.NoError(t, m.retire("t1"))
 	require.ElementsMatch(t, []string{first, second}, m.Secrets("t1"))
 	require.NoFileExists(t, dir.Path(searchFile))
 }
@@ -64,7 +64,7 @@ func TestRetiringKeepsTheProcessOfAJobThatHasNotEnded(t *testing.T) {
 		if ended {
 			require.NoError(t, home.Write(dir, home.ExitFile, 1))
 		}
-		require.NoError(t, m.Retire("t1"))
+		require.NoError(t, m.retire("t1"))
 		require.Equal(t, !ended, dir.Has(home.JobFile))
 	}
 }

@@ -56,8 +56,8 @@ type workspaceSource struct{ *Machine }
 
 func (m workspaceSource) ChangedBetween(ctx context.Context, q parts.Query, later task.ID) (bool, error) {
 	// With other input, as in `python3 -`, the same command is another job. Input that was not kept may have been other.
-	first, firstErr := m.home.Task(q.Task.ID).Input()
-	if second, err := m.home.Task(later).Input(); firstErr != nil || err != nil || !bytes.Equal(first, second) {
+	first, firstErr := m.Dir(q.Task.ID).Input()
+	if second, err := m.Dir(later).Input(); firstErr != nil || err != nil || !bytes.Equal(first, second) {
 		return false, nil
 	}
 	return m.workspace.ChangedBetween(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since}, later)
@@ -69,7 +69,7 @@ func (m workspaceSource) Read(ctx context.Context, q parts.Query) (envelope.Read
 	}
 	if q.Moment == parts.AtReading {
 		reading, err := m.workspace.Rehash(ctx, workspace.Scope{Task: q.Task.ID, Since: q.Since})
-		if errors.Is(err, fs.ErrNotExist) && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
+		if errors.Is(err, fs.ErrNotExist) && !m.Dir(q.Task.ID).Has(home.RequestFile) {
 			err = parts.ErrCannotRecheck
 		}
 		return reading, err
@@ -102,17 +102,6 @@ func (m workspaceSource) Read(ctx context.Context, q parts.Query) (envelope.Read
 	}
 }
 
-// Resume watches the workspace of a running task again, after a restart.
-func (m *Machine) Resume(t task.Task) {
-	watched := slices.ContainsFunc(t.Envelope, func(f envelope.Facet) bool { return f.Kind == envelope.Workspace })
-	if !watched || t.Outcome != nil {
-		return
-	}
-	if job, err := m.load(t); err == nil {
-		m.workspace.Resume(job.scope())
-	}
-}
-
 func (m *Machine) readBranch(ctx context.Context, q parts.Query) (envelope.Reading, error) {
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
@@ -128,7 +117,7 @@ func (m *Machine) readPushed(ctx context.Context, q parts.Query) (envelope.Readi
 	if q.Task.Dir == "" {
 		return envelope.Reading{}, task.ErrAbsent
 	}
-	if q.Moment == parts.AtReading && !m.home.Task(q.Task.ID).Has(home.RequestFile) {
+	if q.Moment == parts.AtReading && !m.Dir(q.Task.ID).Has(home.RequestFile) {
 		return envelope.Reading{}, parts.ErrCannotRecheck
 	}
 	job, err := m.load(q.Task)
@@ -145,7 +134,7 @@ func (m *Machine) readPushed(ctx context.Context, q parts.Query) (envelope.Readi
 // been deleted, the same command might give another answer for the same state.
 func (m *Machine) withCaller(read parts.SourceFunc) parts.Source {
 	return parts.SourceFunc(func(ctx context.Context, q parts.Query) (envelope.Reading, error) {
-		if q.Moment == parts.AtReading && q.Task.Origin == task.FromStarter && !m.home.Task(q.Task.ID).Has(home.CallerFile) {
+		if q.Moment == parts.AtReading && q.Task.Origin == task.FromStarter && !m.Dir(q.Task.ID).Has(home.CallerFile) {
 			return envelope.Reading{}, parts.ErrCannotRecheck
 		}
 		return read(ctx, q)

@@ -91,7 +91,7 @@ func TestThreeReplicasOnPostgresSurviveTheLossOfOne(t *testing.T) {
 		}
 		told[notice.Task.ID] = notice
 	}
-	lost, doomedQueue := 0, "rouse-"+strings.TrimSpace(doomed.Read(filepath.Join(doomed.State, "identity")))
+	lost, doomedQueue := 0, "rouse-"+strings.TrimSpace(doomed.Read(filepath.Join(doomed.State, "identity")))+"-shared"
 	for _, id := range ids {
 		require.Contains(t, told, id, "it had no notice")
 		if notice := told[id]; notice.Task.Outcome.Kind == task.Succeeded {

@@ -76,7 +76,11 @@ func TestTasksFromTemporal(t *testing.T) {
 	for _, queue := range []string{"home", "pool"} {
 		input := `{"id": "twice-` + queue + `", ` + echo + "}"
 		require.Equal(t, task.Succeeded, submit(t, connection, queue, "twice", input).Outcome.Kind)
-		for _, again := range []string{input, `{"id": "` + string(own) + `", ` + echo + "}"} {
+		repeats := []string{input}
+		if queue == "home" {
+			repeats = append(repeats, `{"id": "`+string(own)+`", `+echo+"}")
+		}
+		for _, again := range repeats {
 			second := submit(t, connection, queue, "twice", again)
 			require.Equal(t, task.NotStarted, second.Outcome.Kind, again)
 			require.Regexp(t, "has (this|the) ID", second.Outcome.Detail)

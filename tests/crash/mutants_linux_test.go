@@ -60,7 +60,7 @@ var mutants = []mutant{
 			w.kill(aWorker)
 			rig.Eventually(w.T, "the worker to die", func() bool { return w.WorkerPID() == 0 })
 		}, leftOpen},
-	{"supervisor's call to the worker", []edit{{"starter/main.go", "worker.TellEnded(dir.ID(), func() bool { return supervisor.Dismissed(dir) })", "_ = worker"}},
+	{"supervisor's call to the worker", []edit{{"starter/main.go", "worker.TellEnded(dir, func() bool { return supervisor.Dismissed(dir) })", "_ = worker"}},
 		func(w *world, _ *cluster) {
 			_, release := atRunning.reach(w, nil)
 			defer release()
@@ -83,7 +83,7 @@ var mutants = []mutant{
 			w.T.Cleanup(func() { j.open(inJob) })
 			killSupervisor.strike(w, j, nil)
 		}, leftRunning},
-	{"deletion of the environment", []edit{{"internal/local/secrets.go", "os.Remove(dir.Path(home.CallerFile))", "error(nil)"}},
+	{"deletion of the environment", []edit{{"internal/local/retire.go", "os.Remove(dir.Path(home.CallerFile))", "error(nil)"}},
 		runs(plan{}), leftOnDisk},
 	{"catching up after a reset", []edit{
 		{"internal/control/stored.go", "return record, true, nil", "if l.Reset {\nrecord = l.Task\n}\nreturn record, true, nil"},

@@ -6,10 +6,14 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"github.com/rouse/rouse/local"
 	"github.com/rouse/rouse/tests/cluster/inproc"
 )
 
-func TestMain(m *testing.M) { inproc.Main(m) }
+func TestMain(m *testing.M) {
+	local.Supervise()
+	inproc.Main(m)
+}
 
 // dial stands for a program's own connection to Temporal.
 func dial() client.Client {

@@ -85,7 +85,8 @@ func (h *Home) shutDown() {
 		h.T.Errorf("the worker has a data race:\n%s", stderr)
 	}
 	dirs, _ := filepath.Glob(filepath.Join(h.State, home.Tasks, "*"))
-	for _, dir := range dirs {
+	shared, _ := filepath.Glob(filepath.Join(h.State, home.Shared, "*"))
+	for _, dir := range append(dirs, shared...) {
 		if supervisor.Watched(home.TaskDir(dir)) {
 			_ = supervisor.Stop(ctx, home.TaskDir(dir))
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/machine/home"
-	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -38,11 +37,11 @@ func (c Client) Guard(pipe io.Reader) {
 
 // TellEnded tells the worker that a job has ended. It starts one if none runs,
 // unless the last one had taken the outcome before it went.
-func (c Client) TellEnded(id task.ID, taken func() bool) {
+func (c Client) TellEnded(dir home.TaskDir, taken func() bool) {
 	c.AnyBuild, c.startedByWorker = true, true
-	request := api.TaskRequest{ID: string(id)}
+	request := api.TaskRequest{ID: string(dir.ID())}
 	// A home that was made anew under the same path does not have the task.
-	stillThere := func() bool { return c.Home.Exists() && c.Home.Task(id).Has(home.LaunchClaim) }
+	stillThere := func() bool { return c.Home.Exists() && dir.Has(home.LaunchClaim) }
 	c.persist(stillThere, func(ctx context.Context) error {
 		if _, err := api.Ended.Call(ctx, c.IfRunning(), request); err == nil || taken() {
 			return nil

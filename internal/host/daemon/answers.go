@@ -32,9 +32,9 @@ func (d *Daemon) ownSessionReads(reader task.SessionID, t task.Task) {
 	d.noteGiven(reader, t, (*session.State).Give)
 }
 
-// isBeingAnswered reports whether a turn that has a task's result may yet die.
-func (d *Daemon) isBeingAnswered(ctx context.Context, id task.ID) bool {
-	t, err := d.ledger.Get(ctx, id)
+// isBeingAnswered reports whether a turn that has a task's result may yet die. The next wake would then need the caller's environment.
+func (d *Daemon) isBeingAnswered(id task.ID) bool {
+	t, err := d.ledger.Get(context.Background(), id)
 	if err != nil || t.Session == "" {
 		return false
 	}

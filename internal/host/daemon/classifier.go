@@ -4,17 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
-	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/plumbing/program"
-	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
@@ -34,13 +28,12 @@ type shownChange struct {
 }
 
 // classify runs the command that a kind names.
-func (d *Daemon) classify(ctx context.Context, t task.Task, changes []rouse.ValueChange) (envelope.Verdict, error) {
-	setting := d.setting(t.ID)
+func (of settingOf) classify(ctx context.Context, t task.Task, changes []rouse.ValueChange) (envelope.Verdict, error) {
+	setting := of(t.ID)
 	command := setting.config.Classifier(t.Contract.Kind)
 	if command == nil {
 		return envelope.Verdict{Class: envelope.Advisory}, nil
 	}
-	dir := d.Home.Task(t.ID)
 	input := classifierInput{Task: t.Public()}
 	for _, change := range changes {
 		input.Changes = append(input.Changes, shownChange{Kind: change.Kind, Name: change.Name, Reason: change.Reason, Before: change.Was, After: change.Now})
@@ -49,7 +42,7 @@ func (d *Daemon) classify(ctx context.Context, t task.Task, changes []rouse.Valu
 	if err != nil {
 		return envelope.Verdict{}, err
 	}
-	out, err := program.Command{Argv: command, Dir: setting.dir, Env: dir.TaskEnv(setting.helperEnv()), Stdin: append(stdin, '\n')}.Run(ctx)
+	out, err := program.Command{Argv: command, Dir: setting.dir, Env: setting.files.TaskEnv(setting.helperEnv()), Stdin: append(stdin, '\n')}.Run(ctx)
 	if err != nil {
 		return envelope.Verdict{}, err
 	}
@@ -73,25 +66,4 @@ func parseRuling(answer string) (envelope.Verdict, error) {
 		}
 	}
 	return ruling, nil
-}
-
-// valueFiles keeps a task's values in its directory, each in a file that its digest names.
-type valueFiles struct{ home home.Home }
-
-// PutValue implements store.Values.
-func (v valueFiles) PutValue(_ context.Context, t task.Task, state store.FacetState, value string) error {
-	dir := v.home.Task(t.ID).Path(home.ValuesDir)
-	if err := os.MkdirAll(dir, home.DirMode); err != nil {
-		return err
-	}
-	return renameio.WriteFile(filepath.Join(dir, string(state.Digest)), []byte(value), home.FileMode, renameio.WithTempDir(dir))
-}
-
-// Value implements store.Values.
-func (v valueFiles) Value(_ context.Context, t task.Task, state store.FacetState) (*string, error) {
-	value, err := os.ReadFile(v.home.Task(t.ID).Path(home.ValuesDir, string(state.Digest)))
-	if err != nil {
-		return nil, nil
-	}
-	return new(string(value)), nil
 }

@@ -66,11 +66,10 @@ type Daemon struct {
 
 	configs  *config.Store
 	ledger   *sqlite.Store
-	open     *openTasks
 	sessions session.Store
 	machine  *local.Machine
-	runner   *runner
-	slots    *slots
+	// shared keeps the tasks of the queues that replicas share.
+	shared   *local.Machine
 	notifier *notifier
 	sender   *waker.Sender
 	guard    *guard
@@ -93,11 +92,6 @@ type Daemon struct {
 	baselines sync.Map
 	// starting holds a token for each workflow that is being started.
 	starting chan struct{}
-	// retiring has the ID of each task whose environment is to be deleted, and finished takes it when that is due.
-	retiring sync.Map
-	finished chan task.ID
-	// inherited are the tasks that were open when this worker started.
-	inherited []task.Task
 	// damaged is set once a call has found the ledger damaged.
 	damaged atomic.Bool
 	// stop ends Serve.
@@ -120,11 +114,15 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 		return nil, err
 	}
 	d.machine, err = local.Open(local.Options{
-		Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env, Allow: d.allow,
-		ApplyToken: func() string { return d.configs.LastGood(d.configPath).Fleet.ApplyToken },
+		Dir: string(d.Home), Supervisor: []string{d.Install.Starter(), "supervise"}, Env: d.Env,
+		Allow:      func(spec task.Spec) error { return d.ownConfig().Allows(spec) },
+		ApplyToken: func() string { return d.ownConfig().Fleet.ApplyToken },
 	})
 	if err != nil {
 		return nil, err
+	}
+	if d.shared, err = d.machine.OpenShared(); err != nil {
+		return nil, errors.Join(err, d.machine.Close())
 	}
 	ledgerIsEmpty, err := d.openLedger(ctx)
 	if err != nil {
@@ -134,15 +132,11 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 	if ledgerIsEmpty {
 		d.restoreLedger(ctx)
 	}
-	if d.inherited, err = d.ledger.List(ctx, task.Filter{Open: true}); err == nil {
-		err = d.machine.MoveTargetsTo(ctx, d.ledger)
-	}
-	if err != nil {
+	open, err := d.ledger.List(ctx, task.Filter{Open: true})
+	if err = errors.Join(err, d.machine.MoveTargetsTo(ctx, d.ledger)); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	for _, t := range d.inherited {
-		d.open.put(t)
-		d.machine.Resume(t)
+	for _, t := range open {
 		if d.isPolled(t.ID) {
 			d.awaitPoll(t.ID)
 		}
@@ -151,12 +145,13 @@ func Open(ctx context.Context, options Options) (*Daemon, error) {
 }
 
 func (d *Daemon) wire() {
-	d.guard = newGuard(d.Install, d.Env, d.Logger)
-	d.open = &openTasks{onChange: d.guard.need, tasks: map[task.ID]task.Task{}}
-	d.starting, d.finished = make(chan struct{}, startsAtOnce), make(chan task.ID)
-	d.runner = &runner{Machine: d.machine, forgetWorkflow: d.forgetWorkflow}
+	d.guard = &guard{starter: d.Install.Starter(), env: d.Env, logger: d.Logger}
+	d.starting = make(chan struct{}, startsAtOnce)
 	d.notifier = &notifier{setting: d.setting}
-	d.slots = newSlots(d.open, func(id task.ID) int { return d.configOf(id).Parallel })
+	d.machine.Hooks = local.Hooks{
+		Parallel: func(id task.ID) int { return d.configOf(id).Parallel },
+		AnyOpen:  d.guard.need, NeedsEnv: d.isBeingAnswered, Restore: d.restore,
+	}
 	d.sender = &waker.Sender{
 		Sessions: d.sessions, Route: d.routeOf,
 		Answered: d.resumedAgentSaid,
@@ -164,9 +159,9 @@ func (d *Daemon) wire() {
 	}
 	d.host = rouse.Host{
 		Store: d.ledger, Temporal: d.Temporal, Retention: d.retention, Logger: d.Logger, Recorder: d,
-		Runner: d.runner, Queue: d.TaskQueue(), Scheduler: d.slots, Admit: d.vet, Secrets: d.secrets,
-		Sources: d.sources(), Applier: d.machine, Reporter: reporter{d}, Notifier: d.notifier,
-		Classifier: rouse.ValueClassifier(d.classify), Values: valueFiles{d.Home}, SearchAttributes: d.Address == Embedded,
+		Runner: runner{d.machine, d}, Queue: d.TaskQueue(), Scheduler: d.machine, Admit: d.vet, Secrets: d.secrets,
+		Sources: d.sources(), Applier: d.machine, Reporter: settingOf(d.setting), Notifier: d.notifier,
+		Classifier: rouse.ValueClassifier(settingOf(d.setting).classify), Values: d.machine, SearchAttributes: d.Address == Embedded,
 		Waker: &rouse.MergingWaker{
 			Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.isBeingRead, Unreachable: d.sender.Unreachable,
 		},
@@ -176,6 +171,11 @@ func (d *Daemon) wire() {
 	d.control = control.New(d.Temporal, d.engine, d.TaskQueue(), nil)
 	d.wireService()
 }
+
+// ownConfig returns the worker's own config as it is now.
+func (d *Daemon) ownConfig() config.Config { return d.configs.LastGood(d.configPath) }
+
+func (d *Daemon) retention() time.Duration { return d.ownConfig().Retention.Std() }
 
 // Host returns the parts for the plugin.
 func (d *Daemon) Host() rouse.Host { return d.host }
@@ -193,25 +193,30 @@ func (d *Daemon) workflowID(id task.ID) string {
 	return rouse.WorkflowID(id) + "@" + d.identity
 }
 
-// forgetWorkflow spares the embedded server's files the history of a task that has expired.
-func (d *Daemon) forgetWorkflow(id task.ID) {
-	if d.Address != Embedded {
-		return
+// runner is the machine, and spares the embedded server's files the history of a task that has expired.
+type runner struct {
+	*local.Machine
+	d *Daemon
+}
+
+// Forget implements rouse.Forgetter.
+func (r runner) Forget(id task.ID) error {
+	if d := r.d; d.Address == Embedded {
+		ctx, cancel := context.WithTimeout(context.Background(), temporalTimeout)
+		defer cancel()
+		// If this fails, the namespace's own retention deletes it.
+		_, _ = d.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{
+			Namespace: d.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: d.workflowID(id)},
+		})
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), temporalTimeout)
-	defer cancel()
-	// If this fails, the namespace's own retention deletes it.
-	_, _ = d.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{
-		Namespace: d.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: d.workflowID(id)},
-	})
+	return r.Machine.Forget(id)
 }
 
 // Close closes the stores. It stops no job.
 func (d *Daemon) Close() error {
 	d.background.Wait()
-	d.retireNow()
 	d.guard.dismiss()
-	err := errors.Join(d.machine.Close(), d.ledger.Close())
+	err := errors.Join(d.shared.Close(), d.machine.Close(), d.ledger.Close())
 	if d.damaged.Load() {
 		return d.setLedgerAside()
 	}

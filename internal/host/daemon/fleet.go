@@ -11,7 +11,6 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/host/service"
-	"github.com/rouse/rouse/internal/output/secret"
 	"github.com/rouse/rouse/task"
 )
 
@@ -19,40 +18,28 @@ import (
 func (d *Daemon) Replica() *service.Replica { return d.replica }
 
 func (d *Daemon) wireService() {
-	settings := func() config.Config { return d.configs.LastGood(d.configPath) }
 	d.calls = &service.Calls{
-		Tasks: d.tasks, Host: d.host, Config: settings, Logger: d.Logger, Readers: &d.readers, BeforeSession: d.collectTimes, Owns: d.sessions.Owns,
+		Tasks: d.tasks, Host: d.host, Config: d.ownConfig, Logger: d.Logger, Readers: &d.readers, BeforeSession: d.collectTimes, Owns: d.sessions.Owns,
 		OwnSessionReads: d.ownSessionReads,
 		Route:           func(t *task.Task) { t.Workflow = d.workflowID(t.ID) },
 		Promise: func(ctx context.Context, t task.Task) api.Dispatched {
 			reply := d.promise(ctx, t)
-			if len(settings().Fleet.Queues) > 0 {
+			if len(d.ownConfig().Fleet.Queues) > 0 {
 				reply.Remarks = append(reply.Remarks, "Only this worker knows the task, as its config has no store. Replicas need one.")
 			}
 			return reply
 		},
 	}
+	helpers := settingOf(d.sharedSetting)
 	d.replica = &service.Replica{
-		Home: d.calls, Config: settings, OnCluster: d.Address != Embedded, Runner: struct{ sharedRunner }{d.runner},
-		// A shared task may have the ID of one of the home's, whose caller's config must not serve it.
-		Notifier: &notifier{setting: func(task.ID) setting { return setting{config: settings(), env: d.Env} }},
+		Home: d.calls, Config: d.ownConfig, OnCluster: d.Address != Embedded, Machine: d.shared,
+		Notifier: &notifier{setting: helpers}, Reporter: helpers, Classifier: rouse.ValueClassifier(helpers.classify),
 	}
-}
-
-// sharedRunner is what a shared task may use of the home's runner.
-type sharedRunner interface {
-	rouse.FleetRunner
-	OutputFormat(id task.ID) secret.Format
-}
-
-// allow holds a task that came through Temporal to the worker's own config.
-func (d *Daemon) allow(spec task.Spec) error {
-	return d.configs.LastGood(d.configPath).Allows(spec)
 }
 
 // vet completes a task that came through Temporal, as dispatch does one from the socket.
 func (d *Daemon) vet(_ context.Context, t task.Task) (task.Spec, error) {
-	return service.Admit(d.configs.LastGood(d.configPath), t, config.Config.AllowsWake)
+	return service.Admit(d.ownConfig(), t, config.Config.AllowsWake)
 }
 
 // pollerLookup bounds a question that only adds a remark.

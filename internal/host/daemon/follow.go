@@ -91,6 +91,14 @@ func (d *Daemon) prepareStarted(ctx context.Context, r api.DispatchRequest, job 
 	return t, dir.WriteRequest(request)
 }
 
+// Record implements rouse.Recorder.
+func (d *Daemon) Record(ctx context.Context, t task.Task) error {
+	if t.State == task.Done && isMinor(t) {
+		return d.tasks.MarkRead(ctx, t)
+	}
+	return nil
+}
+
 // isMinor holds for an agent's own job that ended too soon for the human to be waiting on it.
 // One that died with its session, or whose turn died, is never minor, since no agent will say so.
 func isMinor(t task.Task) bool {

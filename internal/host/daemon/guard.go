@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
@@ -28,10 +27,6 @@ type guard struct {
 	pipe      io.WriteCloser
 	needed    bool
 	dismissed bool
-}
-
-func newGuard(binaries install.Install, env program.Env, logger *slog.Logger) *guard {
-	return &guard{starter: binaries.Starter(), env: env, logger: logger}
 }
 
 // need tells the guard whether tasks are open. The first need starts it.

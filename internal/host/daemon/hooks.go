@@ -23,7 +23,7 @@ const (
 func (d *Daemon) heldWakes(ctx context.Context, id task.SessionID) string {
 	line := d.sessions.Lineage(id)
 	anyHeld := func() bool {
-		return slices.ContainsFunc(d.open.all(), func(t task.Task) bool { return slices.Contains(line, t.Session) && d.isHeld(ctx, t) })
+		return slices.ContainsFunc(d.machine.OpenTasks(), func(t task.Task) bool { return slices.Contains(line, t.Session) && d.isHeld(ctx, t) })
 	}
 	if !anyHeld() {
 		return ""
@@ -66,7 +66,7 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 		for {
 			// The order matters: a lost result's task is open again before the session's file forgets it.
 			state, _ := d.sessions.Get(r.Session)
-			open := d.open.all()
+			open := d.machine.OpenTasks()
 			i := slices.IndexFunc(open, func(t task.Task) bool { return slices.Contains(line, t.Session) && wakeToCome(t) })
 			if i < 0 {
 				if state.MayLoseResults() && wait.Sleep(waiting, answerPoll) {

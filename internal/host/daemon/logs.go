@@ -9,9 +9,9 @@ import (
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/machine/home"
 	"github.com/rouse/rouse/internal/output/secret"
-	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/task"
 )
@@ -69,11 +69,11 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 }
 
 func (d *Daemon) outputMasker(id task.ID) *secret.Masker {
-	return secret.NewMasker(d.secrets(id)).ForOutput(d.machine.OutputFormat(id))
+	return secret.NewMasker(d.secrets(id)).ForOutput(d.machine.Formats(id))
 }
 
 func (d *Daemon) jobIsOver(id task.ID) bool {
-	t, open := d.open.get(id)
+	t, open := d.machine.OpenTask(id)
 	return !open || t.Outcome != nil
 }
 
@@ -96,22 +96,10 @@ func (d *Daemon) tailSoFar(t task.Task) func(io.Writer) error {
 	}
 }
 
-// writeEnds writes the masked end of each log, and closes it.
-func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (failures error) {
-	for _, log := range logs {
-		masker := d.outputMasker(id)
-		if !log.Searched {
-			// If this fails, so does the read that follows.
-			masker, _ = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size))
-		}
-		end, err := terminal.Read(log.Content, log.Size, masker)
-		if err == nil && log.Size > 0 {
-			_, err = fmt.Fprintln(w, end)
-		}
-		if file, ok := log.Content.(io.Closer); ok {
-			_ = file.Close()
-		}
-		failures = errors.Join(failures, err)
+// writeEnds writes the masked end of each log, as a task's tail has them, and closes it.
+func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (err error) {
+	if tail := engine.ReadLogs(logs, task.Succeeded, engine.New(d.host).Scrubber(id), d.machine.Formats(id)).Tail; tail != "" {
+		_, err = fmt.Fprintln(w, tail)
 	}
-	return failures
+	return err
 }

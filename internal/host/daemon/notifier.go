@@ -14,7 +14,7 @@ import (
 
 // notifier sends notices to the channels of the config as it is now.
 type notifier struct {
-	setting func(task.ID) setting
+	setting settingOf
 
 	mu      sync.Mutex
 	paced   map[screen]*notify.Paced

@@ -32,10 +32,7 @@ func (d *Daemon) poll(ctx context.Context, r api.TaskRequest) (task.Task, error)
 }
 
 func (d *Daemon) isPolled(id task.ID) bool {
-	if id.Validate() != nil {
-		return false
-	}
-	request, _ := d.Home.Task(id).Request()
+	request, _ := d.machine.Dir(id).Request()
 	return request.Polled
 }
 

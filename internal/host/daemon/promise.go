@@ -17,7 +17,8 @@ import (
 // promise says who will hear of a task and how, and what stands in the way.
 func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 	reply := api.Dispatched{Task: t, Remarks: d.notifier.problems()}
-	setting, agent := d.setting(t.ID), d.agentOf(t.ID)
+	setting := d.setting(t.ID)
+	agent := setting.agent()
 	tell := func(format string, args ...any) { reply.Told = append(reply.Told, fmt.Sprintf(format, args...)) }
 
 	if t.Session != "" || agent.Agent != "" {

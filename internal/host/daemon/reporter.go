@@ -11,13 +11,10 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// reporter picks a task's reporter from the config as it is at each attempt.
-type reporter struct{ d *Daemon }
-
-// Report implements rouse.Reporter.
-func (r reporter) Report(ctx context.Context, t task.Task, brief string) (string, error) {
-	setting := r.d.setting(t.ID)
-	chosen, _, err := chooseReporter(setting, r.d.agentOf(t.ID).Agent)
+// Report implements rouse.Reporter. It picks a task's reporter from the config as it is at each attempt.
+func (of settingOf) Report(ctx context.Context, t task.Task, brief string) (string, error) {
+	setting := of(t.ID)
+	chosen, _, err := chooseReporter(setting, setting.agent().Agent)
 	if err != nil {
 		return "", task.Permanent(err)
 	}

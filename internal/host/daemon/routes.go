@@ -60,8 +60,8 @@ func (d *Daemon) redeliver(ctx context.Context, r api.TaskRequest) (api.Steered,
 // ended hears from a supervisor. If this process is not the one that was
 // watching the job, the workflow need not wait to find that out.
 func (d *Daemon) ended(ctx context.Context, r api.TaskRequest) (api.None, error) {
-	t, open := d.open.get(task.ID(r.ID))
-	if !open || t.Outcome != nil || d.runner.attached.Held(t.ID) {
+	t, open := d.machine.OpenTask(task.ID(r.ID))
+	if !open || t.Outcome != nil || d.machine.IsAttached(t.ID) {
 		return api.None{}, nil
 	}
 	return api.None{}, d.control.SignalIfOpen(ctx, t, workflows.SignalReattach)

@@ -33,9 +33,9 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
-	d.background.Go(func() { d.takeOver(ctx, d.inherited) })
-	d.background.Go(func() { d.tidy(ctx) })
-	d.background.Go(func() { d.slots.run(ctx) })
+	inherited := d.machine.OpenTasks()
+	d.background.Go(func() { d.takeOver(ctx, inherited) })
+	d.background.Go(func() { d.pruneSessionsUntil(ctx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(handover.Listener{UnixListener: listener}) }()
 	d.Logger.Info("serving", "home", d.Home, "temporal", d.Address, "task_queue", d.TaskQueue())
@@ -47,7 +47,7 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	_ = server.Shutdown(draining)
-	d.awaitSafeStop()
+	d.machine.AwaitSafeStop()
 	return server.Close()
 }
 

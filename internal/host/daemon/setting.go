@@ -19,20 +19,28 @@ type setting struct {
 	config config.Config
 	// env is the caller's whole environment, or the worker's once that is deleted.
 	env program.Env
-	dir string
+	// dir is where the job runs, and files is its directory in the home.
+	dir   string
+	files home.TaskDir
 }
 
+// settingOf finds the setting of each task of one host.
+type settingOf func(task.ID) setting
+
 func (d *Daemon) setting(id task.ID) setting {
-	s := setting{env: d.Env}
-	var request home.Request
-	if dir := d.Home.Task(id); id.Validate() == nil {
-		request, _ = dir.Request()
-		if caller, err := dir.Caller(); err == nil {
-			s.env = caller.Env
-		}
+	files := d.machine.Dir(id)
+	request, _ := files.Request()
+	s := setting{config: d.configs.LastGood(cmp.Or(request.Config, d.configPath)), env: d.Env, dir: request.Spec.Dir, files: files}
+	if caller, err := files.Caller(); err == nil {
+		s.env = caller.Env
 	}
-	s.config, s.dir = d.configs.LastGood(cmp.Or(request.Config, d.configPath)), request.Spec.Dir
 	return s
+}
+
+// sharedSetting is for a task of a shared queue, which has no caller on this machine.
+func (d *Daemon) sharedSetting(id task.ID) setting {
+	request, _ := d.shared.Dir(id).Request()
+	return setting{config: d.ownConfig(), env: d.Env, dir: request.Spec.Dir, files: d.shared.Dir(id)}
 }
 
 // helperEnv is the environment of a program from the config. It must not pass
@@ -43,14 +51,14 @@ func (s setting) helperEnv() program.Env { return agents.Scrub(s.env) }
 // whose files the job controls.
 func (s setting) helperDir() string { return program.ExistingDir(filepath.Dir(s.config.Path)) }
 
-// agentOf returns the agent that dispatched a task.
-func (d *Daemon) agentOf(id task.ID) agents.Caller {
-	agent, _ := home.Read[agents.Caller](d.Home.Task(id), home.AgentFile)
+// agent returns the agent that dispatched the task.
+func (s setting) agent() agents.Caller {
+	agent, _ := home.Read[agents.Caller](s.files, home.AgentFile)
 	return agent
 }
 
 func (d *Daemon) configOf(id task.ID) config.Config {
-	request, _ := d.Home.Task(id).Request()
+	request, _ := d.machine.Dir(id).Request()
 	return d.configs.LastGood(cmp.Or(request.Config, d.configPath))
 }
 

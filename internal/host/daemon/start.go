@@ -26,7 +26,7 @@ func (d *Daemon) start(t task.Task) bool {
 	go func() {
 		d.starting <- struct{}{}
 		defer func() { <-d.starting }()
-		if now, open := d.open.get(t.ID); !open || now.Revision > 0 {
+		if now, open := d.machine.OpenTask(t.ID); !open || now.Revision > 0 {
 			started <- true
 			return
 		}
@@ -56,7 +56,7 @@ func (d *Daemon) takeOver(ctx context.Context, inherited []task.Task) {
 			d.collectAnswers(ctx, t.Session)
 		}
 		waitsItsTurn := t.State == task.Queued && t.Waits
-		hasEnded := t.State == task.Running && t.RunsHere() && !supervisor.Watched(d.Home.Task(t.ID)) && !d.runner.attached.Held(t.ID)
+		hasEnded := t.State == task.Running && t.RunsHere() && !supervisor.Watched(d.Home.Task(t.ID)) && !d.machine.IsAttached(t.ID)
 		// A run of release 0.1 hands over to a new one at its next workflow task. That would lose a call that is under way.
 		handsOver := t.Run == "" && t.Revision > 0 && (t.Call == nil || t.Outcome != nil)
 		if !waitsItsTurn && !hasEnded && !handsOver {

@@ -17,7 +17,7 @@ type Load struct{ Jobs, Delivering, Undelivered int }
 // Load returns the home's load as it is now.
 func (d *Daemon) Load() Load {
 	var load Load
-	for _, t := range d.open.all() {
+	for _, t := range d.machine.OpenTasks() {
 		if t.Outcome == nil {
 			load.Jobs++
 		} else {

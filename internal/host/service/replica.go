@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/local"
 	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/store/postgres"
 )
@@ -25,23 +25,25 @@ var (
 
 // Replica is one worker's part in the queues that its config shares with others.
 type Replica struct {
-	// Home answers for the worker's own tasks. Its host lends the parts that keep nothing of a task.
+	// Home answers for the worker's own tasks.
 	Home *Calls
 	// Config returns the worker's config as it is now.
 	Config func() config.Config
-	// Runner must not be a rouse.Forgetter, or a shared task's expiry would delete a home's task of the same ID.
-	Runner rouse.FleetRunner
-	// Notifier goes by the worker's config alone.
-	Notifier rouse.Notifier
+	// These parts know nothing of the home's tasks, one of which may have a shared task's ID.
+	Machine    *local.Machine
+	Notifier   rouse.Notifier
+	Reporter   rouse.Reporter
+	Classifier rouse.Classifier
 	// OnCluster is false with the embedded server, which no other worker can join.
 	OnCluster bool
 
-	firstQueue atomic.Pointer[string]
+	store atomic.Pointer[openStore]
+}
 
-	mu sync.Mutex
-	// shared answers for the store at address, or else fault says why that is not open.
-	shared  *Calls
+// openStore has what answers for the store at an address, or else the fault that keeps it from being open.
+type openStore struct {
 	address string
+	calls   *Calls
 	fault   error
 }
 
@@ -61,15 +63,14 @@ func (r *Replica) Serve(ctx context.Context, start StartWorker) {
 			if previous := r.Fault(); previous == nil || previous.Error() != err.Error() {
 				r.Home.Logger.Error("the shared queues are not served", "error", err)
 			}
-			r.set(address, nil, err)
+			r.store.Store(&openStore{address: address, fault: err})
 			wait.Sleep(ctx, configCheck)
 		}
 	}
 }
 
 func (r *Replica) serveStore(ctx context.Context, address string, start StartWorker) error {
-	queues := r.queues()
-	if len(queues) == 0 {
+	if len(r.queues()) == 0 {
 		return errNoSharedQueue
 	}
 	shared, err := postgres.Open(ctx, address)
@@ -78,14 +79,8 @@ func (r *Replica) serveStore(ctx context.Context, address string, start StartWor
 	}
 	defer shared.Close()
 	calls := r.sharedCalls(shared)
-	stop, err := start(calls.Host.Queue, calls.Host)
-	if err != nil {
-		return err
-	}
-	defer stop()
-	r.firstQueue.Store(&queues[0])
-	r.set(address, calls, nil)
-	defer r.set("", nil, nil)
+	r.store.Store(&openStore{address: address, calls: calls})
+	defer r.store.Store(nil)
 	r.serveQueues(ctx, address, calls.Host, start)
 	return nil
 }
@@ -100,7 +95,8 @@ func (r *Replica) serveQueues(ctx context.Context, address string, host rouse.Ho
 	}()
 	for ; ctx.Err() == nil; wait.Sleep(ctx, configCheck) {
 		// The order matters: one edit may add both a queue and its store.
-		wanted := r.queues()
+		// The host's own queue stays, so that a job outlives its queue's removal from the config.
+		wanted := append(r.queues(), host.Queue)
 		if r.Config().Store != address {
 			return
 		}
@@ -120,20 +116,11 @@ func (r *Replica) serveQueues(ctx context.Context, address string, host rouse.Ho
 				serving[queue] = stop
 			}
 		}
-		if len(wanted) > 0 {
-			r.firstQueue.Store(&wanted[0])
-		}
 	}
 }
 
 func (r *Replica) queues() []string {
 	return slices.DeleteFunc(slices.Clone(r.Config().Fleet.Queues), func(queue string) bool { return queue == r.Home.Host.Queue })
-}
-
-func (r *Replica) set(address string, shared *Calls, fault error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.address, r.shared, r.fault = address, shared, fault
 }
 
 // Fault says why the config's store is not open, if it is not.
@@ -148,18 +135,16 @@ func (r *Replica) calls() (*Calls, error) {
 	if address == "" {
 		return r.Home, nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	fault := r.fault
+	store := r.store.Load()
 	if !r.OnCluster {
-		fault = errNoSharedQueue
-	} else if address != r.address {
-		fault = errNotOpenYet
+		store = &openStore{fault: errNoSharedQueue}
+	} else if store == nil || store.address != address {
+		store = &openStore{fault: errNotOpenYet}
 	}
-	if fault != nil {
-		return nil, &api.Error{Code: api.Unavailable, Message: fault.Error()}
+	if store.fault != nil {
+		return nil, &api.Error{Code: api.Unavailable, Message: store.fault.Error()}
 	}
-	return r.shared, nil
+	return store.calls, nil
 }
 
 func (r *Replica) storeTakesWrites(ctx context.Context) bool {

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/adapters"
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/engine"
-	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
@@ -54,10 +54,6 @@ func KeySource(kept rouse.Store, configOf func(task.ID) config.Config) rouse.Sou
 		if !ok {
 			return engine.StoreSource(kept, envelope.Key).Read(ctx, q)
 		}
-		value, set, err := request.Key(ctx, source.URL, source.Headers, q.Task.Session, q.Facet.Name)
-		if !set {
-			return envelope.Reading{Digest: envelope.Unset}, err
-		}
-		return envelope.Of(value), err
+		return adapters.HTTPKeys(source.URL, source.Headers).Read(ctx, q)
 	})
 }

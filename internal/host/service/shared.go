@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/envelope"
@@ -18,33 +17,30 @@ import (
 // the ledger, the workspace, wakes and applies. Only the command is pinned to a machine.
 func (r *Replica) storelessHost() rouse.Host {
 	home := r.Home.Host
-	sources := maps.Clone(home.Sources)
-	maps.DeleteFunc(sources, func(kind envelope.Kind, _ rouse.Source) bool {
-		return kind != envelope.Probe && kind != envelope.Condition
-	})
 	return rouse.Host{
-		Runner: r.Runner, Queue: home.Queue, Sources: sources, Classifier: home.Classifier, Reporter: home.Reporter,
-		Notifier: r.Notifier, Secrets: home.Secrets, Logger: home.Logger, Values: home.Values, SearchAttributes: r.Config().Fleet.SearchAttributes,
-		Admit: func(_ context.Context, t task.Task) (task.Spec, error) { return admitStoreless(r.Config(), t) },
+		// On the home's own queue, a command would be run by the home's host.
+		Runner: r.Machine, Queue: home.Queue + "-shared", Sources: r.Machine.Sources(), Values: r.Machine,
+		Classifier: r.Classifier, Reporter: r.Reporter, Notifier: r.Notifier,
+		Retention: home.Retention, Logger: home.Logger, SearchAttributes: r.Config().Fleet.SearchAttributes,
+		Secrets: func(id task.ID) []string { return append(r.Machine.Secrets(id), r.Config().Secrets()...) },
+		Admit:   func(_ context.Context, t task.Task) (task.Spec, error) { return admitStoreless(r.Config(), t) },
 	}
 }
 
 // sharedCalls returns what answers for the tasks in a shared store, with their host.
 func (r *Replica) sharedCalls(shared rouse.Store) *Calls {
-	home, host, readers := r.Home.Host, r.storelessHost(), new(keyed.Tally[task.ID])
-	host.Store, host.Temporal, host.Retention = shared, home.Temporal, home.Retention
+	host, readers := r.storelessHost(), new(keyed.Tally[task.ID])
+	host.Store, host.Temporal = shared, r.Home.Host.Temporal
 	// With no Values of its own, a host keeps in its store what a classifier is shown.
 	host.Values = nil
-	// On the home's own queue, a command's exact result would go to the home's ledger.
-	host.Queue = home.Queue + "-shared"
 	host.Sources[envelope.Key] = KeySource(shared, func(task.ID) config.Config { return r.Config() })
-	host.Applier = applier{machine: home.Applier, config: r.Config}
+	host.Applier = r.Machine
 	host.Waker = webhookWaker(r.Config, readers.Held)
 	host.Admit = func(_ context.Context, t task.Task) (task.Spec, error) { return admitShared(r.Config(), t) }
 	return &Calls{
 		Tasks: rouse.NewClient(host.Temporal, rouse.ClientOptions{Host: &host}), Host: host,
 		Config: r.Config, Logger: r.Home.Logger, Readers: readers, Promise: r.promise, shared: true,
-		Route: func(t *task.Task) { t.Queue = *r.firstQueue.Load() },
+		Route: func(t *task.Task) { t.Queue = append(r.queues(), host.Queue)[0] },
 	}
 }
 

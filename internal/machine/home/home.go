@@ -99,6 +99,7 @@ const (
 	Sessions   = "sessions"   // what hooks and wakes have noted of each session
 	Targets    = "targets"    // who applied to each target
 	Tasks      = "tasks"
+	Shared     = "shared"   // as Tasks, for the queues that replicas share
 	Incoming   = "incoming" // task directories that the worker has yet to admit
 )
 

@@ -1,4 +1,4 @@
-package daemon
+package local
 
 import (
 	"slices"
@@ -14,12 +14,12 @@ const (
 	stopPoll     = 5 * time.Millisecond
 )
 
-// awaitSafeStop holds a stop while tasks are at a point where no supervisor would
+// AwaitSafeStop holds a stop while tasks are at a point where no supervisor would
 // bring a worker back: before the launch, or between the exit and the notice.
-func (d *Daemon) awaitSafeStop() {
+func (m *Machine) AwaitSafeStop() {
 	fewest, since := -1, time.Now()
 	for time.Since(since) < stopPatience {
-		left := len(slices.DeleteFunc(d.open.all(), func(t task.Task) bool { return !d.needsThisWorker(t) }))
+		left := len(slices.DeleteFunc(m.OpenTasks(), func(t task.Task) bool { return !m.needsThisWorker(t) }))
 		if left == 0 {
 			return
 		}
@@ -30,13 +30,13 @@ func (d *Daemon) awaitSafeStop() {
 	}
 }
 
-func (d *Daemon) needsThisWorker(t task.Task) bool {
+func (m *Machine) needsThisWorker(t task.Task) bool {
 	if t.Outcome != nil {
 		return slices.ContainsFunc(t.Notices, func(notice task.Issued) bool {
 			return notice.Sends == nil || slices.ContainsFunc(notice.Sends, func(send task.Send) bool { return send.State == task.SendPending && send.Error == "" })
 		})
 	}
-	dir := d.Home.Task(t.ID)
+	dir := m.Dir(t.ID)
 	waitsItsTurn := t.Waits && t.State == task.Queued
 	return t.RunsHere() && !waitsItsTurn && (!dir.Has(home.LaunchClaim) || dir.Has(home.ExitFile))
 }
