@@ -73,8 +73,8 @@ func TestWhatACrashDoesToEachKindOfCall(t *testing.T) {
 		want task.OutcomeKind
 		runs string
 	}{
-		"function":          {task.Call{Function: "job"}, task.Lost, "ran\n"},
-		"function-repeated": {task.Call{Function: "job", Attempts: 2}, task.Succeeded, "ran\nran\n"},
+		"function":          {task.Call{Function: "job", Heartbeat: heartbeat}, task.Lost, "ran\n"},
+		"function-repeated": {task.Call{Function: "job", Heartbeat: heartbeat, Attempts: 2}, task.Succeeded, "ran\nran\n"},
 		"activity":          {task.Call{Activity: "job", Heartbeat: heartbeat}, task.Lost, "ran\n"},
 		"activity-repeated": {task.Call{Activity: "job", Heartbeat: heartbeat, Attempts: 2}, task.Succeeded, "ran\nran\n"},
 		"workflow":          {task.Call{Workflow: "job"}, task.Succeeded, "ran\nran\n"},
