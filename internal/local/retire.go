@@ -83,7 +83,8 @@ func (m *Machine) retire(id task.ID) error {
 func (m *Machine) Forget(id task.ID) (err error) {
 	unlock, _ := m.deleting.Lock(context.Background(), id)
 	defer unlock()
-	defer m.released.Delete(id)
+	// A directory among the home's own is left to the home, where another task may have it by now.
+	m.released.Delete(id)
 	if m.retiring.Delete(id); !m.isShared() {
 		err = m.workspace.Forget(id)
 	}

@@ -26,9 +26,10 @@ func TestASharedJobOfAnEarlierReleaseKeepsItsDirectory(t *testing.T) {
 		require.Equal(t, dirOf(own, released), dirOf(shared, released))
 	}
 
+	require.NoError(t, shared.Forget("a"))
+	require.DirExists(t, own.Dir("a").Path())
+
 	later := whole
 	later.CreatedAt = whole.CreatedAt.Add(time.Hour)
 	require.NotEqual(t, own.Dir("a"), dirOf(shared, later))
-	require.NoError(t, shared.Forget("a"))
-	require.DirExists(t, own.Dir("a").Path())
 }

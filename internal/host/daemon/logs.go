@@ -98,7 +98,7 @@ func (d *Daemon) tailSoFar(t task.Task) func(io.Writer) error {
 
 // writeEnds writes the masked end of each log, as a task's tail has them, and closes it.
 func (d *Daemon) writeEnds(w io.Writer, id task.ID, logs []rouse.Log) (err error) {
-	if tail := engine.ReadLogs(logs, task.Succeeded, engine.New(d.host).Scrubber(id), d.machine.Formats(id)).Tail; tail != "" {
+	if tail := engine.ReadLogs(logs, task.Succeeded, d.engine.Scrubber(id), d.machine.Formats(id)).Tail; tail != "" {
 		_, err = fmt.Fprintln(w, tail)
 	}
 	return err
