@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"github.com/rouse/rouse/envelope"
@@ -104,7 +105,7 @@ func (tr *tracker) compare(ctx context.Context, r *report) error {
 			}
 			tr.found(path, now)
 			if was.kind != absent && now.kind == absent {
-				tr.mark(path, true, time.Now(), time.Time{})
+				tr.mark(path, true, deletedBy(t.abs(path)), time.Time{})
 			}
 		}
 		if n := t.notes[path]; n != nil {
@@ -121,6 +122,17 @@ func (tr *tracker) compare(ctx context.Context, r *report) error {
 	}
 	tr.findProbableWrites(r)
 	return tr.leaveOut(ctx, r)
+}
+
+// deletedBy returns the latest time at which a missing file can have gone: the last
+// change to the nearest directory above it. The scan that misses it may come much later.
+func deletedBy(path string) time.Time {
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		if now := stampAt(dir); now.ctime != 0 {
+			return now.changedAt()
+		}
+	}
+	return time.Now()
 }
 
 // leaveOut sets aside the changes that the task ignores.
