@@ -49,7 +49,7 @@ var readers = map[string]func(*round) view{
 	"wait":         func(r *round) view { return r.printed(r.Must("wait", string(r.id)).Stdout) },
 	"inbox":        func(r *round) view { return r.printed(r.Must("inbox").Stdout) },
 	"redeliver":    func(r *round) view { defer r.Done(r.id); return r.printed(r.Must("redeliver", string(r.id)).Stdout) },
-	"list":         func(r *round) view { r.Must("list"); return view{} },
+	"list":         func(r *round) view { r.Must("list"); return view{} }, //nolint:unparam // The table sets the signature.
 	"inbox --json": func(r *round) view { return r.listed(r.Must("inbox", "--json").Stdout, r.overSocket) },
 	"MCP show":     func(r *round) view { return r.printed(r.tool("show", map[string]any{"id": r.id})) },
 	"MCP wait":     func(r *round) view { return r.printed(r.tool("wait", map[string]any{"id": r.id})) },

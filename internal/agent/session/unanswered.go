@@ -67,7 +67,8 @@ func (s *State) giveAll(m Message) {
 
 func (s *State) await(id task.ID, reached stage) {
 	others := slices.DeleteFunc(s.Unanswered, func(u Unanswered) bool { return u.Task == id })
-	s.Unanswered = append(others[max(0, len(others)+1-maxUnanswered):], Unanswered{Task: id, At: time.Now(), Stage: reached})
+	s.Unanswered = others[max(0, len(others)+1-maxUnanswered):]
+	s.Unanswered = append(s.Unanswered, Unanswered{Task: id, At: time.Now(), Stage: reached})
 }
 
 // advance moves each result to its next stage, and drops those that have been answered.

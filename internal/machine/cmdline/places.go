@@ -136,7 +136,7 @@ func FindTargets(line, dir string, env program.Env) []string {
 	var targets []string
 	w := &walker{env: env, dir: dir}
 	w.redirect = func(op syntax.RedirOperator, path string) {
-		if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.RdrAll, syntax.ClbOut, syntax.RdrInOut}, op) {
+		if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.RdrAll, syntax.RdrClob, syntax.RdrInOut}, op) {
 			targets = append(targets, path)
 		}
 	}

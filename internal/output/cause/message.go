@@ -32,9 +32,11 @@ func (e excerpt) messageAt(at int) string {
 	}
 	open := scan.HasAnySuffix(text, ":", ": |-")
 	for i := at + 1; i < min(len(e), at+1+maxCompleting); i++ {
-		switch l := e[i]; {
+		l := e[i]
+		wrapped := (i > at+1 || l.flagged) && e.isWrapped(i)
+		switch {
 		case l.role == blank:
-		case l.afterGap || l.role != comparison && (!open || l.givesWay()) && !((i > at+1 || l.flagged) && e.isWrapped(i)):
+		case l.afterGap || l.role != comparison && (!open || l.givesWay()) && !wrapped:
 			return text
 		default:
 			text, open = text+" "+l.body, strings.HasSuffix(l.body, ":")
