@@ -35,6 +35,7 @@ var (
 		here:     strings.Fields("CARGO_MANIFEST_ CARGO_TARGET_TMPDIR current_dir( current_exe( canonicalize( file!("),
 		up:       strings.Fields(".parent() .ancestors() .pop()"),
 		anchors:  []string{"include_str!", "include_bytes!", "include!", "#[path ="},
+		quotes:   `"`,
 	}
 	cargoSettings = matcher(`^(Cargo\.lock|rust-toolchain.*|\.?clippy\.toml|\.cargo|\.config)$`)
 	// redirects matches the settings that put other code in a dependency's place, or run a program. cargo metadata does not show them.
@@ -82,14 +83,14 @@ func (c cargo) add(ctx context.Context, q *query, step Step) error {
 		}
 		for _, target := range metadata.Packages[at].Targets {
 			if source := resolved(target.SrcPath); !within(needed[i], source) {
-				w.includePath(source)
+				w.include(filepath.Dir(source))
 			}
 			// A build script or a macro runs the project's code in any build.
 			runs = runs || slices.Contains(target.Kind, "custom-build") || slices.Contains(target.Kind, "proc-macro")
 		}
 	}
-	w.include(needed...)
-	return w.searchAll(ctx, runs)
+	w.includeDependencies(needed...)
+	return w.searchAll(ctx, step, runs)
 }
 
 // chosen returns the directories of the crates that the arguments ask for.

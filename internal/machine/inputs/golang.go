@@ -35,6 +35,7 @@ var goCode = language{
 	programs: strings.Fields("StartProcess( syscall.Exec( ForkExec( unix.Exec("),
 	// A helper that finds the root of its module starts from one of these.
 	climbs: strings.Fields("Getwd( runtime.Caller( filepath.Abs("),
+	quotes: "\"`",
 }
 
 func (g golang) add(ctx context.Context, q *query, step Step) error {
@@ -135,6 +136,11 @@ func (golang) search(ctx context.Context, q *query, packages map[string]bool, co
 		}
 	}
 	s := searcher{query: q, language: goCode}
+	s.follow = func(w word) {
+		if w.goesUp {
+			s.leaves(w.file)
+		}
+	}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
 		if err := s.search(ctx, file, true); err != nil || q.Reach != "" {
 			return err

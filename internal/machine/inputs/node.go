@@ -37,7 +37,7 @@ var (
 		here:     strings.Fields("__dirname __filename import.meta. cwd() resolve("),
 		up:       []string{"dirname("},
 		idioms:   strings.NewReplacer("dirname(fileURLToPath(", "", "dirname(__filename)", ""),
-		anchors:  []string{"from", "import", "require", "mock", "importActual", "requireActual", "URL", "__dirname", "reference path="},
+		anchors:  []string{"from", "import", "require", "mock", "importActual", "requireActual", "import.meta.glob", "reference path="},
 	}
 	nodeSettings = matcher(`^(\..+|patches|.*\.(jsonc?|ya?ml|toml|[cm]?[jt]s|lockb?))$`)
 )
@@ -74,19 +74,18 @@ func (node) addPackage(ctx context.Context, q *query, own string, step Step) err
 			m.byName[p.Name] = append(m.byName[p.Name], dir)
 		}
 	}
-	m.nameParts = func(word string, quoted, _ bool) []string {
-		if steps := strings.Split(word, "/"); len(steps) > 1 {
+	m.namesIn = func(w word) []string {
+		if steps := strings.Split(w.text, "/"); len(steps) > 1 {
 			return append(steps, steps[0]+"/"+steps[1], steps[len(steps)-2]+"/"+steps[len(steps)-1])
-		} else if !quoted {
+		} else if !w.quoted {
 			return nil
 		}
-		return []string{word}
+		return []string{w.text}
 	}
 	delete(m.byName, "")
 	tool := step.Words[0]
-	m.includeSettings(matcher(`^(package\.json|[jt]sconfig\.json)$|^\.?(vite|babel|swc|postcss|` + tool + `)(st)?(rc|\.)`))
-	m.searchArguments(step)
-	return m.searchAll(ctx, oneOf(tool, nodeTests))
+	m.include(m.find(m.ancestors, matcher(`^(package\.json|[jt]sconfig\.json)$|^\.?(vite|babel|swc|postcss|`+tool+`)(st)?(rc|\.)`))...)
+	return m.searchAll(ctx, step, oneOf(tool, nodeTests))
 }
 
 // choosers are the options by which each manager picks packages by name, or by directory.

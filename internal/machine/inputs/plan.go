@@ -57,7 +57,7 @@ func NewPlan(command cmdline.Command, env program.Env, root string) *Plan {
 func (p *Plan) noteVariable(name, value, root string) {
 	relative := strings.Contains(value, "..") || strings.Contains(value, "/") && value[0] != '/' && !strings.Contains(value, "://")
 	loads := loadsCode(name) && value != "" && (!strings.HasPrefix(value, "--max-old-space-size") || strings.Contains(value, " "))
-	if name != "PATH" && (relative || loads || strings.Contains(value, root)) {
+	if name != "PATH" && name != "_" && (relative || loads || strings.Contains(value, root)) {
 		p.Leads = appendNew(p.Leads, name)
 	}
 }

@@ -21,10 +21,11 @@ func (python) knows(words []string) bool {
 
 var (
 	pythonCode = language{
-		programs: strings.Fields("subprocess os.system os.exec os.spawn popen pexpect plumbum pytester testdir"),
+		programs: append(strings.Fields("create_subprocess os.system os.exec os.spawn popen pexpect plumbum pytester testdir"), "import subprocess", "from subprocess", ", subprocess"),
 		climbs:   strings.Fields("rootdir rootpath pardir pyprojroot rootutils walk_packages iter_modules"),
 		here:     strings.Fields("__file__ __path__ cwd( resolve( absolute( abspath( request.path fspath"),
 		up:       strings.Fields(".parent dirname("),
+		quotes:   `"'`,
 		idioms: strings.NewReplacer("__file__).parents", ".parents", "__file__).parent", "", "__file__).resolve().parents", ".parents", "__file__).resolve().parent", "",
 			"dirname(__file__)", "", "dirname(os.path.abspath(__file__))", ""),
 	}
@@ -36,7 +37,7 @@ func (p python) add(ctx context.Context, q *query, step Step) error {
 	tool := strings.Replace(step.Words[0], ".", "", 1)
 	starts := p.starts(q, step)
 	m := q.newMembers("the workspace's manifests", pythonCode, starts, pythonSettings)
-	if m.fromAbove = !inAny(starts, step.Dir); m.fromAbove {
+	if m.fromAbove = tool == "pytest" && !inAny(starts, step.Dir); m.fromAbove {
 		m.climbs = slices.Concat(m.climbs, strings.Fields("cwd( glob( walk( listdir( iterdir( scandir("))
 	}
 	q.countNames("pyproject.toml setup.py setup.cfg")
@@ -53,21 +54,24 @@ func (p python) add(ctx context.Context, q *query, step Step) error {
 			m.include(dir)
 		}
 	}
-	p.addImportNames(m)
+	// Ruff follows no import.
+	if tool != "ruff" {
+		p.addImportNames(m)
+	}
 	// The directory that a job runs in, or that has a conftest.py, is often on Python's path.
-	for _, neighbour := range m.neighbours {
+	for _, neighbour := range m.find(m.ancestors, func(string) bool { return true }) {
 		if name := stem(filepath.Base(neighbour)); !isTestDir(name) || m.fromAbove {
 			m.byName[name] = appendNew(m.byName[name], neighbour)
 		}
 	}
 	delete(m.byName, "")
-	m.nameParts = func(word string, quoted, inImport bool) []string {
-		if !quoted && !inImport {
+	m.namesIn = func(w word) []string {
+		if !w.inImport && (!w.quoted || !w.mayBePath()) {
 			return nil
 		}
-		return append(strings.Split(word, "."), word, separators.Replace(strings.ToLower(word)))
+		return append(strings.Split(w.text, "."), w.text, separators.Replace(strings.ToLower(w.text)))
 	}
-	m.includeSettings(matcher(`^(conftest\.py|__init__\.py|setup\.cfg)$|^\.?` + strings.TrimPrefix(tool, "based")))
+	m.include(m.find(m.ancestors, matcher(`^(conftest\.py|__init__\.py|setup\.cfg)$|^\.?`+strings.TrimPrefix(tool, "based")))...)
 	for _, dir := range m.ancestors {
 		// The project around a workspace depends on all its members, so only its settings for this tool are followed.
 		m.searchText(dir+"/pyproject.toml", fmt.Sprintf("%q", readProject(content(dir + "/pyproject.toml")).Tool[tool]), false)
@@ -75,8 +79,7 @@ func (p python) add(ctx context.Context, q *query, step Step) error {
 			m.searchText(dir+"/tox.ini", section, false)
 		}
 	}
-	m.searchArguments(step)
-	return m.searchAll(ctx, tool == "pytest")
+	return m.searchAll(ctx, step, tool == "pytest")
 }
 
 // starts returns the projects that hold the paths of the command, or else its directory.

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -27,15 +28,27 @@ type language struct {
 	idioms *strings.Replacer
 	// anchors come just before a path that is relative to the file, as in an import.
 	anchors []string
+	// quotes are those around a string, if not all three kinds are.
+	quotes string
 }
+
+// word is a name or a path in a file.
+type word struct {
+	file, text string
+	// runs says that the file is code that the job runs.
+	runs, quoted, inImport bool
+	// goesUp is set for a path with "..". It is whole if it is joined to no further piece.
+	goesUp, isWhole, isAnchored bool
+}
+
+// mayBePath reports whether the job may open, or load, what the word names.
+func (w word) mayBePath() bool { return w.quoted && w.runs || !IsCode(w.file) }
 
 // searcher reads the code of a job's inputs. What it finds can only make more files count.
 type searcher struct {
 	*query
 	language
-	// path is told where an anchored path leads, and word of every other word. Both may be nil.
-	path func(target string)
-	word func(file, word string, quoted, inImport bool)
+	follow func(word)
 
 	sawHere bool
 	goesUp  string
@@ -67,7 +80,7 @@ func (s *searcher) searchText(file, text string, runs bool) {
 	if s.sawHere = s.sawHere || has(s.here); has(s.climbs) || strings.Contains(text, s.Root) {
 		s.leaves(file)
 	}
-	s.searchWords(file, text)
+	s.searchWords(file, text, runs)
 	if s.idioms != nil {
 		text = s.idioms.Replace(text)
 	}
@@ -81,44 +94,37 @@ func (s *searcher) searchText(file, text string, runs bool) {
 
 func (s *searcher) leaves(file string) { s.reaches(s.shown(file) + " may read other files by a path") }
 
-func (s *searcher) searchWords(file, text string) {
-	// The paths in settings are relative to their file.
-	isSettings := isManifest(file) || strings.HasPrefix(filepath.Base(file), "tsconfig")
+func (s *searcher) searchWords(file, text string, runs bool) {
+	quotes := `"'` + "`"
+	if IsCode(file) {
+		quotes = cmp.Or(s.quotes, quotes)
+	}
+	isQuoteAt := func(line string, i int) bool {
+		return i >= 0 && i < len(line) && strings.IndexByte(quotes, line[i]) >= 0
+	}
 	inList := false
 	for line := range strings.Lines(text) {
 		inImport := inList || strings.Contains(line, "import ")
 		inList = inImport && (inList || strings.Contains(line, "(")) && !strings.Contains(line, ")") || inImport && strings.Contains(line, `\`)
-		for start := 0; start < len(line); start++ {
-			end := start
-			for end < len(line) && isWordByte(line[end]) {
+		for start, end := 0, 0; start < len(line); start = end + 1 {
+			for end = start; end < len(line) && isWordByte(line[end]); {
 				end++
 			}
-			if end == start {
-				continue
+			w := word{file: file, text: line[start:end], runs: runs, inImport: inImport, quoted: isQuoteAt(line, start-1) || isQuoteAt(line, end)}
+			if strings.Contains(w.text, "..") && strings.Contains("/"+w.text+"/", "/../") && (w.quoted || w.text != "..") {
+				before := strings.TrimRight(line[:start], quotes+" (")
+				// A link in a comment leads to documentation.
+				w.goesUp = !strings.Contains(before, "//") || !strings.HasSuffix(strings.TrimSuffix(before, ":"), "]")
+				w.isWhole = isQuoteAt(line, end) && !strings.HasPrefix(strings.TrimLeft(line[end+1:], " "), "+")
+				w.isAnchored = slices.ContainsFunc(s.anchors, func(anchor string) bool { return strings.HasSuffix(before, anchor) })
 			}
-			word, before := line[start:end], line[:start]
-			quoted := start > 0 && isQuote(line[start-1]) || end < len(line) && isQuote(line[end])
-			start = end
-			switch goesUp := strings.Contains(word, "..") && strings.Contains("/"+word+"/", "/../") && (quoted || word != ".."); {
-			// A link in a comment leads to documentation.
-			case goesUp && strings.Contains(before, "//") && (strings.HasSuffix(before, "](") || strings.HasSuffix(before, "]: ")):
-			case goesUp && s.path != nil && (isSettings || s.isAnchored(before, word, line[end:])):
-				s.path(filepath.Join(filepath.Dir(file), word))
-			case goesUp, slices.Contains(s.plan.Leads, strings.TrimPrefix(word, "process.env.")):
+			if slices.Contains(s.plan.Leads, strings.TrimPrefix(w.text, "process.env.")) {
 				s.leaves(file)
-			case s.word != nil:
-				s.word(file, word, quoted, inImport)
+			} else if w.text != "" {
+				s.follow(w)
 			}
 		}
 	}
-}
-
-// isAnchored reports whether a path is relative to its file, and is not joined to another piece.
-func (s *searcher) isAnchored(before, word, after string) bool {
-	before = strings.TrimRight(before, "\"'` (,")
-	isWhole := after != "" && isQuote(after[0]) && !strings.HasPrefix(strings.TrimLeft(after[1:], " "), "+")
-	inPieces := strings.HasSuffix(before, "__dirname") && (word == ".." || strings.HasPrefix(after[min(1, len(after)):], ","))
-	return isWhole && !inPieces && slices.ContainsFunc(s.anchors, func(anchor string) bool { return strings.HasSuffix(before, anchor) })
 }
 
 // withoutRemarks leaves out whole-line comments, and the parts of a manifest that no check reads.
@@ -147,12 +153,6 @@ func content(file string) []byte {
 	return bytes.TrimPrefix(data, []byte("\ufeff"))
 }
 
-func isManifest(file string) bool {
-	return filepath.Base(file) == "package.json" || filepath.Base(file) == "pyproject.toml"
-}
-
 func isWordByte(c byte) bool {
 	return c >= 0x80 || 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '.' || c == '/' || c == '-' || c == '_' || c == '@'
 }
-
-func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
