@@ -23,7 +23,7 @@ import (
 func AddSearchAttributes(ctx context.Context, connection client.Client, namespace string) error {
 	wanted := map[string]enums.IndexedValueType{}
 	for name, kind := range task.SearchAttributes {
-		wanted[string(name)], _ = enums.IndexedValueTypeFromString(string(kind))
+		wanted[string(name)], _ = enums.IndexedValueTypeFromString(kind)
 	}
 	_, err := connection.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{Namespace: namespace, SearchAttributes: wanted})
 	if err != nil {

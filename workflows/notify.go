@@ -51,8 +51,8 @@ func (r *run) announceEvent(ctx workflow.Context, event task.Event) error {
 
 // keepEvent replaces an earlier event of the same kind.
 func (r *run) keepEvent(event task.Event) {
-	others := slices.DeleteFunc(slices.Clone(r.task.Events), func(e task.Event) bool { return e.Kind == event.Kind })
-	r.edit().Events = append(others, event)
+	sameKind := func(e task.Event) bool { return e.Kind == event.Kind }
+	r.edit().Events = append(slices.DeleteFunc(slices.Clone(r.task.Events), sameKind), event)
 }
 
 func (r *run) issue(ctx workflow.Context, wake task.WakeState) error {

@@ -36,12 +36,12 @@ func (f *flakyStore) Put(ctx context.Context, t task.Task, base int) (bool, erro
 	return f.Store.Put(ctx, t, base)
 }
 
-// outageAt takes the store down when a part is first reached, and brings it back 20 s later.
-func (s *story) outageAt(part string, also func(part string) error) {
+// outage takes the store down when the job starts, and brings it back 20 s later.
+func (s *story) outage(also func(part string) error) {
 	var once sync.Once
 	s.RegisterDelayedCallback(func() { s.store.down.Store(false) }, 20*time.Second)
 	s.during = func(_ context.Context, reached string) error {
-		if reached == part {
+		if reached == "execute" {
 			once.Do(func() { s.store.down.Store(true) })
 		}
 		return also(reached)
@@ -50,7 +50,7 @@ func (s *story) outageAt(part string, also func(part string) error) {
 
 func TestAResultReachesTheInboxWhenTheStoreIsBackThoughAChannelIsDead(t *testing.T) {
 	s := newStory(t)
-	s.outageAt("execute", func(part string) error {
+	s.outage(func(part string) error {
 		if part == "notify" {
 			return task.RetryAfter(errors.New("the service is down"), 10*time.Hour)
 		}
@@ -67,7 +67,7 @@ func TestAResultReachesTheInboxWhenTheStoreIsBackThoughAChannelIsDead(t *testing
 
 func TestAStoreThatIsDownHoldsBackNoNotice(t *testing.T) {
 	s, downAtNotice := newStory(t), false
-	s.outageAt("execute", func(part string) error {
+	s.outage(func(part string) error {
 		downAtNotice = downAtNotice || (part == "notify" && s.store.down.Load())
 		return nil
 	})
@@ -78,7 +78,7 @@ func TestAStoreThatIsDownHoldsBackNoNotice(t *testing.T) {
 
 func TestAnApplyAndAWakeWaitForTheStore(t *testing.T) {
 	s, early := newStory(t), false
-	s.outageAt("execute", func(part string) error {
+	s.outage(func(part string) error {
 		early = early || ((part == "apply" || part == "wake") && s.store.down.Load())
 		return nil
 	})
@@ -89,7 +89,7 @@ func TestAnApplyAndAWakeWaitForTheStore(t *testing.T) {
 
 func TestACancelDuringAnOutageIsKept(t *testing.T) {
 	s := newStory(t)
-	s.outageAt("execute", func(part string) error {
+	s.outage(func(part string) error {
 		if part == "rehash" {
 			s.SignalWorkflow("cancel", nil)
 		}
@@ -101,7 +101,7 @@ func TestACancelDuringAnOutageIsKept(t *testing.T) {
 
 func TestARecordThatIsOutdatedAfterAnOutageGivesWay(t *testing.T) {
 	s := newStory(t)
-	s.outageAt("execute", func(string) error { return nil })
+	s.outage(func(string) error { return nil })
 	s.RegisterDelayedCallback(func() {
 		later, err := s.store.Get(t.Context(), "t")
 		require.NoError(t, err)

@@ -14,7 +14,7 @@ import (
 // held plays a task whose key changes while its job runs, and sends signals once its first notice is on its way.
 func (s *story) held(signals ...workflows.Signal) task.Task {
 	var once sync.Once
-	s.during = func(ctx context.Context, part string) error {
+	s.during = func(_ context.Context, part string) error {
 		switch part {
 		case "execute":
 			s.key.Store("2")

@@ -13,9 +13,9 @@ import (
 )
 
 // check runs a line as a check, to its end.
-func (u user) check(line string, flags ...string) task.ID {
+func (u user) check(line string, flags ...string) {
 	u.T.Helper()
-	return u.Done(u.Run(append(flags, "--kind", "check", "--shell", "--", line)...)).ID
+	u.Done(u.Run(append(flags, "--kind", "check", "--shell", "--", line)...))
 }
 
 // listsChecks compares `starter checks` with rows of the form "BRANCH: TITLE: RESULT, FRESHNESS".
@@ -32,10 +32,10 @@ func (u user) listsChecks(want ...string) []task.Task {
 	return tasks
 }
 
-func (u user) onBranch(name string) {
+func (u user) onMain() {
 	u.T.Helper()
 	u.Repo(map[string]string{"a.go": "good", "api/a.go": "bad"})
-	u.Shell("git checkout -q -B " + name)
+	u.Shell("git checkout -q -B main")
 }
 
 func TestTheLastResultOfEachCheck(t *testing.T) {
@@ -43,7 +43,7 @@ func TestTheLastResultOfEachCheck(t *testing.T) {
 	const test = "grep -q good a.go"
 	cases{
 		"goes stale with an edit, and is replaced by the next run": func(u user) {
-			u.onBranch("main")
+			u.onMain()
 			u.Done(u.Run("--", "echo", "no check"))
 			u.listsChecks()
 			u.check(test)
@@ -62,7 +62,7 @@ func TestTheLastResultOfEachCheck(t *testing.T) {
 			}
 		},
 		"is kept for each branch and work tree": func(u user) {
-			u.onBranch("main")
+			u.onMain()
 			u.check(test)
 			u.Shell("git checkout -q -b broken && echo bad >a.go && git commit -qam break")
 			u.check(test)
@@ -76,7 +76,7 @@ func TestTheLastResultOfEachCheck(t *testing.T) {
 			u.listsChecks("side: test: passed, current")
 		},
 		"is that of the last dispatch that ran to its end": func(u user) {
-			u.onBranch("main")
+			u.onMain()
 			latch := u.Latch()
 			line := `if [ -n "$SLOW" ]; then ` + latch.Wait() + "; exit 1; fi"
 			slowly := func() task.ID {
@@ -95,20 +95,20 @@ func TestTheLastResultOfEachCheck(t *testing.T) {
 		"is not called current if a change could be missed": func(u user) {
 			u.check("true")
 			u.listsChecks(": true: passed, unverified")
-			u.onBranch("main")
+			u.onMain()
 			u.check("true", "--no-workspace")
 			u.check(test, "--apply", "true")
 			u.check("cd "+u.T.TempDir()+" && ls", "--title", "build")
 			u.listsChecks("main: build: passed, unverified", "main: "+test+": passed, unverified", "main: true: passed, unverified", ": true: passed, unverified")
 		},
 		"is current after its conversation is cleared": func(u user) {
-			u.onBranch("main")
+			u.onMain()
 			u.check(test)
 			u.Must("session", "clear", u.session)
 			u.listsChecks("main: " + test + ": passed, current")
 		},
 		"widens no accept": func(u user) {
-			u.onBranch("main")
+			u.onMain()
 			job := u.start("true", "--kind", "check", "--title", "test", "--apply", "touch applied")
 			u.Write("a.go", "told of")
 			require.True(u.T, job.finish().AwaitsDecision())

@@ -15,10 +15,10 @@ import (
 // editDuringVet runs the real go vet on one package, and edits a file before it ends. list is a shell line that runs before each go list.
 func (u user) editDuringVet(file, list string, flags ...string) task.ID {
 	u.Repo(map[string]string{"go.mod": "module m\ngo 1.22\n", "auth/auth.go": "package auth\n", "other/other.go": "package other\n"})
-	real, err := exec.LookPath("go")
+	realGo, err := exec.LookPath("go")
 	require.NoError(u.T, err)
 	latch, bin := u.Latch(), u.For(u.T)
-	bin.Write("go", "#!/bin/sh\ncase $1 in vet) "+latch.Wait()+";; list) "+list+";; esac\nexec '"+real+"' \"$@\"\n")
+	bin.Write("go", "#!/bin/sh\ncase $1 in vet) "+latch.Wait()+";; list) "+list+";; esac\nexec '"+realGo+"' \"$@\"\n")
 	id := u.With("PATH=" + bin.Work + ":" + u.Env.Get("PATH")).Run(append(flags, "--", "go", "vet", "./auth")...)
 	latch.Reached()
 	u.Write(file, u.Read(file)+"\n")

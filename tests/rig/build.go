@@ -50,7 +50,7 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// ExitIfShort, in a TestMain, leaves a whole package out of `go test -short`.
+// ExitIfShort leaves a whole package out of `go test -short`. Call it in TestMain.
 func ExitIfShort() {
 	if flag.Parse(); testing.Short() {
 		fmt.Println("skipped: these tests start a Temporal server, and -short is set")

@@ -39,17 +39,17 @@ func matchWords(pattern, words []string) bool {
 		return false
 	}
 	// Every word has a space before it, which lets a * that matches nothing take its space along.
-	expression := "(?s)^"
+	var expression strings.Builder
 	for _, word := range pattern {
 		switch word {
 		case "*":
-			expression += "( .*)?"
+			expression.WriteString("( .*)?")
 		case "-*":
-			expression += "( -[^ ]*)*"
+			expression.WriteString("( -[^ ]*)*")
 		default:
-			expression += " " + strings.ReplaceAll(regexp.QuoteMeta(word), `\*`, ".*")
+			expression.WriteString(" " + strings.ReplaceAll(regexp.QuoteMeta(word), `\*`, ".*"))
 		}
 	}
-	matches, _ := regexp.MatchString(expression+"$", " "+strings.Join(words, " "))
+	matches, _ := regexp.MatchString("(?s)^"+expression.String()+"$", " "+strings.Join(words, " "))
 	return matches
 }
