@@ -25,6 +25,8 @@ const rewritten = " was written (git ignores it)"
 // narrowing is one check. Its shell lines run before the commit, while the job runs, and after its end.
 type narrowing struct {
 	name, command, before, during, after string
+	// undo runs while the job runs too, after a reading, so that a tree with no watcher has seen the change.
+	undo string
 	// want lists the reasons, and note is a part of one of the notes.
 	want []string
 	note string
@@ -45,6 +47,10 @@ func checkNarrowing(t *testing.T, project, command string, env []string, cases [
 			job := f.startCheck(cmp.Or(c.command, command))
 			f.tick()
 			f.sh(helpers + c.during)
+			if c.undo != "" {
+				job.details(f.Rehash(t.Context(), Scope{Task: job.Task}))
+				f.sh(c.undo)
+			}
 			job.end()
 			f.tick()
 			f.sh(helpers + c.after)
@@ -77,7 +83,7 @@ func TestInputsOfGo(t *testing.T) {
 	checkNarrowing(t, goProject, "go test -run X -count=1 ./auth", goEnv(t), []narrowing{
 		{name: "other files", during: "edit other/other.go base/base_test.go web/api.ts; put other/x_gen.go ''", note: "the inputs of ./auth (go list)"},
 		{name: "inputs", during: "edit other/other.go base/base.go auth/testdata/f.json go.mod", want: list("auth/testdata/f.json changed", "base/base.go changed", "go.mod changed"), note: "not counted: other/other.go"},
-		{name: "an input that was restored", during: "edit base/base.go other/other.go; git checkout -q .", want: list("base/base.go" + restored)},
+		{name: "an input that was restored", during: "edit base/base.go other/other.go", undo: "git checkout -q .", want: list("base/base.go" + restored)},
 		{name: "an import that was taken out", after: "put auth/auth.go 'package auth'; edit base/base.go", want: list("auth/auth.go changed")},
 		{name: "a deleted source", before: "put base/two.go 'package base'", after: "rm base/two.go other/other.go", want: list("base/two.go was deleted")},
 		{name: "build tags", command: "cd auth && CGO_ENABLED=0 go vet -tags x | tail", before: `put auth/x.go '//go:build x\npackage auth\nimport _ "m/other"'`, after: "edit other/other.go auth/testdata/f.json", want: other},
@@ -104,11 +110,11 @@ func TestInputsOfGo(t *testing.T) {
 
 // standIn puts a program named go first on the PATH. It counts its calls, and runs a shell line before the real one.
 func (f *fixture) standIn(dir, line string) (calls func() int) {
-	real, err := exec.LookPath("go")
+	realGo, err := exec.LookPath("go")
 	require.NoError(f, err)
 	log := filepath.Join(f.dir, "../calls")
 	require.NoError(f, os.MkdirAll(dir, 0o700))
-	require.NoError(f, os.WriteFile(dir+"/go", []byte("#!/bin/sh\necho $1 >>'"+log+"'\n"+line+"\nexec '"+real+"' \"$@\"\n"), 0o700))
+	require.NoError(f, os.WriteFile(dir+"/go", []byte("#!/bin/sh\necho $1 >>'"+log+"'\n"+line+"\nexec '"+realGo+"' \"$@\"\n"), 0o700))
 	f.env = append(f.env.With("PATH", dir+":"+f.env.Get("PATH")), goEnv(f)...)
 	return func() int {
 		data, _ := os.ReadFile(log)
