@@ -38,6 +38,9 @@ type MergingWaker struct {
 	Activity func(ctx context.Context, t task.Task, waited time.Duration) SessionActivity
 	// BeingRead holds back the wake of a task that its session is waiting on right now. Optional.
 	BeingRead func(id task.ID) bool
+	// Withhold is given each result just before it is sent, and may keep it back. The result is
+	// judged again once BeingRead no longer holds for it. It needs a Store. Optional.
+	Withhold func(ctx context.Context, j Judgement) bool
 	// Unreachable says why a task's session certainly cannot be woken, or returns "". The
 	// first notice then says so, and no wake is tried. That notice waits for it. Optional.
 	Unreachable func(ctx context.Context, t task.Task) string

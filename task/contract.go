@@ -18,6 +18,8 @@ type Contract struct {
 	// Check says that the job only passes judgement on the files, as a test, a linter,
 	// a type checker or a build does. Its result on newer files replaces an older one.
 	Check bool `json:"check,omitempty"`
+	// Refresh has a check run again when its result is stale. Only a task from starter can have it.
+	Refresh bool `json:"refresh,omitempty"`
 	// CI says that the job waits for the CI of a pushed commit. A newer push of its branch gives
 	// advisory. To run such a check again would not test newer files.
 	CI bool `json:"ci,omitempty"`
@@ -73,6 +75,7 @@ func (c Contract) Over(kind Contract) Contract {
 		Kind:        strings.ToLower(c.Kind),
 		Matched:     c.Matched,
 		Check:       c.Check || kind.Check,
+		Refresh:     c.Refresh || kind.Refresh,
 		CI:          c.CI || kind.CI,
 		Push:        c.Push,
 		Watch:       union(kind.Watch, c.Watch),

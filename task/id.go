@@ -4,6 +4,8 @@ package task
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
 	"regexp"
 	"strings"
@@ -21,6 +23,12 @@ var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // NewID returns a random ID.
 func NewID() ID { return ID(strings.ToLower(rand.Text()[:idLength])) }
+
+// IDFrom returns an ID that looks like a random one, and is always the same for a text.
+func IDFrom(text string) ID {
+	sum := sha256.Sum256([]byte(text))
+	return ID(strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:idLength]))
+}
 
 // Validate refuses an ID that could not be a directory name.
 func (id ID) Validate() error {

@@ -78,6 +78,10 @@ type Spec struct {
 	Owner Owner `json:"owner,omitempty"`
 	// Meta is the caller's own small data. Rouse keeps it, and never reads it.
 	Meta json.RawMessage `json:"meta,omitempty"`
+	// Refreshed is set by Rouse on a run that it started for Contract.Refresh.
+	Refreshed *Refreshed `json:"refreshed,omitempty"`
+	// NotRefreshed is Rouse's reason why a job whose kind has refresh is not run again.
+	NotRefreshed string `json:"not_refreshed,omitempty"`
 	// Replace cancels the older jobs that Contract.Key overtakes, before this one starts.
 	Replace  bool     `json:"replace,omitempty"`
 	Contract Contract `json:"contract,omitzero"`

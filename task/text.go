@@ -59,10 +59,11 @@ func (t Task) Status() []string {
 		add("As of %s: %s could not be checked again since then.", t.VerdictTime().Local().Format(time.DateTime), strings.Join(t.Verdict.NotRechecked, ", "))
 	}
 	lines = append(lines, t.CheckedLines()...)
+	lines = append(lines, t.refreshLines()...)
 	if t.Apply != nil {
 		lines = append(lines, t.applyLines()...)
 	}
-	if t.Wake != nil {
+	if t.Wake != nil && !t.wakeIsWithheld() {
 		add("%s", withDetail(wakeLead[t.Wake.State], t.Wake.Detail))
 	}
 	if t.Report != nil && t.Report.State != ReportDone {

@@ -35,6 +35,9 @@ type Config struct {
 	LogCap Size `json:"log_cap"`
 	// Retention is how long a task is kept once it is done and read.
 	Retention task.Duration `json:"retention"`
+
+	// refreshedBuiltIns says for which of the built-in kinds the user has turned refresh on.
+	refreshedBuiltIns map[string]bool
 }
 
 // Command is a program with its arguments. In the file it is a list, or one shell line.

@@ -31,6 +31,8 @@ type Kind struct {
 	Targets []string `json:"targets"`
 	// ReportOptions are the command's options that name a file for it to write.
 	ReportOptions []string `json:"report_options"`
+	// RefreshKey tells `refresh: false` from no such key. The value that counts is the contract's.
+	RefreshKey *bool `json:"refresh"`
 	// Rewrites is a key of release 0.2.0. It is read only to tell the user what has replaced it.
 	Rewrites any `json:"rewrites"`
 }
@@ -80,6 +82,8 @@ func (c Config) Classifier(kind string) Command { return c.Kinds[strings.ToLower
 // WithKind lays a spec's contract over the kind that it names.
 func (c Config) WithKind(spec task.Spec) (task.Spec, error) {
 	spec, _, err := c.overKind(spec)
+	// Only a task of this user's own, which goes through ChooseKind, is ever run again.
+	spec.Contract.Refresh = false
 	return spec, err
 }
 
@@ -106,6 +110,8 @@ func (c Config) kind(given, dir string) (Kind, error) {
 	known := maps.Clone(builtInKinds())
 	maps.Copy(known, ofRepo)
 	if found, ok := known[name]; ok {
+		_, fromRepo := ofRepo[name]
+		found.Refresh = c.refreshedBuiltIns[name] && !fromRepo
 		return found, nil
 	}
 	delete(known, task.DoctorKind)
@@ -149,6 +155,9 @@ func parseKinds(path string, data []byte) (map[string]Kind, error) {
 	for name, kind := range file.Kinds {
 		if len(kind.Probes)+len(kind.OnlyIf)+len(kind.Classifier) > 0 {
 			return nil, fmt.Errorf("%s: kinds.%s runs a command (probe, only_if or classifier), which a repository may not ask for: move that kind to your own config", path, name)
+		}
+		if kind.Refresh {
+			return nil, fmt.Errorf("%s: kinds.%s has refresh, which a repository may not turn on: move that kind to your own config, or use --refresh", path, name)
 		}
 		if err := kind.validate(); err != nil {
 			return nil, fmt.Errorf("%s has a bad value: kinds.%s: %w", path, name, err)

@@ -28,6 +28,7 @@ func Parse(path string, data []byte) (Config, error) {
 		c.Notify = []Channel{{Desktop: true, Implied: true}}
 	}
 	c.nameChannels()
+	c.takeRefreshSettings()
 	return c, nil
 }
 

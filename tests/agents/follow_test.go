@@ -107,6 +107,7 @@ func TestFollowingAnAgentsOwnJob(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
 	for name, test := range map[string]func(*rig.Home){
+		"an unseen environment rules out refresh":  unseenEnvironment,
 		"the baseline is from before the job":      baselineComesFirst,
 		"a short job troubles nobody":              shortJob,
 		"a late baseline is never applicable":      lateBaseline,

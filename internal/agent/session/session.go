@@ -47,6 +47,8 @@ type State struct {
 	Offer Message `json:"offer,omitzero"`
 	// Unanswered lists the results that would be lost if the turn died now.
 	Unanswered []Unanswered `json:"unanswered,omitempty"`
+	// Checks lists the latest task of each check that the session has run, oldest first.
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // Reach updates how the session is reached. An event that does not know the
@@ -88,7 +90,7 @@ func (s *State) Follow(event agents.Event, now time.Time) (byHuman bool) {
 		s.Busy = false
 		s.loseTurn(event.Failure)
 	case event.Clears():
-		s.Cleared, s.Busy, s.Unanswered = now, false, nil
+		s.Cleared, s.Busy, s.Unanswered, s.Checks = now, false, nil, nil
 	case event.Reopened():
 		// A wake that was cut off by the session's end is sent again.
 		s.Busy, s.Wakes = false, slices.DeleteFunc(s.Wakes, func(m Message) bool { return m.State == task.WakeSent })

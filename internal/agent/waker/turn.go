@@ -36,6 +36,12 @@ func (s *Sender) Activity(ctx context.Context, t task.Task, waited time.Duration
 	return parts.SessionIdle
 }
 
+// InTurn reports whether a task's session is at work, however long its turn has lasted.
+func (s *Sender) InTurn(ctx context.Context, t task.Task) bool {
+	id, _ := s.Sessions.Current(t.Session)
+	return s.agentIsRunning(id) || s.inTurn(ctx, t, 0)
+}
+
 func (s *Sender) inTurn(ctx context.Context, t task.Task, waited time.Duration) bool {
 	route, status := s.Route(t), agents.Unknown
 	if route.own().Live {

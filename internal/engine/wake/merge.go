@@ -127,7 +127,7 @@ func (w sessionWakes) takeTurn(ctx context.Context, t task.Task, changed <-chan 
 		case <-waiting.Done():
 		}
 	}()
-	unlock, err := w.host.Store.Lock(waiting, "session:wakes:"+string(t.Session))
+	unlock, err := w.host.Store.Lock(waiting, lockName(t.Session))
 	if err != nil {
 		if waiting.Err() != nil {
 			return nil
@@ -192,6 +192,9 @@ func (w sessionWakes) send(ctx context.Context, due []dueWake) error {
 	var going []dueWake
 	var judged []parts.Judgement
 	for _, d := range due {
+		if d.judgement.Proceed && w.waker.Withhold != nil && w.waker.Withhold(ctx, d.judgement) {
+			continue
+		}
 		if d.Verdict = d.judgement.Task.Verdict; d.judgement.Proceed {
 			d.judgement.Task = engine.ConcealWith(d.judgement.Task, w.host.Scrubber(d.Task))
 			going, judged = append(going, d), append(judged, d.judgement)

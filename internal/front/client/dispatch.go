@@ -189,6 +189,7 @@ func (c Client) Rerun(ctx context.Context, id string, ask Ask) (api.Dispatched, 
 	session := cmp.Or(c.Session(ask.Spec.Session, ask.Agent), request.Spec.Session)
 	ask.Spec, ask.NoWake = request.Spec, request.NoWake
 	ask.Spec.ID, ask.Spec.Session, ask.Spec.After = "", session, nil
+	ask.Spec.Refreshed, ask.Spec.NotRefreshed = nil, ""
 	if ask.Spec.Adopted != nil {
 		// Its file was where its owner sent its output.
 		ask.Spec.Adopted, ask.Spec.TailFile = nil, ""

@@ -4,12 +4,9 @@ package follow
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base32"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -40,11 +37,7 @@ func Observe(ctx context.Context, worker client.Client, event agents.Event) (str
 }
 
 // taskID is made from the tool call's ID, which each event about a job names, so that the hooks keep no state.
-func taskID(call string) task.ID {
-	const length = 8
-	sum := sha256.Sum256([]byte(call))
-	return task.ID(strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:length]))
-}
+func taskID(call string) task.ID { return task.IDFrom(call) }
 
 // startsOrAwaitsATask matches a command whose result Rouse already tells of.
 var startsOrAwaitsATask = sync.OnceValue(func() *regexp.Regexp {

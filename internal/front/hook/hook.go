@@ -52,7 +52,7 @@ func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader,
 		return err
 	}
 	observed, observeErr := follow.Observe(ctx, worker, event)
-	return errors.Join(observeErr, answer(ctx, worker, event, observed, stdout))
+	return errors.Join(observeErr, answer(ctx, worker, event, observed, stdout), followChecks(ctx, worker, event, stdout))
 }
 
 // answer prints what the agent is to hear, after what was observed.

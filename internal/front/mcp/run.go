@@ -60,6 +60,7 @@ type runArgs struct {
 	Key         string   `json:"key,omitempty" jsonschema:"A newer task with this key discards this one."`
 	Replace     bool     `json:"replace,omitempty" jsonschema:"With key: also stop the older job."`
 	MaxAge      string   `json:"max_age,omitempty" jsonschema:"An older result is advisory."`
+	Refresh     bool     `json:"refresh,omitempty" jsonschema:"Rerun this check if you edit its files."`
 	Kind        string   `json:"kind,omitempty" jsonschema:"A named contract. Default: by the command."`
 }
 
@@ -74,7 +75,7 @@ func (a runArgs) spec() (task.Spec, error) {
 		Delivery: task.Delivery{Notify: a.Notify, Report: a.Report, Wake: a.Wake, Resume: a.Resume, Apply: a.Apply, Target: a.Target},
 		Contract: task.Contract{
 			Kind: a.Kind, Watch: a.Watch, Output: a.Output, Ignore: a.Ignore, NoWorkspace: a.NoWorkspace, Depends: a.Depends, Requires: a.Requires,
-			Probes: a.Probes, OnlyIf: a.OnlyIf, Key: a.Key,
+			Probes: a.Probes, OnlyIf: a.OnlyIf, Key: a.Key, Refresh: a.Refresh,
 		},
 	}
 	if a.On != "" {
@@ -150,8 +151,9 @@ func (c call) run(ctx context.Context, args runArgs) (string, error) {
 		return "", err
 	}
 	// A client may hold its caller until a handle's result is in, and a job with wake_on may never end.
+	// A handle is for one run, and would bring a stale pass that refresh keeps back.
 	slot, polled := ctx.Value(handleSlotKey{}).(*handleSlot)
-	if polled = polled && !args.NoWake && args.WakeOn == ""; polled {
+	if polled = polled && !args.NoWake && args.WakeOn == "" && !args.Refresh; polled {
 		// Polling reaches a session that has no other route. One that has is woken by default.
 		spec.Delivery.Wake = false
 	}

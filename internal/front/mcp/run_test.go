@@ -32,6 +32,8 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	others = append(others, "Owner", "Meta")
 	// The argument ci sets these later, from what git says.
 	others = append(others, "CI", "Push")
+	// The worker sets these.
+	others = append(others, "Refreshed", "NotRefreshed")
 	for _, part := range []any{spec, spec.Contract, spec.Delivery} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			assert.Equal(t, slices.Contains(others, field.Name), value.IsZero(), field.Name)

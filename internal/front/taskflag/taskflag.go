@@ -16,6 +16,7 @@ func Run(flags *pflag.FlagSet, ask *client.Ask) (after *[]string) {
 	flags.BoolVar(&spec.Shell, "shell", false, "run the command as a shell line, with pipefail")
 	after = flags.StringArray("after", nil, "start once the task with this `ID` has succeeded (repeatable)")
 	flags.BoolVar(&spec.Replace, "replace", false, "with --key, cancel the job that this one overtakes")
+	flags.BoolVar(&spec.Contract.Refresh, "refresh", false, "run this test, lint or build again when its result is stale")
 	flags.StringVar(&spec.On, "on", "", "run the job on a fleet worker that serves this `QUEUE`")
 	flags.StringArrayVar(&spec.Env, "env", nil, "with --on, send the variable with this `NAME` along (repeatable)")
 	flags.Var(Duration(&spec.Patience), "on-timeout", "with --on, how long the queue or the runner may not answer (default "+task.DefaultPatience.String()+")")

@@ -22,6 +22,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/rouse/rouse"
+	"github.com/rouse/rouse/internal/agent/refresh"
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/agent/waker"
 	"github.com/rouse/rouse/internal/config"
@@ -69,16 +70,17 @@ type Daemon struct {
 	sessions session.Store
 	machine  *local.Machine
 	// shared keeps the tasks of the queues that replicas share.
-	shared   *local.Machine
-	notifier *notifier
-	sender   *waker.Sender
-	guard    *guard
-	host     rouse.Host
-	engine   engine.Host
-	tasks    *rouse.Client
-	control  *control.Tasks
-	calls    *service.Calls
-	replica  *service.Replica
+	shared    *local.Machine
+	notifier  *notifier
+	sender    *waker.Sender
+	refresher *refresh.Refresher
+	guard     *guard
+	host      rouse.Host
+	engine    engine.Host
+	tasks     *rouse.Client
+	control   *control.Tasks
+	calls     *service.Calls
+	replica   *service.Replica
 
 	// dispatching lets one request at a time use an ID.
 	dispatching keyed.Mutex[task.ID]
@@ -150,13 +152,14 @@ func (d *Daemon) wire() {
 	d.notifier = &notifier{setting: d.setting}
 	d.machine.Hooks = local.Hooks{
 		Parallel: func(id task.ID) int { return d.configOf(id).Parallel },
-		AnyOpen:  d.guard.need, NeedsEnv: d.isBeingAnswered, Restore: d.restore,
+		AnyOpen:  d.guard.need, NeedsEnv: d.needsEnv, Restore: d.restore,
 	}
 	d.sender = &waker.Sender{
 		Sessions: d.sessions, Route: d.routeOf,
 		Answered: d.resumedAgentSaid,
 		Noted:    func(id task.SessionID) { d.collectAnswers(context.Background(), id) },
 	}
+	d.refresher = d.newRefresher()
 	d.host = rouse.Host{
 		Store: d.ledger, Temporal: d.Temporal, Retention: d.retention, Logger: d.Logger, Recorder: d,
 		Runner: runner{d.machine, d}, Queue: d.TaskQueue(), Scheduler: d.machine, Admit: d.vet, Secrets: d.secrets,
@@ -164,6 +167,7 @@ func (d *Daemon) wire() {
 		Classifier: rouse.ValueClassifier(settingOf(d.setting).classify), Values: d.machine, SearchAttributes: d.Address == Embedded,
 		Waker: &rouse.MergingWaker{
 			Send: d.sender.Send, Rules: d.sender.Rules, Activity: d.sender.Activity, BeingRead: d.isBeingRead, Unreachable: d.sender.Unreachable,
+			Withhold: d.refresher.Withhold,
 		},
 	}
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})

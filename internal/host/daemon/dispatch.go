@@ -44,6 +44,7 @@ func (d *Daemon) dispatch(ctx context.Context, r api.DispatchRequest) (api.Dispa
 		reply.Existing = true
 		return reply, nil
 	}
+	d.noteCheck(t)
 	if r.Waiting {
 		time.AfterFunc(waitGrace, d.readers.Hold(t.ID))
 	}
@@ -198,7 +199,11 @@ func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 	request.Asked = fingerprintOf(*request)
 	request.LogCap = int64(settings.LogCap)
 	spec := &request.Spec
+	refreshAsked := spec.Contract.Refresh
 	if *spec, err = settings.ChooseKind(*spec); err != nil {
+		return err
+	}
+	if err := settleRefresh(request, refreshAsked); err != nil {
 		return err
 	}
 	for i, prefix := range spec.After {

@@ -44,9 +44,11 @@ func (d *Daemon) follow(ctx context.Context, r api.DispatchRequest) (api.Dispatc
 	// The job runs whether or not the hook waits for this.
 	ctx = context.WithoutCancel(ctx)
 	t, repeat, err := d.admit(ctx, r, homeRecords{d}, func(ctx context.Context, r api.DispatchRequest) (task.Task, error) {
-		return d.prepareStarted(ctx, r, request.Spec.Adopted)
+		t, err := d.prepareStarted(ctx, r, request.Spec.Adopted)
+		return d.withOwnEnvironment(t), err
 	})
 	if err == nil && !repeat {
+		d.noteCheck(t)
 		// The agent tells its session of the job's end, so no prompt is offered the result as well.
 		err = d.ledger.MarkSessionHas(ctx, t.ID)
 		d.start(t)
@@ -93,6 +95,7 @@ func (d *Daemon) prepareStarted(ctx context.Context, r api.DispatchRequest, job 
 
 // Record implements rouse.Recorder.
 func (d *Daemon) Record(ctx context.Context, t task.Task) error {
+	d.refresher.Recorded(t)
 	if t.State == task.Done && isMinor(t) {
 		return d.tasks.MarkRead(ctx, t)
 	}
@@ -143,7 +146,7 @@ func verdictText(t task.Task) string {
 }
 
 func followedAdvice(t task.Task) string {
-	text := wake.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes})
+	text := wake.Advice(rouse.Judgement{Task: t, Delta: t.Verdict.Changes}) + wake.RefreshNote(t)
 	if slices.ContainsFunc(t.Envelope, func(f envelope.Facet) bool { return f.Baseline.Doubt == lateBaseline }) {
 		text += " What was not checked is the time before the job went to the background."
 	}

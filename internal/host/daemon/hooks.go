@@ -66,10 +66,11 @@ func (d *Daemon) relay(ctx context.Context, r api.RelayRequest) (api.Text, error
 		for {
 			// The order matters: a lost result's task is open again before the session's file forgets it.
 			state, _ := d.sessions.Get(r.Session)
+			mayRefresh := d.refresher.MayWake(waiting, r.Session)
 			open := d.machine.OpenTasks()
 			i := slices.IndexFunc(open, func(t task.Task) bool { return slices.Contains(line, t.Session) && wakeToCome(t) })
 			if i < 0 {
-				if state.MayLoseResults() && wait.Sleep(waiting, answerPoll) {
+				if (state.MayLoseResults() || mayRefresh) && wait.Sleep(waiting, answerPoll) {
 					continue
 				}
 				return

@@ -47,7 +47,9 @@ func (d *Daemon) hasNoRoute(t task.Task) bool {
 }
 
 // isBeingRead holds back any message about a task that its session is about to get another way.
-func (d *Daemon) isBeingRead(id task.ID) bool { return d.readers.Held(id) || d.nextPollHasResult(id) }
+func (d *Daemon) isBeingRead(id task.ID) bool {
+	return d.readers.Held(id) || d.nextPollHasResult(id) || d.refresher.Holds(id)
+}
 
 // offer words the wanted results for a hook's context.
 func (d *Daemon) offer(ctx context.Context, id task.SessionID, wanted func(task.Task) bool) (api.Text, error) {
@@ -117,6 +119,8 @@ func (d *Daemon) unheard(ctx context.Context, id task.SessionID, wanted func(tas
 		// The session has no use for the CI of a commit that it has left behind.
 		case j.Task.Contract.CI && j.Task.Verdict.Class == envelope.Discard:
 			err = errors.Join(err, d.ledger.MarkSessionHas(ctx, j.Task.ID))
+		// A pass that may be stale is left to its wake, which has more time to find out.
+		case i < 0 && (d.refresher.Withhold(ctx, j) || (j.Task.MayRefresh() && j.Task.Passed() && j.Task.Waking() && j.Task.Verdict.OnlyDoubt())):
 		case i < 0:
 			offered = append(offered, j)
 		// It belongs to an earlier conversation, and stays in the inbox. One in doubt waits for the next prompt.

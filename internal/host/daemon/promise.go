@@ -55,7 +55,7 @@ func (d *Daemon) promise(ctx context.Context, t task.Task) api.Dispatched {
 			tell("A report follows, from %s.", who)
 		}
 	}
-	reply.Remarks = slices.Concat(reply.Remarks, setting.config.AboutKind(t.Spec), d.warnings(t, setting), d.fleetRemarks(ctx, t))
+	reply.Remarks = slices.Concat(reply.Remarks, setting.config.AboutKind(t.Spec), refreshRemarks(t), d.warnings(t, setting), d.fleetRemarks(ctx, t))
 	if t.Outcome == nil {
 		for _, older := range gate.WouldOvertake(ctx, d.engine, t) {
 			reply.Remarks = append(reply.Remarks, fmt.Sprintf("Once it passes or fails, it overtakes task %s, which is the same check on older files.", older))

@@ -39,6 +39,7 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	service.Handle(r, api.Poll, d.poll)
 	service.Handle(r, api.Follow, d.follow)
 	service.Handle(r, api.Verdict, d.verdict)
+	service.Handle(r, api.Stale, d.stale)
 	service.Handle(r, api.Stats, d.stats)
 	service.Handle(r, api.UI, d.ui)
 	r.Mux.Handle("GET /healthz", d.Monitor)

@@ -36,6 +36,7 @@ func (d *Daemon) Serve(ctx context.Context, front func(http.Handler) http.Handle
 	inherited := d.machine.OpenTasks()
 	d.background.Go(func() { d.takeOver(ctx, inherited) })
 	d.background.Go(func() { d.pruneSessionsUntil(ctx) })
+	d.background.Go(func() { d.refresher.Run(ctx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(handover.Listener{UnixListener: listener}) }()
 	d.Logger.Info("serving", "home", d.Home, "temporal", d.Address, "task_queue", d.TaskQueue())

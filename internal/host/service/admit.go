@@ -14,6 +14,9 @@ func Admit(settings config.Config, t task.Task, mayWake func(config.Config, task
 	if spec.Adopted != nil {
 		err = errors.New("a process can be adopted only on its own machine, with starter adopt")
 	}
+	if t.Contract.Refresh || t.Refreshed != nil || t.NotRefreshed != "" {
+		err = errors.New("only a job that starter runs on its own machine can have refresh: drop it")
+	}
 	// A job that goes elsewhere is its runner's to allow, but an apply runs here.
 	if err == nil && (spec.On == "" || spec.Delivery.Apply != "") {
 		err = settings.Allows(spec)
