@@ -78,7 +78,8 @@ func TestTasksFromTemporal(t *testing.T) {
 		require.Equal(t, task.Succeeded, submit(t, connection, queue, "twice", input).Outcome.Kind)
 		repeats := []string{input}
 		if queue == "home" {
-			repeats = append(repeats, `{"id": "`+string(own)+`", `+echo+"}")
+			// A store knows the same request for a repeat, so these are other requests.
+			repeats = []string{`{"id": "twice-home", "argv": ["echo", "other"]}`, `{"id": "` + string(own) + `", ` + echo + "}"}
 		}
 		for _, again := range repeats {
 			second := submit(t, connection, queue, "twice", again)
