@@ -10,8 +10,10 @@ import (
 	"time"
 )
 
-// Call is a job that is not a command. Exactly one of its first three fields is set.
+// Call is a job that is not a command. Exactly one of its first four fields is set.
 type Call struct {
+	// Job names a job of the product's own app, which also has the task's state, apply, wake and notice.
+	Job string `json:"job,omitempty"`
 	// Function names a Go function of the host.
 	Function string `json:"function,omitempty"`
 	// Activity and Workflow name what any worker, in any language, has
@@ -35,13 +37,16 @@ const maxCallInputBytes = 64 << 10
 const ResultNotKept = "Its result is not kept, as it is not JSON or text of up to 16 KiB: return a reference to it."
 
 // Name is what the call calls.
-func (c Call) Name() string { return cmp.Or(c.Function, c.Activity, c.Workflow) }
+func (c Call) Name() string { return cmp.Or(c.Job, c.Function, c.Activity, c.Workflow) }
+
+// AtApp reports whether the job runs in the product's own app.
+func (s Spec) AtApp() bool { return s.Call != nil && s.Call.Job != "" }
 
 func (c Call) validate() error {
 	const maxAttempts = 100
 	switch {
-	case c.Function+c.Activity+c.Workflow != c.Name() || c.Name() == "":
-		return errors.New("a call needs exactly one of function, activity and workflow")
+	case c.Job+c.Function+c.Activity+c.Workflow != c.Name() || c.Name() == "":
+		return errors.New("a call needs exactly one of job, function, activity and workflow")
 	case strings.HasPrefix(c.Name(), "rouse."):
 		return fmt.Errorf("%s is a step of Rouse's own, not a job", c.Name())
 	case len(c.Input) > maxCallInputBytes:

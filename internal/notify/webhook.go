@@ -44,8 +44,8 @@ func (w Webhook) Send(ctx context.Context, notice task.Notice) error {
 	return err
 }
 
-// Post sends one signed message, and returns the body of a 2xx reply.
-func (w Webhook) Post(ctx context.Context, id string, body []byte) ([]byte, error) {
+// Sign returns the headers of a message.
+func (w Webhook) Sign(id string, body []byte) (http.Header, error) {
 	signer, err := w.signer()
 	if err != nil {
 		return nil, err
@@ -59,6 +59,15 @@ func (w Webhook) Post(ctx context.Context, id string, body []byte) ([]byte, erro
 	header.Set(standardwebhooks.HeaderWebhookID, id)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	return header, nil
+}
+
+// Post sends one signed message, and returns the body of a 2xx reply.
+func (w Webhook) Post(ctx context.Context, id string, body []byte) ([]byte, error) {
+	header, err := w.Sign(id, body)
+	if err != nil {
+		return nil, err
+	}
 	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: w.URL, Header: header, Body: body})
 	if err != nil {
 		return nil, err

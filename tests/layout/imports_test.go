@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"store", "internal/api", "internal/plumbing"},
 	{"parts", "internal/output", "internal/sqlstore"},
 	{"internal/engine", "internal/machine", "internal/notify", "store/sqlite", "store/postgres"},
-	{"activities", "internal/config", "internal/local"},
+	{"activities", "internal/app", "internal/config", "internal/local"},
 	{"workflows", "internal/agent"},
 	{"internal/control"},
 	{"."},
