@@ -106,7 +106,8 @@ func (s *searcher) searchWords(file, text string, runs bool) {
 	for line := range strings.Lines(text) {
 		inImport := inList || strings.Contains(line, "import ")
 		inList = inImport && (inList || strings.Contains(line, "(")) && !strings.Contains(line, ")") || inImport && strings.Contains(line, `\`)
-		for start, end := 0, 0; start < len(line); start = end + 1 {
+		var end int
+		for start := 0; start < len(line); start = end + 1 {
 			for end = start; end < len(line) && isWordByte(line[end]); {
 				end++
 			}
