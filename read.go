@@ -2,6 +2,7 @@ package rouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -60,7 +61,7 @@ func (c *Client) reread(ctx context.Context, t task.Task, began time.Time) task.
 // waiting list have their verdicts as of now. Any other list is history, and
 // each verdict says when it was true. It needs a Store.
 func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, error) {
-	if err := filter.Validate(); err != nil {
+	if err := c.checkFilter(ctx, filter); err != nil {
 		return nil, err
 	}
 	if !filter.Inbox && !filter.Waiting {
@@ -73,12 +74,20 @@ func (c *Client) List(ctx context.Context, filter task.Filter) ([]task.Task, err
 		if err != nil || len(tasks) == 0 {
 			return page, err
 		}
-		more, last := len(tasks) == filter.Limit, tasks[len(tasks)-1].ID
+		more, last := len(tasks) == filter.Limit, tasks[len(tasks)-1]
 		tasks = c.rereadAll(ctx, tasks, filter)
 		if page = append(page, tasks...); !more || len(tasks) == filter.Limit {
 			return page, nil
 		}
-		filter.Before, filter.Limit = last, filter.Limit-len(tasks)
+		filter.Limit -= len(tasks)
+		// In a list by change, a task that was just found overtaken has moved to the front, and no longer marks the place.
+		if now, err := c.host.Store.Get(ctx, last.ID); err != nil {
+			return page, err
+		} else if now.Revision == last.Revision {
+			filter.Before = last.ID
+		} else if len(page) > 0 {
+			filter.Before = page[len(page)-1].ID
+		}
 	}
 }
 
@@ -90,7 +99,7 @@ func (c *Client) rereadAll(ctx context.Context, tasks []task.Task, filter task.F
 
 // Count returns how many tasks pass a filter, such as those in one owner's inbox. It needs a Store.
 func (c *Client) Count(ctx context.Context, filter task.Filter) (int, error) {
-	if err := filter.Validate(); err != nil {
+	if err := c.checkFilter(ctx, filter); err != nil {
 		return 0, err
 	}
 	return c.host.Store.Count(ctx, filter)
@@ -106,9 +115,12 @@ func (c *Client) MarkRead(ctx context.Context, t task.Task) error {
 	return err
 }
 
-// MarkAllRead empties one owner's inbox, or everybody's for "", of all but the
-// results that wait for a decision. It needs a Store.
+// MarkAllRead empties one owner's inbox of all but the results that wait for a
+// decision. A host whose tasks have no owners passes "". It needs a Store.
 func (c *Client) MarkAllRead(ctx context.Context, owner task.Owner) error {
+	if err := c.checkFilter(ctx, task.Filter{Owner: owner}); err != nil {
+		return err
+	}
 	err := c.host.Store.MarkAllRead(ctx, owner)
 	if err == nil {
 		engine.TellChange(ctx, c.host, task.Change{Kind: task.ChangeRead, Owner: owner})
@@ -127,4 +139,16 @@ func (c *Client) Result(ctx context.Context, id task.ID) (string, error) {
 		return "", task.Refuse(fmt.Errorf("task %s is still %s, and has no result yet: wait for it", id, t.State))
 	}
 	return engine.ExactResult(ctx, c.host, t)
+}
+
+// checkFilter also keeps an owner that was left empty from meaning everybody. A host whose tasks have no owners need name none.
+func (c *Client) checkFilter(ctx context.Context, filter task.Filter) error {
+	if err := filter.Validate(); err != nil || filter.Owner != "" || filter.AllOwners {
+		return err
+	}
+	owned, err := c.host.Store.List(ctx, task.Filter{Owned: true, Limit: 1})
+	if len(owned) > 0 {
+		return task.Refuse(errors.New("the tasks here have owners: name one, or ask a list or a count for all_owners"))
+	}
+	return err
 }

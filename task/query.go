@@ -7,7 +7,7 @@ import (
 	"github.com/rouse/rouse/envelope"
 )
 
-// Filter picks tasks. Its zero value picks all.
+// Filter picks tasks. Once any task has an owner, it needs Owner or AllOwners, except on the worker's socket.
 type Filter struct {
 	// Inbox picks unread results, and those that wait for a decision.
 	Inbox bool `json:"inbox,omitempty"`
@@ -22,6 +22,10 @@ type Filter struct {
 	Verdict envelope.Class `json:"verdict,omitempty"`
 	Session SessionID      `json:"session,omitempty"`
 	Owner   Owner          `json:"owner,omitempty"`
+	// AllOwners lets a filter with no Owner pick everybody's tasks.
+	AllOwners bool `json:"all_owners,omitempty"`
+	// Owned picks the tasks that have an owner.
+	Owned bool `json:"owned,omitempty"`
 	// NoSession picks the tasks that no session asked for.
 	NoSession bool `json:"no_session,omitempty"`
 	// Unseen picks the results that the session that asked does not have yet.
@@ -35,11 +39,13 @@ type Filter struct {
 	Text string `json:"text,omitempty"`
 	// Since picks the tasks created within this time.
 	Since Duration `json:"since,omitempty"`
-	// Before picks the tasks dispatched before this one, to go on where a limit cut a list.
+	// Before picks the tasks that follow this one in the list, to go on where a limit cut it.
+	// None follow an unknown task, or that of another than Owner.
 	Before ID `json:"before,omitempty"`
 	// ByChange orders the list by each task's latest record, and not by its dispatch.
+	// A task that changes between two pages moves to the front, and takes with it a Before that names it.
 	ByChange bool `json:"by_change,omitempty"`
-	// Limit keeps only the newest. Zero means no limit.
+	// Limit keeps only the newest. Zero means no limit, except on ROUSE_LISTEN, where it means 100 and the most is 1000.
 	Limit int `json:"limit,omitempty"`
 }
 

@@ -86,8 +86,8 @@ type Dispatched struct {
 	Remarks  []string `json:"remarks,omitempty"`
 }
 
-// TaskRequest names a task, by its ID. On the socket, a unique prefix will do,
-// and "last" is the reader's newest task.
+// TaskRequest names a task, by its ID. On the socket, and with no owner given, a unique
+// prefix will do, and "last" is the reader's newest task.
 type TaskRequest struct {
 	ID string `json:"id"`
 	// Reader is the caller's session. If it is the one that asked, a result that
@@ -95,6 +95,8 @@ type TaskRequest struct {
 	Reader task.SessionID `json:"reader,omitempty"`
 	// Owner, if given, must be the task's. Any other task is not found.
 	Owner task.Owner `json:"owner,omitempty"`
+	// AllOwners finds the task whoever owns it. On ROUSE_LISTEN, a request with neither finds only a task that has no owner.
+	AllOwners bool `json:"all_owners,omitempty"`
 }
 
 // GetRequest asks for a task.

@@ -16,7 +16,8 @@ var (
 	OnNetwork     = append([]string{Get.Path, List.Path, Count.Path, Cancel.Path, Accept.Path, Dismiss.Path, ReadOwned.Path, Session.Path}, OnNetworkOnly...)
 )
 
-// PrefixHeader lets a call over the network name a task by the start of its ID. Any value will do.
+// PrefixHeader marks starter's calls over the network. As on the socket, they may name a task
+// by the start of its ID, and see all owners unless they name one. Any value will do.
 const PrefixHeader = "Rouse-Prefixes"
 
 // A list over the network has DefaultPage tasks unless its limit says otherwise, and never over MaxPage.

@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"go/types"
 	"os"
 	"path"
@@ -89,6 +90,9 @@ func describe(t *testing.T) document {
 	s.of(code.packages[module+"task"].Scope().Lookup("Notice").Type())
 	// A spec is only ever sent, and the worker fills in its ID and its title.
 	s.named["Spec"].Required = nil
+	for _, request := range []string{"Filter", "TaskRequest", "GetRequest", "AcceptRequest", "OwnerRequest", "Spec"} {
+		s.named[request].Properties["owner"].MinLength = new(1)
+	}
 	doc.Components.Schemas = s.named
 	return doc
 }
@@ -96,6 +100,7 @@ func describe(t *testing.T) document {
 func TestOpenAPIFileMatchesTheCode(t *testing.T) {
 	doc := describe(t)
 	require.Equal(t, Dispatch.Summary, doc.Paths[Dispatch.Path]["post"].Summary)
+	require.Contains(t, doc.Components.Schemas["Filter"].Properties["limit"].Description, fmt.Sprintf("means %d and the most is %d.", DefaultPage, MaxPage))
 	want, err := json.MarshalIndent(doc, "", "  ")
 	require.NoError(t, err)
 	if want = append(want, '\n'); *update {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,13 +111,23 @@ func (e Endpoint[Request, Reply]) Decode(w http.ResponseWriter, r *http.Request)
 	var request Request
 	// Only a body read to its end lets the server notice that the caller has left.
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequestBytes))
+	var given struct {
+		Owner json.RawMessage
+		Spec  struct{ Owner json.RawMessage }
+	}
 	if err == nil && len(body) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(body))
 		decoder.DisallowUnknownFields()
-		err = decoder.Decode(&request)
+		err = cmp.Or(decoder.Decode(&request), json.Unmarshal(body, &given))
 	}
 	if err != nil {
 		return request, task.Refuse(fmt.Errorf("the request must be one JSON object of up to %d bytes: %w", MaxRequestBytes, err))
+	}
+	for _, owner := range []string{string(given.Owner), string(given.Spec.Owner)} {
+		// This is how a caller sends a user who is not logged in. Once decoded, it would look like no owner at all.
+		if owner == `""` || owner == "null" {
+			return request, task.Refuse(fmt.Errorf("owner is %s: name the user, or leave the field out", owner))
+		}
 	}
 	return request, nil
 }

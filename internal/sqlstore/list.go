@@ -47,6 +47,7 @@ func selectionOf(f task.Filter) *selection {
 	s.narrow(f.Unseen && f.Session != "", "tasks_unseen", "TRUE")
 	s.narrow(f.Session != "", "tasks_session", "session != '' AND session = ?", asText(string(f.Session)))
 	s.narrow(owned, "tasks_owner", "owner != '' AND owner = ?", asText(string(f.Owner)))
+	s.narrow(f.Owned, "tasks_owner", "owner != ''")
 	s.narrow(f.Inbox, "tasks_inbox", inInbox)
 	s.narrow(f.Unread, "tasks_inbox", inInbox+" AND NOT waiting")
 	s.narrow(f.Failed, "tasks_failed", "failed")
@@ -58,7 +59,12 @@ func selectionOf(f task.Filter) *selection {
 	// The character 0 follows the slash.
 	s.narrow(f.Dir != "", "", "(dir = ? OR (dir >= ? AND dir < ?))", dir, dir+"/", dir+"0")
 	s.narrow(f.Text != "", "", `words LIKE ? ESCAPE '!'`, "%"+likeEscaper.Replace(strings.ToLower(asText(f.Text)))+"%")
-	s.narrow(f.Before != "", "", "seq < (SELECT seq FROM tasks WHERE id = ?)", asText(string(f.Before)))
+	place := "seq"
+	if f.ByChange {
+		place = "updated_at, seq"
+	}
+	// An owner must not learn from the answer that another's task exists.
+	s.narrow(f.Before != "", "", "("+place+") < (SELECT "+place+" FROM tasks WHERE id = ? AND ? IN ('', owner))", asText(string(f.Before)), asText(string(f.Owner)))
 	s.narrow(f.Since > 0, "", "created_at >= ?", time.Now().Add(-f.Since.Std()).UnixMilli())
 	return s
 }
@@ -86,7 +92,7 @@ func (s *Store) List(ctx context.Context, f task.Filter) ([]task.Task, error) {
 
 // Count implements store.Records.
 func (s *Store) Count(ctx context.Context, f task.Filter) (int, error) {
-	if f.Limit = 0; f == (task.Filter{Inbox: true}) {
+	if f.Limit, f.AllOwners = 0, false; f == (task.Filter{Inbox: true}) {
 		// An inbox that nobody clears grows with history, and its tallies do not.
 		return first(column[int](ctx, s, "SELECT coalesce(sum(n), 0) FROM tallies WHERE unread OR waiting"))
 	}

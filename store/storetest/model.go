@@ -29,7 +29,7 @@ func (e *entry) passes(f task.Filter) bool {
 		(f.State == "" || f.State == e.State) && (f.Session == "" || f.Session == e.Session) && (f.Owner == "" || f.Owner == e.Owner) &&
 		(f.Outcome == "" || f.Outcome == e.Outcome.Kind) && (f.Verdict == "" || f.Verdict == e.Verdict.Class) && (!f.Failed || e.Failed()) &&
 		(!f.Unread || (len(e.Notices) > e.read && !e.AwaitsDecision())) && (!f.NoSession || e.Session == "") &&
-		(f.Since == 0 || time.Since(e.CreatedAt) < f.Since.Std()) && (f.Before == "" || e.ID < f.Before)
+		(f.Since == 0 || time.Since(e.CreatedAt) < f.Since.Std()) && (f.Before == "" || e.ID < f.Before) && (!f.Owned || e.Owner != "")
 }
 
 func (e *entry) change(random *rand.Rand) {
@@ -86,7 +86,7 @@ func listsAgreeWithAModel(t *testing.T, s, other store.Store) {
 func randomFilter(random *rand.Rand, model []*entry) task.Filter {
 	rarely := func() bool { return random.IntN(5) == 0 }
 	return task.Filter{
-		Inbox: pick(random, true, false), Waiting: rarely(), Open: rarely(), Failed: rarely(), Unseen: rarely(), Unread: rarely(), NoSession: rarely(), Limit: pick(random, 0, 3),
+		Inbox: pick(random, true, false), Waiting: rarely(), Open: rarely(), Failed: rarely(), Unseen: rarely(), Unread: rarely(), NoSession: rarely(), Owned: rarely(), Limit: pick(random, 0, 3),
 		State: pick(random, "", "", "", task.Done, task.Delivering), Session: pick[task.SessionID](random, "", "", "a"), Owner: pick[task.Owner](random, "", "", "ann"),
 		Outcome: pick(random, "", "", "", task.Failed), Verdict: pick(random, "", "", "", envelope.Advisory),
 		Since: pick(random, 0, 0, task.Duration(24*time.Hour)), Before: pick(random, "", "", pick(random, model...).ID),
@@ -97,8 +97,9 @@ func agree(t *testing.T, s store.Store, model []*entry, filter task.Filter) {
 	t.Helper()
 	var want, got []string
 	count := 0
+	followsAnothers := slices.ContainsFunc(model, func(e *entry) bool { return e.ID == filter.Before && filter.Owner != "" && e.Owner != filter.Owner })
 	for _, e := range model {
-		if !e.passes(filter) {
+		if !e.passes(filter) || followsAnothers {
 			continue
 		}
 		if count++; filter.Limit == 0 || count <= filter.Limit {

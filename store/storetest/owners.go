@@ -36,6 +36,22 @@ func owners(t *testing.T, s, other store.Store) {
 	}
 	require.Equal(t, []task.ID{"t8", "t6", "t4", "t2", "t0"}, paged)
 
+	require.Empty(t, must(other.List(ctx, task.Filter{Owner: "ann", Before: "t9"}))(t), "another owner's task is as an unknown one")
+
+	for _, i := range []int{7, 0, 4} {
+		// A store may keep the time of a change in milliseconds.
+		time.Sleep(2 * time.Millisecond)
+		put(t, s, &all[i])
+	}
+	paged = nil
+	byChange := task.Filter{ByChange: true, Limit: 2}
+	for range 6 {
+		for _, record := range must(other.List(ctx, byChange))(t) {
+			paged, byChange.Before = append(paged, record.ID), record.ID
+		}
+	}
+	require.Equal(t, []task.ID{"t4", "t0", "t7", "t9", "t8", "t6", "t5", "t3", "t2", "t1"}, paged)
+
 	require.NoError(t, s.MarkUnread(ctx, "t0"))
 	require.NoError(t, s.MarkAllRead(ctx, "bob"))
 	require.Equal(t, 1, must(other.Count(ctx, task.Filter{Owner: "ann", Inbox: true}))(t))

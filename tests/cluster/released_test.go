@@ -63,7 +63,7 @@ func TestAReleasedStoreOpensWhole(t *testing.T) {
 	require.Equal(t, map[string]string{"version": "2"}, must(t, r, api.Session, api.SessionRequest{Session: "editor"}).Keys)
 
 	for id, result := range map[task.ID]string{"held": "rewrote held", "large": largeResult} {
-		accepted := must(t, r, api.Accept, api.AcceptRequest{TaskRequest: api.TaskRequest{ID: string(id)}})
+		accepted := must(t, r, api.Accept, api.AcceptRequest{TaskRequest: api.TaskRequest{ID: string(id), AllOwners: true}})
 		require.Equal(t, task.Applied, accepted.Standing(), accepted.Account())
 		require.True(t, noted(p, p.applies, id)[0].Result == result, id)
 	}
@@ -94,7 +94,7 @@ func fillStore(t *testing.T, p *product, r *replica) {
 	setVersion("2")
 	r.Write(r.Path("user", "go"), "")
 	finish("held", "large", "dismissed")
-	must(t, r, api.Dismiss, api.TaskRequest{ID: "dismissed"})
+	must(t, r, api.Dismiss, api.TaskRequest{ID: "dismissed", AllOwners: true})
 	finish("dismissed")
 	must(t, r, api.ReadOwned, api.OwnerRequest{Owner: "bob"})
 	<-p.job("running").begun

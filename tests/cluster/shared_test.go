@@ -30,7 +30,7 @@ func must[Request, Reply any](t *testing.T, on api.Doer, endpoint api.Endpoint[R
 
 func settled(t *testing.T, on api.Doer, id task.ID) task.Task {
 	t.Helper()
-	return must(t, on, api.Get, api.GetRequest{TaskRequest: api.TaskRequest{ID: string(id)}, Wait: true, Peek: true})
+	return must(t, on, api.Get, api.GetRequest{TaskRequest: api.TaskRequest{ID: string(id), AllOwners: true}, Wait: true, Peek: true})
 }
 
 func TestReplicasShareAStore(t *testing.T) {
@@ -50,7 +50,7 @@ func TestReplicasShareAStore(t *testing.T) {
 		ended, want := settled(t, one, "large"), strings.Repeat("0123456\n", 125_000)
 		require.Equal(t, task.Applied, ended.Standing(), ended.Account())
 		require.True(t, noted(p, p.applies, "large")[0].Result == want)
-		require.True(t, must(t, one, api.Result, api.TaskRequest{ID: "large"}).Result == want)
+		require.True(t, must(t, one, api.Result, api.TaskRequest{ID: "large", Owner: "ada"}).Result == want)
 		for _, r := range replicas {
 			require.Empty(t, rig.JSON[[]task.Task](r.For(t), "list"))
 		}
@@ -83,7 +83,7 @@ func TestReplicasShareAStore(t *testing.T) {
 	t.Run("cancel, and a terminated workflow, end in a notice", func(t *testing.T) {
 		p.setKeys("own-stopped", map[string]string{"version": "1"})
 		for id, stop := range map[task.ID]func(){
-			"cancelled": func() { must(t, other, api.Cancel, api.TaskRequest{ID: "cancelled"}) },
+			"cancelled": func() { must(t, other, api.Cancel, api.TaskRequest{ID: "cancelled", Owner: "cy"}) },
 			"terminated": func() {
 				require.NoError(t, connection.TerminateWorkflow(t.Context(), rouse.WorkflowID("terminated"), "", ""))
 			},
@@ -191,7 +191,7 @@ func TestAppliesOnASharedQueue(t *testing.T) {
 	run("revoked", p.url+"/apply", "", "1", "2")
 	require.Equal(t, task.Waiting, settled(t, service, "revoked").Standing())
 	r.WriteConfig(strings.Replace(config, `/apply"]`, `/elsewhere"]`, 1))
-	require.Contains(t, must(t, service, api.Accept, api.AcceptRequest{TaskRequest: api.TaskRequest{ID: "revoked"}}).Apply.Detail, "fleet.addresses")
+	require.Contains(t, must(t, service, api.Accept, api.AcceptRequest{TaskRequest: api.TaskRequest{ID: "revoked", Owner: "ada"}}).Apply.Detail, "fleet.addresses")
 	require.Empty(t, noted(p, p.applies, "revoked"))
 	require.Len(t, noted(p, p.applies, "drained"), 1)
 }

@@ -146,7 +146,7 @@ func (s *soak) observe(t *testing.T, users []*user) []observedOwner {
 	quiet := func() {
 		var open []task.Task
 		rig.Until(t, func() bool {
-			open = list(task.Filter{Open: true, Limit: 3})
+			open = list(task.Filter{AllOwners: true, Open: true, Limit: 3})
 			return len(open) == 0
 		}, func() string { return "every task to be done: " + asJSON(open) })
 	}

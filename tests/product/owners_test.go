@@ -56,6 +56,19 @@ func TestOnlyTheLastPageIsShort(t *testing.T) {
 	require.Equal(t, older.ID, page[0].ID)
 }
 
+func TestAPageByChangeIsFilledUpWithNoRepeat(t *testing.T) {
+	t.Parallel()
+	p := runProduct(t, rouse.Host{Store: newStore(t)})
+	require.NoError(t, p.SetKeys(p.ctx, "ann", map[string]string{"trip": "Oslo"}))
+	doomed := ask("ann")
+	doomed.Contract.Requires = []string{"trip"}
+	oldest, _, newest := p.hold(ask("ann")), p.hold(doomed), p.hold(ask("ann"))
+	require.NoError(t, p.SetKeys(p.ctx, "ann", map[string]string{"trip": "Bergen"}))
+	page := must(p.List(p.ctx, task.Filter{Owner: "ann", Waiting: true, ByChange: true, Limit: 2}))(t)
+	require.Len(t, page, 2)
+	require.Equal(t, []task.ID{newest.ID, oldest.ID}, []task.ID{page[0].ID, page[1].ID})
+}
+
 func TestTheHostHearsOfEveryChangeToABadge(t *testing.T) {
 	t.Parallel()
 	var p *product

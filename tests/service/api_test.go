@@ -156,7 +156,7 @@ func TestRunIsHeldToTheConfig(t *testing.T) {
 	require.JSONEq(t, `{"n": 1}`, string(ended.Meta))
 
 	for _, name := range []string{"get", "result", "accept", "dismiss", "cancel"} {
-		for _, request := range []string{`{"id": "doc-1"}`, `{"id": "doc-17", "owner": "bob"}`, `{"id": "last"}`, `{}`} {
+		for _, request := range []string{`{"id": "doc-1"}`, `{"id": "doc-17", "owner": "bob"}`, `{"id": "doc-17"}`, `{"id": "last"}`, `{}`} {
 			require.Equal(t, http.StatusNotFound, s.status(name, request), "%s %s", name, request)
 		}
 	}
@@ -165,4 +165,9 @@ func TestRunIsHeldToTheConfig(t *testing.T) {
 	require.Equal(t, http.StatusBadRequest, s.status("list", `{"limit": -1}`))
 	require.Equal(t, http.StatusBadRequest, s.status("list", "{}"+strings.Repeat(" ", api.MaxRequestBytes)))
 	require.Equal(t, 1, call[api.Counted](s, "count", `{"owner": "ada", "inbox": true}`).Count)
+
+	require.Contains(t, s.Starter("run", "--owner", "bob", "--after", "doc-17", "--", "true").Stderr, task.ErrNotFound.Error())
+	require.Len(t, rig.JSON[[]task.Task](s.Home, "inbox"), 1, "the machine's own user sees every owner's tasks")
+	require.Equal(t, 1, rig.JSON[api.StatusReply](s.Home, "daemon", "status").Inbox)
+	require.Empty(t, rig.JSON[[]task.Task](s.Home, "inbox", "--clear"))
 }

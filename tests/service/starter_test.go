@@ -45,6 +45,7 @@ func TestStarterUsesAService(t *testing.T) {
 	for want, result := range map[string]rig.Result{
 		"unset ROUSE_URL":     h.Starter("logs", "kept"),
 		"add --owner":         h.Starter("inbox", "--clear"),
+		"--owner is empty":    h.Starter("list", "--owner", ""),
 		"whole path":          h.Starter("run", "--dir", ".", "--", "true"),
 		"refuses ROUSE_TOKEN": h.With("ROUSE_TOKEN=" + strings.ToUpper(token)).Starter("list"),
 		"needs ROUSE_TOKEN":   h.With("ROUSE_TOKEN=").Starter("list"),

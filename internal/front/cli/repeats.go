@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -8,7 +9,7 @@ import (
 )
 
 // checkRepeats refuses two values for a flag that holds one, since the first
-// would be dropped in silence. args is the whole command line.
+// would be dropped in silence, and an empty owner, which would pass for none. args is the whole command line.
 func checkRepeats(command *cobra.Command, args []string) error {
 	if command.DisableFlagParsing {
 		// This is cobra's own command for completions.
@@ -19,6 +20,9 @@ func checkRepeats(command *cobra.Command, args []string) error {
 	return command.Flags().ParseAll(args, func(flag *pflag.Flag, value string) error {
 		if _, isList := flag.Value.(pflag.SliceValue); isList || flag.Value.Type() == "regex" {
 			return nil
+		}
+		if flag.Name == "owner" && value == "" {
+			return errors.New("--owner is empty: name the user, or drop the flag")
 		}
 		if first, repeated := given[flag.Name]; repeated && first != value {
 			return fmt.Errorf("--%s takes one value, and was given two: keep one", flag.Name)

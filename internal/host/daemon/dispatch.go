@@ -207,9 +207,11 @@ func (d *Daemon) complete(ctx context.Context, request *home.Request) error {
 		return err
 	}
 	for i, prefix := range spec.After {
-		if spec.After[i], err = d.calls.Resolve(ctx, string(prefix), spec.Session); err != nil {
+		before, err := d.calls.Find(ctx, api.TaskRequest{ID: string(prefix), Reader: spec.Session, Owner: spec.Owner})
+		if err != nil {
 			return fmt.Errorf("--after: %w", err)
 		}
+		spec.After[i] = before.ID
 	}
 	return errors.Join(settings.CheckChannels(spec.Delivery.Notify), spec.Validate())
 }

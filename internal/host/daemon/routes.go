@@ -20,7 +20,7 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 		return d.status(ctx, none)
 	})
 	service.Handle(r, api.Dispatch, d.dispatch)
-	service.Handle(r, api.List, d.tasks.List)
+	service.Handle(r, api.List, d.calls.List)
 	service.Handle(r, api.Checks, d.checks)
 	service.Stream(r, api.Logs, d.logs)
 	service.Handle(r, api.LogPart, d.logPart)
@@ -31,7 +31,7 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	service.Handle(r, api.Preview, d.preview)
 	service.Handle(r, api.Redeliver, d.redeliver)
 	service.Handle(r, api.ReadAll, func(ctx context.Context, _ api.None) (api.None, error) {
-		return api.None{}, d.tasks.MarkAllRead(ctx, "")
+		return api.None{}, d.ledger.MarkAllRead(ctx, "")
 	})
 	service.Handle(r, api.Ended, d.ended)
 	service.Handle(r, api.Moved, d.sessionMoved)

@@ -39,7 +39,7 @@ func (d *Daemon) status(ctx context.Context, _ api.None) (api.StatusReply, error
 	}
 	load := d.Load()
 	status.Jobs, status.Delivering = load.Jobs, load.Delivering
-	inbox, inboxErr := d.tasks.Count(ctx, task.Filter{Inbox: true})
+	inbox, inboxErr := d.tasks.Count(ctx, task.Filter{Inbox: true, AllOwners: true})
 	status.Inbox = inbox
 	for _, err := range []error{d.configs.Fault(d.configPath), d.replica.Fault(), inboxErr, d.ledgerProblem(), d.Home.CheckSpace()} {
 		if err != nil {

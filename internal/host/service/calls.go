@@ -39,18 +39,13 @@ type Calls struct {
 
 	// shared is set for the store of several replicas.
 	shared bool
-	// wholeIDs is set for a program. Its "doc-1" must not lead to another user's "doc-17".
-	wholeIDs bool
+	// forProduct is set for a product's back end, which acts for one user at a time. It is
+	// not set for a person at a terminal, who may see every task and may shorten an ID.
+	forProduct bool
 }
 
 // Resolve returns the ID that is, or alone starts with, prefix. "last" is the caller's newest task.
 func (c *Calls) Resolve(ctx context.Context, prefix string, caller task.SessionID) (task.ID, error) {
-	if c.wholeIDs {
-		if task.ID(prefix).Validate() != nil {
-			return "", fmt.Errorf("%w: %.80q", task.ErrNotFound, prefix)
-		}
-		return task.ID(prefix), nil
-	}
 	const shown = 2
 	ids, err := c.Host.Store.IDs(ctx, prefix, shown)
 	switch {
@@ -67,17 +62,24 @@ func (c *Calls) Resolve(ctx context.Context, prefix string, caller task.SessionI
 }
 
 // Find returns a task as it was last recorded.
-func (c *Calls) Find(ctx context.Context, r api.TaskRequest) (task.Task, error) {
-	id, err := c.Resolve(ctx, r.ID, r.Reader)
-	if err != nil {
-		return task.Task{}, err
+func (c *Calls) Find(ctx context.Context, r api.TaskRequest) (t task.Task, err error) {
+	id, anyOwner := task.ID(r.ID), r.Owner == "" && (r.AllOwners || !c.forProduct)
+	// One user's "doc-1" must not lead to another's "doc-17", nor to an error that names it.
+	if r.Owner == "" && !c.forProduct {
+		if id, err = c.Resolve(ctx, r.ID, r.Reader); err != nil {
+			return t, err
+		}
 	}
-	t, err := c.Host.Store.Get(ctx, id)
-	if errors.Is(err, task.ErrNotFound) || (err == nil && r.Owner != "" && r.Owner != t.Owner) {
-		// Both read the same, so the answer tells nothing of other owners.
-		return task.Task{}, fmt.Errorf("%w: %.80q", task.ErrNotFound, r.ID)
+	if id.Validate() == nil {
+		if t, err = c.Host.Store.Get(ctx, id); !errors.Is(err, task.ErrNotFound) && (err != nil || anyOwner || t.Owner == r.Owner) {
+			return t, err
+		}
 	}
-	return t, err
+	// Another owner's task reads the same as an unknown one.
+	if r.Owner == "" && !anyOwner {
+		return task.Task{}, fmt.Errorf("%w: %.80q; if it has an owner, give owner or all_owners", task.ErrNotFound, r.ID)
+	}
+	return task.Task{}, fmt.Errorf("%w: %.80q", task.ErrNotFound, r.ID)
 }
 
 func (c *Calls) get(ctx context.Context, r api.GetRequest) (task.Task, error) {
@@ -123,13 +125,19 @@ func (c *Calls) markRead(ctx context.Context, t task.Task, reader task.SessionID
 	return err
 }
 
+// List returns the tasks that pass a filter.
+func (c *Calls) List(ctx context.Context, filter task.Filter) ([]task.Task, error) {
+	filter.AllOwners = filter.AllOwners || !c.forProduct
+	return c.Tasks.List(ctx, filter)
+}
+
 func (c *Calls) count(ctx context.Context, filter task.Filter) (api.Counted, error) {
+	filter.AllOwners = filter.AllOwners || !c.forProduct
 	count, err := c.Tasks.Count(ctx, filter)
 	return api.Counted{Count: count}, err
 }
 
 func (c *Calls) readOwned(ctx context.Context, r api.OwnerRequest) (api.None, error) {
-	// The store takes no owner for everybody, which a missing field must not mean.
 	if err := task.ValidateName("owner", string(r.Owner)); err != nil {
 		return api.None{}, task.Refuse(err)
 	}

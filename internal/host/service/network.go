@@ -28,7 +28,7 @@ func (r *Replica) Handler(serving context.Context, monitor http.Handler) http.Ha
 			return nil, err
 		}
 		c := *current
-		c.wholeIDs = ctx.Value(prefixesKey{}) == nil
+		c.forProduct = ctx.Value(prefixesKey{}) == nil
 		return &c, nil
 	}
 	router := Router{Mux: http.NewServeMux(), Serving: serving}
@@ -85,5 +85,5 @@ func (c *Calls) listPage(ctx context.Context, filter task.Filter) ([]task.Task, 
 		return nil, task.Refuse(fmt.Errorf("limit is over %d: ask for the next page with the last ID as before", api.MaxPage))
 	}
 	filter.Limit = cmp.Or(filter.Limit, api.DefaultPage)
-	return c.Tasks.List(ctx, filter)
+	return c.List(ctx, filter)
 }
