@@ -86,19 +86,20 @@ func Advice(j parts.Judgement) string {
 	_, onlyInputs := j.Delta.Find(envelope.OnlyInputs)
 	_, noInput := j.Delta.Find(envelope.NoKnownInput)
 	onlyFiles := !slices.ContainsFunc(j.Delta, func(c envelope.Change) bool { return !c.Note && (c.Doubt || c.Kind != envelope.Workspace) })
-	if _, pushed := j.Delta.Find(envelope.PushedAgain); pushed {
+	switch _, pushed := j.Delta.Find(envelope.PushedAgain); {
+	case pushed:
 		next = "Do not take it for the result of the newest push."
-	} else if willRunAgain(j.Task) {
+	case willRunAgain(j.Task):
 		next = runAgainWords(j.Task)
-	} else if j.Task.Verdict.OnlyDoubt() {
+	case j.Task.Verdict.OnlyDoubt():
 		next = "No change was found, and none is ruled out. " + rerunIfChanged
-	} else if onlyFiles && onlyInputs {
+	case onlyFiles && onlyInputs:
 		next = "That is among its inputs, so run it again before you rely on it."
-	} else if onlyFiles && noInput {
+	case onlyFiles && noInput:
 		next = "None of that is a known input, but the job may read more, by a path or through a program. Rerun it only if it reads that."
-	} else if j.Task.SkipsFiles() || len(j.Task.Verdict.Gaps()) > 0 {
+	case j.Task.SkipsFiles() || len(j.Task.Verdict.Gaps()) > 0:
 		next = "Rerun it only if the job depends on that, or on a file that you have changed: its files were not all checked."
-	} else if outcome != task.Succeeded && outcome != task.Ended {
+	case outcome != task.Succeeded && outcome != task.Ended:
 		next = "Rerun it only if the job depends on that. Otherwise the failure still stands."
 	}
 	return fmt.Sprintf("Verdict: advisory (%s). %s", strings.Join(changes, "; "), next)
