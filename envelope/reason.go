@@ -94,6 +94,8 @@ func (d Difference) String() string {
 	switch {
 	case d.Code == Rerun:
 		return fmt.Sprintf("task %s ran the same command on newer files", d.Subject)
+	case d.Code == MoreFiles && d.Count == 1:
+		return "and 1 more file changed"
 	case d.Code == MoreFiles:
 		return fmt.Sprintf("and %d more files changed", d.Count)
 	case d.Code == DirectoryChanged && d.Subject == "./":

@@ -91,7 +91,7 @@ func (g golang) add(ctx context.Context, q *query, step Step) error {
 	q.listed = append(q.listed, compiled, func(path string) bool { return matchesOrLiesIn(embedded, path) })
 	q.countNames("go.mod go.sum go.work go.work.sum modules.txt")
 	for _, pattern := range patterns {
-		g.countMatches(q, step.Dir, pattern)
+		g.countMatches(q, step.Dir, pattern, withTestFiles)
 	}
 	if !tests || q.IsEverything() {
 		return nil
@@ -103,7 +103,7 @@ func (g golang) add(ctx context.Context, q *query, step Step) error {
 }
 
 // countMatches counts all the Go files that a wildcard could match, since a change may have taken a package out of its reach.
-func (golang) countMatches(q *query, dir, pattern string) {
+func (golang) countMatches(q *query, dir, pattern string, withTests bool) {
 	base, _, wild := strings.Cut(pattern, "...")
 	if !strings.HasPrefix(pattern, ".") {
 		q.about("go list", pattern)
@@ -113,7 +113,9 @@ func (golang) countMatches(q *query, dir, pattern string) {
 		base = resolved(absolute(dir, filepath.Dir(base)))
 	}
 	if wild {
-		q.settings = append(q.settings, func(path string, _ bool) bool { return filepath.Ext(path) == ".go" && within(base, path) })
+		q.settings = append(q.settings, func(path string, _ bool) bool {
+			return filepath.Ext(path) == ".go" && within(base, path) && (withTests || !strings.HasSuffix(path, "_test.go"))
+		})
 	}
 }
 

@@ -88,7 +88,7 @@ func TestInputsOfGo(t *testing.T) {
 		{name: "a deleted source", before: "put base/two.go 'package base'", after: "rm base/two.go other/other.go", want: list("base/two.go was deleted")},
 		{name: "build tags", command: "cd auth && CGO_ENABLED=0 go vet -tags x | tail", before: `put auth/x.go '//go:build x\npackage auth\nimport _ "m/other"'`, after: "edit other/other.go auth/testdata/f.json", want: other},
 		{name: "a package that has left a wildcard's reach", command: "go vet ./...", after: "rm other/other.go; edit web/api.ts", want: list("other/other.go was deleted")},
-		{name: "a build reads no test", command: "go build ./auth ./other", after: "edit auth/auth_test.go web/api.ts other/other.go", want: other},
+		{name: "a build reads no test", command: "go build ./...", after: "edit auth/auth_test.go web/api.ts other/other.go", want: other},
 		{name: "a generated file", before: "put base/x_gen.go 'package base'", during: "edit base/x_gen.go", want: list("base/x_gen.go" + rewritten)},
 		{name: "a generated file that is gone", before: "put base/x_gen.go 'package base'", after: "rm base/x_gen.go", want: list("base/x_gen.go was deleted")},
 		{name: "an embedded file", before: embeds, after: "put base/dist/new.css ''", want: list("base/dist/new.css" + rewritten)},
