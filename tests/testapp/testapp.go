@@ -57,12 +57,12 @@ type App struct {
 }
 
 // New starts an app, which stops with the test.
-func New(t testing.TB) *App {
-	t.Helper()
-	a := &App{t: t, address: "127.0.0.1:0", handlers: map[string]Handler{}}
+func New(tb testing.TB) *App {
+	tb.Helper()
+	a := &App{t: tb, address: "127.0.0.1:0", handlers: map[string]Handler{}}
 	a.Start()
 	a.URL = "http://" + a.address + "/rouse"
-	t.Cleanup(a.Stop)
+	tb.Cleanup(a.Stop)
 	return a
 }
 

@@ -45,7 +45,7 @@ func Programs(argv []string, shell bool, dir string) (programs []envelope.Digest
 // NoteCheck makes a task the latest for its command.
 func (s *State) NoteCheck(id task.ID, programs []envelope.Digest) {
 	others := slices.DeleteFunc(s.Checks, func(c Check) bool { return slices.Equal(c.Programs, programs) })
-	s.Checks = append(others[max(0, len(others)+1-maxChecks):], Check{Task: id, Programs: programs})
+	s.Checks = slices.Concat(others[max(0, len(others)+1-maxChecks):], []Check{{Task: id, Programs: programs}})
 }
 
 // ChecksAmong lists the tasks whose programs are all among these.

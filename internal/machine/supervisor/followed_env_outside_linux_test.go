@@ -5,6 +5,7 @@ package supervisor
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,7 @@ import (
 func followedBy(t *testing.T, wrapper ...string) (program.Env, error) {
 	t.Helper()
 	const line = "ONCE=1 cat"
-	argv := append(wrapper, "sh", "-c", "export COLOUR=blue; "+line+"; true")
+	argv := slices.Concat(wrapper, []string{"sh", "-c", "export COLOUR=blue; " + line + "; true"})
 	shell := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	shell.Env = []string{"PATH=" + os.Getenv("PATH")}
 	input, err := shell.StdinPipe()
