@@ -40,12 +40,15 @@ func (t Task) Passed() bool {
 
 // MayRefresh reports whether a result may still be run again, should it be stale.
 // One that was redelivered may not, since its saved environment can be another caller's.
-func (t Task) MayRefresh() bool {
+func (t Task) MayRefresh() bool { return t.mayRefreshAt(time.Now()) }
+
+// mayRefreshAt serves a task's words, which a workflow makes too, and which so must not read the clock.
+func (t Task) mayRefreshAt(now time.Time) bool {
 	if !t.Contract.Refresh || t.Origin != FromStarter || !t.Settled() || t.Interrupted != "" || t.Refreshes() >= MaxRefreshes {
 		return false
 	}
 	results := slices.DeleteFunc(slices.Clone(t.Notices), func(n Issued) bool { return n.Kind != NoticeResult })
-	return len(results) <= 1 && slices.Contains([]OutcomeKind{Succeeded, Failed, Ended}, t.Outcome.Kind) && time.Since(t.Outcome.EndedAt) < RefreshPeriod
+	return len(results) <= 1 && slices.Contains([]OutcomeKind{Succeeded, Failed, Ended}, t.Outcome.Kind) && now.Sub(t.Outcome.EndedAt) < RefreshPeriod
 }
 
 // IsMoot reports whether a result was overtaken, or its conversation or its directory is gone.
@@ -86,7 +89,7 @@ func (t Task) refreshLines() (lines []string) {
 		return append(lines, t.GaveUpWords())
 	case t.IsStale() && t.NotRefreshed != "":
 		return append(lines, "It is not run again, as "+t.NotRefreshed+".")
-	case t.IsStale() && t.MayRefresh():
+	case t.IsStale() && t.mayRefreshAt(t.VerdictTime()):
 		return append(lines, t.willRefreshWords())
 	}
 	return lines
@@ -107,5 +110,5 @@ func (t Task) willRefreshWords() string {
 // wakeIsWithheld holds for a pass that its session will not be woken for: it is stale, or no news.
 func (t Task) wakeIsWithheld() bool {
 	known := t.Refreshed != nil && t.Refreshed.KnownPass != ""
-	return t.Wake.State == WakePending && t.Passed() && (known || (t.IsStale() && t.MayRefresh()))
+	return t.Wake.State == WakePending && t.Passed() && (known || (t.IsStale() && t.mayRefreshAt(t.VerdictTime())))
 }
