@@ -27,6 +27,7 @@ type Config struct {
 	// Store is the PostgreSQL database in which replicas keep the tasks of Fleet.Queues.
 	Store string     `json:"store"`
 	API   NetworkAPI `json:"api"`
+	App   App        `json:"app"`
 	// Follow makes a task of each job that Claude Code itself puts in the background. The hooks read it.
 	Follow bool `json:"follow"`
 	// Parallel is the most jobs that run at once; the rest are queued. Default: no limit.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -23,9 +24,26 @@ type NetworkAPI struct {
 	Tokens []string `json:"tokens"`
 }
 
+// App is the one address at which a product is called, and the secret that signs each call.
+type App struct {
+	URL    string `json:"url"`
+	Secret string `json:"secret"`
+}
+
+func (a App) validate() error {
+	if a == (App{}) {
+		return nil
+	}
+	const minSecretBytes = 24
+	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(a.Secret, "whsec_")); err != nil || len(key) < minSecretBytes {
+		return fmt.Errorf("secret must be whsec_ and at least %d random bytes in base64: `echo whsec_$(openssl rand -base64 32)` makes one", minSecretBytes)
+	}
+	return validateHTTP("url", a.URL)
+}
+
 // validateService keeps the values out of its errors, since they are secrets.
 func (c Config) validateService() error {
-	var all []error
+	all := []error{inKey("app", c.App.validate())}
 	for i, token := range c.API.Tokens {
 		all = append(all, validateToken(fmt.Sprintf("api.tokens[%d]", i), token))
 	}
@@ -50,7 +68,7 @@ func validateToken(key, token string) error {
 }
 
 func (c Config) serviceSecrets() []string {
-	secrets := append([]string{c.Fleet.ApplyToken}, c.API.Tokens...)
+	secrets := append([]string{c.Fleet.ApplyToken, c.App.Secret}, c.API.Tokens...)
 	if address, err := url.Parse(c.Store); err == nil {
 		password, _ := address.User.Password()
 		secrets = append(secrets, password, address.Query().Get("password"))
