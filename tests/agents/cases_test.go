@@ -182,7 +182,7 @@ func testCompactionAndWords(t *testing.T, agent agents.Name) {
 		return line
 	}
 	assert.Contains(t, lineAbout(failing.ID), "failed (exit 1). Verdict: not checked. No files were checked.")
-	assert.Contains(t, lineAbout(neverRun.ID), "not started. It never ran, so find out why. Read")
+	assert.Contains(t, lineAbout(neverRun.ID), "not started. It never ran, so find out why. Its command: `true`. Read")
 	assert.NotContains(t, w.user.Notice(neverRun.ID, task.NoticeResult).Text, "applicable")
 	assert.NotContains(t, w.Model.Await("- Task "+string(failing.ID)).Body, output)
 
