@@ -35,13 +35,13 @@ func (v Verdict) ID() ChangeID {
 }
 
 // Uncovered returns the changes that stand in the way of an apply with this acceptance.
-// A conflict is not among them, since only the target can say whether it still holds.
+// What a target answered is not among them, since only the target can say whether that still holds.
 func (v Verdict) Uncovered(accepted Acceptance) Delta {
 	if len(accepted.Changes) > 0 && slices.Contains(accepted.Changes, v.ID()) {
 		return nil
 	}
 	return slices.DeleteFunc(v.counted(), func(c Change) bool {
-		return c.Code == Conflict || slices.Contains(accepted.Changes, c.ID) || (accepted.AnyProbe && c.Kind == Probe)
+		return c.IsFromTarget() || slices.Contains(accepted.Changes, c.ID) || (accepted.AnyProbe && c.Kind == Probe)
 	})
 }
 
@@ -52,6 +52,18 @@ func (v Verdict) Permits(accepted Acceptance) bool {
 		return v.Class == Applicable
 	}
 	return len(v.Uncovered(Acceptance{})) > 0 && len(v.Uncovered(accepted)) == 0
+}
+
+// IsFromTarget reports whether the change is what came of a try at the apply, which no reading can find again.
+func (c Change) IsFromTarget() bool { return c.Code == Conflict || c.Code == TargetAway }
+
+// MayPass reports whether only an outage keeps the result from being applicable.
+func (v Verdict) MayPass() bool { return v.MayPermit(Acceptance{}) }
+
+// MayPermit reports whether only an outage keeps the verdict from permitting an apply with this acceptance.
+func (v Verdict) MayPermit(accepted Acceptance) bool {
+	uncovered := v.Uncovered(accepted)
+	return len(uncovered) > 0 && !slices.ContainsFunc(uncovered, func(c Change) bool { return !c.Temporary })
 }
 
 func (v Verdict) counted() Delta {

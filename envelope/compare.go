@@ -22,6 +22,8 @@ type Change struct {
 	// Doubt marks a change that is not known, only not ruled out. No classifier
 	// can clear it.
 	Doubt bool `json:"doubt,omitempty"`
+	// Temporary marks a doubt that comes from an outage, and that a later reading may be free of.
+	Temporary bool `json:"temporary,omitempty"`
 	// Note marks something that a verdict mentions and that does not count.
 	Note bool `json:"note,omitempty"`
 }
@@ -79,7 +81,7 @@ func (f Facet) compare(now Reading) Delta {
 	}
 	if doubt != "" || !known {
 		change := Doubt(fmt.Sprintf("could not check %s: %s", f, cmp.Or(doubt, "it was not read")))
-		change.Kind, change.Name = f.Kind, f.Name
+		change.Kind, change.Name, change.Temporary = f.Kind, f.Name, now.Temporary && f.Baseline.Doubt == ""
 		delta = append(delta, change)
 	}
 	for _, gap := range f.Baseline.Gaps {

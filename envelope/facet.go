@@ -1,5 +1,10 @@
 package envelope
 
+import (
+	"bytes"
+	"encoding/json"
+)
+
 // Kind names the source that reads a facet.
 type Kind string
 
@@ -50,6 +55,8 @@ type Reading struct {
 	Gaps   []Difference `json:"gaps,omitempty"`
 	// Doubt says why the state is not known. It always gives Advisory.
 	Doubt string `json:"doubt,omitempty"`
+	// Temporary says that the doubt comes from an outage, and that a later reading may be free of it.
+	Temporary bool `json:"-"`
 	// Value is the whole state, for an applier that compares and sets. It never
 	// leaves the process that read it.
 	Value string `json:"-"`
@@ -61,6 +68,15 @@ const Unset Digest = "unset"
 // Of returns the reading of a facet whose state is this value.
 func Of(value string) Reading {
 	return Reading{Digest: SumValue(value), Label: value, Value: value}
+}
+
+// OfJSON is Of for a JSON value. A string stands for its text, so that it equals a key that was set to that text.
+func OfJSON(value json.RawMessage) Reading {
+	var text *string
+	if json.Unmarshal(value, &text) != nil || text == nil {
+		text = new(string(bytes.TrimSpace(value)))
+	}
+	return Of(*text)
 }
 
 // Holds returns the reading of a Condition or Age facet.

@@ -62,9 +62,10 @@ const (
 
 // The codes of reasons that are no change to one facet.
 const (
-	Unchecked ReasonCode = "unchecked" // something could not be checked
-	Unguarded ReasonCode = "unguarded" // the task has no facet that could show a change
-	Conflict  ReasonCode = "conflict"  // the target refused the result
+	Unchecked  ReasonCode = "unchecked"   // something could not be checked
+	Unguarded  ReasonCode = "unguarded"   // the task has no facet that could show a change
+	Conflict   ReasonCode = "conflict"    // the target refused the result
+	TargetAway ReasonCode = "target_away" // the target could not be reached for the apply
 	// Described is a reason in a host's or a classifier's own words, which are its subject.
 	Described ReasonCode = "described"
 )

@@ -22,6 +22,7 @@ type Store interface {
 	Sessions
 	Claims
 	Wakes
+	Jobs
 	Results
 	Values
 	Retention
@@ -60,8 +61,11 @@ type Records interface {
 	// that are open or wait for a decision.
 	Predecessors(ctx context.Context, t task.Task) ([]task.ID, error)
 	// Watch returns a channel that gets a value after each change to a task's
-	// record, marks or wakes. A change by another process may take a second to show.
+	// record, marks, job or wakes. A change by another process may take a second to show.
 	Watch(id task.ID) (changed <-chan struct{}, stop func())
+	// WatchOwner returns a channel that gets a value after each change to the record, the read marks
+	// or the job of any of an owner's tasks. A store in a file tells only of its own process's changes.
+	WatchOwner(owner task.Owner) (changed <-chan struct{}, stop func())
 }
 
 // Receipt names one notice on one channel.
@@ -101,8 +105,13 @@ type Retention interface {
 	// before cutoff. An unread result, a waiting one, and a task whose key still
 	// overtakes an open or waiting one, are never among them.
 	Expired(ctx context.Context, cutoff time.Time, limit int) ([]task.ID, error)
+	// Overdue lists up to limit tasks of owners that are unread or waiting, and last changed before cutoff.
+	Overdue(ctx context.Context, cutoff time.Time, limit int) ([]task.ID, error)
 	// Delete removes a task that is done, with all that is kept of it.
 	Delete(ctx context.Context, id task.ID) error
+	// DeleteOwned removes an owner's targets, and these sessions with their keys and wakes.
+	// A session stays if a task of anyone else has it.
+	DeleteOwned(ctx context.Context, owner task.Owner, sessions []task.SessionID) error
 	// Shrink drops the sessions, targets, values and wakes that no task needs and that
 	// last changed before cutoff, and gives free space back.
 	Shrink(ctx context.Context, cutoff time.Time) error

@@ -7,10 +7,10 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// Values holds the whole values that a task's facets have had, for its
-// classifier. A workflow holds only their digests.
+// Values holds the whole values that a task's facets have had, for its classifier,
+// and others that are too large or too private for a workflow, such as a call's input.
 type Values interface {
-	// PutValue may come before the task is stored, since the baseline does.
+	// PutValue replaces any value of that state. It may come before the task is stored, since the baseline does.
 	PutValue(ctx context.Context, t task.Task, state FacetState, value string) error
 	// Value returns nil if none is kept.
 	Value(ctx context.Context, t task.Task, state FacetState) (*string, error)

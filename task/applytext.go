@@ -27,6 +27,9 @@ func (a Apply) Line() string {
 }
 
 func (t Task) applyLines() []string {
+	if t.Applying() && t.Verdict.MayPass() {
+		return []string{"It is checked again, and applied if it still fits."}
+	}
 	if !t.AwaitsDecision() {
 		return []string{t.Apply.Line()}
 	}

@@ -15,6 +15,12 @@ type bookkeeping struct {
 	LastRequest string `json:"last_request,omitempty"`
 	// Restarts counts the times that its workflow was stuck and was started again.
 	Restarts int `json:"restarts,omitempty"`
+	// NeedsSlot is set if the job counts against the host's limits on jobs at once.
+	NeedsSlot bool `json:"needs_slot,omitempty"`
+	// InputKept is set if the call's input is in the store, and not in the task.
+	InputKept bool `json:"input_kept,omitempty"`
+	// LaterRuns lists the runs after FirstRun that have made a record of an owner's task, so that each can be erased.
+	LaterRuns []string `json:"later_runs,omitempty"`
 	// KeepsLog is set for a task of release 0.1, whose log stays until the result is read.
 	KeepsLog bool `json:"keeps_log,omitempty"`
 }
@@ -25,8 +31,8 @@ func (t Task) Public() Task {
 	return t
 }
 
-// Unmarked returns the task without the read marks that a store has added.
+// Unmarked returns the task without the read marks and the progress that a store has added.
 func (t Task) Unmarked() Task {
-	t.Unread, t.SessionHas = false, false
+	t.Unread, t.SessionHas, t.Progress = false, false, nil
 	return t
 }

@@ -126,7 +126,7 @@ func (s Spec) Facets() envelope.Envelope {
 	if len(c.Watch) > 0 {
 		declare(envelope.Workspace, envelope.Advisory, "")
 	}
-	imply(envelope.Workspace, len(c.Watch) == 0 && !c.NoWorkspace)
+	imply(envelope.Workspace, len(c.Watch) == 0 && !c.NoWorkspace && !s.AtApp())
 	declare(envelope.Key, envelope.Advisory, c.Depends...)
 	declare(envelope.Key, envelope.Discard, c.Requires...)
 	declare(envelope.Probe, envelope.Advisory, c.Probes...)
@@ -142,8 +142,9 @@ func (s Spec) Facets() envelope.Envelope {
 		declare(envelope.Age, envelope.Advisory, c.MaxAge.String())
 	}
 	imply(envelope.Conversation, s.Session != "")
-	imply(envelope.Branch, applies)
-	imply(envelope.Prompt, applies && s.Session != "")
+	imply(envelope.Branch, applies && !s.AtApp())
+	// A person who prompts a coding agent may have changed their mind. In a product, people chat while a job runs.
+	imply(envelope.Prompt, applies && s.Session != "" && !s.ForProduct())
 	return facets
 }
 
@@ -154,10 +155,22 @@ func (t Task) Targets() []string {
 	targets := t.targetsOfOwner()
 	if t.Owner != "" {
 		for i, target := range targets {
-			targets[i] = "owner:" + strconv.Quote(string(t.Owner)) + target
+			targets[i] = t.Owner.TargetPrefix() + target
 		}
 	}
 	return targets
+}
+
+// TargetPrefix starts the name of each of the owner's targets, and of nobody else's.
+func (o Owner) TargetPrefix() string { return "owner:" + strconv.Quote(string(o)) }
+
+// WatchedTargets returns the targets to which another task's apply counts as a change. The applies
+// of an app only take turns, unless they name a target, since the app's own state shows what they wrote.
+func (t Task) WatchedTargets() []string {
+	if t.AtApp() && t.Delivery.Target == "" {
+		return nil
+	}
+	return t.Targets()
 }
 
 func (t Task) targetsOfOwner() []string {
@@ -166,6 +179,9 @@ func (t Task) targetsOfOwner() []string {
 	}
 	if t.Delivery.Target != "" {
 		return []string{valueTarget(envelope.SumValue(t.Delivery.Target))}
+	}
+	if t.AtApp() {
+		return []string{App}
 	}
 	var targets []string
 	for _, facet := range t.Envelope {

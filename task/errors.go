@@ -12,6 +12,9 @@ var ErrNotFound = errors.New("no such task")
 // the workspace outside a repository. Dispatch leaves the facet out.
 var ErrAbsent = errors.New("nothing to watch here")
 
+// ErrTooMany is in the refusal of a task whose owner has too many open. The same request may succeed later.
+var ErrTooMany = errors.New("too many open tasks")
+
 // RefusedError is a request that cannot be carried out as it stands. Its text
 // names the cause and the next step.
 type RefusedError struct{ Err error }

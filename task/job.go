@@ -20,18 +20,19 @@ type Call struct {
 	// registered on the queue that Spec.On names.
 	Activity string `json:"activity,omitempty"`
 	Workflow string `json:"workflow,omitempty"`
-	// Input is the one argument, if there is one.
+	// Input is the one argument, if there is one. A task does not show that of a
+	// job, or one of over 64 KiB, since only the store has those.
 	Input json.RawMessage `json:"input,omitempty"`
-	// Attempts, above 1, lets a function or an activity run again after a
-	// failure or a crash. Set it only if the job is safe to repeat.
+	// Attempts, above 1, lets a job, a function or an activity run again after a
+	// failure or a crash. Set it only if that is safe.
 	Attempts int `json:"attempts,omitempty"`
-	// Heartbeat is how long an activity may be silent before it counts as lost.
+	// Heartbeat is how long a job or an activity may be silent before it counts as lost.
 	// Without it, a crash shows only at the task's time-out.
 	Heartbeat Duration `json:"heartbeat,omitempty"`
 }
 
-// maxCallInputBytes is the limit on a call's input, which travels with the task.
-const maxCallInputBytes = 64 << 10
+// MaxCarriedInputBytes is the limit on an input that travels with its task, through Temporal.
+const MaxCarriedInputBytes = 64 << 10
 
 // ResultNotKept is in the outcome's detail when a call's result was dropped.
 const ResultNotKept = "Its result is not kept, as it is not JSON or text of up to 16 KiB: return a reference to it."
@@ -39,18 +40,19 @@ const ResultNotKept = "Its result is not kept, as it is not JSON or text of up t
 // Name is what the call calls.
 func (c Call) Name() string { return cmp.Or(c.Job, c.Function, c.Activity, c.Workflow) }
 
-// AtApp reports whether the job runs in the product's own app.
-func (s Spec) AtApp() bool { return s.Call != nil && s.Call.Job != "" }
-
 func (c Call) validate() error {
 	const maxAttempts = 100
+	maxInputBytes := MaxCarriedInputBytes
+	if c.Job != "" || c.Function != "" {
+		maxInputBytes = MaxExactResultBytes
+	}
 	switch {
 	case c.Job+c.Function+c.Activity+c.Workflow != c.Name() || c.Name() == "":
 		return errors.New("a call needs exactly one of job, function, activity and workflow")
 	case strings.HasPrefix(c.Name(), "rouse."):
 		return fmt.Errorf("%s is a step of Rouse's own, not a job", c.Name())
-	case len(c.Input) > maxCallInputBytes:
-		return fmt.Errorf("the call's input is %d bytes, over the limit of %d: pass a reference to it", len(c.Input), maxCallInputBytes)
+	case len(c.Input) > maxInputBytes:
+		return fmt.Errorf("the call's input is %d bytes, over the limit of %d: pass a reference to it", len(c.Input), maxInputBytes)
 	case c.Input != nil && !json.Valid(c.Input):
 		return errors.New("the call's input is not JSON")
 	case c.Attempts < 0 || c.Attempts > maxAttempts:

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"time"
+
+	"github.com/rouse/rouse/envelope"
 )
 
 // DefaultGrace is the default of Spec.Grace.
@@ -68,7 +70,8 @@ type Spec struct {
 	// On is the task queue that runs the job. All else stays on the workflow's.
 	On string `json:"on,omitempty"`
 	// Patience is how long that queue, or the machine that has the job, may go
-	// without a worker. Default: DefaultPatience.
+	// without a worker. Default: DefaultPatience. It is also how long a product's
+	// app, its state or an apply's address may be away. Default for those: 5m.
 	Patience Duration `json:"on_timeout,omitempty"`
 	// Env names the caller's variables that go with a command to another machine.
 	Env []string `json:"env,omitempty"`
@@ -78,6 +81,9 @@ type Spec struct {
 	Owner Owner `json:"owner,omitempty"`
 	// Meta is the caller's own small data. Rouse keeps it, and never reads it.
 	Meta json.RawMessage `json:"meta,omitempty"`
+	// Seen has the values that the input was made from, for keys in Contract.Depends and
+	// Contract.Requires. They are the baseline of those keys. A task keeps only their digests.
+	Seen map[string]json.RawMessage `json:"seen,omitempty"`
 	// Refreshed is set by Rouse on a run that it started for Contract.Refresh.
 	Refreshed *Refreshed `json:"refreshed,omitempty"`
 	// NotRefreshed is Rouse's reason why a job whose kind has refresh is not run again.
@@ -99,11 +105,17 @@ type Delivery struct {
 	// Resume lets a session known to be closed be continued headless.
 	Resume bool `json:"resume,omitempty"`
 	// Apply says how the result is applied, in the applier's terms. For the
-	// worker it is a shell line or an HTTP address.
+	// worker it is a shell line or an HTTP address, or "app" for a job in the app.
 	Apply string `json:"apply,omitempty"`
+	// SafeToRepeat lets an apply whose end is not known be made again, with the values that were checked
+	// for its first try. Set it only if the apply compares those values, or knows a task that it has applied.
+	SafeToRepeat bool `json:"safe_to_repeat,omitempty"`
 	// Target names what Apply writes to. See Task.Targets for the default.
 	Target string `json:"target,omitempty"`
 }
 
 // Owner names one user of a product.
 type Owner string
+
+// Digest stands for the owner where the name is too long, or is not to be kept.
+func (o Owner) Digest() string { return string(envelope.Sum([]byte(o))[:32]) }

@@ -62,6 +62,8 @@ type Task struct {
 	Run string `json:"run_id,omitempty"`
 	bookkeeping
 
+	// Progress is added by a store to a task that it returns, once a job or a function has any to show.
+	Progress *Progress `json:"progress,omitempty"`
 	// Unread and SessionHas are read marks, which a store adds to a task that it returns.
 	// SessionHas says that the session that asked has the result.
 	Unread     bool `json:"unread,omitempty"`

@@ -46,6 +46,7 @@ func (t Task) Status() []string {
 	if t.State == Queued && len(t.After) > 0 {
 		add("It starts after: %s", strings.Trim(fmt.Sprint(t.After), "[]"))
 	}
+	lines = append(lines, t.progressLines()...)
 	if t.Interrupted != "" && (t.Outcome == nil || t.Outcome.Kind != Cancelled || t.Interrupted != ByCancel) {
 		add("Stopped early: %s.", t.Interrupted)
 	}

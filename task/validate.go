@@ -30,7 +30,7 @@ const (
 
 // Validate refuses a spec that is incomplete, contradictory or over a limit.
 func (s Spec) Validate() error {
-	err := errors.Join(s.ID.Validate(), s.validateJob(), s.Contract.Validate(), s.validateDelivery(), s.validateLabels())
+	err := errors.Join(s.ID.Validate(), s.validateJob(), s.Contract.Validate(), s.validateDelivery(), s.validateLabels(), s.validateApp())
 	if err != nil {
 		return Refuse(err)
 	}
@@ -98,7 +98,7 @@ func (s Spec) validateDelivery() error {
 	switch {
 	case d.Target != "" && d.Apply == "":
 		return errors.New("--target names what --apply writes to: add --apply, or drop --target")
-	case s.Session == "" && len(s.Contract.Depends)+len(s.Contract.Requires) > 0:
+	case s.Session == "" && !s.AtApp() && len(s.Contract.Depends)+len(s.Contract.Requires) > 0:
 		return errors.New("--depends and --requires read session keys: add --session, or set ROUSE_SESSION")
 	case s.Session == "" && (d.Wake || d.Resume):
 		return errors.New("there is no session to wake: add --session, or set ROUSE_SESSION")

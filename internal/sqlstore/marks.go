@@ -9,7 +9,7 @@ import (
 
 // MarkRead implements store.Marks.
 func (s *Store) MarkRead(ctx context.Context, t task.Task) error {
-	return s.write(ctx, s.db.Relaxed, do("UPDATE tasks SET read = $1 WHERE id = $2 AND read < $1", t.NewsCount(), t.ID))
+	return s.writeAbout(ctx, ownerTopics(t.Owner), s.db.Relaxed, do("UPDATE tasks SET read = $1 WHERE id = $2 AND read < $1", t.NewsCount(), t.ID))
 }
 
 // MarkUnread implements store.Marks.
@@ -20,17 +20,17 @@ func (s *Store) MarkUnread(ctx context.Context, id task.ID) error {
 // MarkAllRead implements store.Marks.
 func (s *Store) MarkAllRead(ctx context.Context, owner task.Owner) error {
 	picked := selectionOf(task.Filter{Inbox: true, Owner: owner})
-	return s.write(ctx, s.db.Relaxed, do("UPDATE tasks SET read = noticed WHERE read < noticed AND seq IN (SELECT seq"+s.from(picked)+")", picked.args...))
+	return s.writeAbout(ctx, ownerTopics(owner), s.db.Relaxed, do("UPDATE tasks SET read = noticed WHERE read < noticed AND seq IN (SELECT seq"+s.from(picked)+")", picked.args...))
 }
 
 // MarkSessionHas implements store.Marks.
 func (s *Store) MarkSessionHas(ctx context.Context, id task.ID) error {
-	return s.writeAbout(ctx, id, s.db.Durable, do("UPDATE tasks SET session_has = TRUE WHERE id = $1 AND NOT session_has", id))
+	return s.writeAbout(ctx, []Topic{Topic(id)}, s.db.Durable, do("UPDATE tasks SET session_has = TRUE WHERE id = $1 AND NOT session_has", id))
 }
 
 // UnmarkSessionHas implements store.Marks.
 func (s *Store) UnmarkSessionHas(ctx context.Context, id task.ID) error {
-	return s.writeAbout(ctx, id, s.db.Durable, do("UPDATE tasks SET session_has = FALSE WHERE id = $1 AND session_has", id))
+	return s.writeAbout(ctx, []Topic{Topic(id)}, s.db.Durable, do("UPDATE tasks SET session_has = FALSE WHERE id = $1 AND session_has", id))
 }
 
 // HasReceipt implements store.Marks.

@@ -28,7 +28,7 @@ const (
 		WHERE tasks.revision <= $23 AND tasks.created_at = excluded.created_at`
 	putBody = `INSERT INTO bodies (seq, body) SELECT seq, CAST($1 AS TEXT) FROM tasks WHERE id = $2 ON CONFLICT (seq) DO UPDATE SET body = excluded.body`
 
-	selectTasks = "SELECT body, noticed > read, session_has FROM tasks JOIN bodies USING (seq) "
+	selectTasks = "SELECT body, noticed > read, session_has, (SELECT progress FROM jobs WHERE jobs.seq = tasks.seq) FROM tasks JOIN bodies USING (seq) "
 )
 
 // Add implements store.Records.
@@ -45,7 +45,10 @@ func (s *Store) Put(ctx context.Context, t task.Task, base int) (bool, error) {
 		// Temporal's own files may lose their last commits in a power cut. A job's end, a decision, and what a call returned must not go with them.
 		db = s.db.Durable
 	}
-	err := s.writeTask(ctx, db, t, do(insertTask+updateTask, append(columnsOf(t), base)...).mustChangeARow(errOutdated))
+	return unlessOutdated(s.writeTask(ctx, db, t, do(insertTask+updateTask, append(columnsOf(t), base)...).mustChangeARow(errOutdated)))
+}
+
+func unlessOutdated(err error) (stored bool, _ error) {
 	if errors.Is(err, errOutdated) {
 		return false, nil
 	}
@@ -53,8 +56,7 @@ func (s *Store) Put(ctx context.Context, t task.Task, base int) (bool, error) {
 }
 
 func (s *Store) writeTask(ctx context.Context, db *sql.DB, t task.Task, row change) error {
-	t.Unread, t.SessionHas = false, false
-	body, err := json.Marshal(t)
+	body, err := json.Marshal(t.Unmarked())
 	if err != nil {
 		return err
 	}
@@ -62,14 +64,18 @@ func (s *Store) writeTask(ctx context.Context, db *sql.DB, t task.Task, row chan
 	if name := t.CheckName(); name != "" && s.db.KeepsChecks {
 		changes = append(changes, noteCheck(t, name))
 	}
-	return s.writeAbout(ctx, t.ID, db, changes...)
+	if t.NeedsSlot && t.Outcome != nil {
+		changes = append(changes, freeSlot(t))
+		defer Changed(s, slotsTopic)
+	}
+	return s.writeAbout(ctx, topicsOf(t), db, changes...)
 }
 
-// writeAbout is write for changes to one task, whose watchers it tells.
-func (s *Store) writeAbout(ctx context.Context, id task.ID, db *sql.DB, changes ...change) error {
+// writeAbout is write, and then tells those who watch the topics.
+func (s *Store) writeAbout(ctx context.Context, topics []Topic, db *sql.DB, changes ...change) error {
 	err := s.write(ctx, db, changes...)
 	if err == nil {
-		s.tell(id)
+		s.tell(topics...)
 	}
 	return err
 }
@@ -111,9 +117,14 @@ func asName(path string) string {
 }
 
 func scanTask(rows *sql.Rows, t *task.Task) error {
-	var body sql.RawBytes
-	if err := rows.Scan(&body, &t.Unread, &t.SessionHas); err != nil {
+	var body, progress sql.RawBytes
+	if err := rows.Scan(&body, &t.Unread, &t.SessionHas, &progress); err != nil {
 		return err
+	}
+	if progress != nil {
+		if err := json.Unmarshal(progress, &t.Progress); err != nil {
+			return err
+		}
 	}
 	if err := json.Unmarshal(body, t); err != nil {
 		return err
@@ -161,9 +172,13 @@ func (s *Store) Predecessors(ctx context.Context, t task.Task) ([]task.ID, error
 
 // PutResult implements store.Results.
 func (s *Store) PutResult(ctx context.Context, t task.Task, result []byte) error {
-	return s.write(ctx, s.db.Durable, do(`
+	return s.write(ctx, s.db.Durable, putResult(t, result))
+}
+
+func putResult(t task.Task, result []byte) change {
+	return do(`
 		INSERT INTO results (seq, result) SELECT seq, $1 FROM tasks WHERE id = $2 AND created_at = $3
-		ON CONFLICT (seq) DO UPDATE SET result = excluded.result`, result, t.ID, t.CreatedAt.UnixMilli()))
+		ON CONFLICT (seq) DO UPDATE SET result = excluded.result`, result, t.ID, t.CreatedAt.UnixMilli())
 }
 
 // Result implements store.Results.

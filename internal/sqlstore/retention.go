@@ -20,11 +20,36 @@ func (s *Store) Expired(ctx context.Context, cutoff time.Time, limit int) ([]tas
 		ORDER BY created_at LIMIT $2`, cutoff.UnixMilli(), limit)
 }
 
+// Overdue implements store.Retention.
+func (s *Store) Overdue(ctx context.Context, cutoff time.Time, limit int) ([]task.ID, error) {
+	return column[task.ID](ctx, s, "SELECT id FROM tasks "+s.db.UseIndex("tasks_owner_inbox")+
+		" WHERE owner != '' AND (noticed > read OR waiting) AND state = 'done' AND updated_at < $1 ORDER BY seq LIMIT $2", cutoff.UnixMilli(), limit)
+}
+
 // Delete implements store.Retention. A task's wakes stay for a while, since they count against its session's budget.
 func (s *Store) Delete(ctx context.Context, id task.ID) error {
-	return s.writeAbout(ctx, id, s.db.Relaxed,
+	owner, err := first(column[task.Owner](ctx, s, "SELECT owner FROM tasks WHERE id = $1", id))
+	if err != nil {
+		return err
+	}
+	return s.writeAbout(ctx, append(ownerTopics(owner), Topic(id)), s.db.Relaxed,
 		do("DELETE FROM facet_values WHERE task IN (SELECT id FROM tasks WHERE id = $1 AND state = 'done')", id),
 		do("DELETE FROM tasks WHERE id = $1 AND state = 'done'", id))
+}
+
+// DeleteOwned implements store.Retention.
+func (s *Store) DeleteOwned(ctx context.Context, owner task.Owner, sessions []task.SessionID) error {
+	changes := []change{
+		do("DELETE FROM targets WHERE name >= $1 AND name < $2", owner.TargetPrefix(), owner.TargetPrefix()+"\x7f"),
+		do("DELETE FROM wakes WHERE task IN (SELECT id FROM tasks WHERE owner != '' AND owner = $1)", owner),
+	}
+	for _, session := range sessions {
+		for _, table := range []string{"session_keys", "sessions", "wakes"} {
+			changes = append(changes, do("DELETE FROM "+table+
+				" WHERE session = $1 AND NOT EXISTS (SELECT 1 FROM tasks WHERE session != '' AND session = $1 AND owner != $2)", session, owner))
+		}
+	}
+	return s.write(ctx, s.db.Durable, changes...)
 }
 
 // Shrink implements store.Retention. A session stays for as long as any task of

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/store"
-	"github.com/rouse/rouse/task"
 )
 
 // Database is one database, with its schema in place.
@@ -31,8 +30,8 @@ type Database struct {
 	Lock func(ctx context.Context, name string) (unlock func(), err error)
 	// AwaitWriters goes after a query, to make it wait for a transaction that has changed its rows.
 	AwaitWriters string
-	// Announce, if set, tells the other processes of a change to a task. Their stores hear of it through Changed.
-	Announce func(id task.ID)
+	// Announce, if set, tells the other processes of a change. Their stores hear of it through Changed.
+	Announce func(topic Topic)
 	// Reclaim gives free space back.
 	Reclaim func(ctx context.Context) error
 }

@@ -16,7 +16,7 @@ func valueName(t task.Task, state store.FacetState) envelope.Digest {
 
 // PutValue implements store.Values.
 func (s *Store) PutValue(ctx context.Context, t task.Task, state store.FacetState, value string) error {
-	return s.write(ctx, s.db.Relaxed, do("INSERT INTO facet_values (task, name, at, value) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+	return s.write(ctx, s.db.Relaxed, do("INSERT INTO facet_values (task, name, at, value) VALUES ($1, $2, $3, $4) ON CONFLICT (task, name) DO UPDATE SET value = excluded.value",
 		t.ID, valueName(t, state), now(), append([]byte{}, value...)))
 }
 

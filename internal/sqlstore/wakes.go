@@ -27,7 +27,7 @@ func (s *Store) PutWakes(ctx context.Context, wakes ...store.Wake) error {
 	}
 	err := s.write(ctx, s.db.Relaxed, changes...)
 	for _, wake := range wakes {
-		s.tell(wake.Task)
+		s.tell(Topic(wake.Task))
 	}
 	return err
 }

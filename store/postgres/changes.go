@@ -11,19 +11,19 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/internal/sqlstore"
 )
 
 const (
-	// announceBatch IDs fit in the 8,000 bytes of a notification.
+	// announceBatch topics fit in the 8,000 bytes of a notification.
 	announceBatch = 100
 	// announcePause lets the changes of a busy replica gather into one notification.
 	announcePause  = 5 * time.Millisecond
 	reconnectPause = time.Second
 )
 
-// changeFeed tells the other replicas which tasks have changed. It is only a
-// hint: a watcher that misses one looks again within a second.
+// changeFeed tells the other replicas what has changed. It is only a hint: a task's watcher
+// that misses one looks again within a second, and every watcher does after a lost connection.
 //
 // A change is announced after its commit, not in it, since the transactions
 // that notify commit one at a time in the whole server.
@@ -31,17 +31,19 @@ type changeFeed struct {
 	config *pgx.ConnConfig
 	// channel is the schema's name, and sender tells this store's notifications from the others'.
 	channel, sender string
-	changed         chan task.ID
-	stop            context.CancelFunc
-	loops           sync.WaitGroup
+	// pending holds the topics that are yet to be announced, and more gets a value when one is added.
+	pending sync.Map
+	more    chan struct{}
+	stop    context.CancelFunc
+	loops   sync.WaitGroup
 }
 
 func newChangeFeed(config *pgx.ConnConfig, channel string) *changeFeed {
-	return &changeFeed{config: config, channel: channel, sender: rand.Text(), changed: make(chan task.ID, 10*announceBatch)}
+	return &changeFeed{config: config, channel: channel, sender: rand.Text(), more: make(chan struct{}, 1)}
 }
 
-// start calls heard for each change that another store announces, until close.
-func (f *changeFeed) start(heard func(task.ID)) {
+// start tells a store of each change that another announces, until close.
+func (f *changeFeed) start(heard *sqlstore.Store) {
 	ctx, stop := context.WithCancel(context.Background())
 	f.stop = stop
 	f.loops.Go(func() {
@@ -66,9 +68,10 @@ func (f *changeFeed) close() {
 	f.loops.Wait()
 }
 
-func (f *changeFeed) announce(id task.ID) {
+func (f *changeFeed) announce(topic sqlstore.Topic) {
+	f.pending.Store(topic, nil)
 	select {
-	case f.changed <- id:
+	case f.more <- struct{}{}:
 	default:
 	}
 }
@@ -84,36 +87,44 @@ func (f *changeFeed) withConnection(ctx context.Context, use func(context.Contex
 
 func (f *changeFeed) send(ctx context.Context, conn *pgx.Conn) error {
 	for {
-		words := []string{f.sender}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case id := <-f.changed:
-			words = append(words, string(id))
+		var topics []string
+		f.pending.Range(func(topic, _ any) bool {
+			f.pending.Delete(topic)
+			topics = append(topics, string(topic.(sqlstore.Topic)))
+			return len(topics) < announceBatch
+		})
+		if len(topics) == 0 {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-f.more:
+				continue
+			}
 		}
-		for len(words) <= announceBatch && len(f.changed) > 0 {
-			words = append(words, string(<-f.changed))
-		}
-		_, err := conn.Exec(ctx, "SELECT pg_notify($1::name, $2)", f.channel, strings.Join(words, " "))
+		_, err := conn.Exec(ctx, "SELECT pg_notify($1::name, $2)", f.channel, f.sender+" "+strings.Join(topics, " "))
 		if err = cmp.Or(err, checkStillWritable(conn.PgConn())); err != nil {
+			for _, topic := range topics {
+				f.announce(sqlstore.Topic(topic))
+			}
 			return err
 		}
 		time.Sleep(announcePause)
 	}
 }
 
-func (f *changeFeed) listen(ctx context.Context, conn *pgx.Conn, heard func(task.ID)) error {
+func (f *changeFeed) listen(ctx context.Context, conn *pgx.Conn, heard *sqlstore.Store) error {
 	if _, err := conn.Exec(ctx, "LISTEN "+pgx.Identifier{f.channel}.Sanitize()); err != nil {
 		return err
 	}
+	sqlstore.AnyChanged(heard)
 	for {
 		notification, err := conn.WaitForNotification(ctx)
 		if err != nil {
 			return err
 		}
-		if sender, ids, _ := strings.Cut(notification.Payload, " "); sender != f.sender {
-			for id := range strings.FieldsSeq(ids) {
-				heard(task.ID(id))
+		if sender, topics, _ := strings.Cut(notification.Payload, " "); sender != f.sender {
+			for topic := range strings.FieldsSeq(topics) {
+				sqlstore.Changed(heard, sqlstore.Topic(topic))
 			}
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rouse/rouse/internal/sqlstore"
-	"github.com/rouse/rouse/task"
 )
 
 const (
@@ -83,7 +82,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		// Autovacuum does this.
 		Reclaim: func(context.Context) error { return nil },
 	})
-	s.feed.start(func(id task.ID) { sqlstore.Changed(s.Store, id) })
+	s.feed.start(s.Store)
 	return s, nil
 }
 

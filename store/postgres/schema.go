@@ -155,6 +155,22 @@ CREATE TABLE wakes (
 	PRIMARY KEY (task, notice)
 );
 CREATE INDEX wakes_session ON wakes (session, at);
+`, `
+CREATE TABLE jobs (
+	seq      BIGINT PRIMARY KEY REFERENCES tasks (seq) ON DELETE CASCADE,
+	revision BIGINT NOT NULL,
+	progress TEXT NOT NULL,
+	body     TEXT NOT NULL
+);
+
+CREATE TABLE slots (
+	seq        BIGINT PRIMARY KEY REFERENCES tasks (seq) ON DELETE CASCADE,
+	owner      TEXT COLLATE "C" NOT NULL,
+	place      BIGINT NOT NULL,
+	granted_at BIGINT NOT NULL
+);
+CREATE INDEX slots_owner   ON slots (owner, place);
+CREATE INDEX slots_granted ON slots (place) WHERE granted_at != 0;
 `}
 
 // migrate runs in one transaction under a lock, so replicas that start together

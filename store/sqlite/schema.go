@@ -168,6 +168,24 @@ CREATE TABLE checks (
 ) WITHOUT ROWID;
 CREATE INDEX checks_seq  ON checks (seq);
 CREATE INDEX checks_tree ON checks (tree, seq);
+
+-- What a call has shown of its progress, and the rest of its state.
+CREATE TABLE jobs (
+	seq      INTEGER PRIMARY KEY REFERENCES tasks (seq) ON DELETE CASCADE,
+	revision INTEGER NOT NULL,
+	progress TEXT NOT NULL,
+	body     TEXT NOT NULL
+);
+
+-- The jobs that have a slot, and those in line for one. The lowest place goes next.
+CREATE TABLE slots (
+	seq        INTEGER PRIMARY KEY REFERENCES tasks (seq) ON DELETE CASCADE,
+	owner      TEXT NOT NULL,
+	place      INTEGER NOT NULL,
+	granted_at INTEGER NOT NULL
+);
+CREATE INDEX slots_owner   ON slots (owner, place);
+CREATE INDEX slots_granted ON slots (place) WHERE granted_at != 0;
 `}
 
 func migrate(ctx context.Context, db *sql.DB) error {

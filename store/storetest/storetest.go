@@ -32,6 +32,10 @@ func Run(t *testing.T, open Open) {
 		"exact results":                          results,
 		"values":                                 values,
 		"owners are kept apart":                  owners,
+		"a job's state has one writer":           jobs,
+		"owners take turns at the slots":         slots,
+		"an owner's watcher hears":               ownersChanges,
+		"what is an owner's is deleted":          forgetting,
 		"retention":                              retention,
 	} {
 		t.Run(name, func(t *testing.T) {
