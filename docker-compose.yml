@@ -13,6 +13,8 @@ configs:
       store: postgres://rouse@postgres/rouse?sslmode=disable&pool_max_conns=8
       api:
         tokens: ["${ROUSE_TOKEN:?put it in .env, as docs/service.md shows}"]
+      # Where your app takes Rouse's calls. One on this machine is at http://host.docker.internal:PORT.
+      app: {url: "${ROUSE_APP_URL:-}", secret: "${ROUSE_SECRET:-}"}
       fleet:
         queues: [rouse]
         search_attributes: true
@@ -53,6 +55,7 @@ x-replica: &replica
     PGPASSWORD: *store-password
   configs: [{ source: rouse, target: /etc/rouse/config.yaml }]
   networks: [default, database]
+  extra_hosts: ["host.docker.internal:host-gateway"]
   healthcheck:
     <<: *health
     test: [CMD, wget, -qO, /dev/null, "http://127.0.0.1:9464/healthz"]

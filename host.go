@@ -24,6 +24,8 @@ type (
 	Forgetter = parts.Forgetter
 	// Function is a job written in Go.
 	Function = parts.Function
+	// Limits keep one owner from taking what others need.
+	Limits = parts.Limits
 	// Scheduler decides when a job may start.
 	Scheduler = parts.Scheduler
 	// Exit is what a job left behind.
@@ -80,6 +82,7 @@ var ErrCannotRecheck = parts.ErrCannotRecheck
 // An Applier's special answers.
 var (
 	ErrConflict = parts.ErrConflict
+	ErrAway     = parts.ErrAway
 	ErrCutShort = parts.ErrCutShort
 )
 

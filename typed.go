@@ -1,6 +1,7 @@
 package rouse
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -84,4 +85,13 @@ func decodeResult[T any](exact string) (result T, err error) {
 		}
 	}
 	return result, nil
+}
+
+// SetProgress shows a value of up to 4 KiB as JSON in the task, from inside a Function. It needs a Store.
+func SetProgress[T any](ctx context.Context, value T) error {
+	encoded, err := json.Marshal(value)
+	if err = cmp.Or(err, task.ValidateProgress(encoded)); err == nil {
+		engine.SetProgress(ctx, encoded)
+	}
+	return err
 }

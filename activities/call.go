@@ -17,6 +17,7 @@ import (
 
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/parts"
+	"github.com/rouse/rouse/store"
 	"github.com/rouse/rouse/task"
 )
 
@@ -45,9 +46,20 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 	scrub := s.host.Scrubber(t.ID)
 	outcome := task.Outcome{Kind: task.Succeeded, StartedAt: time.Now().UTC()}
 	output := &endBuffer{}
+	ctx, stopProgress := engine.WatchProgress(ctx, s.host, t, int(info.Attempt))
+	defer stopProgress()
 	ctx, withheld := engine.WatchWithholding(ctx)
 	// Only the function's own return ends the wait, so that its last words are in the tail.
-	result, err := engine.InTime(context.WithoutCancel(ctx), func() (string, error) { return function(ctx, t, output) })()
+	result, err := engine.InTime(context.WithoutCancel(ctx), func() (string, error) {
+		whole := t
+		if err := engine.UntilStored(ctx, func(ctx context.Context) (err error) {
+			whole, err = engine.WithInput(ctx, s.host.Store, t)
+			return err
+		}); err != nil {
+			return "", err
+		}
+		return function(ctx, whole, output)
+	})()
 	outcome.EndedAt = time.Now().UTC()
 	switch stopped := context.Cause(ctx); {
 	case errors.Is(stopped, errTimedOut):
@@ -56,6 +68,10 @@ func (s *Steps) Call(ctx context.Context, t task.Task) (Executed, error) {
 		outcome.Kind = task.Cancelled
 	case err == nil:
 	case int(info.Attempt) < t.Call.Attempts && !engine.IsFinal(err):
+		_, _ = engine.ChangeJob(ctx, s.host.Store, t, nil, func(job *store.Job) error {
+			job.Progress = task.Progress{Attempt: int(info.Attempt), LastError: scrub.Line(err.Error())}
+			return nil
+		})
 		return Executed{}, scrub.Failure(err)
 	case stopped != nil:
 		outcome.Kind, outcome.Detail = task.Lost, WorkerStopped

@@ -33,13 +33,18 @@ func (e Executed) CopyTo(t *task.Task) {
 
 // Execute starts the job or reattaches to it, and returns when it has ended.
 func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
-	if s.host.Runner == nil {
+	runner := s.host.RunnerOf(t)
+	if runner == nil {
 		return Executed{Outcome: task.Outcome{Kind: task.NotStarted, Detail: "this worker runs no commands"}}, nil
 	}
 	defer engine.Heartbeat(ctx)()
 	scrub := s.host.Scrubber(t.JobID())
-	exit, err := s.host.Runner.Run(ctx, t)
+	exit, err := runner.Run(ctx, t)
 	switch {
+	case err == nil && t.AtApp():
+		done := summarize(exit, scrub, engine.OneOffFormat())
+		done.ResultInexact = exit.ResultLeftOut
+		return done, nil
 	case err == nil && (exit.Stalled || exit.Event != nil):
 		return summarizeEvent(exit, scrub, s.host.OutputFormat(t.JobID())), nil
 	case err == nil:
@@ -48,7 +53,8 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 		return done, nil
 	case ctx.Err() != nil:
 		return Executed{}, ctx.Err()
-	case activity.GetInfo(ctx).Attempt >= maxRunnerAttempts:
+	// The runner of an app counts the attempts itself, since a try that finds the app away is none.
+	case activity.GetInfo(ctx).Attempt >= maxRunnerAttempts && !t.AtApp():
 		err = task.Permanent(err)
 	}
 	return Executed{}, scrub.Failure(err)
@@ -56,11 +62,12 @@ func (s *Steps) Execute(ctx context.Context, t task.Task) (Executed, error) {
 
 // Stop ends the job, or keeps it from starting.
 func (s *Steps) Stop(ctx context.Context, t task.Task) error {
-	if s.host.Runner == nil {
+	runner := s.host.RunnerOf(t)
+	if runner == nil {
 		return nil
 	}
 	defer engine.Heartbeat(ctx)()
-	return s.host.Scrubber(t.JobID()).Failure(s.host.Runner.Stop(ctx, t))
+	return s.host.Scrubber(t.JobID()).Failure(runner.Stop(ctx, t))
 }
 
 func summarizeEvent(exit parts.Exit, scrub engine.Scrubber, format secret.Format) Executed {

@@ -11,6 +11,8 @@ var (
 	// ErrConflict is an applier's answer when the target refused the result and
 	// is unchanged. The result then waits for a decision.
 	ErrConflict = errors.New("the target reported a conflict")
+	// ErrAway is an applier's answer when the target cannot be reached for now, and is unchanged.
+	ErrAway = errors.New("the target is away")
 	// ErrCutShort is an applier's answer when an apply began and its end is not known.
 	ErrCutShort = errors.New("its end was not recorded")
 )
@@ -20,6 +22,7 @@ type Applier interface {
 	// Apply calls gate, and returns nil at once unless the answer is to proceed.
 	// It then writes t.Result, which is exact. Its errors are:
 	//   - ErrConflict, if the target refused and is unchanged;
+	//   - ErrAway, if it is down for now. It is called again for Spec.OutagePatience, and the result is then held;
 	//   - ErrCutShort, if it does not know whether it wrote;
 	//   - one marked with task.Permanent, for a failure that may have written;
 	//   - any other, if nothing was written. It is called up to five times in all.

@@ -32,7 +32,7 @@ type Host struct {
 	// DataConverter is the connection's, if that is not Temporal's default. It
 	// reads a task from its workflow's history, where there is no Store.
 	DataConverter converter.DataConverter
-	// Namespace is the connection's, for a converter that uses the serialization context. Default: "default".
+	// Namespace is the connection's, for a converter that uses the serialization context, and to erase workflows. Default: "default".
 	Namespace string
 	// HeartbeatRate is how many heartbeats a second this worker's functions share. Each beats
 	// at most every 2 s, and at least three times in its Call.Heartbeat. Default: 50.
@@ -50,6 +50,10 @@ type Host struct {
 	Queue string
 	// Functions are the jobs written in Go, by name.
 	Functions map[string]Function
+	// AppRunner runs the jobs that Call.Job names, on any worker. It needs a Store. adapters.WithApp sets it.
+	AppRunner Runner
+	// Limits are asked for each time that they are used. They need a Store. Default: none.
+	Limits func() Limits
 	// Scheduler holds a job until its turn. With neither it nor a Store, Spec.After is refused.
 	Scheduler Scheduler
 	// Admit may complete or refuse the spec of a task that the Store does not
@@ -85,6 +89,16 @@ type Host struct {
 	// Secrets lists the values to mask in a task's text, beside the well-known
 	// shapes that are always masked. Optional.
 	Secrets func(task.ID) []string
+}
+
+// Limits keep one owner from taking what others need. They hold for all the workers of a store together. Zero is no limit.
+type Limits struct {
+	// Jobs is the most calls that run at once, and JobsPerOwner the most of one owner's. The rest are queued, and owners take turns.
+	Jobs, JobsPerOwner int
+	// OpenPerOwner is how many open tasks an owner may have before another is refused with task.ErrTooMany.
+	OpenPerOwner int
+	// InboxAge is how long an owner's result may stay unread or held. The task is then deleted.
+	InboxAge time.Duration
 }
 
 // Scheduler decides when a job may start.

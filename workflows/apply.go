@@ -21,6 +21,9 @@ func (r *run) planApply() {
 	case r.task.LacksResult() && r.task.Outcome.LeftRunning == nil && r.task.Verdict.Class == envelope.Advisory && r.whyNothingFollows() == "":
 		// There is nothing to decide on. For an applicable result, the applier says the same.
 		r.edit().Apply = &task.Apply{State: task.ApplyFailed, Detail: task.NoResultToApply}
+	case r.task.Verdict.MayPass() && r.whyNothingFollows() == "":
+		// An outage is nothing for a person to decide on yet. The apply judges again, for as long as it has patience.
+		r.edit().Apply = &task.Apply{State: task.ApplyPending}
 	default:
 		r.edit().Apply = new(r.fitToVerdict(task.Apply{State: task.ApplyPending}))
 	}

@@ -35,7 +35,7 @@ func Dispatch(ctx workflow.Context, queue string, spec task.Spec) (task.Task, er
 	}
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID: t.Workflow, TaskQueue: t.Queue, WorkflowTaskTimeout: TaskTimeout, StaticSummary: Markdown(t.Title),
-		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowIDReusePolicy: reusePolicy(t),
+		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowIDReusePolicy: reusePolicy(t), Priority: PriorityOf(t),
 	}), Name, t)
 	err := child.GetChildWorkflowExecution().Get(ctx, nil)
 	if t.Run != "" && temporal.IsWorkflowExecutionAlreadyStartedError(err) {

@@ -26,7 +26,7 @@ func (r *run) placeAndRun(ctx workflow.Context) error {
 				return err
 			}
 		}
-		if err := r.runCommand(ctx, r.seal(ctx, unsent), unsent); err != nil || r.task.Outcome != nil {
+		if err := r.runAttached(ctx, r.seal(ctx, unsent), unsent); err != nil || r.task.Outcome != nil {
 			return err
 		}
 		if placements == maxPlacements {
@@ -94,8 +94,8 @@ func (r *run) onJobQueue(s step) step {
 // onRunner aims a step at the job's machine. The workflow's own worker may be
 // away for any time; another machine that stays away has vanished.
 func (r *run) onRunner(ctx workflow.Context, s step) step {
-	if queue := r.task.Placement.Queue; queue != workflow.GetInfo(ctx).TaskQueueName {
-		s.queue, s.patience = queue, r.patience()
+	if placed := r.task.Placement; placed != nil && placed.Queue != workflow.GetInfo(ctx).TaskQueueName {
+		s.queue, s.patience = placed.Queue, r.patience()
 	}
 	return s
 }

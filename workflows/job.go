@@ -15,8 +15,13 @@ func (r *run) execute(ctx workflow.Context) error {
 	if err := r.awaitSchedule(ctx); err != nil || r.task.Outcome != nil {
 		return err
 	}
+	if err := r.awaitSlot(ctx); err != nil || r.task.Outcome != nil {
+		return err
+	}
 	runJob := r.placeAndRun
-	if r.task.Call != nil {
+	if r.task.AtApp() {
+		runJob = r.runAtApp
+	} else if r.task.Call != nil {
 		runJob = r.call
 	}
 	if err := runJob(ctx); err != nil {
@@ -47,15 +52,41 @@ func (r *run) awaitSchedule(ctx workflow.Context) error {
 	return nil
 }
 
+// awaitSlot returns when the host's limits have room for the job. A job that waits costs nothing until it is signalled.
+func (r *run) awaitSlot(ctx workflow.Context) error {
+	if !r.task.NeedsSlot || r.task.State != task.Queued {
+		return nil
+	}
+	var granted bool
+	if r.task.Interrupted == "" {
+		untilDone(ctx, activities.AskForSlot, &granted, r.task)
+	}
+	err := r.await(ctx, func() bool { return granted || r.hasSlot || r.task.Interrupted != "" })
+	if err == nil && r.task.Interrupted != "" {
+		r.end(ctx, task.Cancelled, "It was cancelled before it started.")
+	}
+	return err
+}
+
+// runAtApp runs a job in the product's app. The store has the claim on each of its attempts,
+// so any worker can reattach to it, as the one machine of a command can.
+func (r *run) runAtApp(ctx workflow.Context) error {
+	r.edit().State = task.Running
+	if err := r.mustRecord(ctx); err != nil {
+		return err
+	}
+	return r.runAttached(ctx, nil, false)
+}
+
 // end gives the job an outcome that no runner reported.
 func (r *run) end(ctx workflow.Context, kind task.OutcomeKind, detail string) {
 	r.edit().Outcome = &task.Outcome{Kind: kind, Detail: detail, EndedAt: workflow.Now(ctx).UTC()}
 }
 
-// runCommand starts the command on its machine, or reattaches to it, and returns when it has ended. sealed is
+// runAttached starts the job through its runner, or reattaches to it, and returns when it has ended. sealed is
 // for a machine other than the task's own. If no run has sent the job there yet, and no worker there takes
-// it now, runCommand leaves the task with no outcome, so that it can be placed elsewhere.
-func (r *run) runCommand(ctx workflow.Context, sealed []byte, unsent bool) error {
+// it now, runAttached leaves the task with no outcome, so that it can be placed elsewhere.
+func (r *run) runAttached(ctx workflow.Context, sealed []byte, unsent bool) error {
 	for stopped := false; r.task.Outcome == nil; unsent = false {
 		if r.task.State != task.Running {
 			r.edit().State = task.Running
@@ -64,8 +95,11 @@ func (r *run) runCommand(ctx workflow.Context, sealed []byte, unsent bool) error
 			}
 		}
 		// The runner gets the job and nothing else.
-		job, placement := r.task, *r.task.Placement
-		placement.Sealed, job.Placement, job.Envelope = sealed, &placement, nil
+		job := r.task
+		if job.Envelope = nil; job.Placement != nil {
+			job.Placement = new(*job.Placement)
+			job.Placement.Sealed = sealed
+		}
 		if r.task.Interrupted != "" && !stopped {
 			stopped = true
 			if failure := r.onRunner(ctx, stopStep).start(ctx, "", job).Get(ctx, nil); failure != nil {

@@ -33,8 +33,18 @@ const (
 	NoticeRetryPeriod = 72 * time.Hour
 	wakeRetryPeriod   = 24 * time.Hour
 	wakeAttempts      = 15
-	reportAttempts    = 3
+	// applyAttempts is only a last resort. The step itself gives up on a target that stays away.
+	applyAttempts  = 1000
+	reportAttempts = 3
 )
+
+// PriorityOf gives a task's workflow its owner's fairness key, which its steps and its job inherit.
+func PriorityOf(t task.Task) temporal.Priority {
+	if t.Owner == "" {
+		return temporal.Priority{}
+	}
+	return temporal.Priority{FairnessKey: t.Owner.Digest()}
+}
 
 // local runs a step inside the workflow task, which saves a round trip to the
 // server. It suits only steps that are quick and harmless to repeat.
@@ -87,7 +97,7 @@ var (
 	summarizeStep   = step{name: activities.Summarize, attempts: 3, period: forever, maxBackoff: 5 * time.Second, heartbeat: stepHeartbeat}
 	executeStep     = step{name: activities.Execute, period: forever, maxBackoff: 5 * time.Second, heartbeat: jobHeartbeat}
 	stopStep        = step{name: activities.Stop, period: 10 * time.Minute, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat}
-	applyStep       = step{name: activities.Apply, attempts: 30, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat, awaitsCancel: true}
+	applyStep       = step{name: activities.Apply, attempts: applyAttempts, period: forever, maxBackoff: 10 * time.Second, heartbeat: stepHeartbeat, awaitsCancel: true}
 	wakeStep        = step{name: activities.Wake, attempts: wakeAttempts, period: wakeRetryPeriod, maxBackoff: 30 * time.Second, heartbeat: stepHeartbeat}
 	reportStep      = step{name: activities.Report, attempts: reportAttempts, period: forever, maxBackoff: 30 * time.Second, heartbeat: reportHeartbeat}
 	firstNotifyStep = step{name: activities.Notify, attempts: 1, period: forever, heartbeat: stepHeartbeat}

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -66,6 +67,9 @@ func (r *run) sendRecord(ctx workflow.Context, retries func(workflow.Context) bo
 		return nil
 	}
 	r.task.Run, r.task.FirstRun = r.id, cmp.Or(r.task.FirstRun, r.id)
+	if r.task.Owner != "" && r.id != r.task.FirstRun && !slices.Contains(r.task.LaterRuns, r.id) {
+		r.task.LaterRuns = append(slices.Clip(r.task.LaterRuns), r.id)
+	}
 	s.sent, s.due, s.skipped = r.task, false, false
 	recording := activities.Recording{
 		Task:         s.sent,

@@ -159,6 +159,9 @@ func (r *run) handle(ctx workflow.Context, asked request) bool {
 		return r.acknowledge()
 	case SignalTurnEnded:
 		return r.turnEnded(ctx, asked.turn)
+	case SignalSlot:
+		r.hasSlot = true
+		return false
 	default:
 		r.reattach = true
 		return false

@@ -28,11 +28,13 @@ const (
 	SignalTurnEnded Signal = "turn_ended"
 	// SignalReattach says that the worker that was watching the job is gone.
 	SignalReattach Signal = "reattach"
+	// SignalSlot says that a queued job has been given a slot.
+	SignalSlot Signal = "slot"
 )
 
 // signalOrder is the order in which signals that arrive together are handled. Of two decisions, the one that changes nothing wins.
 var signalOrder = []Signal{
-	SignalCancel, SignalDismiss, SignalRecheck, SignalAccept, SignalAcknowledge, SignalTurnEnded, SignalRedeliver, SignalReattach,
+	SignalCancel, SignalDismiss, SignalRecheck, SignalAccept, SignalAcknowledge, SignalTurnEnded, SignalRedeliver, SignalReattach, SignalSlot,
 }
 
 // QueryTask answers with the task as it stands.

@@ -78,6 +78,8 @@ type execution struct {
 	indexed bool
 	// queueing is set once the job has found its queue busy.
 	queueing task.Duration
+	// hasSlot is set by SignalSlot.
+	hasSlot bool
 	// callStarted is set once a job that is a call has begun, and remembered once a Decision has.
 	callStarted, remembered bool
 }

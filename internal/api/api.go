@@ -42,8 +42,8 @@ var (
 	UI        = Endpoint[UIRequest, UIReply]{"/v1/ui", "Open the pages, and return their addresses"}
 )
 
-// MaxRequestBytes is the limit on a request's body.
-const MaxRequestBytes = 16 << 20
+// MaxRequestBytes is the limit on a request's body. It has room for the largest input or result.
+const MaxRequestBytes = task.MaxExactResultBytes + 1<<20
 
 // StatusReply describes the worker.
 type StatusReply struct {

@@ -66,6 +66,9 @@ func describe(t *testing.T) document {
 	}
 	for _, e := range code.endpoints() {
 		reply := body{"Bytes, as they come.", map[string]media{"application/octet-stream": {}}}
+		if e.path == Events.Path {
+			reply.Content = map[string]media{"text/event-stream": {}}
+		}
 		if e.reply != api.Scope().Lookup("Stream").Type() {
 			reply = asJSON("Done.", e.reply)
 		}
@@ -86,11 +89,14 @@ func describe(t *testing.T) document {
 		doc.Paths[e.path] = map[string]operation{"post": post}
 	}
 	doc.Components.Security = map[string]map[string]string{"token": {"type": "http", "scheme": "bearer", "description": "One of api.tokens in the worker's config."}}
-	// No call carries a notice: a webhook or a command receives it.
+	// No endpoint carries these. A webhook, a command or a product's app receives them.
 	s.of(code.packages[module+"task"].Scope().Lookup("Notice").Type())
+	for _, call := range []string{"AppJob", "JobReport", "AppCancel", "AppState", "AppStateReply", "AppApply", "AppWake", "AppNotice"} {
+		s.of(api.Scope().Lookup(call).Type())
+	}
 	// A spec is only ever sent, and the worker fills in its ID and its title.
 	s.named["Spec"].Required = nil
-	for _, request := range []string{"Filter", "TaskRequest", "GetRequest", "AcceptRequest", "OwnerRequest", "Spec"} {
+	for _, request := range []string{"Filter", "TaskRequest", "GetRequest", "AcceptRequest", "OwnerRequest", "ForgetRequest", "Spec"} {
 		s.named[request].Properties["owner"].MinLength = new(1)
 	}
 	doc.Components.Schemas = s.named

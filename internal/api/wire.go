@@ -36,6 +36,8 @@ const (
 	Stopping     Code = "stopping"     // the worker is shutting down
 	Unauthorized Code = "unauthorized" // a call over the network has no good token
 	Unavailable  Code = "unavailable"  // the shared store is not open
+	TooMany      Code = "too_many"     // the owner has too many open tasks
+	Unwanted     Code = "unwanted"     // a report is of an attempt that is over
 	Failed       Code = "failed"       // anything else
 )
 
@@ -52,6 +54,8 @@ func ErrorOf(err error) *Error {
 	code := Failed
 	if known, ok := errors.AsType[*Error](err); ok {
 		code = known.Code
+	} else if errors.Is(err, task.ErrTooMany) {
+		code = TooMany
 	} else if task.IsRefused(err) {
 		code = Refused
 	} else if errors.Is(err, task.ErrNotFound) {
@@ -67,7 +71,9 @@ func (c Code) HTTPStatus() int {
 		return http.StatusBadRequest
 	case NotFound:
 		return http.StatusNotFound
-	case OtherBuild:
+	case TooMany:
+		return http.StatusTooManyRequests
+	case OtherBuild, Unwanted:
 		return http.StatusConflict
 	case Unauthorized:
 		return http.StatusUnauthorized

@@ -25,9 +25,10 @@ type Config struct {
 	Sources []Source        `json:"sources"`
 	Fleet   Fleet           `json:"fleet"`
 	// Store is the PostgreSQL database in which replicas keep the tasks of Fleet.Queues.
-	Store string     `json:"store"`
-	API   NetworkAPI `json:"api"`
-	App   App        `json:"app"`
+	Store  string     `json:"store"`
+	API    NetworkAPI `json:"api"`
+	App    App        `json:"app"`
+	Limits Limits     `json:"limits"`
 	// Follow makes a task of each job that Claude Code itself puts in the background. The hooks read it.
 	Follow bool `json:"follow"`
 	// Parallel is the most jobs that run at once; the rest are queued. Default: no limit.
@@ -125,6 +126,7 @@ func defaults(path string) Config {
 		Path:      path,
 		Report:    Report{Timeout: task.Duration(time.Minute)},
 		Wake:      Wake{Budget: 60, Timeout: task.Duration(30 * time.Second), Deadline: task.Duration(5 * time.Minute)},
+		Limits:    Limits{JobsPerOwner: 10, OpenPerOwner: 1000, InboxAge: task.Duration(90 * day)},
 		Follow:    true,
 		LogCap:    home.DefaultLogCap,
 		Retention: task.Duration(30 * day),

@@ -54,6 +54,8 @@ func (c Config) Allows(spec task.Spec) error {
 			return notAllowed("call that address", "addresses")
 		}
 		apply = ""
+	} else if spec.AtApp() {
+		apply = ""
 	}
 	// What the task's kind runs is the owner's own choice.
 	kind := c.Kinds[strings.ToLower(spec.Contract.Kind)]

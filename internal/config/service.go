@@ -41,9 +41,20 @@ func (a App) validate() error {
 	return validateHTTP("url", a.URL)
 }
 
+// Limits keep one owner of a product from taking what others need. 0 is no limit.
+type Limits struct {
+	Jobs         int           `json:"jobs"`
+	JobsPerOwner int           `json:"jobs_per_owner"`
+	OpenPerOwner int           `json:"open_per_owner"`
+	InboxAge     task.Duration `json:"inbox_age"`
+}
+
 // validateService keeps the values out of its errors, since they are secrets.
 func (c Config) validateService() error {
 	all := []error{inKey("app", c.App.validate())}
+	if min(c.Limits.Jobs, c.Limits.JobsPerOwner, c.Limits.OpenPerOwner) < 0 {
+		all = append(all, errors.New("limits must be counts, or 0 for no limit"))
+	}
 	for i, token := range c.API.Tokens {
 		all = append(all, validateToken(fmt.Sprintf("api.tokens[%d]", i), token))
 	}

@@ -49,6 +49,7 @@ func (c *Tasks) startOptions(t task.Task) client.StartWorkflowOptions {
 		ID:                  WorkflowOf(t),
 		TaskQueue:           cmp.Or(t.Queue, c.queue),
 		WorkflowTaskTimeout: workflows.TaskTimeout,
+		Priority:            workflows.PriorityOf(t),
 		StaticSummary:       workflows.Markdown(t.Title),
 	}
 	if c.host.SearchAttributes {

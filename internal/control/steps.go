@@ -83,8 +83,8 @@ func (c *Tasks) takeOver(ctx context.Context, input, record task.Task, known boo
 	return last, !last.CreatedAt.IsZero(), err
 }
 
-// Overtake takes the held results with a new task's key off the waiting list. For
-// Spec.Replace it also cancels the older jobs, and returns once they have ended.
+// Overtake takes the held results with a new task's key off the waiting list. It also cancels
+// the older jobs in the app, and for Spec.Replace all older jobs, and returns once they have ended.
 func (s *Steps) Overtake(ctx context.Context, t task.Task) error {
 	defer engine.Heartbeat(ctx)()
 	c := s.tasks(ctx)
@@ -94,7 +94,7 @@ func (s *Steps) Overtake(ctx context.Context, t task.Task) error {
 		switch {
 		case getErr != nil:
 			err = errors.Join(err, getErr)
-		case older.Outcome == nil && t.Replace:
+		case older.Outcome == nil && (t.Replace || older.AtApp()):
 			if _, cancelErr := c.Cancel(ctx, id); !errors.Is(cancelErr, ErrNothingToDo) {
 				err = errors.Join(err, cancelErr)
 			}

@@ -24,12 +24,13 @@ const (
 	checkTimeout = 10 * time.Second
 )
 
-// KeepUp recovers and expires the tasks of the queue until ctx ends. Every replica may run it.
+// KeepUp recovers, starts and expires the tasks of the queue until ctx ends. Every replica may run it.
 func (c *Tasks) KeepUp(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { c.recoverUntil(ctx) })
 	loops.Go(func() { c.findCutOffUntil(ctx) })
 	loops.Go(func() { c.expireUntil(ctx) })
+	loops.Go(func() { c.passSlotsOnUntil(ctx) })
 	loops.Wait()
 }
 

@@ -93,7 +93,7 @@ func (e *expiring) Forget(id task.ID) error {
 func TestTasksThatCannotBeDeletedHoldUpNoOther(t *testing.T) {
 	for _, stuck := range []int{1, expireBatch + 1} {
 		e := &expiring{ids: manyIDs(3 * expireBatch), stuck: manyIDs(stuck)}
-		err := New(nil, engine.New(parts.Host{Store: e, Runner: e}), "", nil).expire(t.Context(), time.Now())
+		err := New(nil, engine.New(parts.Host{Store: e, Runner: e}), "", nil).expire(t.Context(), e.Expired, time.Now())
 		require.ErrorIs(t, err, os.ErrPermission)
 		require.ErrorContains(t, err, "task t0")
 		require.Equal(t, e.stuck, e.ids)

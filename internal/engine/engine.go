@@ -17,7 +17,7 @@ import (
 )
 
 // Host is a host's parts, with what the engine supplies for those that it left out.
-// Its Store, Logger, DataConverter and Retention are never nil.
+// Its Store, Logger, DataConverter, Retention and Limits are never nil.
 type Host struct {
 	parts.Host
 	// Inbox lists the sends that a record makes by itself: the store's inbox, if there is a store.
@@ -37,6 +37,9 @@ func New(given parts.Host) Host {
 	if h.Retention == nil {
 		h.Retention = func() time.Duration { return retention }
 	}
+	if h.Limits == nil || h.Store == nil {
+		h.Limits = func() parts.Limits { return parts.Limits{} }
+	}
 	if h.Store == nil {
 		// Nothing shows that a task has been read, so by default its files stay.
 		h.Store, retention = noStore{}, math.MaxInt64
@@ -47,6 +50,14 @@ func New(given parts.Host) Host {
 	h.Scheduler = afterOthers{store: h.Store, then: h.Scheduler}
 	h.Sources = withStoreSources(h.Store, h.Sources)
 	return h
+}
+
+// RunnerOf returns the runner of a task's job, or nil.
+func (h Host) RunnerOf(t task.Task) parts.Runner {
+	if t.AtApp() {
+		return h.AppRunner
+	}
+	return h.Runner
 }
 
 // HasStore reports whether the host gave a store.

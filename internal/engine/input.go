@@ -13,7 +13,7 @@ func Distrusted(t task.Task) task.Task {
 	if t = FromVersion01(t); t.Origin != task.FromHost || t.CreatedAt.IsZero() {
 		t.Origin = task.FromTemporal
 	}
-	t.Log = ""
+	t.Log, t.Progress = "", nil
 	if t.Outcome == nil || t.Verdict == nil {
 		t.Verdict, t.Apply, t.Wake, t.Report = nil, nil, nil, nil
 	}

@@ -26,6 +26,12 @@ func (noStore) MarkUnread(context.Context, task.ID) error               { return
 func (noStore) UnmarkSessionHas(context.Context, task.ID) error         { return nil }
 func (noStore) Shrink(context.Context, time.Time) error                 { return nil }
 
+func (noStore) Job(context.Context, task.Task) (store.Job, error)                  { return store.Job{}, nil }
+func (noStore) PutJob(context.Context, task.Task, store.Job, []byte) (bool, error) { return true, nil }
+func (noStore) WatchSlots() (<-chan struct{}, func())                              { return nil, func() {} }
+func (noStore) WatchOwner(task.Owner) (<-chan struct{}, func())                    { return nil, func() {} }
+func (noStore) GrantSlots(context.Context, int, int, time.Time) ([]task.ID, error) { return nil, nil }
+
 func (noStore) Wake(context.Context, task.ID, string) (store.Wake, error)  { return store.Wake{}, nil }
 func (noStore) Idle(context.Context, string, time.Time) ([]task.ID, error) { return nil, nil }
 func (noStore) Expired(context.Context, time.Time, int) ([]task.ID, error) { return nil, nil }
@@ -38,6 +44,12 @@ func (noStore) MarkAllRead(context.Context, task.Owner) error          { return 
 func (noStore) ChangeSession(context.Context, task.SessionID, store.SessionChange) error {
 	return ErrNoStore
 }
+
+func (noStore) PutValue(context.Context, task.Task, store.FacetState, string) error {
+	return task.Refuse(fmt.Errorf("this worker has no store, so a call's input may have only %d bytes: pass a reference to it", task.MaxCarriedInputBytes))
+}
+
+func (noStore) Value(context.Context, task.Task, store.FacetState) (*string, error) { return nil, nil }
 
 func (noStore) Get(context.Context, task.ID) (task.Task, error) {
 	return task.Task{}, fmt.Errorf("%w: %w", task.ErrNotFound, ErrNoStore)

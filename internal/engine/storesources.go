@@ -44,7 +44,7 @@ func StoreSource(s store.Store, kind envelope.Kind) parts.Source {
 type storedFacets struct{ store store.Store }
 
 func (f storedFacets) key(ctx context.Context, q parts.Query) (envelope.Reading, error) {
-	keys, err := readShared(ctx, string(q.Task.Session), q.Facet.Name, func() (map[string]string, error) {
+	keys, err := ReadShared(ctx, string(q.Task.Session), q.Facet.Name, func() (map[string]string, error) {
 		return f.store.Keys(ctx, q.Task.Session, q.Facet.Name)
 	})
 	if value, set := keys[q.Facet.Name]; set {
@@ -59,7 +59,7 @@ func (f storedFacets) latest(ctx context.Context, q parts.Query) (envelope.Readi
 }
 
 func (f storedFacets) session(ctx context.Context, q parts.Query) (envelope.Reading, error) {
-	session, err := readShared(ctx, string(q.Task.Session), "", func() (store.Session, error) { return f.store.Session(ctx, q.Task.Session) })
+	session, err := ReadShared(ctx, string(q.Task.Session), "", func() (store.Session, error) { return f.store.Session(ctx, q.Task.Session) })
 	last := session.Cleared
 	if q.Facet.Kind == envelope.Prompt {
 		last = session.Prompted
@@ -73,7 +73,7 @@ func (f storedFacets) session(ctx context.Context, q parts.Query) (envelope.Read
 // target takes the last write that has ended as the baseline. A task that is
 // dispatched in the middle of another's apply therefore sees that apply as a change.
 func (f storedFacets) target(ctx context.Context, q parts.Query) (envelope.Reading, error) {
-	target, err := readShared(ctx, "", q.Facet.Name, func() (store.Target, error) { return f.store.Target(ctx, q.Facet.Name) })
+	target, err := ReadShared(ctx, "", q.Facet.Name, func() (store.Target, error) { return f.store.Target(ctx, q.Facet.Name) })
 	written := envelope.Reading{Digest: envelope.Digest(fmt.Sprint("written at ", target.WrittenAt))}
 	switch {
 	case err != nil || q.Moment == parts.AtDispatch:

@@ -48,14 +48,14 @@ func InTime[T any](ctx context.Context, call func() (T, error)) func() (T, error
 // storePatience is long enough for a database to restart or fail over.
 const storePatience = 5 * time.Minute
 
-// UntilStored repeats a write that notes something that has already happened.
+// UntilStored repeats a call to the store, mostly a write that notes something that has already happened.
 // Temporal's retry cannot serve here, since it would repeat the whole step.
 func UntilStored(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
 	defer cancel()
 	for {
 		err := write(ctx)
-		if err == nil || !wait.Sleep(ctx, time.Second) {
+		if err == nil || IsFinal(err) || !wait.Sleep(ctx, time.Second) {
 			return err
 		}
 	}

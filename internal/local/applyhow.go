@@ -1,7 +1,6 @@
 package local
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +43,7 @@ func (j job) applyByCommand(ctx context.Context, input ApplyInput) error {
 	}
 	word, why, _ := strings.Cut(program.LastLine(out.Stdout), ":")
 	if word == conflictWord {
-		return conflict(why)
+		return apply.Conflict(why)
 	}
 	if exit, ok := errors.AsType[*program.ExitError](err); ok {
 		ended := fmt.Errorf("the command ended with exit status %d", exit.Code)
@@ -62,13 +61,6 @@ func mayHaveWritten(err error) error {
 		return nil
 	}
 	return task.Permanent(err)
-}
-
-func conflict(why string) error {
-	if why = strings.TrimSpace(why); why == "" {
-		return parts.ErrConflict
-	}
-	return fmt.Errorf("%w: %s", parts.ErrConflict, why)
 }
 
 // keyVariable names the variable that holds a checked key: doc.version is ROUSE_KEY_DOC_VERSION.
@@ -103,15 +95,5 @@ func post(ctx context.Context, address, token string, input ApplyInput, result s
 	if token != "" {
 		header.Set("Authorization", "Bearer "+token)
 	}
-	reply, err := request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: header, Body: body})
-	switch {
-	case errors.Is(err, request.ErrUnanswered):
-		return fmt.Errorf("%w, and %w", err, parts.ErrCutShort)
-	case err != nil:
-		// The request never left, so it may be tried again.
-		return err
-	case reply.Status == http.StatusConflict || reply.Status == http.StatusPreconditionFailed:
-		return conflict(string(bytes.TrimSpace(reply.Body)))
-	}
-	return mayHaveWritten(reply.Failure())
+	return apply.AnswerOf(request.Do(ctx, request.Request{Method: http.MethodPost, URL: address, Header: header, Body: body}))
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/internal/app"
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
 )
 
@@ -26,7 +26,7 @@ const Secret = "whsec_bWFkZS11cC1zZWNyZXQtb2YtMzItYnl0ZXMtaGVyZSE=" //nolint:gos
 
 // Call is one call that the app has had.
 type Call struct {
-	app.Subject
+	api.AppCall
 	// ID is its webhook-id.
 	ID   string
 	Body []byte
@@ -47,19 +47,21 @@ type Handler func(w http.ResponseWriter, r *http.Request, call Call)
 // App is the web app. A type of call with no handler is answered 204.
 type App struct {
 	URL string
+	// Secret is the one that a call must be signed with.
+	Secret string
 
 	t        testing.TB
 	address  string
 	mu       sync.Mutex
 	server   *http.Server
-	handlers map[string]Handler
+	handlers map[api.AppCallType]Handler
 	calls    []Call
 }
 
 // New starts an app, which stops with the test.
 func New(tb testing.TB) *App {
 	tb.Helper()
-	a := &App{t: tb, address: "127.0.0.1:0", handlers: map[string]Handler{}}
+	a := &App{Secret: Secret, t: tb, address: "127.0.0.1:0", handlers: map[api.AppCallType]Handler{}}
 	a.Start()
 	a.URL = "http://" + a.address + "/rouse"
 	tb.Cleanup(a.Stop)
@@ -84,28 +86,25 @@ func (a *App) Stop() {
 	_ = a.server.Close()
 }
 
-// Client calls this app.
-func (a *App) Client() app.Client { return app.Client{URL: a.URL, Secret: Secret} }
-
 // Config is the app's line in a worker's config.
-func (a *App) Config() string { return fmt.Sprintf("app: {url: %q, secret: %q}\n", a.URL, Secret) }
+func (a *App) Config() string { return fmt.Sprintf("app: {url: %q, secret: %q}\n", a.URL, a.Secret) }
 
 // On sets the handler of a type of call.
-func (a *App) On(callType string, handler Handler) {
+func (a *App) On(callType api.AppCallType, handler Handler) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.handlers[callType] = handler
 }
 
 // Calls lists the calls of a type about a task, or about any for "".
-func (a *App) Calls(callType string, id task.ID) []Call {
+func (a *App) Calls(callType api.AppCallType, id task.ID) []Call {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(a.calls), func(c Call) bool { return c.Type != callType || (id != "" && c.Task != id) })
 }
 
 // Await returns the nth of those calls, from 1, once it has come.
-func (a *App) Await(callType string, id task.ID, n int) Call {
+func (a *App) Await(callType api.AppCallType, id task.ID, n int) Call {
 	a.t.Helper()
 	require.Eventually(a.t, func() bool { return len(a.Calls(callType, id)) >= n }, time.Minute, 5*time.Millisecond, "%s call %d about %q", callType, n, id)
 	return a.Calls(callType, id)[n-1]
@@ -116,9 +115,9 @@ func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	verifier, _ := standardwebhooks.NewWebhook(Secret)
+	verifier, _ := standardwebhooks.NewWebhook(a.Secret)
 	call := Call{ID: r.Header.Get(standardwebhooks.HeaderWebhookID), Body: body, At: time.Now()}
-	if !assert.NoError(a.t, verifier.Verify(body, r.Header)) || !assert.NoError(a.t, json.Unmarshal(body, &call.Subject)) {
+	if !assert.NoError(a.t, verifier.Verify(body, r.Header)) || !assert.NoError(a.t, json.Unmarshal(body, &call.AppCall)) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -29,8 +30,13 @@ func Prepare(ctx context.Context, host engine.Host, spec task.Spec) (task.Task, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, snapshotBudget)
 	defer cancel()
+	limits := host.Limits()
+	if err := checkRoom(ctx, host, spec.Owner, limits.OpenPerOwner); err != nil {
+		return task.Task{}, err
+	}
 
 	t := task.Task{Spec: spec, Origin: task.FromHost, State: task.Queued, CreatedAt: time.Now().UTC(), Waits: len(spec.After) > 0}
+	t.NeedsSlot = spec.Call != nil && (limits.Jobs > 0 || (limits.JobsPerOwner > 0 && spec.Owner != ""))
 	scrub := host.Scrubber(t.ID)
 	t.Title = title(spec, scrub)
 	t.Why = scrub.Text(spec.Why, task.MaxTextBytes)
@@ -40,22 +46,36 @@ func Prepare(ctx context.Context, host engine.Host, spec task.Spec) (task.Task, 
 		return task.Task{}, err
 	}
 	var targets envelope.Envelope
-	for _, name := range t.Targets() {
+	for _, name := range t.WatchedTargets() {
 		targets = append(targets, envelope.Facet{Kind: envelope.Target, Name: name, OnChange: envelope.Advisory})
 	}
 	if targets, err = gate.Baseline(ctx, host, t, targets, scrub); err != nil {
 		return task.Task{}, err
 	}
-	t.Envelope = append(t.Envelope, targets...)
-	return t, nil
+	t.Envelope, t.Seen = append(t.Envelope, targets...), nil
+	return engine.KeepInput(ctx, host, t)
+}
+
+// checkRoom takes no lock, so requests that come at the same moment may all pass.
+func checkRoom(ctx context.Context, h engine.Host, owner task.Owner, limit int) error {
+	if owner == "" || limit == 0 {
+		return nil
+	}
+	open, err := h.Store.Count(ctx, task.Filter{Owner: owner, Open: true})
+	if err == nil && open >= limit {
+		err = task.Refuse(fmt.Errorf("%w: this owner has reached the limit of %d, so wait for some to end, or cancel them", task.ErrTooMany, limit))
+	}
+	return err
 }
 
 // check refuses a spec that is not valid, or that this host could not keep safe.
 func check(h engine.Host, spec task.Spec) error {
-	if err := spec.Validate(); err != nil {
+	if err := cmp.Or(spec.Validate(), spec.ValidateSeen()); err != nil {
 		return err
 	}
 	switch {
+	case spec.AtApp() && h.AppRunner == nil:
+		return task.Refuse(errors.New("this worker calls no app: give the call as a function, or give the plugin an app and a store"))
 	case spec.Delivery.Apply != "" && h.Applier == nil:
 		return task.Refuse(errors.New("this worker has no applier: drop apply, or give the plugin one"))
 	case len(spec.After) > 0 && h.Scheduler == nil:

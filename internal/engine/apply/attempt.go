@@ -54,19 +54,26 @@ func Attempt(ctx context.Context, h engine.Host, t task.Task) (Applied, error) {
 
 	var err error
 	if h.HasStore() {
-		err = Once(context.WithValue(applying, claimsKeptKey{}, true), h.Store, t, attempt.gate, attempt.callApplier)
+		err = attempt.withClaim(context.WithValue(applying, claimsKeptKey{}, true))
 	} else {
 		// The applier must then remember what it has begun.
 		err = attempt.callApplier(applying, t, attempt.gate)
 	}
 	scrub, state := h.Scrubber(t.ID), stateAfter(err)
+	patience := t.OutagePatience().Std() - time.Since(activity.GetInfo(ctx).ScheduledTime)
+	cutShort := errors.Is(err, parts.ErrCutShort) && isRepeatable(t) && h.HasStore()
 	switch {
 	case !attempt.proceeded && ctx.Err() != nil:
 		// The worker is stopping. The next attempt learns from the claim what happened.
 		return Applied{}, ctx.Err()
 	case errors.Is(err, parts.ErrConflict):
-		conflict := envelope.NewChange(envelope.Conflict, scrub.Line(err.Error()))
-		return Applied{State: task.ApplyPending, Verdict: gate.VerdictOf(t, time.Now(), append(slices.Clone(attempt.verdict.Changes), conflict))}, nil
+		return attempt.heldFor(envelope.NewChange(envelope.Conflict, scrub.Line(err.Error()))), nil
+	case (cutShort || errors.Is(err, parts.ErrAway)) && patience > 0:
+		return Applied{}, scrub.Failure(retryWithin(err, patience))
+	case cutShort || errors.Is(err, parts.ErrAway):
+		return attempt.giveUp(context.WithoutCancel(ctx))
+	case attempt.refused && waiting.Err() == nil && t.Interrupted == "" && attempt.verdict.MayPermit(t.Apply.Seen) && patience > 0:
+		return Applied{}, scrub.Failure(errors.New("its state could not be read"))
 	case attempt.refused, errors.Is(err, store.ErrNotClaimed), !attempt.proceeded && err != nil && waiting.Err() != nil:
 		return Applied{State: task.ApplyPending, Verdict: attempt.verdict}, nil
 	case state == "":
@@ -75,6 +82,11 @@ func Attempt(ctx context.Context, h engine.Host, t task.Task) (Applied, error) {
 		return attempt.failed(context.WithoutCancel(ctx), err), nil
 	}
 	return Applied{State: state, Verdict: attempt.verdict}, nil
+}
+
+func (a *applyAttempt) heldFor(change envelope.Change) Applied {
+	changes := slices.DeleteFunc(slices.Clone(a.verdict.Changes), envelope.Change.IsFromTarget)
+	return Applied{State: task.ApplyPending, Verdict: gate.VerdictOf(a.task, time.Now(), append(changes, change))}
 }
 
 func (a *applyAttempt) failed(ctx context.Context, failure error) Applied {
@@ -97,7 +109,7 @@ func stateAfter(answer error) task.ApplyState {
 	switch {
 	case answer == nil:
 		return task.ApplyApplied
-	case errors.Is(answer, parts.ErrConflict):
+	case errors.Is(answer, parts.ErrConflict), errors.Is(answer, parts.ErrAway):
 		return ""
 	case errors.Is(answer, parts.ErrCutShort):
 		return task.ApplyUnknown
@@ -127,9 +139,13 @@ func (a *applyAttempt) callApplier(ctx context.Context, t task.Task, gate parts.
 		}
 		t.ResultInexact = false
 	}
-	err := a.host.Applier.Apply(ctx, t, func(ctx context.Context) parts.Judgement {
+	t, err := engine.WithInput(ctx, a.host.Store, t)
+	if err != nil {
+		return err
+	}
+	err = a.host.Applier.Apply(ctx, t, func(ctx context.Context) parts.Judgement {
 		judgement := gate(ctx)
-		judgement.Task.Result, judgement.Task.ResultInexact = t.Result, t.ResultInexact
+		judgement.Task.Call, judgement.Task.Result, judgement.Task.ResultInexact = t.Call, t.Result, t.ResultInexact
 		return judgement
 	})
 	if err != nil && ctx.Err() == nil && activity.GetInfo(ctx).Attempt >= applierAttempts {

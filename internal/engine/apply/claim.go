@@ -21,6 +21,11 @@ func ClaimsKept(ctx context.Context) bool { return ctx.Value(claimsKeptKey{}) !=
 // Once calls apply inside the locks of the task's targets, with a gate
 // that makes the claim. If the apply was claimed before, it repeats that apply's answer.
 func Once(ctx context.Context, claims store.Claims, t task.Task, gate parts.Gate, apply func(context.Context, task.Task, parts.Gate) error) error {
+	return once(ctx, claims, t, gate, apply, nil)
+}
+
+// once, given repeat, leaves the claim of an apply whose end is not known open, and calls repeat when it finds one.
+func once(ctx context.Context, claims store.Claims, t task.Task, gate parts.Gate, apply func(context.Context, task.Task, parts.Gate) error, repeat func(context.Context) error) error {
 	if t.Interrupted != "" {
 		// Nothing will be written, so there is no need to wait behind another task's apply.
 		if claim, err := claims.Claim(ctx, t); err != nil || claim.State == "" || isOfEarlierTry(claim, t) {
@@ -41,6 +46,13 @@ func Once(ctx context.Context, claims store.Claims, t task.Task, gate parts.Gate
 		if err := claims.EndApply(ctx, t, store.Claim{}); err != nil {
 			return err
 		}
+	} else if claim.State == task.ApplyPending && repeat != nil {
+		answer := repeat(ctx)
+		if stateAfter(answer) == "" && !errors.Is(answer, parts.ErrConflict) {
+			// This try wrote nothing, which says nothing of the first.
+			answer = fmt.Errorf("%w, and %w", answer, parts.ErrCutShort)
+		}
+		return endClaim(ctx, claims, t, answer, true)
 	} else if claim.State != "" {
 		return earlierAnswer(ctx, claims, t, claim)
 	}
@@ -64,6 +76,14 @@ func Once(ctx context.Context, claims store.Claims, t task.Task, gate parts.Gate
 	}
 	if own {
 		return answerOfOwnClaim(ctx, claims, t, answer)
+	}
+	return endClaim(ctx, claims, t, answer, repeat != nil)
+}
+
+// endClaim notes an applier's answer, and returns it.
+func endClaim(ctx context.Context, claims store.Claims, t task.Task, answer error, repeatable bool) error {
+	if repeatable && errors.Is(answer, parts.ErrCutShort) {
+		return answer
 	}
 	end := store.Claim{State: stateAfter(answer)}
 	if end.State != "" && answer != nil {

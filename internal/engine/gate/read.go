@@ -23,10 +23,13 @@ const (
 type answer struct {
 	reading envelope.Reading
 	err     error
+	// outage is set for a product's task if err may pass.
+	outage bool
 }
 
 // read asks for all facets at once, and returns when ctx ends at the latest.
 func read(ctx context.Context, h engine.Host, t task.Task, facets envelope.Envelope, moment parts.Moment, since time.Time) []answer {
+	ctx = engine.WithSharedReads(ctx)
 	pending := make([]func() (envelope.Reading, error), len(facets))
 	for i, facet := range facets {
 		pending[i] = engine.InTime(ctx, func() (envelope.Reading, error) {
@@ -35,7 +38,11 @@ func read(ctx context.Context, h engine.Host, t task.Task, facets envelope.Envel
 	}
 	answers := make([]answer, len(facets))
 	for i, await := range pending {
-		answers[i].reading, answers[i].err = await()
+		reading, err := await()
+		answers[i] = answer{reading: reading, err: err, outage: t.ForProduct() && mayPass(err)}
+		if answers[i].outage {
+			h.Logger.Warn("a task's state could not be read", "task", t.ID, "facet", facets[i].Kind, "error", h.Scrubber(t.ID).Line(err.Error()))
+		}
 	}
 	return answers
 }
@@ -43,10 +50,14 @@ func read(ctx context.Context, h engine.Host, t task.Task, facets envelope.Envel
 // readPauses come before each further try at a source. They are short, since a notice is waiting.
 var readPauses = []time.Duration{20 * time.Millisecond, 200 * time.Millisecond}
 
+func mayPass(err error) bool {
+	return err != nil && !engine.IsFinal(err) && !errors.Is(err, task.ErrAbsent) && !errors.Is(err, parts.ErrCannotRecheck)
+}
+
 func readWithRetries(ctx context.Context, h engine.Host, q parts.Query) (envelope.Reading, error) {
 	reading, err := readOne(ctx, h, q)
 	for _, pause := range readPauses {
-		if err == nil || engine.IsFinal(err) || errors.Is(err, task.ErrAbsent) || errors.Is(err, parts.ErrCannotRecheck) || !wait.Sleep(ctx, pause) {
+		if !mayPass(err) || !wait.Sleep(ctx, pause) {
 			break
 		}
 		reading, err = readOne(ctx, h, q)
@@ -58,6 +69,10 @@ func readOne(ctx context.Context, h engine.Host, q parts.Query) (envelope.Readin
 	if q.Facet.Kind == envelope.Age {
 		// CreatedAt has no monotonic part, so time spent asleep counts.
 		return envelope.Holds(q.Moment == parts.AtDispatch || time.Since(q.Task.CreatedAt) <= q.Task.Contract.MaxAge.Std()), nil
+	}
+	if value, seen := q.Task.Seen[q.Facet.Name]; seen && q.Facet.Kind == envelope.Key && q.Moment == parts.AtDispatch {
+		reading := envelope.OfJSON(value)
+		return reading, keepValue(ctx, h, q, reading)
 	}
 	source := h.Sources[q.Facet.Kind]
 	if source == nil {
@@ -72,6 +87,10 @@ func readOne(ctx context.Context, h engine.Host, q parts.Query) (envelope.Readin
 
 // scrubbed returns the reading with its words masked and capped, and an error as doubt.
 func (a answer) scrubbed(facet envelope.Facet, scrub engine.Scrubber) envelope.Reading {
+	if a.outage {
+		// The cause names hosts and databases, and a product shows its users a reason. The log has it.
+		return envelope.Reading{Doubt: "it could not be read", Temporary: true}
+	}
 	if a.err != nil {
 		return envelope.Reading{Doubt: scrub.Line(a.err.Error())}
 	}

@@ -45,7 +45,7 @@ func Reread(ctx context.Context, h engine.Host, t task.Task, since time.Time) ta
 		// Nothing is new, so a classifier need not be asked again.
 		delta = recorded
 	} else {
-		delta = append(Rule(ctx, h, t, delta), only(recorded, func(c envelope.Change) bool { return c.Code == envelope.Conflict })...)
+		delta = append(Rule(ctx, h, t, delta), only(recorded, envelope.Change.IsFromTarget)...)
 	}
 	verdict := VerdictOf(t, since, delta)
 	if verdict.NotRechecked = notRechecked; notRechecked != nil {

@@ -170,6 +170,8 @@ func (d *Daemon) wire() {
 			Withhold: d.refresher.Withhold,
 		},
 	}
+	d.host.Namespace = d.Namespace
+	d.host = service.ForProduct(d.host, d.ownConfig)
 	d.tasks = rouse.NewClient(d.Temporal, rouse.ClientOptions{TaskQueue: d.TaskQueue(), Host: &d.host})
 	d.engine = engine.New(d.host)
 	d.control = control.New(d.Temporal, d.engine, d.TaskQueue(), nil)

@@ -23,6 +23,9 @@ func (d *Daemon) wireService() {
 		OwnSessionReads: d.ownSessionReads,
 		Route:           func(t *task.Task) { t.Workflow = d.workflowID(t.ID) },
 		Promise: func(ctx context.Context, t task.Task) api.Dispatched {
+			if t.AtApp() {
+				return service.Promise(ctx, d.host.Notifier, t)
+			}
 			reply := d.promise(ctx, t)
 			if len(d.ownConfig().Fleet.Queues) > 0 {
 				reply.Remarks = append(reply.Remarks, "Only this worker knows the task, as its config has no store. Replicas need one.")

@@ -2,7 +2,9 @@ package service
 
 import (
 	"errors"
+	"slices"
 
+	"github.com/rouse/rouse/internal/app"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/task"
 )
@@ -21,7 +23,13 @@ func Admit(settings config.Config, t task.Task, mayWake func(config.Config, task
 	if err == nil && (spec.On == "" || spec.Delivery.Apply != "") {
 		err = settings.Allows(spec)
 	}
-	if err = errors.Join(err, mayWake(settings, spec.Delivery), settings.CheckChannels(spec.Delivery.Notify)); err != nil {
+	channels := spec.Delivery.Notify
+	if !spec.AtApp() {
+		err = errors.Join(err, mayWake(settings, spec.Delivery))
+	} else if channels = slices.DeleteFunc(slices.Clone(channels), func(name string) bool { return name == task.App }); settings.App.URL == "" {
+		err = errors.Join(err, app.ErrNoApp)
+	}
+	if err = errors.Join(err, settings.CheckChannels(channels)); err != nil {
 		return spec, task.Refuse(err)
 	}
 	return spec, nil
@@ -39,8 +47,8 @@ func admitShared(settings config.Config, t task.Task) (task.Spec, error) {
 func admitStoreless(settings config.Config, t task.Task) (task.Spec, error) {
 	spec, err := Admit(settings, t, config.Config.AllowsWake)
 	c, d := spec.Contract, spec.Delivery
-	if err == nil && (d.Apply != "" || d.Wake || d.Resume || c.Key != "" || len(spec.After)+len(c.Depends)+len(c.Requires) > 0) {
-		err = task.Refuse(errors.New("this shared queue has no store, which apply, wake, after, key, depends and requires need: set store in its workers' config"))
+	if err == nil && (spec.AtApp() || d.Apply != "" || d.Wake || d.Resume || c.Key != "" || len(spec.After)+len(c.Depends)+len(c.Requires) > 0) {
+		err = task.Refuse(errors.New("this shared queue has no store, which a job in the app, apply, wake, after, key, depends and requires need: set store in its workers' config"))
 	}
 	return spec, err
 }

@@ -36,6 +36,10 @@ func (r *Replica) Handler(serving context.Context, monitor http.Handler) http.Ha
 	Handle(router, api.List, on(calls, (*Calls).listPage))
 	Handle(router, api.Run, on(calls, (*Calls).run))
 	Handle(router, api.Result, on(calls, (*Calls).result))
+	Handle(router, api.Report, on(calls, (*Calls).report))
+	Handle(router, api.Forget, on(calls, (*Calls).forget))
+	Stream(router, api.Events, on(calls, (*Calls).events))
+	router.Mux.Handle("GET "+api.Events.Path, asPost(router.Mux))
 
 	mux := http.NewServeMux()
 	mux.Handle("/", monitor)

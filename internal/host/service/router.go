@@ -52,6 +52,12 @@ func Handle[Request, Reply any](r Router, endpoint api.Endpoint[Request, Reply],
 func Stream[Request any](r Router, endpoint api.Endpoint[Request, api.Stream], do func(context.Context, Request) (func(io.Writer) error, error)) {
 	route(r, endpoint, do, func(w http.ResponseWriter, write func(io.Writer) error) {
 		w.Header().Set("Content-Type", "application/octet-stream")
+		if endpoint.Path == api.Events.Path {
+			w.Header().Set("Content-Type", "text/event-stream")
+			// These keep a proxy from holding events back.
+			w.Header().Set("Cache-Control", "no-cache, no-transform")
+			w.Header().Set("X-Accel-Buffering", "no")
+		}
 		out := flushing{w}
 		_, _ = out.Write(nil)
 		if write(out) != nil {

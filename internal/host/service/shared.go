@@ -21,7 +21,7 @@ func (r *Replica) storelessHost() rouse.Host {
 		// On the home's own queue, a command would be run by the home's host.
 		Runner: r.Machine, Queue: home.Queue + "-shared", Sources: r.Machine.Sources(), Values: r.Machine,
 		Classifier: r.Classifier, Reporter: r.Reporter, Notifier: r.Notifier,
-		Retention: home.Retention, Logger: home.Logger, SearchAttributes: r.Config().Fleet.SearchAttributes,
+		Namespace: home.Namespace, Retention: home.Retention, Logger: home.Logger, SearchAttributes: r.Config().Fleet.SearchAttributes,
 		Secrets: func(id task.ID) []string { return append(r.Machine.Secrets(id), r.Config().Secrets()...) },
 		Admit:   func(_ context.Context, t task.Task) (task.Spec, error) { return admitStoreless(r.Config(), t) },
 	}
@@ -37,25 +37,30 @@ func (r *Replica) sharedCalls(shared rouse.Store) *Calls {
 	host.Applier = r.Machine
 	host.Waker = webhookWaker(r.Config, readers.Held)
 	host.Admit = func(_ context.Context, t task.Task) (task.Spec, error) { return admitShared(r.Config(), t) }
+	host = ForProduct(host, r.Config)
 	return &Calls{
 		Tasks: rouse.NewClient(host.Temporal, rouse.ClientOptions{Host: &host}), Host: host,
-		Config: r.Config, Logger: r.Home.Logger, Readers: readers, Promise: r.promise, shared: true,
-		Route: func(t *task.Task) { t.Queue = append(r.queues(), host.Queue)[0] },
+		Config: r.Config, Logger: r.Home.Logger, Readers: readers, shared: true,
+		Promise: func(ctx context.Context, t task.Task) api.Dispatched { return Promise(ctx, host.Notifier, t) },
+		Route:   func(t *task.Task) { t.Queue = append(r.queues(), host.Queue)[0] },
 	}
 }
 
-// promise says who will hear of a shared task, and what would otherwise surprise at its end.
-func (r *Replica) promise(ctx context.Context, t task.Task) api.Dispatched {
+// Promise says who will hear of a shared task or a job in the app, and what would otherwise surprise at its end.
+func Promise(ctx context.Context, notifier rouse.Notifier, t task.Task) api.Dispatched {
 	reply := api.Dispatched{Task: t, Pushed: t.Delivery.Wake, Remarks: Warnings(t)}
-	if t.Delivery.Wake {
+	switch {
+	case t.Delivery.Wake && t.AtApp():
+		reply.Told = append(reply.Told, "The session will be woken through the app.")
+	case t.Delivery.Wake:
 		reply.Told = append(reply.Told, "The session will be woken through wake.webhook.")
-	} else if t.Session != "" {
+	case t.Session != "":
 		reply.Told = append(reply.Told, "The session will not be woken.")
 	}
 	succeeded := t
 	succeeded.Outcome = &task.Outcome{Kind: task.Succeeded}
 	told := "The notice goes to the service's inbox"
-	channels, _ := r.Notifier.Channels(ctx, succeeded)
+	channels, _ := notifier.Channels(ctx, succeeded)
 	for _, channel := range channels {
 		told, reply.Pushed = told+", and to "+channel, true
 	}
@@ -78,7 +83,7 @@ func Warnings(t task.Task) []string {
 		warnings = append(warnings, "No files are checked, as "+t.WhyNoFiles()+".")
 	}
 	if t.Delivery.Apply != "" && !t.Envelope.Guards() {
-		warnings = append(warnings, "The result will wait for `starter accept`: with no workspace and no declared facet, nothing can show that it still fits.")
+		warnings = append(warnings, "The result will wait to be accepted: with no workspace and no declared facet, nothing can show that it still fits.")
 	}
 	return warnings
 }

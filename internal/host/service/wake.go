@@ -39,7 +39,7 @@ func webhookWaker(settings func() config.Config, beingRead func(task.ID) bool) *
 			}
 			ctx, cancel := context.WithTimeout(ctx, wake.Timeout.Std())
 			defer cancel()
-			message := agents.Wake{ID: m.ID, Session: m.Session, Text: rouse.WakeText("starter show", m.Judged...), Tasks: m.Tasks()}
+			message := agents.Wake{ID: m.ID, Session: m.Session, Text: rouse.WakeText("", m.Judged...), Tasks: m.Tasks()}
 			state, err := agents.SendByWebhook(ctx, notify.Webhook{URL: wake.Webhook, Secret: wake.Secret}, message)
 			return task.Wake{State: state}, err
 		},

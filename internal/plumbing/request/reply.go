@@ -25,6 +25,11 @@ type Reply struct {
 // OK reports whether the status is a 2xx.
 func (r Reply) OK() bool { return r.Status/100 == 2 }
 
+// IsAway reports whether the status is one that a server, or the proxy before it, gives while it is being replaced or is overloaded.
+func (r Reply) IsAway() bool {
+	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusBadGateway || r.Status == http.StatusServiceUnavailable
+}
+
 // Failure is nil for a 2xx reply. Otherwise it is marked permanent, or with the
 // delay that the server asked for, where the status says so.
 func (r Reply) Failure() error {
@@ -54,8 +59,16 @@ func (r Reply) RetryAfter() (seconds float64) {
 
 // Later marks err with the delay that a server asked for, if it asked for one.
 func Later(err error, seconds float64) error {
-	if seconds > 0 {
-		return task.RetryAfter(err, time.Duration(min(seconds, maxRetryAfter.Seconds())*float64(time.Second)))
+	if pause := Pause(seconds); pause > 0 {
+		return task.RetryAfter(err, pause)
 	}
 	return err
+}
+
+// Pause is the delay that a server asked for, within bounds. It is 0 if it asked for none.
+func Pause(seconds float64) time.Duration {
+	if seconds > 0 {
+		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
+	}
+	return 0
 }

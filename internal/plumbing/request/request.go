@@ -35,6 +35,8 @@ type Request struct {
 	Transport http.RoundTripper
 	// Alias, if set, stands for the server in errors, which then name no address at all.
 	Alias string
+	// Stream, if set, reads the body of a 200 reply as it comes. The reply then has none.
+	Stream func(io.Reader) error
 }
 
 // IsAddress reports whether text is an http:// or https:// URL with a host.
@@ -73,7 +75,11 @@ func Do(ctx context.Context, r Request) (Reply, error) {
 	if err == nil {
 		defer response.Body.Close()
 		reply.Status, reply.Header = response.StatusCode, response.Header
-		reply.Body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+		if r.Stream != nil && reply.Status == http.StatusOK {
+			err = r.Stream(response.Body)
+		} else {
+			reply.Body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+		}
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
