@@ -120,7 +120,7 @@ A duration is written like 90s, 5m, 1h30m or 7d.
 	group("Jobs", a.run(), a.ci(), a.wait(), a.show(), a.list(), a.logs(), a.cancel(), a.rerun(), a.redeliver(), a.adopt())
 	group("Results", a.inbox(), a.checks(), a.accept(), a.dismiss(), a.ui())
 	group("The gate", a.sessionCommand(), a.eval(), a.stats())
-	group("Agents and the worker", a.setup(), a.doctor(), a.mcp(), a.hook(), a.daemon())
+	group("Agents and the worker", a.setup(), a.doctor(), a.mcp(), a.hook(), a.daemon(), a.dev())
 	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 		return emit(a, root.Version, func(version string) { fmt.Fprintln(a.stdout, "starter version", version) })
 	}})
