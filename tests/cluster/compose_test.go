@@ -16,8 +16,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/store/postgres/postgrestest"
+	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
+	"github.com/rouse/rouse/tests/testapp"
 )
 
 type composeService struct {
@@ -53,9 +56,9 @@ func composeConfig(t *testing.T, variables ...string) *exec.Cmd {
 
 var composeSecrets = []string{"POSTGRES_PASSWORD=made-up", "ROUSE_STORE_PASSWORD=" + storePassword, "ROUSE_TOKEN=" + token}
 
-func readCompose(t *testing.T) (project composeProject) {
+func readCompose(t *testing.T, variables ...string) (project composeProject) {
 	t.Helper()
-	require.NoError(t, json.Unmarshal([]byte(output(t, composeConfig(t, composeSecrets...))), &project))
+	require.NoError(t, json.Unmarshal([]byte(output(t, composeConfig(t, slices.Concat(composeSecrets, variables)...))), &project))
 	return project
 }
 
@@ -123,7 +126,8 @@ func TestComposeLetsAppliesEndAndItsPoolsFit(t *testing.T) {
 
 func TestComposesReplicas(t *testing.T) {
 	t.Parallel()
-	project, database := readCompose(t), postgrestest.Start(t)
+	web := testapp.New(t)
+	project, database := readCompose(t, "ROUSE_APP_URL="+web.URL, "ROUSE_SECRET="+web.Secret), postgrestest.Start(t)
 	// Compose runs it at every start.
 	for range 2 {
 		command := project.Services["store"].Command
@@ -157,6 +161,9 @@ func TestComposesReplicas(t *testing.T) {
 	caller := rig.New(t)
 	caller = caller.With("ROUSE_TOKEN="+token, "PATH="+tool(t, "channels/bin")+":"+caller.Env.Get("PATH"))
 	require.Equal(t, want.String(), caller.Shell(calls))
+	_, err := api.Run.Call(t.Context(), replicas[1], api.RunRequest{Spec: task.Spec{ID: "in-app", Call: &task.Call{Job: "tidy"}}})
+	require.NoError(t, err)
+	web.Await(api.CallJob, "in-app", 1)
 	rig.Eventually(t, "Temporal to find the task by its owner", func() bool {
 		return strings.Contains(succeed(t, caller.With(cli...), tool(t, "temporal/bin/temporal"), "workflow", "list", "--query", "RouseOwner = 'ada'"), "rouse-hello")
 	})

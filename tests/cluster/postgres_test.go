@@ -96,7 +96,7 @@ func serveOnPostgres(ports []string) error {
 	}
 	server, err := temporal.NewServer(
 		temporal.WithConfig(settings), temporal.ForServices(services), temporal.WithStaticHosts(hosts),
-		temporal.WithDynamicConfigClient(dc.StaticClient{dc.EnableServerVersionCheck.Key(): false}),
+		temporal.WithDynamicConfigClient(dc.StaticClient{dc.EnableServerVersionCheck.Key(): false, dc.MatchingEnableFairness.Key(): true}),
 		temporal.WithLogger(serverlog.NewZapLogger(serverlog.BuildZapLogger(serverlog.Config{Level: "error"}))),
 		temporal.InterruptOn(temporal.InterruptCh()),
 	)

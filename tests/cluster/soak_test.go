@@ -6,6 +6,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/workflowservice/v1"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rouse/rouse/internal/api"
@@ -30,6 +32,8 @@ const (
 	ownersAtOnce = 24
 	// ownerPatience is how long one owner's tasks may take, through all the faults.
 	ownerPatience = 10 * time.Minute
+	// deployTime is how long the app is down at a time.
+	deployTime = 3 * time.Second
 	// timeToCheck is kept back from -timeout, so that a run that is too slow still checks the tasks that it has had.
 	timeToCheck = 3 * time.Minute
 )
@@ -45,20 +49,22 @@ type soak struct {
 
 func TestSoakOfTheService(t *testing.T) {
 	t.Parallel()
-	owners, killEvery, restartEvery := 15, 45, 100
+	owners, killEvery, restartEvery, deployEvery := 15, 45, 100, 60
 	database := postgrestest.Start(t, "max_connections=200")
 	var c cluster
 	if *soakOwners > 0 {
 		owners = *soakOwners
 		// A larger run has about 20 kills and 4 restarts.
 		killEvery, restartEvery = max(killEvery, owners*tasksPerOwner/22), max(restartEvery, owners*tasksPerOwner*2/9)
+		deployEvery = max(deployEvery, owners*tasksPerOwner/20)
 		c = postgresServer(t, database)
 	} else {
 		c = devServer(t)
 	}
 	connection := inproc.Dial(t, c.options())
 	s := &soak{product: newProduct(t, connection), terminate: terminator(connection)}
-	s.service = &balancer{replicas: c.replicas(t, 3, s.config(database.NewDatabase(t)))}
+	web, store := s.webApp(t), database.NewDatabase(t)
+	s.service = &balancer{replicas: c.replicas(t, 3, s.config(store)+web.Config())}
 
 	began := time.Now()
 	var users []*user
@@ -76,7 +82,7 @@ func TestSoakOfTheService(t *testing.T) {
 		}
 		played <- group.Wait()
 	}()
-	kills, restarts := 0, 0
+	kills, restarts, deploys := 0, 0, 0
 	for playing := true; playing; {
 		select {
 		case err := <-played:
@@ -89,6 +95,11 @@ func TestSoakOfTheService(t *testing.T) {
 			restarts++
 			database.Restart(t)
 			rig.Eventually(t, "Temporal to answer", c.hasNamespace)
+		case dispatched >= (deploys+1)*deployEvery:
+			deploys++
+			web.Stop()
+			time.Sleep(deployTime)
+			web.Start()
 		case dispatched >= (kills+1)*killEvery:
 			kills++
 			doomed := s.service.replicas[kills%len(s.service.replicas)]
@@ -98,15 +109,27 @@ func TestSoakOfTheService(t *testing.T) {
 		}
 	}
 
-	seen := s.observe(t, users)
-	t.Logf("%d tasks of %d owners in %s, with %d replicas killed, %d restarts of PostgreSQL and %d calls repeated\n%s",
-		s.dispatched.Load(), len(users), time.Since(began).Round(time.Second), kills, restarts, s.service.repeated.Load(), tally(seen))
+	seen := s.observe(t, slices.DeleteFunc(slices.Clone(users), (*user).leaves))
+	t.Logf("%d tasks of %d owners in %s, with %d replicas killed, %d restarts of PostgreSQL, %d of the app and %d calls repeated\n%s",
+		s.dispatched.Load(), len(users), time.Since(began).Round(time.Second), kills, restarts, deploys, s.service.repeated.Load(), tally(seen))
 	found := check(seen)
 	for _, fault := range found[:min(len(found), 20)] {
 		t.Errorf("%s: %s", fault.kind, fault.detail)
 	}
 	require.Zero(t, len(found))
-	require.Positive(t, min(kills, restarts))
+	require.Positive(t, min(kills, restarts, deploys))
+	stored := storedText(t, database, store)
+	require.Contains(t, stored, "rewrote user1-", "the dump must show what the store has")
+	require.Empty(t, regexp.MustCompile(".{0,80}"+leaver+".{0,80}").FindAllString(stored, 5))
+	rig.Eventually(t, "Temporal to list no forgotten task", func() bool {
+		counted, err := connection.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: "WorkflowId STARTS_WITH 'rouse-" + leaver + "'"})
+		return err == nil && counted.GetCount() == 0
+	})
+	rig.Eventually(t, "Temporal to have no byte of a forgotten owner", func() bool {
+		histories := temporalText(t, connection, users)
+		require.Contains(t, histories, "rewrote user0-")
+		return !strings.Contains(histories, leaver)
+	})
 	require.EqualValues(t, owners*tasksPerOwner, s.dispatched.Load(), "no fault was found, but the run was cut short: raise -timeout")
 
 	t.Run("the checker can fail", func(t *testing.T) {

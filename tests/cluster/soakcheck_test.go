@@ -62,7 +62,7 @@ func check(seen []observedOwner) (faults []fault) {
 				rival = owner.tasks[i]
 			}
 			for _, kind := range o.faults(rival) {
-				faults = append(faults, fault{kind, fmt.Sprintf("%+v, with %d applies and the notices %v: %s", o.ask, len(o.applies), o.noticeIDs(), asJSON(o.record))})
+				faults = append(faults, fault{kind, fmt.Sprintf("%s (%s, which should be %s), with %d applies and the notices %v: %s", o.id, o.scenario, o.want, len(o.applies), o.noticeIDs(), asJSON(o.record))})
 			}
 			if o.belongsInInbox() {
 				inbox = append(inbox, o.id)
@@ -105,20 +105,27 @@ func (o observedTask) endIsRight(rival observedTask) bool {
 	case standing == o.want, standing == task.Waiting && rival.record.ApplyRan():
 		return true
 	case standing == task.Unapplied:
-		return o.record.Apply.State == task.ApplyUnknown
+		return o.record.Apply.State == task.ApplyUnknown && !o.record.Delivery.SafeToRepeat
 	case standing == task.Waiting:
-		return slices.ContainsFunc(o.notices, func(n task.Notice) bool { return hasDoubt(n.Task) })
+		// An outage at the job's end is waited out. Only one at its dispatch leaves a doubt for good.
+		return slices.ContainsFunc(o.notices, func(n task.Notice) bool { return hasDoubt(n.Task) && !n.Task.Verdict.MayPass() })
 	}
 	return o.scenario == "command" && o.record.Outcome.Kind == task.Lost
 }
 
 // belongsInInbox goes by what the product was sent and what the user did, and not by the service's record.
 func (o observedTask) belongsInInbox() bool {
-	if len(o.noticeIDs()) > o.read || len(o.notices) == 0 {
+	if slices.ContainsFunc(o.notices, o.isUnread) || len(o.notices) == 0 {
 		return true
 	}
 	last := slices.MaxFunc(o.notices, func(a, b task.Notice) int { return len(a.Task.Notices) - len(b.Task.Notices) })
 	return last.Task.AwaitsDecision() && (!o.decided || o.want != task.Dismissed)
+}
+
+// isUnread is false for a notice that the user's reading listed, and for the next one if it only tells of the apply that the reading showed.
+func (o observedTask) isUnread(n task.Notice) bool {
+	later := len(n.Task.Notices) - len(o.read.Notices)
+	return later > 1 || (later == 1 && (n.Kind != task.NoticeApply || asJSON(n.Task.Apply) != asJSON(o.read.Apply)))
 }
 
 func (o observedTask) noticeIDs() (ids []string) {

@@ -5,8 +5,11 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,10 +32,16 @@ type ask struct {
 	want task.Standing
 	// rival is a task on the same target. One of the two may be applied.
 	rival task.ID
-	// read is how many notices the user has read.
-	read int
+	// read is the latest record that the user has read.
+	read task.Task
 	// decided is set once the user has accepted or dismissed it.
 	decided bool
+}
+
+func (a *ask) noteRead(t task.Task) {
+	if t.Revision > a.read.Revision {
+		a.read = t
+	}
 }
 
 // user plays scenarios one after another. Each change is made while the job is held, so its right end is known.
@@ -44,12 +53,21 @@ type user struct {
 	random  *rand.Rand
 	asks    []*ask
 	edits   int
+	values  map[string]string
 }
 
+// leaver starts the name of each owner who is forgotten in the end.
+const leaver = "leaver-"
+
+func (u *user) leaves() bool { return strings.HasPrefix(string(u.owner), leaver) }
+
 func (s *soak) newUser(n int) *user {
-	u := &user{soak: s, owner: task.Owner(fmt.Sprint("user", n)), depends: "version", random: rand.New(rand.NewPCG(1, uint64(n)))}
-	// Half of the sessions have their keys in the store, and half in the product.
-	u.session = task.SessionID([]string{"kept-", "own-"}[n%2]) + task.SessionID(u.owner)
+	u := &user{soak: s, owner: task.Owner(fmt.Sprint("user", n)), depends: "version", values: map[string]string{}, random: rand.New(rand.NewPCG(1, uint64(n)))}
+	if n%5 == 4 {
+		u.owner = leaver + u.owner
+	}
+	// A session has its keys in the store, or in the product, or its jobs in the product's app too.
+	u.session = task.SessionID([]string{"kept-", "app-", "own-", "app-"}[n%4]) + task.SessionID(u.owner)
 	return u
 }
 
@@ -67,6 +85,9 @@ func (u *user) playAll(ctx context.Context) error {
 		}
 		err = scenarios[u.random.IntN(len(scenarios))](ctx)
 	}
+	if err == nil && u.leaves() {
+		err = u.leave(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("%s, at task %d: %w", u.owner, len(u.asks), err)
 	}
@@ -80,7 +101,8 @@ func (u *user) set(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
 		values[key] = fmt.Sprint(u.edits)
 	}
-	if strings.HasPrefix(string(u.session), "own-") {
+	maps.Copy(u.values, values)
+	if !strings.HasPrefix(string(u.session), "kept-") {
 		u.setKeys(u.session, values)
 		return nil
 	}
@@ -93,8 +115,18 @@ func (u *user) run(ctx context.Context, scenario string, want task.Standing, sha
 	u.asks = append(u.asks, a)
 	spec := u.spec(a.id, u.owner, u.session)
 	spec.Contract.Depends, spec.Delivery.Wake = []string{u.depends}, u.random.IntN(5) == 0
+	if strings.HasPrefix(string(u.session), "app-") {
+		inApp(&spec, len(u.asks)%2 == 0)
+	}
 	if shape != nil {
 		shape(&spec)
+	}
+	if spec.AtApp() {
+		// The app may be down now, and it knows what its input was made from.
+		spec.Seen = map[string]json.RawMessage{}
+		for _, key := range slices.Concat(spec.Contract.Depends, spec.Contract.Requires) {
+			spec.Seen[key] = json.RawMessage(quoted(u.values[key]))
+		}
 	}
 	_, err := api.Run.Call(ctx, u.service, api.RunRequest{Spec: spec})
 	u.dispatched.Add(1)
@@ -111,7 +143,7 @@ func (u *user) finish(ctx context.Context, a *ask) (task.Task, error) {
 	peek := u.random.IntN(2) == 0
 	t, err := api.Get.Call(ctx, u.service, api.GetRequest{TaskRequest: u.about(a), Wait: true, Peek: peek})
 	if !peek {
-		a.read = t.NewsCount()
+		a.noteRead(t)
 	}
 	return t, err
 }
@@ -154,7 +186,8 @@ func (u *user) editAndAccept(ctx context.Context) error {
 			steered, err := u.accept(ctx, a, held)
 			mu.Lock()
 			defer mu.Unlock()
-			a.read, a.decided = max(a.read, steered.NewsCount()), true
+			a.noteRead(steered.Task)
+			a.decided = true
 			return err
 		})
 	}
@@ -177,7 +210,7 @@ func (u *user) editAfterSeeing(ctx context.Context) error {
 		return err
 	}
 	steered, err := u.accept(ctx, a, held)
-	a.read = max(a.read, steered.NewsCount())
+	a.noteRead(steered.Task)
 	return err
 }
 
@@ -187,12 +220,16 @@ func (u *user) editAndDismiss(ctx context.Context) error {
 		return err
 	}
 	steered, err := api.Dismiss.Call(ctx, u.service, u.about(a))
-	a.read, a.decided = max(a.read, steered.NewsCount()), true
+	a.noteRead(steered.Task)
+	a.decided = true
 	return err
 }
 
 // command is a job that runs on a replica, and may die with it.
 func (u *user) command(ctx context.Context) error {
+	if strings.HasPrefix(string(u.session), "app-") {
+		return u.scroll(ctx)
+	}
 	_, _, err := u.changeMeanwhile(ctx, "scroll", "command", task.Applied, func(s *task.Spec) {
 		s.Call, s.On, s.Argv = nil, "", []string{"sh", "-c", `printf 'rewrote %s' "$ROUSE_TASK" | tee "$ROUSE_RESULT"`}
 	})

@@ -30,12 +30,18 @@ type server struct {
 	url string
 }
 
-func serve(tb testing.TB, config string) server {
+func freeAddress(tb testing.TB) string {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(tb, err)
 	require.NoError(tb, listener.Close())
-	s := server{Home: rig.New(tb).With("ROUSE_LISTEN=" + listener.Addr().String()), url: "http://" + listener.Addr().String()}
+	return listener.Addr().String()
+}
+
+func serve(tb testing.TB, config string) server {
+	tb.Helper()
+	address := freeAddress(tb)
+	s := server{Home: rig.New(tb).With("ROUSE_LISTEN=" + address), url: "http://" + address}
 	s.Configure(config)
 	s.Must("daemon", "start")
 	return s
