@@ -99,7 +99,7 @@ func (tr trial) hold(check string, flags ...string) heldJob {
 	job, bin, out := heldJob{latch: tr.Latch()}, tr.Path("held"), tr.Path("output")
 	tr.Write(filepath.Join(bin, strings.Fields(command)[0]), fmt.Sprintf(
 		"#!/bin/sh\nPATH=${PATH#*:}; \"${0##*/}\" \"$@\" >'%[1]s' 2>&1; code=$?; echo $code >'%[1]s.code'\n%[2]s; exit $code\n", out, job.latch.Wait()))
-	job.id = tr.With("PATH="+bin+":"+tr.Env.Get("PATH")).Run(append(flags, "--shell", "--", check)...)
+	job.id = tr.With("PATH=" + bin + ":" + tr.Env.Get("PATH")).Run(append(flags, "--shell", "--", check)...)
 	job.latch.Reached()
 	require.NoError(tr.T, os.RemoveAll(bin))
 	var code int
@@ -110,7 +110,9 @@ func (tr trial) hold(check string, flags ...string) heldJob {
 
 // finish lets the job end. As a wake does, it gives the toolchain time to answer.
 func (tr trial) finish(p history, check string, job heldJob) replayed {
-	isLate := func(v envelope.Verdict) bool { return strings.Contains(strings.Join(v.Notes(), ""), "in time") || v.OnlyDoubt() }
+	isLate := func(v envelope.Verdict) bool {
+		return strings.Contains(strings.Join(v.Notes(), ""), "in time") || v.OnlyDoubt()
+	}
 	job.latch.Open()
 	r := replayed{project: p.Name, check: check, passed: strings.HasPrefix(job.result, "exit 0")}
 	r.late = isLate(*tr.Notice(job.id, task.NoticeResult).Task.Verdict)

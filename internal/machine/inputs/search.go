@@ -141,7 +141,7 @@ func withoutRemarks(file string, data []byte) string {
 	}
 	var text strings.Builder
 	for line := range strings.Lines(string(data)) {
-		if start := strings.TrimSpace(line); !strings.HasPrefix(start, "// ") && !strings.HasPrefix(start, "# ") {
+		if start := strings.TrimSpace(line); !strings.HasPrefix(start, "// ") && !strings.HasPrefix(start, "# ") && !strings.HasPrefix(start, "//go:generate ") {
 			text.WriteString(line)
 		}
 	}
