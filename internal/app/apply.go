@@ -37,7 +37,12 @@ func (a applier) Apply(ctx context.Context, t task.Task, gate parts.Gate) error 
 		State: map[string]json.RawMessage{}, Accepted: t.Apply.Accepted != nil,
 	}
 	for i, facet := range t.Envelope {
-		if reading := judgement.Readings[i]; facet.Kind == envelope.Key && reading.Doubt == "" {
+		switch reading := judgement.Readings[i]; {
+		case facet.Kind != envelope.Key:
+		case reading.Doubt != "":
+			// A person may accept that a key could not be checked. With no value to compare, the app might overwrite anything.
+			return fmt.Errorf("%w: its state could not be read", parts.ErrAway)
+		default:
 			asked.State[facet.Name] = json.RawMessage(reading.Value)
 		}
 	}

@@ -19,8 +19,8 @@ import (
 const (
 	// defaultTimeout ends a job that has answered 202, has no heartbeat, and never reports.
 	defaultTimeout = task.Duration(24 * time.Hour)
-	// defaultRejoin is how long a job whose request was cut has to show by a report that it goes on.
-	defaultRejoin = task.Duration(10 * time.Second)
+	// rejoinTime is how long a job whose request was cut has to show by a report that it goes on.
+	rejoinTime    = 10 * time.Second
 	cancelTimeout = 2 * time.Second
 )
 
@@ -134,7 +134,7 @@ func giveUpOn(t task.Task, job store.Job, link *link) error {
 	switch cut := !link.open.Load() && !job.Detached; {
 	case time.Now().After(deadline(t, job)):
 		return errTimedOut
-	case cut && link.silence() > cmp.Or(silence, defaultRejoin).Std():
+	case cut && link.silence() > rejoinTime:
 		return errors.New("its request ended with no result, and no report followed")
 	case silence > 0 && link.silence() > silence.Std():
 		return fmt.Errorf("it was silent for %s", silence)

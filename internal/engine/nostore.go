@@ -28,6 +28,7 @@ func (noStore) Shrink(context.Context, time.Time) error                 { return
 
 func (noStore) Job(context.Context, task.Task) (store.Job, error)                  { return store.Job{}, nil }
 func (noStore) PutJob(context.Context, task.Task, store.Job, []byte) (bool, error) { return true, nil }
+func (noStore) AskForSlot(context.Context, task.Task) (bool, error)                { return true, nil }
 func (noStore) WatchSlots() (<-chan struct{}, func())                              { return nil, func() {} }
 func (noStore) WatchOwner(task.Owner) (<-chan struct{}, func())                    { return nil, func() {} }
 func (noStore) GrantSlots(context.Context, int, int, time.Time) ([]task.ID, error) { return nil, nil }

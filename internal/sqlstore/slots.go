@@ -32,7 +32,7 @@ func (s *Store) GrantSlots(ctx context.Context, inAll, perOwner int, remindBefor
 					SELECT seq, owner, place, granted_at, row_number() OVER (PARTITION BY owner ORDER BY granted_at = 0, place, seq) AS rank FROM slots
 				) AS by_owner WHERE granted_at = 0 AND (owner = '' OR rank <= $2)
 			) AS line USING (seq) WHERE rank <= $1 - (SELECT count(*) FROM slots WHERE granted_at != 0)
-			UNION ALL SELECT id FROM slots JOIN tasks USING (seq) WHERE granted_at != 0 AND granted_at < $3 AND state = 'queued'`,
+			UNION ALL SELECT id FROM tasks WHERE state = 'queued' AND seq IN (SELECT seq FROM slots WHERE granted_at != 0 AND granted_at < $3)`,
 			cmp.Or(inAll, math.MaxInt32), cmp.Or(perOwner, math.MaxInt32), remindBefore.UnixMilli())
 	}
 	if ids, err := due(); err != nil || len(ids) == 0 {

@@ -179,7 +179,8 @@ func TestTimeToAnEventAndToACancel(t *testing.T) {
 		_, err = api.Report.Call(t.Context(), replicas[0], api.ReportRequest{ID: id, AttemptID: attempt.AttemptID, JobReport: api.JobReport{Progress: json.RawMessage("1")}})
 		require.NoError(t, err)
 		heard := <-events[i]
-		for ; heard.Before(began); heard = <-events[i] {
+		for heard.Before(began) {
+			heard = <-events[i]
 		}
 		toEvent, began = append(toEvent, heard.Sub(began)), time.Now()
 		_, err = api.Cancel.Call(t.Context(), replicas[1], api.TaskRequest{ID: string(id), Owner: task.Owner(id)})

@@ -51,7 +51,7 @@ func TestAFunctionShowsItsProgressAndTakesALargeInput(t *testing.T) {
 	close(goOn)
 	p.Done(id)
 	require.Equal(t, len(input), must(rouse.ResultOf[int](p.ctx, p.Client, id))(t))
-	require.NotContains(t, p.history(rouse.WorkflowID(id), ""), "private-input")
+	require.NotContains(t, p.history(rouse.WorkflowID(id)), "private-input")
 
 	_, err := runProduct(t, rouse.Host{}).Dispatch(p.ctx, spec)
 	require.ErrorContains(t, err, "no store")

@@ -120,10 +120,10 @@ func (p *product) events(workflowID, runID string) (all []*history.HistoryEvent)
 	return all
 }
 
-func (p *product) history(workflowID, runID string) string {
+func (p *product) history(workflowID string) string {
 	p.t.Helper()
 	var text strings.Builder
-	for _, event := range p.events(workflowID, runID) {
+	for _, event := range p.events(workflowID, "") {
 		text.WriteString(event.String())
 	}
 	return text.String()

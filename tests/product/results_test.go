@@ -45,7 +45,7 @@ func TestATypedResultIsExactAndStaysOutOfHistory(t *testing.T) {
 		require.Equal(t, task.Applied, done.Standing())
 		require.True(t, <-applied == draftOf(size))
 		require.True(t, must(rouse.ResultOf[draft](p.ctx, p.Client, done.ID))(t) == draftOf(size))
-		history := p.history(done.Workflow, "")
+		history := p.history(done.Workflow)
 		require.Contains(t, history, "Summarize the report")
 		require.NotContains(t, history, "dear diary")
 		_, err := rouse.ResultIn[draft](done)
@@ -88,7 +88,7 @@ func TestAClassifierGetsTheValuesAndItsTime(t *testing.T) {
 			p.open("ann", strings.ReplaceAll(before, "thw", "the"))
 			verdict := p.finish(id).Verdict
 			require.Equal(t, test.class, verdict.Class, verdict.Reasons)
-			require.NotContains(t, p.history(rouse.WorkflowID(id), ""), "thw text")
+			require.NotContains(t, p.history(rouse.WorkflowID(id)), "thw text")
 		})
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"go.temporal.io/api/sdk/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/activity"
-
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -43,7 +42,7 @@ func TestABusyPoolQueues(t *testing.T) {
 	second := p.Send(spec)
 	rig.Eventually(t, "its patience to run out twice", func() bool {
 		require.Nil(t, must(p.Get(p.ctx, second))(t).Outcome)
-		return strings.Count(p.history(rouse.WorkflowID(second), ""), "activity_task_timed_out_event") == 2
+		return strings.Count(p.history(rouse.WorkflowID(second)), "activity_task_timed_out_event") == 2
 	})
 	require.Equal(t, task.Succeeded, p.finish(first).Outcome.Kind)
 	require.Equal(t, task.Succeeded, p.finish(second).Outcome.Kind)

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -110,6 +111,8 @@ func TestStateThatCannotBeReadIsTriedAgain(t *testing.T) {
 	held := p.settled("held")
 	require.Equal(t, task.Waiting, held.Standing())
 	require.NotRegexp(t, `127\.0|shop_production`, held.NoticeText(true))
+	require.Equal(t, task.Waiting, call[api.Steered](p.server, "accept", fmt.Sprintf(`{"id": "held", "owner": "ada", "changes": [%q]}`, held.Verdict.ID())).Standing(),
+		"not even an accept sends the app an apply with nothing to compare")
 
 	p.app.On(api.CallState, p.state)
 	require.Equal(t, task.Applied, p.settled("waits").Standing())

@@ -68,6 +68,8 @@ func Fingerprint(asked task.Task) envelope.Digest {
 	spec := asked.Spec
 	// These only describe the job, and the record has them masked.
 	spec.Title, spec.Why = "", ""
+	// A caller that repeats its request may read its state anew. The first baseline stands.
+	spec.Seen = nil
 	if spec.Followed() != nil {
 		// An agent's own job is named by its tool call, and each hook describes it anew.
 		spec = task.Spec{ID: spec.ID, Session: spec.Session}

@@ -40,20 +40,21 @@ func once(ctx context.Context, claims store.Claims, t task.Task, gate parts.Gate
 		}
 		defer unlock()
 	}
-	if claim, err := claims.Claim(ctx, t); err != nil {
+	switch claim, err := claims.Claim(ctx, t); {
+	case err != nil:
 		return err
-	} else if isOfEarlierTry(claim, t) {
+	case isOfEarlierTry(claim, t):
 		if err := claims.EndApply(ctx, t, store.Claim{}); err != nil {
 			return err
 		}
-	} else if claim.State == task.ApplyPending && repeat != nil {
+	case claim.State == task.ApplyPending && repeat != nil:
 		answer := repeat(ctx)
 		if stateAfter(answer) == "" && !errors.Is(answer, parts.ErrConflict) {
 			// This try wrote nothing, which says nothing of the first.
 			answer = fmt.Errorf("%w, and %w", answer, parts.ErrCutShort)
 		}
 		return endClaim(ctx, claims, t, answer, true)
-	} else if claim.State != "" {
+	case claim.State != "":
 		return earlierAnswer(ctx, claims, t, claim)
 	}
 

@@ -59,7 +59,8 @@ func (d *Daemon) takeOver(ctx context.Context, inherited []task.Task) {
 		hasEnded := t.State == task.Running && t.RunsHere() && !supervisor.Watched(d.Home.Task(t.ID)) && !d.machine.IsAttached(t.ID)
 		// A run of release 0.1 hands over to a new one at its next workflow task. That would lose a call that is under way.
 		handsOver := t.Run == "" && t.Revision > 0 && (t.Call == nil || t.Outcome != nil)
-		if !waitsItsTurn && !hasEnded && !handsOver {
+		isInApp := t.State == task.Running && t.AtApp()
+		if !waitsItsTurn && !hasEnded && !handsOver && !isInApp {
 			continue
 		}
 		signalling, cancel := context.WithTimeout(ctx, temporalTimeout)
