@@ -15,7 +15,7 @@ var (
 
 // OnNetwork lists the paths that ROUSE_LISTEN serves to a caller with a token, and OnNetworkOnly those that the socket does not serve.
 var (
-	OnNetworkOnly = []string{Run.Path, Result.Path, Report.Path, Events.Path, Forget.Path}
+	OnNetworkOnly = []string{Run.Path, Result.Path, Report.Path, OwnersInbox.Path, Events.Path, Forget.Path}
 	OnNetwork     = append([]string{Get.Path, List.Path, Count.Path, Cancel.Path, Accept.Path, Dismiss.Path, ReadOwned.Path, Session.Path}, OnNetworkOnly...)
 )
 

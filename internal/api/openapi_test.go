@@ -91,7 +91,7 @@ func describe(t *testing.T) document {
 	doc.Components.Security = map[string]map[string]string{"token": {"type": "http", "scheme": "bearer", "description": "One of api.tokens in the worker's config."}}
 	// No endpoint carries these. A webhook, a command or a product's app receives them.
 	s.of(code.packages[module+"task"].Scope().Lookup("Notice").Type())
-	for _, call := range []string{"AppJob", "JobReport", "AppCancel", "AppState", "AppStateReply", "AppApply", "AppWake", "AppNotice"} {
+	for _, call := range []string{"AppCall", "AppJob", "JobReport", "AppCancel", "AppState", "AppStateReply", "AppApply", "AppWake", "AppNotice"} {
 		s.of(api.Scope().Lookup(call).Type())
 	}
 	// A spec is only ever sent, and the worker fills in its ID and its title.

@@ -52,13 +52,14 @@ func (e *Error) Error() string { return e.Message }
 // ErrorOf sorts an error into its code.
 func ErrorOf(err error) *Error {
 	code := Failed
-	if known, ok := errors.AsType[*Error](err); ok {
+	switch known, isKnown := errors.AsType[*Error](err); {
+	case isKnown:
 		code = known.Code
-	} else if errors.Is(err, task.ErrTooMany) {
+	case errors.Is(err, task.ErrTooMany):
 		code = TooMany
-	} else if task.IsRefused(err) {
+	case task.IsRefused(err):
 		code = Refused
-	} else if errors.Is(err, task.ErrNotFound) {
+	case errors.Is(err, task.ErrNotFound):
 		code = NotFound
 	}
 	return &Error{Code: code, Message: err.Error()}

@@ -37,6 +37,7 @@ func (r *Replica) Handler(serving context.Context, monitor http.Handler) http.Ha
 	Handle(router, api.Run, on(calls, (*Calls).run))
 	Handle(router, api.Result, on(calls, (*Calls).result))
 	Handle(router, api.Report, on(calls, (*Calls).report))
+	Handle(router, api.OwnersInbox, on(calls, (*Calls).inbox))
 	Handle(router, api.Forget, on(calls, (*Calls).forget))
 	Stream(router, api.Events, on(calls, (*Calls).events))
 	router.Mux.Handle("GET "+api.Events.Path, asPost(router.Mux))
