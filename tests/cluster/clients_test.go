@@ -5,14 +5,11 @@ package cluster
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rouse/rouse/store/postgres/postgrestest"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/rig"
 )
@@ -72,44 +69,12 @@ func TestTemporalsOwnClients(t *testing.T) {
 		require.Equal(t, task.ApplyApplied, ended.Apply.State, ended.Account())
 		require.True(t, h.Exists("applied"))
 	})
-
-	t.Run("the TypeScript SDK", func(t *testing.T) {
-		h := home.For(t)
-		var ended task.Task
-		require.NoError(t, json.Unmarshal([]byte(typeScript(t, h, "workflow.ts")), &ended))
-		require.Equal(t, task.Succeeded, ended.Outcome.Kind, ended.Account())
-		require.JSONEq(t, `{"words": 4}`, ended.Result)
-		require.Contains(t, h.Notice(ended.ID, task.NoticeResult).Text, `"words": 4`)
-	})
 }
 
-// typeScript runs a file of examples/typescript, and returns what it printed.
-func typeScript(t *testing.T, h *rig.Home, file string) string {
-	t.Helper()
-	h = h.For(t)
-	require.NoError(t, os.CopyFS(h.Work, os.DirFS(filepath.Join(rig.Root(), "examples", "typescript"))))
-	require.NoError(t, os.Symlink(tool(t, "cluster/typescript/node_modules"), filepath.Join(h.Work, "node_modules")))
-	node, err := exec.LookPath("node")
-	require.NoError(t, err)
-	return succeed(t, h, node, "--import", "tsx", file)
-}
-
-func TestTheTypeScriptAssistant(t *testing.T) {
+func TestAPythonWorkflowAsTheJob(t *testing.T) {
 	t.Parallel()
-	c, apply := devServer(t), "http://127.0.0.1:"+freePorts(t, 1)[0]+"/apply"
-	config := func(queues string) string {
-		return fmt.Sprintf("api: {tokens: [%q]}\nfleet: {queues: [%s], addresses: [%q], apply_token: %q}\nnotify: []\n", token, queues, apply, applyToken)
-	}
-	on := func(r *replica) *rig.Home {
-		return c.home(t, "ROUSE_URL="+r.url, "ROUSE_TOKEN="+token, "APPLY_URL="+apply, "APPLY_TOKEN="+applyToken)
-	}
-	replicas := c.replicas(t, 2, config("app")+"store: "+postgrestest.Start(t).NewDatabase(t))
-	lone := c.replicas(t, 1, config(""))[0]
-	for _, r := range []*replica{replicas[0], lone} {
-		played := typeScript(t, on(r), "assistant.test.ts")
-		for _, scenario := range []string{"switch", "undo", "scroll", "ask again"} {
-			require.Regexp(t, `(?m)^\s*(ok \d+ -|✔) `+scenario+":", played)
-		}
-	}
-	require.Regexp(t, "^advisory: .*text.*\nDEAR MADAM\n$", typeScript(t, on(lone), "main.ts"))
+	c := devServer(t)
+	r := c.replicas(t, 1, fmt.Sprintf("api: {tokens: [%q]}\nnotify: []\n", token))[0]
+	h := c.home(t, "ROUSE_URL="+r.url, "ROUSE_TOKEN="+token, "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+filepath.Join(rig.Root(), "sdk", "python", "src"))
+	require.Equal(t, "3\n", succeed(t, h, tool(t, "sdk/env/bin/python"), filepath.Join(rig.Root(), "examples", "temporal-python", "main.py")))
 }

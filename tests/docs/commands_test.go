@@ -125,7 +125,8 @@ func TestCommandsAndFlagsInProseExist(t *testing.T) {
 					assert.NoError(t, err, "%s: %s", page, text)
 				}
 			}
-			if name := bareFlag.FindStringSubmatch(text); name != nil && !slices.Contains(otherProgramsFlags, name[1]) {
+			// What starts with --rouse- is a variable of CSS.
+			if name := bareFlag.FindStringSubmatch(text); name != nil && !slices.Contains(otherProgramsFlags, name[1]) && !strings.HasPrefix(name[1], "rouse-") {
 				has := func(command *cobra.Command) bool { return command.Flag(name[1]) != nil }
 				assert.True(t, slices.ContainsFunc(commands, has), "%s: no command has %s", page, name[0])
 			}

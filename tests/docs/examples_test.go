@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/notify"
 	"github.com/rouse/rouse/task"
@@ -106,6 +107,7 @@ func TestTheConfigPageShowsTheDefaults(t *testing.T) {
 	assert.Equal(t, defaults.Report, shown.Report)
 	assert.Equal(t, defaults.Wake, shown.Wake)
 	assert.Equal(t, defaults.Notify[0].Timeout, shown.Notify[0].Timeout)
+	assert.Equal(t, defaults.Limits, shown.Limits)
 	assert.Equal(t, defaults.Parallel, shown.Parallel)
 	assert.Equal(t, defaults.LogCap, shown.LogCap)
 	assert.Equal(t, defaults.Retention, shown.Retention)
@@ -126,6 +128,7 @@ func TestJSONExamplesFitTheirTypes(t *testing.T) {
 	}
 	decodes[task.Task](t, blocks(read(t, "docs/jobs.md"), "json")[0])
 	decodes[task.Task](t, blocks(read(t, "docs/contract.md"), "json")[0])
+	decodes[api.RunRequest](t, blocks(read(t, "docs/app.md"), "json")[0])
 	decodes[agents.Wake](t, blocks(read(t, "docs/waking.md"), "json")[0])
 }
 

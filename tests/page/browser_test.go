@@ -3,20 +3,17 @@
 package page
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/task"
+	"github.com/rouse/rouse/tests/chromium"
 	"github.com/rouse/rouse/tests/rig"
 )
 
@@ -35,19 +32,7 @@ func openInbox(t *testing.T, h *rig.Home) tab {
 
 func newTab(t *testing.T, h *rig.Home) tab {
 	t.Helper()
-	tools := cmp.Or(os.Getenv("ROUSE_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "rouse-tools"))
-	chromium := launcher.New().Bin(filepath.Join(tools, "browser", "chromium")).Leakless(false).NoSandbox(true).
-		Env("HOME="+h.Path("user"), "PATH="+os.Getenv("PATH")).UserDataDir(h.Path("chromium")).
-		Set("disable-gpu").Set("hide-scrollbars").Set("disable-component-update").Set("no-proxy-server").
-		Set("host-resolver-rules", "MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-	control, err := chromium.Launch()
-	require.NoError(t, err, "run .ci/install-browser")
-	t.Cleanup(func() {
-		chromium.Kill()
-		chromium.Cleanup()
-	})
-	browser := rod.New().ControlURL(control).WithPanic(func(cause any) { t.Fatal(cause) }).MustConnect()
-	page := tab{browser.MustPage().Timeout(5 * rig.Patience), t}
+	page := tab{chromium.Start(t, h).MustPage().Timeout(5 * rig.Patience), t}
 	page.resize(1100, 900)
 	// A script error, or anything that the page's policy blocks, is kept for the test's end.
 	page.MustEvalOnNewDocument(`window.faults = [];

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -30,17 +29,9 @@ type server struct {
 	url string
 }
 
-func freeAddress(tb testing.TB) string {
-	tb.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
-	require.NoError(tb, listener.Close())
-	return listener.Addr().String()
-}
-
 func serve(tb testing.TB, config string) server {
 	tb.Helper()
-	address := freeAddress(tb)
+	address := rig.FreeAddress(tb)
 	s := server{Home: rig.New(tb).With("ROUSE_LISTEN=" + address), url: "http://" + address}
 	s.Configure(config)
 	s.Must("daemon", "start")

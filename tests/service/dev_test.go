@@ -39,7 +39,7 @@ func runDev(h *rig.Home, listen, appURL string) (printed dev.Service, stop func(
 func TestDevKeepsItsSecretsAndServesThePage(t *testing.T) {
 	t.Parallel()
 	// The user's own settings for another service, or for a cluster, are not those of the app.
-	h, web, listen := rig.New(t).With("ROUSE_URL=http://127.0.0.1:1", "TEMPORAL_ADDRESS=127.0.0.1:1"), testapp.New(t), freeAddress(t)
+	h, web, listen := rig.New(t).With("ROUSE_URL=http://127.0.0.1:1", "TEMPORAL_ADDRESS=127.0.0.1:1"), testapp.New(t), rig.FreeAddress(t)
 	first, stop := runDev(h, listen, web.URL)
 	web.Secret = first.Secret
 	web.On(api.CallJob, answers(`{"result": 1}`))
