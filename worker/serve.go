@@ -29,8 +29,12 @@ func serve(ctx context.Context, dir home.Home, succession *succession, logger *s
 	defer pages.close()
 	monitoring := monitor(dir, temporal.client, registry)
 
+	binaries, err := succession.binaries.ForJobs(os.Environ())
+	if err != nil {
+		logger.Warn("the agents' copy of Rouse is still the old version; `starter setup` replaces it", "error", err)
+	}
 	d, err := daemon.Open(ctx, daemon.Options{
-		Home: dir, Install: succession.binaries, Env: os.Environ(), Logger: logger,
+		Home: dir, Install: binaries, Env: os.Environ(), Logger: logger,
 		Temporal: temporal.client, Address: temporal.address, Namespace: temporal.options.Namespace, Pages: pages, Monitor: monitoring,
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -32,6 +33,8 @@ type app struct {
 	worker         client.Client
 	// agent is the agent that is calling, if one is.
 	agent func() agents.Caller
+	// name is how the user's shell calls this program.
+	name func() string
 
 	json    bool
 	session string
@@ -45,7 +48,18 @@ type app struct {
 func Main(args []string, env program.Env, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{args: args, env: env, stdin: stdin, stdout: stdout, stderr: stderr, stopWatching: func() {}}
 	a.agent = sync.OnceValue(func() agents.Caller { return agents.Detect(env) })
+	a.name = sync.OnceValue(func() string {
+		binaries, _ := install.Find()
+		return binaries.Typed(env)
+	})
 	root := a.root()
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(command *cobra.Command, args []string) {
+		var text strings.Builder
+		command.SetOut(&text)
+		help(command, args)
+		fmt.Fprint(stdout, a.named(text.String()))
+	})
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -60,7 +74,7 @@ func Main(args []string, env program.Env, stdin io.Reader, stdout, stderr io.Wri
 	if a.json {
 		_ = jsonTo(stderr).Encode(api.ErrorOf(err))
 	} else {
-		fmt.Fprintln(stderr, "starter:", err)
+		fmt.Fprintln(stderr, "starter:", a.named(err.Error()))
 	}
 	return int(codeOf(err))
 }

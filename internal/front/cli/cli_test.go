@@ -37,7 +37,7 @@ func TestASlipGetsTheNextStep(t *testing.T) {
 		"eval":           "give a YAML file",
 		"eval .":         "is a directory: name a YAML file",
 		"adopt":          "give the ID of a running process",
-		"session set s1": "Usage: starter session set SESSION KEY=VALUE...",
+		"session set s1": "starter session set SESSION KEY=VALUE...",
 		"status":         "daemon",
 	} {
 		code, said := starter(t, strings.Fields(command)...)

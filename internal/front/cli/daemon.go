@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,13 +45,20 @@ func (a *app) daemon() *cobra.Command {
 		}
 		return emit(a, api.StatusReply{Home: string(a.worker.Home), Jobs: last.Jobs, Delivering: last.Delivering, Inbox: last.Inbox}, show)
 	}}
+	run := &cobra.Command{
+		Use: "run [WORKER FLAGS]", Short: "Run the worker in the foreground, for a server or a container", DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error {
+			worker := a.worker.Install.Worker()
+			return fmt.Errorf("%s: %w. Keep starter and worker in one directory", worker, syscall.Exec(worker, append([]string{worker}, args...), a.env))
+		},
+	}
 	return parent(&cobra.Command{
 		Use:        "daemon",
 		SuggestFor: []string{"status", "start", "stop", "worker"},
 		Short:      "Start, stop or ask after the worker",
 		Long:       "The worker starts by itself when a command needs it. Stopping it stops no job.",
 		Example:    "  starter daemon status --json | jq .pid",
-	}, start, status, stop)
+	}, start, status, stop, run)
 }
 
 func (a *app) printStatus(s api.StatusReply) {

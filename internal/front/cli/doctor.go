@@ -65,5 +65,5 @@ func (a *app) printCheck(check doctor.Check) {
 	if check.Fix != "" {
 		text += "\n" + check.Fix
 	}
-	fmt.Fprintf(a.stdout, "%-5s  %s\n", status, strings.ReplaceAll(text, "\n", indent))
+	fmt.Fprintf(a.stdout, "%-5s  %s\n", status, strings.ReplaceAll(a.named(text), "\n", indent))
 }

@@ -14,7 +14,7 @@ func (a *app) hook() *cobra.Command {
 		Short: "Follow an agent's session (the agent calls this)",
 		Long: `Read one hook event as JSON on stdin. It notes prompts, cleared conversations
 and closed sessions, acknowledges wakes, and brings results with a prompt or a
-tool's result. It lets Claude Code read its own tasks without asking.
+tool's result. It lets Claude Code and Copilot CLI read their own tasks unasked.
 It always exits 0, so it never fails the agent.`,
 		Example: `  echo '{"hook_event_name":"UserPromptSubmit","session_id":"s1","prompt":"hi"}' | starter hook`,
 		// To an agent, a hook that fails may mean "block this prompt".

@@ -65,7 +65,7 @@ func (a *app) printInbox(tasks []task.Task) {
 	for _, t := range tasks {
 		fmt.Fprintf(a.stdout, "%s  %s ago  %s  %s\n", t.ID, age(t.CreatedAt), cmp.Or(t.ProjectName(), "-"), a.paint(t, t.Headline()))
 		for _, line := range append(t.Status(), t.Undelivered()...) {
-			fmt.Fprintln(a.stdout, "  "+line)
+			fmt.Fprintln(a.stdout, "  "+a.namedAbout(t.ID, line))
 		}
 		fmt.Fprintln(a.stdout, "  │ "+strings.ReplaceAll(terminal.End(t.TailOrNone(), glimpseBytes), "\n", "\n  │ "))
 	}

@@ -58,7 +58,9 @@ func jsonTo(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-func (a *app) remark(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+func (a *app) remark(format string, args ...any) {
+	fmt.Fprintln(a.stderr, a.named(fmt.Sprintf(format, args...)))
+}
 
 // terminal returns the width of w, if it is a terminal that understands escapes.
 func (a *app) terminal(w io.Writer) (width int, ok bool) {
@@ -92,7 +94,7 @@ func (a *app) paint(t task.Task, line string) string {
 func (a *app) printTask(t task.Task) { a.printAccount(t, t.Account()) }
 
 func (a *app) printAccount(t task.Task, account string) {
-	headline, rest, _ := strings.Cut(account, "\n")
+	headline, rest, _ := strings.Cut(a.namedAbout(t.ID, account), "\n")
 	fmt.Fprintln(a.stdout, a.paint(t, headline))
 	fmt.Fprintln(a.stdout, rest)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/setup"
+	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/task"
 )
 
@@ -35,7 +37,7 @@ as they are, and a second run changes nothing.
 It exits 1 if a file could not be changed.`,
 		Example:   "  starter setup --dry-run\n  starter setup claude codex --service\n  starter setup --remove",
 		ValidArgs: agentNames(),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := a.setupOptions(args, remove, service)
 			if err != nil {
 				return err
@@ -46,6 +48,9 @@ It exits 1 if a file could not be changed.`,
 			}
 			if !dryRun {
 				plan = plan.Apply()
+				if err := a.followCopy(cmd.Context(), plan); err != nil {
+					return err
+				}
 			}
 			if err := emit(a, setUp{Agents: options.Agents, DryRun: dryRun, Plan: plan}, a.printSetUp); err != nil {
 				return err
@@ -65,9 +70,22 @@ It exits 1 if a file could not be changed.`,
 	return command
 }
 
+// followCopy restarts a running worker once the copy of the programs has come or gone, since it starts jobs from there.
+func (a *app) followCopy(ctx context.Context, plan setup.Plan) error {
+	if !slices.ContainsFunc(plan.Changes, func(c setup.Change) bool { return c.Path == string(install.Copy(a.env)) }) {
+		return nil
+	}
+	last, err := a.worker.StopWorker(ctx)
+	if err != nil || last.Jobs+last.Delivering == 0 || a.worker.Install.Build() == "" {
+		return err
+	}
+	return a.worker.EnsureWorker(ctx)
+}
+
 func (a *app) setupOptions(args []string, remove, service bool) (setup.Options, error) {
 	named, err := parseAgents(args)
-	options := setup.Options{Env: a.env, Starter: a.worker.Install.Starter(), Agents: named, Remove: remove}
+	lasting := a.worker.Install.Lasting(a.env)
+	options := setup.Options{Env: a.env, Starter: lasting.Starter(), Package: a.worker.Install, Agents: named, Remove: remove}
 	// A directory that is gone has no settings.
 	options.Dir, _ = os.Getwd()
 	switch {
@@ -84,7 +102,7 @@ func (a *app) setupOptions(args []string, remove, service bool) (setup.Options, 
 		if err != nil {
 			return options, err
 		}
-		options.Service = &setup.Service{OS: runtime.GOOS, Worker: a.worker.Install.Worker(), Env: slices.Sorted(slices.Values(env))}
+		options.Service = &setup.Service{OS: runtime.GOOS, Worker: lasting.Worker(), Env: slices.Sorted(slices.Values(env))}
 	}
 	return options, nil
 }
@@ -113,10 +131,10 @@ func parseAgents(args []string) ([]agents.Name, error) {
 
 func (a *app) printSetUp(s setUp) {
 	for _, change := range s.Changes {
-		fmt.Fprintf(a.stdout, "%-8s  %s: %s\n", cmp.Or(string(change.Agent), "service"), change.Text, change.Path)
+		fmt.Fprintf(a.stdout, "%-8s  %s: %s\n", cmp.Or(string(change.Agent), "rouse"), change.Text, change.Path)
 	}
 	for _, fault := range s.Refused {
-		fmt.Fprintf(a.stdout, "%-8s  FAILED: %s\n          %s\n", cmp.Or(string(fault.Agent), "service"), fault.Problem, fault.Fix)
+		fmt.Fprintf(a.stdout, "%-8s  FAILED: %s\n          %s\n", cmp.Or(string(fault.Agent), "rouse"), fault.Problem, a.named(fault.Fix))
 	}
 	switch {
 	case len(s.Changes)+len(s.Refused) == 0:
@@ -125,7 +143,7 @@ func (a *app) printSetUp(s setUp) {
 		fmt.Fprintln(a.stdout, "This was a dry run: nothing was changed.")
 	}
 	if len(s.Manual) > 0 {
-		fmt.Fprintln(a.stdout, "\nTo know or do:\n- "+strings.Join(s.Manual, "\n- "))
+		fmt.Fprintln(a.stdout, "\nTo know or do:\n- "+a.named(strings.Join(s.Manual, "\n- ")))
 	}
 }
 

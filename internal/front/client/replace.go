@@ -55,9 +55,10 @@ func TakeStartingCandidate() (candidate Candidate) {
 
 // replaceWorker leaves the running worker in place while it has an apply under
 // way, and a later call replaces it. To wait here would hold up every command
-// for minutes, including any that the apply itself runs.
+// for minutes, including any that the apply itself runs. It also leaves it while
+// this install is in the middle of an upgrade.
 func (c Client) replaceWorker(ctx context.Context) error {
-	if c.inSandbox() || c.Applying(ctx) {
+	if c.inSandbox() || c.Applying(ctx) || !c.Install.IsWhole(ctx) {
 		return nil
 	}
 	return c.withStartLock(ctx, func(ctx context.Context) error {

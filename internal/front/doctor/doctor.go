@@ -105,7 +105,7 @@ func (e Exam) agents() {
 func (e Exam) agent(name agents.Name) {
 	// A directory that is gone has no settings.
 	dir, _ := os.Getwd()
-	faults, err := setup.Check(setup.Options{Env: e.Worker.Env, Starter: e.Worker.Install.Starter(), Agents: []agents.Name{name}, Dir: dir})
+	faults, err := setup.Check(setup.Options{Env: e.Worker.Env, Starter: e.Worker.Install.Lasting(e.Worker.Env).Starter(), Agents: []agents.Name{name}, Dir: dir})
 	if problem := follow.Problem(e.Worker); name == agents.Claude && problem != "" {
 		faults = append(faults, setup.Fault{Agent: name, Problem: problem, Fix: follow.Remedy})
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -33,38 +32,6 @@ func (i Install) Starter() string { return filepath.Join(string(i), "starter") }
 
 // Worker is the path of the worker binary.
 func (i Install) Worker() string { return filepath.Join(string(i), "worker") }
-
-// Build tells one worker binary from another, or is "" if there is none. Two
-// builds from source have the same version, so it goes by the file.
-func (i Install) Build() string {
-	info, err := os.Stat(i.Worker())
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x-%x", info.Size(), info.ModTime().UnixNano())
-}
-
-// Outdates reports whether a worker of this install, whose build is running,
-// should give way to the build that a caller offers. An older one counts only if
-// it has been put back in place. Otherwise a command that began before an
-// upgrade, or a second install, would stop the newer worker again and again.
-func (i Install) Outdates(offered, running string) bool {
-	return offered != "" && offered != running && (builtAt(offered) >= builtAt(running) || offered == i.Build())
-}
-
-func builtAt(build string) (unixNano int64) {
-	var size int64
-	_, _ = fmt.Sscanf(build, "%x-%x", &size, &unixNano)
-	return unixNano
-}
-
-// Version is the module version that this binary was built from.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
 
 // WorkerVariables is all that a worker takes from whoever happens to start it.
 var WorkerVariables = []string{

@@ -1,0 +1,2 @@
+// Package packages installs, upgrades and removes what `make dist` builds.
+package packages
