@@ -5,10 +5,12 @@ package agentrig
 import (
 	"fmt"
 	"net"
+	"os"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
 const dummyKey = "dummy-key-for-the-mock-model"
@@ -37,6 +39,18 @@ func (r *Rig) configure() {
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_registry="+url)
 		r.Write(".config/opencode/opencode.json", fmt.Sprintf(`{"share":"disabled","model":"mock/m","enabled_providers":["mock"],
 "provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"m":{},"other":{}}}}}`, url))
+	case agents.Copilot:
+		// Copilot CLI keeps a provider's variables from its commands. This script stands in for a stored login, which a second run would find.
+		installed, err := r.Env.LookPath("copilot", "/")
+		require.NoError(r.t, err)
+		r.Env = append(r.Env, "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=m")
+		script := fmt.Sprintf("#!/bin/sh\nCOPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=%s/v1 COPILOT_PROVIDER_API_KEY=%s exec %s \"$@\"\n", url, dummyKey, program.Quote(installed))
+		require.NoError(r.t, os.WriteFile(r.Bin+"/copilot", []byte(script), 0o700))
+		r.Write(".copilot/config.json", fmt.Sprintf(`{"trustedFolders":[%q]}`, r.Dir))
+	case agents.Pi:
+		r.Env = append(r.Env, "PI_OFFLINE=1")
+		r.Write(".pi/agent/settings.json", `{"defaultProvider":"mock","defaultModel":"m","retry":{"maxRetries":1,"baseDelayMs":1}}`)
+		r.Write(".pi/agent/models.json", fmt.Sprintf(`{"providers":{"mock":{"baseUrl":"%s/v1","api":"openai-completions","apiKey":"dummy","models":[{"id":"m"}]}}}`, url))
 	case agents.OpenClaw:
 		r.Env = append(r.Env, "OPENCLAW_NO_AUTO_UPDATE=1", "OPENCLAW_DISABLE_BONJOUR=1")
 		r.Write(".openclaw/openclaw.json", fmt.Sprintf(`{"update":{"checkOnStart":false},"logging":{"file":%q},

@@ -30,10 +30,14 @@ func (r *Rig) Start(args ...string) *Window {
 		}
 		args = append([]string{"tui"}, args...)
 	}
+	if r.Agent == agents.Copilot && len(args) == 0 {
+		// Only so does it load a plugin.
+		args = []string{"--experimental", "--allow-all-tools", "--allow-all-paths"}
+	}
 	w := r.Open(append([]string{string(r.Agent)}, args...)...)
 	ready := map[agents.Name]string{
 		agents.Claude: "❯", agents.Codex: "mock-model", agents.Gemini: "Type your message",
-		agents.OpenCode: "Ask anything", agents.OpenClaw: "connected | idle",
+		agents.OpenCode: "Ask anything", agents.OpenClaw: "connected | idle", agents.Copilot: "? help", agents.Pi: "(auto)",
 	}
 	Until(r.t, "the agent is ready", func() bool {
 		screen := w.Screen()
@@ -125,5 +129,9 @@ func (w *Window) Ended() bool {
 // Quit leaves the agent as a user would.
 func (w *Window) Quit() {
 	w.rig.t.Helper()
-	w.Type("/exit", w.Ended)
+	if w.rig.Agent == agents.Pi {
+		w.Type("/quit", w.Ended)
+	} else {
+		w.Type("/exit", w.Ended)
+	}
 }

@@ -18,17 +18,19 @@ const (
 	Gemini   Name = "gemini"
 	OpenCode Name = "opencode"
 	OpenClaw Name = "openclaw"
+	Copilot  Name = "copilot"
+	Pi       Name = "pi"
 )
 
 // Names lists the agents with built-in support.
-func Names() []Name { return []Name{Claude, Codex, Gemini, OpenCode, OpenClaw} }
+func Names() []Name { return []Name{Claude, Codex, Gemini, OpenCode, OpenClaw, Copilot, Pi} }
 
 // ParseName checks a name that a user typed.
 func ParseName(text string) (Name, error) {
 	if name := Name(strings.ToLower(text)); name.agent() != nil {
 		return name, nil
 	}
-	return "", fmt.Errorf("unknown agent %q: choose claude, codex, gemini, opencode or openclaw", text)
+	return "", fmt.Errorf("unknown agent %q: choose claude, codex, gemini, opencode, openclaw, copilot or pi", text)
 }
 
 // Title is the agent's name as its makers write it.
@@ -39,7 +41,9 @@ func (n Name) Title() string {
 	return "the agent"
 }
 
-var builtIn = map[Name]agent{Claude: claude{}, Codex: codex{}, Gemini: gemini{}, OpenCode: openCode{}, OpenClaw: openClaw{}}
+var builtIn = map[Name]agent{
+	Claude: claude{}, Codex: codex{}, Gemini: gemini{}, OpenCode: openCode{}, OpenClaw: openClaw{}, Copilot: copilot{}, Pi: pi{},
+}
 
 // agent is nil for a name with no built-in support.
 func (n Name) agent() agent { return builtIn[n] }

@@ -14,6 +14,8 @@ type Caller struct {
 	// Socket is the Unix socket on which the session takes messages.
 	Socket string `json:"socket,omitempty"`
 	Token  string `json:"token,omitempty"`
+	// File holds the conversation, for an agent that resumes by it.
+	File string `json:"file,omitempty"`
 	// Headless is set if the agent has no window, and so ends with its turn.
 	Headless bool `json:"headless,omitempty"`
 	// Mode is the permission mode, as the latest hook event that had one gave it.

@@ -52,6 +52,11 @@ func newDouble(t *testing.T, name Name, home string) double {
 		}
 	}))
 	t.Cleanup(server.Close)
+	startAsPlugin := func() {
+		server.Listener.Close()
+		server.Listener = listen(t, home+"/plugin")
+		server.Start()
+	}
 	switch name {
 	case Claude:
 		listener := listen(t, home+"/inbox")
@@ -72,10 +77,18 @@ func newDouble(t *testing.T, name Name, home string) double {
 		return double{program.Env{"CODEX_THREAD_ID=" + session}, nil, queued, func() { lock.Close() }, true}
 	case Gemini:
 		return double{markers: program.Env{"GEMINI_CLI=1", "ROUSE_GEMINI_SESSION=" + session}, bare: program.Env{"GEMINI_CLI=1"}}
+	case Pi:
+		startAsPlugin()
+		markers := program.Env{"PI_CODING_AGENT=true", "PI_SESSION_ID=" + session, "PI_SESSION_FILE=/" + session, "ROUSE_PI_SESSION=" + session, "ROUSE_PI_SOCKET=" + home + "/plugin"}
+		return double{markers, markers[:1], received, server.Close, true}
+	case Copilot:
+		startAsPlugin()
+		write(t, home+"/.copilot/session-state/"+session+"/events.jsonl", "")
+		require.NoError(t, os.Symlink(home+"/plugin", home+"/.copilot/session-state/"+session+"/rouse.sock"))
+		markers := program.Env{"COPILOT_CLI=1", "COPILOT_AGENT_SESSION_ID=" + session}
+		return double{markers, markers[:1], received, server.Close, true}
 	case OpenCode:
-		server.Listener.Close()
-		server.Listener = listen(t, home+"/plugin")
-		server.Start()
+		startAsPlugin()
 		plugin := program.Env{"OPENCODE=1", "ROUSE_OPENCODE_PID=7", "ROUSE_OPENCODE_SESSION=" + session, "ROUSE_OPENCODE_SOCKET=" + home + "/plugin"}
 		return double{plugin.With("OPENCODE_PID", "7"), plugin.With("OPENCODE_PID", "8"), received, server.Close, true}
 	}

@@ -18,7 +18,7 @@ const (
 	statusPattern = `(?i)(?:^|\b(?:status|code|error|http)\W{0,3}|: )([45]\d\d)\b`
 	// quotaPattern is a 429 that waiting a while will not clear.
 	quotaPattern = `(?i)insufficient_quota|billing_error|credit balance|usage limit`
-	loginPattern = `(?i)not logged in|/login|api.?key|missing environment variable|auth method|unauthorized|authentication`
+	loginPattern = `(?i)not logged in|/login|api.?key|missing environment variable|auth method|unauthorized|authenticat`
 )
 
 // modelError words a service's refusal and marks it if it is final. With no

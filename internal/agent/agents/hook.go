@@ -54,6 +54,8 @@ type Event struct {
 	Tool ToolCall
 
 	name string
+	// foreign is set if the event has a field that only other agents than Claude Code send.
+	foreign bool
 }
 
 // ToolCall is one call of an agent's tool. Its input and response have a shape for each tool.
@@ -75,7 +77,8 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 		Mode                        string `json:"permission_mode"`
 		Subagent                    string `json:"agent_id"`
 		Transcript                  string `json:"transcript_path"`
-		Error                       json.RawMessage
+		Error, Timestamp            json.RawMessage
+		CursorVersion               string `json:"cursor_version"`
 		ToolCall
 	}
 	if err := json.Unmarshal(input, &in); err != nil {
@@ -87,6 +90,7 @@ func ParseEvent(agent Name, input []byte) (Event, error) {
 	e := Event{
 		Agent: agent, Kind: kindOf(in.Event), Session: in.Session, Dir: in.Cwd, Source: in.Source, Reason: in.Reason,
 		Prompt: in.Prompt, Automatic: in.Automatic || isAutomatic(in.Prompt), Mode: in.Mode, Subagent: in.Subagent, Tool: in.ToolCall, Transcript: in.Transcript, name: in.Event,
+		foreign: in.Timestamp != nil || in.CursorVersion != "",
 	}
 	if e.Kind == TurnFailed {
 		// Anything but a plain word is a server's own text, which a notice must not repeat unmasked.
@@ -123,7 +127,7 @@ func kindOf(name string) EventKind {
 
 func isAutomatic(prompt string) bool {
 	for _, opening := range []string{
-		"<task-notification>", "<cross-session-message", "<teammate-message", "<subagent_notification>",
+		"<task-notification>", "<cross-session-message", "<teammate-message", "<subagent_notification>", "<system_notification>",
 		"User steering update:\n<user_input>\n<output>",
 	} {
 		if strings.HasPrefix(strings.TrimSpace(prompt), opening) {
@@ -131,6 +135,13 @@ func isAutomatic(prompt string) bool {
 		}
 	}
 	return false
+}
+
+// IsBorrowed reports whether another agent has run Claude Code's hooks, as Cursor and Copilot do.
+// Its model would not see the reply, and its session cannot be woken as Claude Code's.
+func (e Event) IsBorrowed(env program.Env) bool {
+	caller, _ := claude{}.detect(env)
+	return e.Agent == Claude && e.foreign && caller.Session != e.Session
 }
 
 // Clears reports whether the conversation is thrown away. One that is only left for another may be opened again.
@@ -150,7 +161,7 @@ func (e Event) CallingSession() task.SessionID {
 	return e.Session
 }
 
-// Allow is the reply that lets Claude Code make a tool call without asking. The user's own rules still come first.
+// Allow is the reply that lets the agent make a tool call without asking. The user's own rules still come first.
 func (e Event) Allow(why string) []byte {
 	return reply(output{Name: e.name, Decision: "allow", Why: why})
 }
@@ -185,7 +196,10 @@ func (e Event) Reply(context string) []byte {
 	}
 	switch command, _ := shell["command"].(string); {
 	case context != "" && (e.Kind == Start || e.Kind == Prompt || e.Kind == AfterTool):
-		out.Context = context
+		if out.Context = context; e.Agent == Copilot {
+			// It takes context only at the top of the reply.
+			return jsonLine(out)
+		}
 	// Other commands stay as they are, so that the user's rules still match them.
 	case strings.Contains(command, "starter"):
 		// The reply replaces the arguments, so it repeats the others.
@@ -197,7 +211,9 @@ func (e Event) Reply(context string) []byte {
 	return reply(out)
 }
 
-func reply(out output) []byte {
-	text, _ := json.Marshal(map[string]output{"hookSpecificOutput": out}) // What came from JSON always encodes.
+func reply(out output) []byte { return jsonLine(map[string]output{"hookSpecificOutput": out}) }
+
+func jsonLine(value any) []byte {
+	text, _ := json.Marshal(value) // What came from JSON always encodes.
 	return append(text, '\n')
 }

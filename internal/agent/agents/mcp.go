@@ -21,6 +21,8 @@ func DetectMCP(client string, meta map[string]any, env program.Env) Caller {
 	case Codex:
 		thread, _ := meta["threadId"].(string)
 		c.Session = task.SessionID(thread)
+	case Copilot:
+		c, _ = copilot{}.detect(env)
 	case Claude:
 		c = currentClaude(env, ancestors(os.Getppid()))
 	}

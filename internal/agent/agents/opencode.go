@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,13 +11,12 @@ import (
 	"syscall"
 
 	"github.com/rouse/rouse/internal/plumbing/program"
-	"github.com/rouse/rouse/internal/plumbing/request"
 	"github.com/rouse/rouse/task"
 )
 
 // openCode is woken through our plugin, which listens on an owner-only socket.
 // OpenCode itself tells a command no session ID, and by default opens no port.
-type openCode struct{}
+type openCode struct{ plugin }
 
 func (openCode) traits() traits {
 	return traits{
@@ -36,49 +33,6 @@ func (openCode) detect(env program.Env) (Caller, bool) {
 		c.Session, c.Socket = task.SessionID(env.Get("ROUSE_OPENCODE_SESSION")), env.Get("ROUSE_OPENCODE_SOCKET")
 	}
 	return c, env.Get("OPENCODE") != ""
-}
-
-func (a openCode) route(c Caller, _ program.Env) Route {
-	if c.Socket == "" {
-		return c.noRoute("Rouse's plugin is not listening. " + a.traits().noSessionFix)
-	}
-	return Route{Live: true, Text: "OpenCode will be woken in this session, through Rouse's plugin."}
-}
-
-type pluginRequest struct {
-	Session task.SessionID `json:"session"`
-	Text    string         `json:"text,omitempty"`
-}
-
-func askPlugin(ctx context.Context, c Caller, path, text string) (request.Reply, error) {
-	transport := &http.Transport{
-		DisableKeepAlives: true,
-		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, c.Socket) },
-	}
-	call := request.Request{URL: "http://plugin" + path, Alias: OpenCode.Title(), Transport: transport}
-	return request.PostJSON(ctx, call, pluginRequest{c.Session, text})
-}
-
-func (openCode) status(ctx context.Context, c Caller, _ program.Env) Status {
-	if c.Socket == "" {
-		return Unknown
-	}
-	reply, err := askPlugin(ctx, c, "/status", "")
-	switch status := Status(reply.Body); {
-	case nobodyListens(err):
-		return Closed
-	case status == Open || status == Busy || status == Replaced:
-		return status
-	}
-	return Unknown
-}
-
-func (openCode) send(ctx context.Context, c Caller, _ program.Env, text string) error {
-	reply, err := askPlugin(ctx, c, "/wake", text)
-	if err != nil {
-		return err
-	}
-	return replyError(reply, string(reply.Body))
 }
 
 // anotherOpenCode reports whether our plugin listens in any other of the user's

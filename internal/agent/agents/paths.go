@@ -30,6 +30,10 @@ func (n Name) ConfigDir(env program.Env) string {
 			folder += "-" + profile
 		}
 		return cmp.Or(env.Get("OPENCLAW_STATE_DIR"), filepath.Join(cmp.Or(env.Get("OPENCLAW_HOME"), home), folder))
+	case Copilot:
+		return cmp.Or(env.Get("COPILOT_HOME"), filepath.Join(home, ".copilot"))
+	case Pi:
+		return cmp.Or(env.Get("PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent"))
 	}
 	return ""
 }

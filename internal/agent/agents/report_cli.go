@@ -19,6 +19,9 @@ import (
 // reporterRole replaces a coding agent's long system prompt, where it can be replaced.
 const reporterRole = "You write short, plain reports. You have no tools. Follow the brief."
 
+// ReporterVariable is set for a reporter whose hooks cannot be turned off. Its session is none of the user's.
+const ReporterVariable = "ROUSE_REPORTER"
+
 // CLIReporter is an agent's own CLI, run once with the user's login, no tools
 // and no expansion of file names.
 type CLIReporter struct {

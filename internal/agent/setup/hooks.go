@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,11 @@ type hookCommand struct {
 	Async   bool   `json:"async,omitempty"`
 }
 
+// ifInstalled begins a hook's shell line. Some agents refuse the prompt or the tool call of a hook whose program is gone.
+func (o Options) ifInstalled() string {
+	return fmt.Sprintf("[ ! -x %[1]s ] || exec %[1]s", program.Quote(o.Starter))
+}
+
 // hookPlaces finds our hooks for one event, wherever the starter was at the time.
 func (d *document) hookPlaces(event at, agent agents.Name) []at {
 	var places []at
@@ -48,7 +54,7 @@ func (o Options) hooksEdit(agent agents.Name, path string, hooks ...hook) edit {
 	add := func(d *document) {
 		for _, h := range hooks {
 			event, args := at{"hooks", h.event}, agents.HookArgs(agent, h.wait)
-			line, places := program.Quote(o.Starter)+args, d.hookPlaces(event, agent)
+			line, places := o.ifInstalled()+args, d.hookPlaces(event, agent)
 			switch i := slices.IndexFunc(places, func(p at) bool { return strings.HasSuffix(get[string](d, p.then("command")), args) }); {
 			case h.unknown:
 				d.removeHooks(event, agent)

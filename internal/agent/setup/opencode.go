@@ -22,7 +22,7 @@ func (o Options) openCode() recipe {
 		d.unset(server)
 	}
 	return recipe{edits: []edit{
-		o.plugin(filepath.Join(agents.OpenCode.ConfigDir(o.Env), "plugins", "rouse.js"), "opencode.js"),
+		o.plugin(filepath.Join(agents.OpenCode.ConfigDir(o.Env), "plugins", "rouse.js"), "socket.js", "opencode.js"),
 		jsonFile(agents.OpenCode.ConfigFile(o.Env), mcpServer, add, remove),
 	}}
 }

@@ -24,6 +24,8 @@ var recipes = map[agents.Name]func(Options) recipe{
 	agents.Gemini:   Options.gemini,
 	agents.OpenCode: Options.openCode,
 	agents.OpenClaw: Options.openClaw,
+	agents.Copilot:  Options.copilot,
+	agents.Pi:       Options.pi,
 }
 
 // recipe adds what all agents share to an agent's own part.
@@ -57,8 +59,8 @@ func render(starter string, names ...string) string {
 	return strings.ReplaceAll(text.String(), "__STARTER__", starter)
 }
 
-func (o Options) plugin(path, name string) edit {
-	return ownFile(path, "the plugin", render(quote(o.Starter), "hook.js", name))
+func (o Options) plugin(path string, names ...string) edit {
+	return ownFile(path, "the plugin", render(quote(o.Starter), append([]string{"hook.js"}, names...)...))
 }
 
 // quote makes a string that JSON, JavaScript and TOML all read alike.

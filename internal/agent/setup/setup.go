@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/internal/agent/agents"
+	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/internal/plumbing/program"
 )
 
@@ -18,6 +19,8 @@ type Options struct {
 	Env program.Env
 	// Starter is the absolute path of the starter binary.
 	Starter string
+	// Package is the install that is running. If it came in a package, Starter is in a copy of it. Optional.
+	Package install.Install
 	// Agents is taken as given: see Installed.
 	Agents []agents.Name
 	// Service, if set, adds a user service for the worker, or with Remove removes it.
@@ -32,13 +35,14 @@ type Options struct {
 
 // Change is one file to write or remove.
 type Change struct {
-	// Agent is empty for the service.
+	// Agent is empty for the service, and for the copy of the programs.
 	Agent agents.Name `json:"agent,omitempty"`
 	Path  string      `json:"path"`
 	// Text says what is done, such as "add hooks".
 	Text string `json:"text"`
 
 	edit edit
+	make func() error
 }
 
 // Fault is something wrong, with the way to mend it.
@@ -78,6 +82,7 @@ func NewPlan(o Options) (Plan, error) {
 		return Plan{}, fmt.Errorf("the starter's path %q is not absolute", o.Starter)
 	}
 	plan := Plan{Changes: []Change{}, Refused: []Fault{}, Manual: []string{}, remove: o.Remove}
+	plan.Changes = append(plan.Changes, o.copyChanges()...)
 	for _, name := range o.Agents {
 		r, err := o.recipe(name)
 		if err != nil {
@@ -93,6 +98,17 @@ func NewPlan(o Options) (Plan, error) {
 		plan.add("", r)
 	}
 	return plan, nil
+}
+
+// copyChanges makes the copy that the other files will name, or removes it along with all of them.
+func (o Options) copyChanges() []Change {
+	switch dir := install.Copy(o.Env); {
+	case o.Remove && o.Service != nil && len(o.Agents) == len(agents.Names()) && dir.Build() != "":
+		return []Change{{Path: string(dir), Text: "remove the copy of the programs", make: func() error { return os.RemoveAll(string(dir)) }}}
+	case !o.Remove && o.Package != "" && (len(o.Agents) > 0 || o.Service != nil) && o.Package.NeedsCopy(o.Env):
+		return []Change{{Path: string(dir), Text: "copy the programs", make: func() error { return o.Package.MakeCopy(o.Env) }}}
+	}
+	return nil
 }
 
 // recipe is everything that one agent, or the service, needs.
@@ -114,9 +130,9 @@ func (p *Plan) add(agent agents.Name, r recipe) {
 		case err != nil:
 			p.Refused = append(p.Refused, Fault{agent, fmt.Sprintf("%s was left as it is: %v", e.path, err), e.fix(p.remove)})
 		case changed && p.remove:
-			p.Changes = append(p.Changes, Change{agent, e.path, "remove " + e.what, e})
+			p.Changes = append(p.Changes, Change{agent, e.path, "remove " + e.what, e, func() error { return e.apply(true) }})
 		case changed:
-			p.Changes = append(p.Changes, Change{agent, e.path, "add " + e.what, e})
+			p.Changes = append(p.Changes, Change{agent, e.path, "add " + e.what, e, func() error { return e.apply(false) }})
 		}
 	}
 	if len(p.Changes) > before {
@@ -135,7 +151,7 @@ func (p Plan) Apply() Plan {
 	planned := p.Changes
 	p.Changes, p.Refused = []Change{}, slices.Clone(p.Refused)
 	for _, change := range planned {
-		if err := change.edit.apply(p.remove); err != nil {
+		if err := change.make(); err != nil {
 			problem := fmt.Sprintf("cannot %s: %s: %v", change.Text, change.Path, err)
 			p.Refused = append(p.Refused, Fault{change.Agent, problem, "Make the file writable, and run `starter setup` again."})
 		} else {

@@ -78,7 +78,7 @@ func TestSetupIsIdempotentAndRemovalRestoresEveryByte(t *testing.T) {
 	settings := after[".claude/settings.json"]
 	assert.True(t, json.Valid([]byte(strings.TrimPrefix(settings, byteOrderMark))))
 	assert.Equal(t, strings.Count(settings, "\n"), strings.Count(settings, "\r\n"))
-	assert.Contains(t, settings, `"'/opt/it'\\''s here/starter' hook --agent claude --wait"`)
+	assert.Contains(t, settings, `exec '/opt/it'\\''s here/starter' hook --agent claude --wait"`)
 	assert.Contains(t, after[".gemini/settings.json"], "\"dark\", // why\n    \"hooks\": {\n        \"SessionStart\"")
 	assert.Contains(t, after[".config/opencode/opencode.jsonc"], `"rouse_run": "ask"`)
 

@@ -45,6 +45,8 @@ func (c Call) Handle(ctx context.Context, worker client.Client, stdin io.Reader,
 	switch {
 	case err != nil:
 		return err
+	case event.IsBorrowed(worker.Env), worker.Env.Get(agents.ReporterVariable) != "":
+		return nil
 	case c.Wait:
 		return relay(ctx, worker, event)
 	case readsOwnTask(worker, event):

@@ -160,3 +160,17 @@ func TestAClearInABranchReachesItsParentWhileTheWorkerIsDown(t *testing.T) {
 	require.NotZero(t, f.state("branch").Cleared)
 	require.Equal(t, f.state("branch").Cleared, f.state("s").Cleared)
 }
+
+func TestAnAgentThatBorrowsClaudeCodesHooksIsLeftAlone(t *testing.T) {
+	for agent, field := range map[string]string{"Cursor": `"cursor_version":"2.4"`, "Copilot": `"timestamp":"2027-01-04T00:00:00Z"`} {
+		f := newFixture(t)
+		prompt := func() bool {
+			event := `{"hook_event_name":"UserPromptSubmit","session_id":"other","prompt":"hi",` + field + `}`
+			require.NoError(t, Call{Agent: agents.Claude}.Handle(t.Context(), f.Client, strings.NewReader(event), io.Discard))
+			return f.state("other").Agent.Agent == agents.Claude
+		}
+		require.False(t, prompt(), agent)
+		f.Env = f.Env.With("CLAUDE_CODE_SESSION_ID", "other")
+		require.True(t, prompt(), "Claude Code itself may send such a field one day")
+	}
+}

@@ -9,14 +9,15 @@ import (
 	"github.com/rouse/rouse/internal/agent/agents"
 	"github.com/rouse/rouse/internal/agent/session"
 	"github.com/rouse/rouse/internal/front/client"
+	"github.com/rouse/rouse/internal/machine/install"
 	"github.com/rouse/rouse/internal/plumbing/program"
 	"github.com/rouse/rouse/task"
 )
 
-// readsOwnTask reports whether Claude Code is about to do nothing but read a
+// readsOwnTask reports whether Claude Code or Copilot CLI is about to do nothing but read a
 // task of its own session. That needs no dialog, for which nobody may be there.
 func readsOwnTask(worker client.Client, event agents.Event) bool {
-	if event.Agent != agents.Claude || event.Kind != agents.BeforeTool {
+	if (event.Agent != agents.Claude && event.Agent != agents.Copilot) || event.Kind != agents.BeforeTool {
 		return false
 	}
 	var input struct {
@@ -29,7 +30,7 @@ func readsOwnTask(worker client.Client, event agents.Event) bool {
 	}
 	id := input.ID
 	switch event.Tool.Name {
-	case "mcp__rouse__show", "mcp__rouse__logs", "mcp__rouse__wait":
+	case "mcp__rouse__show", "mcp__rouse__logs", "mcp__rouse__wait", "rouse-show", "rouse-logs", "rouse-wait":
 	case "Bash":
 		id = taskReadBy(starterArguments(worker, input.Command))
 	default:
@@ -49,7 +50,7 @@ func starterArguments(worker client.Client, line string) string {
 	if rest, ok := strings.CutPrefix(line, program.Quote(worker.Install.Starter())+" "); ok {
 		return rest
 	}
-	if rest, ok := strings.CutPrefix(line, "starter "); ok && worker.Install.IsOnPath(worker.Env) {
+	if name, rest, _ := strings.Cut(line, " "); slices.Contains(install.Names, name) && worker.Install.Runs(name, worker.Env) {
 		return rest
 	}
 	return ""

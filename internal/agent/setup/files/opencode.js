@@ -1,9 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { json } from "node:stream/consumers";
-
 export const Rouse = async ({ client, directory }) => {
   // Each session's agent and model, which a wake must not change.
   const settings = new Map();
@@ -32,22 +26,7 @@ export const Rouse = async ({ client, directory }) => {
     return [response.ok ? 200 : response.status, response.statusText];
   }
 
-  // Only the owner can enter a folder from mkdtemp.
-  const folder = mkdtempSync(join(tmpdir(), "rouse-"));
-  const socket = join(folder, "opencode.sock");
-  const server = createServer(async (request, response) => {
-    const [status, text] = await json(request)
-      .then((body) => answer(request.url, body))
-      .catch((error) => [500, String(error)]);
-    response.writeHead(status).end(text);
-  });
-  server.on("error", () => {}).listen(socket).unref();
-  const close = () => {
-    server.close();
-    rmSync(folder, { recursive: true, force: true });
-  };
-  process.once("exit", close);
-
+  const { socket, close } = listen("opencode", answer);
   const address = { ROUSE_OPENCODE_SOCKET: socket, ROUSE_OPENCODE_PID: String(process.pid) };
   const tell = (name, session, more) =>
     hook("opencode", { hook_event_name: name, session_id: session, cwd: directory, ...more }, address);
