@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -60,6 +61,7 @@ func TestMCP(t *testing.T) {
 	h := rig.New(t)
 	for name, test := range map[string]func(mcpUser){
 		"run is never marked safe":          toolHints,
+		"run is brief, and lists the rest":  briefListing,
 		"a job gets its directory and env":  dirAndEnv,
 		"bad arguments start nothing":       badArguments,
 		"the contract is that of the CLI":   contract,
@@ -82,6 +84,23 @@ func toolHints(u mcpUser) {
 		assert.Equal(u.T, tool.Name == "run" || tool.Name == "cancel", tool.Annotations.DestructiveHint != nil && *tool.Annotations.DestructiveHint, tool.Name)
 	}
 	assert.Equal(u.T, map[string]bool{"run": false, "cancel": false, "show": false, "wait": false, "logs": false, "inbox": true}, readOnly)
+}
+
+func briefListing(u mcpUser) {
+	var run []byte
+	for tool, err := range u.session.Tools(u.T.Context(), nil) {
+		require.NoError(u.T, err)
+		if tool.Name == "run" {
+			run, err = json.Marshal(tool)
+			require.NoError(u.T, err)
+		}
+	}
+	assert.Less(u.T, len(run), 1500)
+	assert.Contains(u.T, string(run), "Omit argv to list more arguments")
+	assert.NotContains(u.T, string(run), "max_age")
+	all := u.call("run", args{"dir": u.Work}, true)
+	assert.Contains(u.T, all, "max_age (string): An older result is advisory.")
+	assert.NotRegexp(u.T, `(?m)\(\)|: $`, all, "each argument has a type and a description")
 }
 
 func dirAndEnv(u mcpUser) {

@@ -36,8 +36,8 @@ func (c call) show(ctx context.Context, args taskArgs) (string, error) {
 
 type waitArgs struct {
 	taskArgs
-	For     string `json:"for,omitempty" jsonschema:"A regular expression. Wait for a line of output that matches, also an earlier one, and not for the job's end."`
-	Timeout string `json:"timeout,omitempty" jsonschema:"Stop waiting after this long, such as 10s. The default and the most is 50s. The job goes on."`
+	For     string `json:"for,omitempty"`
+	Timeout string `json:"timeout,omitempty"`
 }
 
 func (c call) wait(ctx context.Context, args waitArgs) (string, error) {
@@ -72,7 +72,7 @@ func (c call) wait(ctx context.Context, args waitArgs) (string, error) {
 
 type logsArgs struct {
 	taskArgs
-	Bytes int `json:"bytes,omitempty" jsonschema:"How much of the end to return. The default is 16384, and the most 65536."`
+	Bytes int `json:"bytes,omitempty"`
 }
 
 func (c call) logs(ctx context.Context, args logsArgs) (string, error) {
@@ -102,7 +102,7 @@ func (c call) endOfLog(ctx context.Context, id task.ID, size int) (string, error
 	text := secret.NewMasker(nil).Clean(string(data))
 	fenced := task.Fence("output", terminal.End(strings.TrimSuffix(text, "\n"), size))
 	if len(text) > size || len(data) > raw/2 {
-		return "This is the end of the output. `starter logs` prints all of it.\n" + fenced, nil
+		return "This is the end of the output. The argument bytes gives up to 65536 of it, and `starter logs` all.\n" + fenced, nil
 	}
 	return fenced, nil
 }

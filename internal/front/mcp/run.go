@@ -17,16 +17,16 @@ import (
 	"github.com/rouse/rouse/task"
 )
 
-// runArgs is in every request to the model, so its descriptions are short. The manual has the rest.
+// runArgs is all that run takes. A model reads these descriptions only when it asks for them.
 type runArgs struct {
 	Argv  []string          `json:"argv,omitempty" jsonschema:"The program and its arguments."`
 	CI    bool              `json:"ci,omitempty" jsonschema:"No argv: await the last push's CI."`
 	Dir   string            `json:"dir" jsonschema:"The absolute path to run in."`
 	Env   map[string]string `json:"env,omitempty" jsonschema:"Variables to add. The job does not get your shell's."`
 	Shell bool              `json:"shell,omitempty" jsonschema:"Run argv as a shell line."`
-	Stdin string            `json:"stdin,omitempty"`
+	Stdin string            `json:"stdin,omitempty" jsonschema:"The job's input, as text."`
 	Why   string            `json:"why,omitempty" jsonschema:"The question that the job answers."`
-	Title string            `json:"title,omitempty"`
+	Title string            `json:"title,omitempty" jsonschema:"A short name for lists and notices."`
 
 	Timeout  string    `json:"timeout,omitempty" jsonschema:"Such as 90s or 2h. Default: none."`
 	Grace    string    `json:"grace,omitempty" jsonschema:"Time between SIGTERM and SIGKILL."`
@@ -39,7 +39,7 @@ type runArgs struct {
 
 	On        string   `json:"on,omitempty" jsonschema:"A fleet's queue to run on."`
 	SendEnv   []string `json:"send_env,omitempty" jsonschema:"With on: variables to send."`
-	OnTimeout string   `json:"on_timeout,omitempty"`
+	OnTimeout string   `json:"on_timeout,omitempty" jsonschema:"With on: how long to wait for a machine."`
 
 	Wake   bool     `json:"wake,omitempty" jsonschema:"Refuse the job if you cannot be told of its end."`
 	NoWake bool     `json:"no_wake,omitempty" jsonschema:"Tell only the user."`
@@ -144,7 +144,7 @@ func (c call) run(ctx context.Context, args runArgs) (string, error) {
 			return "", err
 		}
 	} else if args.Argv == nil {
-		return "", errors.New("there is no command to run: give argv, or ci")
+		return "", errors.New("there is no command to run: give argv, or ci. The arguments of run are:\n" + describeRun())
 	}
 	// One job's variables must not become the worker's.
 	if err := c.worker.EnsureWorker(ctx); err != nil {

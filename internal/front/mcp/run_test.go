@@ -29,7 +29,7 @@ func TestRunCanSetEveryPartOfACommandsSpec(t *testing.T) {
 	// The first two are no command to start, the session is found for each call, and a stall of 0 sets the last. The rest come from a kind.
 	others := []string{"Call", "Adopted", "Session", "Matched", "IgnoreProse", "Writes", "MayWrite", "Check", "NoStall"}
 	// These are for a product with many users, and not for one user's agent.
-	others = append(others, "Owner", "Meta")
+	others = append(others, "Owner", "Meta", "Seen", "SafeToRepeat")
 	// The argument ci sets these later, from what git says.
 	others = append(others, "CI", "Push")
 	// The worker sets these.
