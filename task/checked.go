@@ -96,6 +96,8 @@ func (t Task) VerdictLead() string {
 		return "Rouse cannot tell whether things have changed since it started"
 	case t.Failed() && t.Outcome.Kind != Succeeded:
 		return "Things have changed since it started, so the failure may no longer hold"
+	case t.Outcome != nil && t.Outcome.Kind == Cancelled:
+		return "Things have changed since it started"
 	}
 	return "Your earlier ask is ready, but it may no longer fit"
 }

@@ -3,6 +3,7 @@ package task
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rouse/rouse/envelope"
 )
@@ -35,7 +36,7 @@ type Filter struct {
 	Failed bool `json:"failed,omitempty"`
 	// Dir picks the tasks that run in this directory, or below it.
 	Dir string `json:"dir,omitempty"`
-	// Text picks the tasks whose ID, title or directory holds this, in any letter case.
+	// Text picks the tasks whose ID, title, directory, question and cause hold all these words, in any letter case.
 	Text string `json:"text,omitempty"`
 	// Since picks the tasks created within this time.
 	Since Duration `json:"since,omitempty"`
@@ -49,6 +50,8 @@ type Filter struct {
 	Limit int `json:"limit,omitempty"`
 }
 
+const maxSearchWords = 100
+
 // Validate refuses a filter that could match nothing because of a typo.
 func (f Filter) Validate() error {
 	for _, err := range []error{
@@ -59,6 +62,9 @@ func (f Filter) Validate() error {
 		if err != nil {
 			return Refuse(err)
 		}
+	}
+	if len(strings.Fields(f.Text)) > maxSearchWords {
+		return Refuse(fmt.Errorf("a search takes up to %d words: drop some", maxSearchWords))
 	}
 	if len(f.Dir)+len(f.Text) > MaxTextBytes {
 		return Refuse(fmt.Errorf("the directory and the text to search for are over %d bytes: shorten them", MaxTextBytes))

@@ -1,6 +1,10 @@
 package api
 
-import "github.com/rouse/rouse/task"
+import (
+	"strings"
+
+	"github.com/rouse/rouse/task"
+)
 
 // The endpoints for a front end that shows tasks and keeps them fresh. None of them runs a probe.
 var (
@@ -9,6 +13,7 @@ var (
 	Mark      = Endpoint[MarkRequest, None]{"/v1/mark", "Mark results as read, or as unread"}
 	Preview   = Endpoint[PreviewRequest, Previewed]{"/v1/preview", "Show the start of a result, and how files have changed"}
 	LogPart   = Endpoint[LogPartRequest, DrawnLog]{"/v1/log-part", "Return a part of a log, as a terminal would show it"}
+	SearchLog = Endpoint[SearchLogRequest, []LogHit]{"/v1/search-log", "Find rows in a whole log"}
 	LastLines = Endpoint[LastLinesRequest, LogPlace]{"/v1/last-lines", "Find where the last lines of a log start"}
 )
 
@@ -37,24 +42,72 @@ type Previewed struct {
 	// Result is the start of the result, which has ResultBytes in all. It is empty for one that is not text.
 	Result      string `json:"result,omitempty"`
 	ResultBytes int64  `json:"result_bytes,omitempty"`
-	// Diff compares the files with Commit, which was checked out at the dispatch. It leaves out those that the commit does not have.
-	Diff   string `json:"diff,omitempty"`
-	Commit string `json:"commit,omitempty"`
+	// Files compares each file that was asked for with Commit, which was checked out at the dispatch.
+	Files  []FileDiff `json:"files,omitempty"`
+	Commit string     `json:"commit,omitempty"`
 }
 
-// LogPartRequest asks for about 64 KiB of a log.
+// FileDiff has a unified diff without its header, a remark on what that lacks, or both.
+type FileDiff struct {
+	Name   string `json:"name"`
+	Diff   string `json:"diff,omitempty"`
+	Remark string `json:"remark,omitempty"`
+}
+
+// LogPartRequest asks for about 64 KiB of a log, which is the job's output and then its tail file.
+// It gives at most one offset. Default: the end of the log.
 type LogPartRequest struct {
 	TaskRequest
-	// End is the offset at which the part ends. Default: the end of the log.
-	End int64 `json:"end,omitempty"`
+	Start  *int64 `json:"start,omitempty"`
+	End    *int64 `json:"end,omitempty"`
+	Around *int64 `json:"around,omitempty"`
 }
 
 // DrawnLog is the masked text from Start to End of a log that has Size bytes.
 type DrawnLog struct {
-	Text  string `json:"text"`
-	Start int64  `json:"start"`
-	End   int64  `json:"end"`
-	Size  int64  `json:"size"`
+	Rows  []LogRow `json:"rows"`
+	Start int64    `json:"start"`
+	End   int64    `json:"end"`
+	Size  int64    `json:"size"`
+	// OnlyTail is set if the whole log is not on this machine.
+	OnlyTail bool `json:"only_tail,omitempty"`
+}
+
+// LogRow is one row of a terminal. At is the offset of the line that printed it.
+type LogRow struct {
+	At    int64     `json:"at"`
+	Spans []LogSpan `json:"spans,omitempty"`
+}
+
+// LogSpan is text in one style.
+type LogSpan struct {
+	Text string `json:"text"`
+	// Colour is red, green, yellow, blue, magenta, cyan, or empty for any other.
+	Colour string `json:"colour,omitempty"`
+	Bold   bool   `json:"bold,omitempty"`
+}
+
+// Text is the row without its styles.
+func (r LogRow) Text() string {
+	var text strings.Builder
+	for _, span := range r.Spans {
+		text.WriteString(span.Text)
+	}
+	return text.String()
+}
+
+// SearchLogRequest asks for the rows, from an offset on, that hold all the words of Query in any letter case.
+type SearchLogRequest struct {
+	TaskRequest
+	Query string `json:"query"`
+	From  int64  `json:"from,omitempty"`
+	Limit int    `json:"limit"`
+}
+
+// LogHit is a row that a search has found, or a piece of a long one.
+type LogHit struct {
+	At   int64  `json:"at"`
+	Text string `json:"text"`
 }
 
 // LastLinesRequest asks where the last lines of a log start.

@@ -81,6 +81,10 @@ func (e *expiring) Delete(_ context.Context, id task.ID) error {
 	return nil
 }
 
+func (*expiring) Get(_ context.Context, id task.ID) (task.Task, error) {
+	return task.Task{Spec: task.Spec{ID: id}}, nil
+}
+
 func (*expiring) Shrink(context.Context, time.Time) error { return nil }
 
 func (e *expiring) Forget(id task.ID) error {

@@ -58,7 +58,9 @@ func selectionOf(f task.Filter) *selection {
 	s.narrow(f.State != "", "", "state = ?", f.State)
 	// The character 0 follows the slash.
 	s.narrow(f.Dir != "", "", "(dir = ? OR (dir >= ? AND dir < ?))", dir, dir+"/", dir+"0")
-	s.narrow(f.Text != "", "", `words LIKE ? ESCAPE '!'`, "%"+likeEscaper.Replace(strings.ToLower(asText(f.Text)))+"%")
+	for word := range strings.FieldsSeq(strings.ToLower(asText(f.Text))) {
+		s.narrow(true, "", `words LIKE ? ESCAPE '!'`, "%"+likeEscaper.Replace(word)+"%")
+	}
 	place := "seq"
 	if f.ByChange {
 		place = "updated_at, seq"

@@ -20,7 +20,7 @@ const (
 			state, outcome, class, first_class, apply, waiting, applying, decided, failed, noticed, session_has)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $15, $16, $17, $18, $19, $20, $21, $22)
 		ON CONFLICT (id) DO `
-	updateTask = `UPDATE SET revision = excluded.revision, updated_at = excluded.updated_at, state = excluded.state,
+	updateTask = `UPDATE SET revision = excluded.revision, updated_at = excluded.updated_at, state = excluded.state, words = excluded.words,
 			outcome = excluded.outcome, class = excluded.class, apply = excluded.apply, waiting = excluded.waiting,
 			applying = excluded.applying, decided = excluded.decided, failed = excluded.failed, noticed = excluded.noticed,
 			first_class = CASE tasks.first_class WHEN '' THEN excluded.class ELSE tasks.first_class END,
@@ -85,8 +85,9 @@ func columnsOf(t task.Task) []any {
 	var outcome task.OutcomeKind
 	var class envelope.Class
 	var apply task.Apply
+	words := strings.Join([]string{string(t.ID), t.Title, t.Dir, t.Why}, " ")
 	if t.Outcome != nil {
-		outcome = t.Outcome.Kind
+		outcome, words = t.Outcome.Kind, words+" "+t.Outcome.Cause
 	}
 	if t.Verdict != nil {
 		class = t.Verdict.Class
@@ -96,7 +97,7 @@ func columnsOf(t task.Task) []any {
 	}
 	return []any{
 		t.ID, t.Revision, t.CreatedAt.UnixMilli(), now(), t.Session, asName(t.Scope()), t.Contract.Key, t.Contract.Kind, t.Owner, t.Queue,
-		asText(t.Dir), strings.ToLower(asText(string(t.ID) + " " + t.Title + " " + t.Dir)),
+		asText(t.Dir), strings.ToLower(asText(words)),
 		t.State, outcome, class, apply.State, t.AwaitsDecision(), t.Applying() && t.Interrupted == "", apply.Decisions > 0, t.Failed(),
 		len(t.Notices), t.Wake != nil && t.Wake.State == task.WakeAcknowledged,
 	}

@@ -186,6 +186,9 @@ CREATE TABLE slots (
 );
 CREATE INDEX slots_owner   ON slots (owner, place);
 CREATE INDEX slots_granted ON slots (place) WHERE granted_at != 0;
+
+UPDATE tasks SET words = words || lower(' ' || coalesce(body ->> 'why', '') || ' ' || coalesce(body ->> '$.outcome.cause', ''))
+	FROM bodies WHERE bodies.seq = tasks.seq;
 `}
 
 func migrate(ctx context.Context, db *sql.DB) error {

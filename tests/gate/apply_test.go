@@ -141,7 +141,7 @@ func TestApplyOverHTTP(t *testing.T) {
 			assert.EqualValues(u.T, 1, calls.Load())
 		},
 	}
-	for status, state := range map[int]task.ApplyState{204: task.ApplyApplied, 409: task.ApplyPending, 412: task.ApplyPending, 307: task.ApplyFailed, 503: task.ApplyFailed} {
+	for status, state := range map[int]task.ApplyState{204: task.ApplyApplied, 409: task.ApplyPending, 412: task.ApplyPending, 307: task.ApplyFailed, 500: task.ApplyFailed} {
 		all[http.StatusText(status)] = func(u user) {
 			url, calls := serve(u, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Location", "/elsewhere")

@@ -37,6 +37,18 @@ func TestDailyUse(t *testing.T) {
 		{"the log is a page", logIsAPage},
 		{"output holds still", outputHoldsStill},
 		{"tasks move to the right section", tasksMoveToTheRightSection},
+		{"an error is found in a long log", errorIsFoundInALongLog},
+		{"a very long line loses nothing", longLineLosesNothing},
+		{"a paused log says so", pausedLogSaysSo},
+		{"a tail file is in the log", tailFileIsInTheLog},
+		{"a tab that is not seen marks nothing", unseenTabMarksNothing},
+		{"each file has a diff or a reason", eachFileHasADiffOrAReason},
+		{"tasks are found by their words", tasksAreFoundByTheirWords},
+		{"a running job says what it waits at", runningJobSaysWhatItWaitsAt},
+		{"decisions by keyboard, and an undo", decisionsByKeyboard},
+		{"an accept after the project has moved", acceptAfterAMove},
+		{"tabs have titles, and Temporal leads back", titlesAndTheWayBack},
+		{"one press clears what was there", onePressClearsWhatWasThere},
 		{"a crowd hides nothing", crowdHidesNothing},
 	} {
 		t.Run(step.name, func(t *testing.T) {
@@ -56,6 +68,9 @@ func chartShowsFailures(t *testing.T, h *rig.Home, b tab) {
 	b.shows("#outcomes li.failed", "failed267%")
 	require.Equal(t, "true", b.value(`document.querySelector("#outcomes i.failed").offsetWidth > document.querySelector("#outcomes i.applied").offsetWidth`))
 	b.shows("#verdicts li", "100%")
+	h.Must("cancel", string(h.Run("--", "sleep", "60")))
+	b.shows("#outcomes li.overtaken", "cancelled125%")
+	b.shows("#outcomes li.applied", "did not fail125%")
 	require.Equal(t, "true", b.value(`[...document.querySelectorAll(".legend b")].every((b) => b.offsetHeight < 30 && b.scrollWidth <= b.clientWidth)`))
 }
 
@@ -213,52 +228,6 @@ func onlyWhatWasSeenIsMarked(t *testing.T, h *rig.Home, b tab) {
 	b.shows(".alone #read-"+string(top), "Mark as read")
 	b.awaitRefresh()
 	require.Equal(t, []task.ID{top, unseen}, inInbox(h), "its own page does not mark it again")
-}
-
-func logIsAPage(t *testing.T, h *rig.Home, b tab) {
-	latch := h.Latch()
-	id := h.Run("--title", "make test", "--shell", "--",
-		`head -c 100000000 /dev/zero | tr '\0' '\n'; seq -f "$(printf '\033[32mok\033[0m')  example.com/shop/package%g" 9000; `+latch.Wait()+"; echo the end")
-	b.MustElementR(card(id)+" .links a", "Log").MustClick()
-	b.shows("#log", "ok  example.com/shop/package9000")
-	require.NotContains(t, b.value("document.body.textContent"), "[32m")
-	b.shows("#place", "The end of 100 MB")
-	require.Equal(t, "true", b.value("document.documentElement.outerHTML.length < 200000"), "only a part is sent")
-	b.shootBoth("log")
-	latch.Open()
-	b.shows("#log", "package9000\nthe end")
-
-	var first int
-	_, err := fmt.Sscanf(strings.TrimSpace(b.MustElement("#log").MustText()), "ok  example.com/shop/package%d", &first)
-	require.NoError(t, err)
-	b.MustElement("#earlier").MustClick()
-	b.await(`document.querySelector("#log").textContent + "$"`, fmt.Sprintf("ok  example.com/shop/package%d$", first-1))
-	b.MustElement("#back").MustClick()
-	b.shows("dl.panel", "Command")
-}
-
-func outputHoldsStill(t *testing.T, h *rig.Home, b tab) {
-	second, third := h.Latch(), h.Latch()
-	id := h.Run("--shell", "--", "seq 100; "+second.Wait()+"; seq 101 5000; "+third.Wait()+"; seq 5001 9000")
-	output := "#output-" + string(id)
-	b.shows(output, "100")
-	b.value(fmt.Sprintf("(window.box = document.querySelector(%q)).scrollTop = -300", output))
-	const view = "`${box.scrollTop} ${box.textContent}`"
-	before := b.value(view)
-	second.Open()
-	third.Reached()
-	b.awaitRefresh()
-	require.Equal(t, before, b.value(view))
-	b.value("box.scrollTop = 0")
-	b.shows(output, "5000")
-
-	b.value(`((text) => getSelection().setBaseAndExtent(text, text.length - 9, text, text.length))(box.firstChild.firstChild)`)
-	third.Open()
-	b.shows(card(id)+" .chip", "not checked")
-	b.shows(card(id)+" .notes", "No files were checked")
-	require.Equal(t, "4999\n5000", b.value("getSelection()"))
-	b.value("getSelection().removeAllRanges()")
-	b.shows(output, "9000")
 }
 
 func tasksMoveToTheRightSection(t *testing.T, h *rig.Home, b tab) {

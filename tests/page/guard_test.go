@@ -105,17 +105,17 @@ func TestPageWithoutABrowser(t *testing.T) {
 		require.False(t, h.Exists("applied"))
 	})
 
-	t.Run("only opening a result marks it as read", func(t *testing.T) {
+	t.Run("only a tab that shows a result marks it as read", func(t *testing.T) {
 		id := h.With("API_TOKEN=made-up-token-12345").Run("--shell", "--", `echo "<b>$API_TOKEN"`)
 		h.Done(id)
 		own := rig.JSON[api.UIReply](h, "ui", string(id)[:6]).Inbox
 		for _, address := range []string{inbox, at(inbox, "tasks?show=inbox"), at(inbox, "tasks/"+string(id)+"/log"), at(inbox, "tasks/"+string(id)+"/log.txt"), own} {
-			status, body := fetch(t, http.MethodGet, address, nil, map[string]string{"Rouse-Unseen": map[bool]string{true: "1"}[address == own]})
+			status, body := fetch(t, http.MethodGet, address, nil, nil)
 			require.Equal(t, http.StatusOK, status)
 			require.NotContains(t, body, "made-up-token")
 			require.Contains(t, inInbox(h), id)
 		}
-		_, body := fetch(t, http.MethodGet, own, nil, nil)
+		_, body := fetch(t, http.MethodGet, own, nil, map[string]string{"Rouse-Refresh": "-"})
 		require.Contains(t, body, "Sent to recorder")
 		require.NotContains(t, inInbox(h), id)
 	})

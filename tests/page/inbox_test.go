@@ -73,7 +73,7 @@ func streamsTurnsAdvisoryAndIsApplied(t *testing.T, h *rig.Home, b tab) task.ID 
 	b.shows(card(id)+".waiting .verdict", "onerror")
 	b.shows(card(id)+" h3", markup)
 	b.shows("#badge", "1")
-	b.await("document.title", "(1) Rouse")
+	b.await("document.title", "(1) Inbox · Rouse")
 	require.Equal(t, "0", b.value(`document.querySelectorAll("main :is(img, script)").length`))
 
 	h.Write("b.txt", "2")

@@ -137,7 +137,10 @@ func TestEachValueHasItsOwnMaskInEveryViewOfATask(t *testing.T) {
 	require.Equal(t, done.Tail+"\n", h.Must("logs", string(done.ID)).Stdout)
 	part, err := api.LogPart.Call(t.Context(), h.Client(), api.LogPartRequest{TaskRequest: api.TaskRequest{ID: string(done.ID)}})
 	require.NoError(t, err)
-	require.Equal(t, done.Tail, part.Text)
+	require.NotEmpty(t, part.Rows)
+	for i, row := range part.Rows {
+		require.Equal(t, strings.Split(done.Tail, "\n")[i], row.Text())
+	}
 	require.NotEqual(t, done.Tail, h.Outcome("--shell", job).Task.Tail, "another task has another key")
 }
 

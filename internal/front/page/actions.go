@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -87,8 +88,30 @@ func (s site) read(r *http.Request) (answer, error) {
 	if len(request.Read) == 0 {
 		return answer{}, task.Refuse(errors.New("the form does not say which results were shown: reload the page"))
 	}
-	_, err := api.Mark.Call(r.Context(), s.Worker, request)
+	older, err := s.unreadOlderThan(r.Context(), r.PostFormValue("older"))
+	if err != nil {
+		return answer{}, err
+	}
+	request.Read = append(request.Read, older...)
+	_, err = api.Mark.Call(r.Context(), s.Worker, request)
 	return answer{said: "Marked as read."}, err
+}
+
+// unreadOlderThan lists the unread results that have not changed since before a record, and so were there when the
+// page was drawn. It lists none if that record has been replaced, since its successor would cover newer results too.
+func (s site) unreadOlderThan(ctx context.Context, record string) (seen []api.Seen, _ error) {
+	id, _, named := strings.Cut(record, ":")
+	if !named {
+		return nil, nil
+	}
+	tasks, err := api.Records.Call(ctx, s.Worker, task.Filter{Unread: true, ByChange: true, Before: task.ID(id)})
+	if now, _ := api.Record.Call(ctx, s.Worker, api.TaskRequest{ID: id}); err != nil || recordName(now) != record {
+		return nil, err
+	}
+	for _, t := range tasks {
+		seen = append(seen, api.Seen{ID: t.ID, News: len(t.Notices)})
+	}
+	return seen, nil
 }
 
 func (s site) unread(r *http.Request) (answer, error) {

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,10 @@ type card struct {
 	// Alone is set on the task's own page, and Listed in the list of tasks.
 	Alone, Listed bool
 	Preview       api.Previewed
+	// Above is the directory that holds the project, if its name alone would not tell it from another.
+	Above string
+	// within is the list that the card is in.
+	within query
 }
 
 // look is how a standing is shown. Its class picks the colours and the mark.
@@ -53,6 +58,8 @@ func (c card) Class() string {
 		return "failed"
 	case c.State == task.Queued:
 		return "queued"
+	case c.Outcome == nil && c.Stalled:
+		return "running stalled"
 	case !c.Settled():
 		return "running"
 	}
@@ -66,12 +73,38 @@ func (c card) Label() string {
 		return strings.ReplaceAll(string(c.Outcome.Kind), "_", " ")
 	case c.Applying() && c.Verdict != nil:
 		return "applying"
+	case c.Outcome == nil && c.Stalled:
+		return c.stallLabel()
+	case c.MatchedLine() != "":
+		return "matched"
 	case c.Standing() == task.Unfinished:
 		return string(c.State)
 	case c.Standing() == task.Fits:
 		return c.VerdictLabel()
 	}
 	return string(c.Standing())
+}
+
+func (c card) stallLabel() string {
+	if stall, _ := c.Event(task.NoticeStalled); stall.Prompt || (stall.Sign != "" && stall.Sign != task.SignWatching) {
+		return "needs input"
+	}
+	return "stalled"
+}
+
+// MatchedLine is the line that a job which still runs was waited for to print.
+func (c card) MatchedLine() string {
+	match, matched := c.Event(task.NoticeMatched)
+	if !matched || c.Outcome != nil {
+		return ""
+	}
+	lines := strings.Split(match.Lines, "\n")
+	pattern, err := regexp.Compile(c.WakeOn)
+	if err == nil && slices.ContainsFunc(lines, pattern.MatchString) {
+		return lines[slices.IndexFunc(lines, pattern.MatchString)]
+	}
+	// Masking has changed the line, or the pattern.
+	return "a line that matches " + c.WakeOn
 }
 
 // Lead is the sentence above the reasons.
@@ -172,7 +205,7 @@ func (c card) ApplyOutput() string {
 func (c card) Notes() []string {
 	rest := c.Task
 	rest.Verdict = nil
-	if c.AwaitsDecision() || c.ApplyFault() != "" || (c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "")) {
+	if c.AwaitsDecision() || c.Applying() || c.ApplyFault() != "" || (c.Lead() != "" && (c.Apply == nil || c.Apply.Detail == "")) {
 		rest.Apply = nil
 	}
 	notes := rest.Status()
@@ -186,8 +219,25 @@ func (c card) Notes() []string {
 	return notes
 }
 
-// ProjectList is the address of the tasks in this one's directory.
-func (c card) ProjectList() string { return query{Dir: c.Dir}.Address() }
+// ProjectList is the address of the tasks in this one's directory, under the same filter.
+func (c card) ProjectList() string {
+	return query{Show: c.within.Show, Text: c.within.Text, Dir: c.Dir}.Address()
+}
+
+// Uncompared says that the reasons count files which they do not name, and which so have no diff.
+func (c card) Uncompared() bool {
+	return c.AwaitsDecision() && slices.ContainsFunc(c.Verdict.Changes, func(change envelope.Change) bool {
+		return change.Code == envelope.DirectoryChanged || change.Code == envelope.MoreFiles
+	})
+}
+
+// Job is the command, or what is called in its place.
+func (c card) Job() string {
+	if c.Call != nil {
+		return cmp.Or(c.Call.Job, c.Call.Function, c.Call.Activity, c.Call.Workflow)
+	}
+	return c.CommandLine(c.Argv)
+}
 
 // OffersRerun reports whether the card gives the command that runs the job again. The page
 // starts no job itself: the first run's environment is gone, and in another the job might do something else.

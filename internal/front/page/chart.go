@@ -28,11 +28,15 @@ type share struct {
 	Count                int
 }
 
-func chartOf(stats task.Stats, failed int) chart {
+func chartOf(stats task.Stats, failed, cancelled int) chart {
 	failed = min(failed, stats.Completions)
+	cancelled = min(cancelled, stats.Completions-failed)
 	c := chart{Tally: stats.Tally, Verdicts: verdictsOf(stats.Tally), Outcomes: []share{
-		shareOf(stats.Tally, "applied", "did not fail", stats.Completions-failed), shareOf(stats.Tally, "failed", "failed", failed),
+		shareOf(stats.Tally, "applied", "did not fail", stats.Completions-failed-cancelled), shareOf(stats.Tally, "failed", "failed", failed),
 	}}
+	if cancelled > 0 {
+		c.Outcomes = append(c.Outcomes, shareOf(stats.Tally, "overtaken", "cancelled", cancelled))
+	}
 	if len(stats.Kinds) < 2 {
 		return c
 	}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -16,6 +17,7 @@ const (
 	// waitingSize is small because those cards are tall, and the other sections come after them.
 	waitingSize = 5
 	earlierSize = 10
+	recentSize  = earlierSize + 2*sectionSize
 	liveBytes   = 8 << 10
 )
 
@@ -26,19 +28,28 @@ type inbox struct {
 	AllWaiting int
 	// These are set for a section that is full.
 	MoreRunning, MoreUnread bool
+	// Seen names the unread results that have changed lately. All others are older than the record that OlderThan names, if there are any.
+	Seen      []string
+	OlderThan string
 }
 
 // inbox marks nothing as read.
 func (s site) inbox(r *http.Request) (page inbox, err error) {
 	ctx := r.Context()
-	tasks, err := s.gather(ctx,
+	// This finds a job that has only just ended, however long ago it began.
+	recent, err := api.Records.Call(ctx, s.Worker, task.Filter{ByChange: true, Limit: recentSize})
+	if err != nil {
+		return page, err
+	}
+	if len(recent) == recentSize {
+		page.OlderThan = recordName(recent[recentSize-1])
+	}
+	tasks, err := s.gather(ctx, recent,
 		task.Filter{Waiting: true, Limit: waitingSize},
 		task.Filter{State: task.Running, Limit: sectionSize + 1},
 		task.Filter{State: task.Delivering, Limit: sectionSize},
 		task.Filter{State: task.Queued, Limit: sectionSize + 1},
 		task.Filter{Unread: true, Limit: sectionSize + 1},
-		// This finds a job that has only just ended, however long ago it began.
-		task.Filter{ByChange: true, Limit: earlierSize + 2*sectionSize},
 	)
 	if err != nil {
 		return page, err
@@ -52,7 +63,7 @@ func (s site) inbox(r *http.Request) (page inbox, err error) {
 		case !t.Settled():
 			section = &page.Running
 		case t.Unread:
-			section = &page.Unread
+			section, page.Seen = &page.Unread, append(page.Seen, card{Task: t}.Seen())
 		}
 		*section = append(*section, card{Task: t})
 	}
@@ -65,32 +76,44 @@ func (s site) inbox(r *http.Request) (page inbox, err error) {
 	checked := slices.Concat(page.Waiting, page.Unread)
 	s.rechecks.freshen(r, checked)
 	page.Waiting, page.Unread = checked[:len(page.Waiting)], checked[len(page.Waiting):]
+	tellProjectsApart(page.Waiting, page.Running, page.Unread, page.Earlier)
 
 	stats, err := api.Stats.Call(ctx, s.Worker, api.StatsRequest{})
 	if err != nil {
 		return page, err
 	}
 	failed, err := api.Count.Call(ctx, s.Worker, task.Filter{Failed: true})
-	page.Chart, page.AllWaiting = chartOf(stats, failed.Count), stats.Waiting
+	if err != nil {
+		return page, err
+	}
+	cancelled, err := api.Count.Call(ctx, s.Worker, task.Filter{Outcome: task.Cancelled})
+	page.Chart, page.AllWaiting = chartOf(stats, failed.Count, cancelled.Count), stats.Waiting
 	return page, err
 }
 
-// gather joins several lists. It keeps the latest record of each task, in the place where it first came.
-func (s site) gather(ctx context.Context, filters ...task.Filter) (all []task.Task, _ error) {
+// recordName changes with each record of the task.
+func recordName(t task.Task) string { return fmt.Sprint(t.ID, ":", t.Revision) }
+
+// gather joins several lists, and then the tasks that were read before them. It keeps the latest record of each task, in the place where it first came.
+func (s site) gather(ctx context.Context, earlier []task.Task, filters ...task.Filter) (all []task.Task, _ error) {
 	places := map[task.ID]int{}
+	add := func(tasks []task.Task) {
+		for _, t := range tasks {
+			if place, seen := places[t.ID]; !seen {
+				places[t.ID], all = len(all), append(all, t)
+			} else if t.Revision > all[place].Revision {
+				all[place] = t
+			}
+		}
+	}
 	for _, filter := range filters {
 		tasks, err := api.Records.Call(ctx, s.Worker, filter)
 		if err != nil {
 			return nil, err
 		}
-		for _, t := range tasks {
-			if place, seen := places[t.ID]; seen {
-				all[place] = t
-			} else {
-				places[t.ID], all = len(all), append(all, t)
-			}
-		}
+		add(tasks)
 	}
+	add(earlier)
 	return all, nil
 }
 

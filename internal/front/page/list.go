@@ -71,7 +71,8 @@ func (s site) list(r *http.Request) (list, error) {
 		page.Older = older.Address()
 	}
 	for _, t := range tasks {
-		page.Tasks = append(page.Tasks, card{Task: t, Listed: true})
+		page.Tasks = append(page.Tasks, card{Task: t, Listed: true, within: page.query})
 	}
+	tellProjectsApart(page.Tasks)
 	return page, err
 }

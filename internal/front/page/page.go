@@ -58,7 +58,7 @@ func New(options Options) http.Handler {
 	mux.Handle("GET "+Root+"checks", show(s, "checks", s.checks))
 	mux.Handle("GET "+Root+"tasks", show(s, "list", s.list))
 	mux.Handle("GET "+Root+"tasks/{id}", show(s, "task", s.task))
-	mux.Handle("GET "+Root+"tasks/{id}/log", show(s, "log", s.log))
+	mux.Handle("GET "+Root+"tasks/{id}/log", s.findFirst(show(s, "log", s.log)))
 	mux.HandleFunc("GET "+Root+"tasks/{id}/log.txt", s.download)
 	mux.Handle("GET "+Root+"static/", http.StripPrefix(Root, http.FileServerFS(files)))
 	mux.Handle("POST "+Root+"tasks/{id}/accept", act(s.accept))
@@ -75,6 +75,17 @@ type view[Content any] struct {
 	Proof   string
 	Status  api.StatusReply
 	Content Content
+}
+
+// Title names the tab.
+func (v view[Content]) Title() string {
+	switch content := any(v.Content).(type) {
+	case card:
+		return content.Title
+	case logView:
+		return "Log of " + content.Card.Title
+	}
+	return map[string]string{"inbox": "Inbox", "checks": "Checks", "list": "Tasks", "failure": "Error"}[v.Name]
 }
 
 func show[Content any](s site, name string, load func(*http.Request) (Content, error)) http.HandlerFunc {

@@ -118,7 +118,7 @@ func TestEveryPartOfATaskIsShownAsText(t *testing.T) {
 		require.Contains(t, page, fmt.Sprintf("&lt;script&gt;part%d;", i+1))
 	}
 	for _, first := range []string{Root, Root + "tasks"} {
-		require.Regexp(t, `class="cause">[^<]*part8;`, a.get(first))
+		require.Regexp(t, `(class="cause"|in the log")>[^<]*part8;`, a.get(first))
 	}
 	require.NotContains(t, page+a.get(Root)+a.get(Root+"tasks")+a.get(TaskPath("x")+"/log")+a.get(query{Text: part(), Dir: part()}.Address()), "<script>")
 }

@@ -24,6 +24,9 @@ const (
 	forgetAfter = 10 * time.Minute
 )
 
+// oneFileCodes are the changes whose subject is one file.
+var oneFileCodes = []envelope.ReasonCode{envelope.FileChanged, envelope.FileAdded, envelope.FileDeleted, envelope.FileTooLarge, envelope.IgnoredFileWritten}
+
 // rechecks keeps the verdicts on the cards fresh, for all tabs together.
 type rechecks struct {
 	worker api.Doer
@@ -132,7 +135,7 @@ func (c *rechecks) fill(ctx context.Context, card *card) {
 	}
 	request := api.PreviewRequest{TaskRequest: api.TaskRequest{ID: string(card.ID)}}
 	for _, change := range card.Verdict.Changes {
-		if card.AwaitsDecision() && change.Class != envelope.Applicable && slices.Contains([]envelope.ReasonCode{envelope.FileChanged, envelope.FileDeleted}, change.Code) {
+		if card.AwaitsDecision() && change.Class != envelope.Applicable && slices.Contains(oneFileCodes, change.Code) {
 			request.Files = append(request.Files, change.Subject)
 		}
 	}

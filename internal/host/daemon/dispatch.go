@@ -111,6 +111,8 @@ func (d *Daemon) prepareStaged(ctx context.Context, r api.DispatchRequest) (task
 	if err != nil {
 		return t, errors.Join(err, d.machine.Forget(r.ID))
 	}
+	// Only this worker has the task, so an ordinary activity that follows can join what a local one has begun.
+	t.TriesLocally = t.AtHome() && t.Adopted == nil
 	return t, nil
 }
 

@@ -1,48 +1,74 @@
 package daemon
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"strings"
+
+	"go4.org/readerutil"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/output/terminal"
+	"github.com/rouse/rouse/internal/output/logview"
 	"github.com/rouse/rouse/task"
 )
 
-const logPartBytes = 64 << 10
-
-// logPart costs the same however long the log is.
+// logPart costs the same however long the job's output is.
 func (d *Daemon) logPart(ctx context.Context, r api.LogPartRequest) (part api.DrawnLog, err error) {
-	t, err := d.findWithLog(ctx, r.TaskRequest)
-	if err != nil {
-		return part, err
+	err = d.withLog(ctx, r.TaskRequest, func(log logview.Log, onlyTail bool) (err error) {
+		switch {
+		case r.Around != nil:
+			part, err = log.Around(min(*r.Around, log.Size))
+		case r.Start != nil:
+			part, err = log.After(min(*r.Start, log.Size))
+		default:
+			part, err = log.Before(min(*cmp.Or(r.End, &log.Size), log.Size))
+		}
+		part.OnlyTail = onlyTail
+		return err
+	})
+	return part, err
+}
+
+func (d *Daemon) searchLog(ctx context.Context, r api.SearchLogRequest) (hits []api.LogHit, err error) {
+	if len(r.Query) > task.MaxTextBytes || r.Limit < 1 || r.Limit > api.MaxPage {
+		return nil, task.Refuse(fmt.Errorf("a search takes up to %d bytes of words, and a limit from 1 to %d", task.MaxTextBytes, api.MaxPage))
 	}
-	logs := d.machine.OutputSoFar(t.ID)
-	for _, log := range logs {
+	err = d.withLog(ctx, r.TaskRequest, func(log logview.Log, _ bool) (err error) {
+		hits, err = log.Search(ctx, logview.WordsOf(r.Query), r.From, r.Limit)
+		return err
+	})
+	return hits, err
+}
+
+// withLog joins a job's output and its tail file into one log. For a job on another machine, only its tail is at hand.
+func (d *Daemon) withLog(ctx context.Context, r api.TaskRequest, use func(log logview.Log, onlyTail bool) error) error {
+	t, err := d.findWithLog(ctx, r)
+	if err != nil {
+		return err
+	}
+	masker := d.outputMasker(t.ID)
+	var pieces []readerutil.SizeReaderAt
+	for _, log := range d.machine.OutputSoFar(t.ID) {
 		if file, ok := log.Content.(io.Closer); ok {
 			defer file.Close()
 		}
+		if log.Heading != "" {
+			pieces = append(pieces, strings.NewReader("\n["+strings.TrimPrefix(log.Heading, "the end of ")+"]\n"))
+		}
+		if !log.Searched {
+			if masker, err = masker.Learn(io.NewSectionReader(log.Content, 0, log.Size)); err != nil {
+				return err
+			}
+		}
+		pieces = append(pieces, io.NewSectionReader(log.Content, 0, log.Size))
 	}
-	if len(logs) == 0 || logs[0].Size == 0 || !logs[0].Searched {
-		// Its output is on another machine or in a file of its own, so only the tail is at hand.
-		var end bytes.Buffer
-		err = d.tailSoFar(t)(&end)
-		return api.DrawnLog{Text: string(bytes.TrimRight(end.Bytes(), "\n"))}, err
+	content := readerutil.NewMultiReaderAt(pieces...)
+	if content.Size() == 0 && t.Tail != "" {
+		return use(logview.Log{Content: strings.NewReader(t.Tail), Size: int64(len(t.Tail))}, true)
 	}
-	part.Size, part.End = logs[0].Size, logs[0].Size
-	if r.End > 0 {
-		part.End = min(r.End, part.Size)
-	}
-	part.Text, part.Start, err = terminal.Ending(logs[0].Content, part.End, d.outputMasker(t.ID), logPartBytes)
-	if err == nil && part.Start > 0 {
-		// The line that the start cuts is not in the text. It goes whole into the part before.
-		rest := make([]byte, max(0, min(logPartBytes, part.End-part.Start-1)))
-		n, _ := logs[0].Content.ReadAt(rest, part.Start)
-		part.Start += int64(bytes.IndexByte(rest[:n], '\n') + 1)
-	}
-	return part, err
+	return use(logview.Log{Content: content, Size: content.Size(), Masker: masker}, false)
 }
 
 func (d *Daemon) lastLines(ctx context.Context, r api.LastLinesRequest) (api.LogPlace, error) {

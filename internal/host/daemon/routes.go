@@ -24,6 +24,7 @@ func (d *Daemon) routes(serving context.Context) http.Handler {
 	service.Handle(r, api.Checks, d.checks)
 	service.Stream(r, api.Logs, d.logs)
 	service.Handle(r, api.LogPart, d.logPart)
+	service.Handle(r, api.SearchLog, d.searchLog)
 	service.Handle(r, api.LastLines, d.lastLines)
 	service.Handle(r, api.Record, d.calls.Find)
 	service.Handle(r, api.Records, d.records)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -62,6 +63,12 @@ func temporalUI(conn *grpc.ClientConn, namespace string) (http.Handler, error) {
 		return nil, err
 	}
 
+	index, err := fs.ReadFile(assets, "index.html")
+	if err != nil {
+		return nil, err
+	}
+	assets = withIndex{assets, bytes.Replace(index, []byte("</body>"), []byte(backLink+"</body>"), 1)}
+
 	e := echo.New()
 	e.Use(uiHeaders)
 	v1 := e.Group("/api/v1")
@@ -70,6 +77,24 @@ func temporalUI(conn *grpc.ClientConn, namespace string) (http.Handler, error) {
 	v1.Any("/*", api.TemporalAPIHandler(settings, nil, conn))
 	route.SetRenderRoute(e, "")
 	return e, route.SetUIRoutes(e, "", assets)
+}
+
+// backLink leads to the inbox page. Its data attribute keeps the UI's router from taking the click.
+const backLink = `<a id="rouse" href="/rouse/" data-sveltekit-reload style="position:fixed;right:16px;bottom:16px;z-index:9999;` +
+	`padding:6px 14px;border-radius:8px;background:#22221f;color:#fff;font:14px system-ui,sans-serif">← Rouse</a>`
+
+// withIndex is the UI's files, with another first page.
+type withIndex struct {
+	fs.FS
+	index []byte
+}
+
+// ReadFile is how the UI server reads its first page.
+func (w withIndex) ReadFile(name string) ([]byte, error) {
+	if name == "index.html" {
+		return w.index, nil
+	}
+	return fs.ReadFile(w.FS, name)
 }
 
 // uiHeaders eases the guard's headers where the UI needs it.

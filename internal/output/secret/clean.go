@@ -3,6 +3,7 @@ package secret
 import (
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/rouse/rouse/internal/output/terminal"
@@ -53,4 +54,26 @@ func (m *Masker) Render(raw string, cut bool) string {
 		}
 	}
 	return m.Mask(f.result().replace(f.text, m.outputFormat()))
+}
+
+// Decode turns a job's bytes into UTF-8. It masks nothing.
+func (m *Masker) Decode(raw string) string { return m.outputFormat().Decode(raw) }
+
+// Reach is how much of each side of a place NextCut must be given.
+func (m *Masker) Reach() int { return 2 * m.longestSecret() }
+
+// NextCut returns the first place, from at on, at which raw output can be parted and each side masked by
+// itself. That is a place in no secret, escape sequence or character.
+func (m *Masker) NextCut(raw string, at int) int {
+	secret := m.find(raw)
+	inSequence := func() bool {
+		const longest = 32
+		before := raw[max(0, at-longest):at]
+		i := strings.LastIndexByte(before, '\x1b')
+		return i >= 0 && !strings.ContainsFunc(before[i:], unicode.IsLetter)
+	}
+	for at < len(raw) && (secret.has(at-1) && secret.has(at) || !utf8.RuneStart(raw[at]) || inSequence()) {
+		at++
+	}
+	return at
 }

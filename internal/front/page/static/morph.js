@@ -1,7 +1,8 @@
 // morph makes a node equal to a freshly rendered one by changing only what
 // differs, so that focus, selection and scroll positions survive a refresh.
 export function morph(node, fresh) {
-  if (node.isEqualNode(fresh) || isBeingRead(node)) return;
+  if (isBeingRead(node)) node.classList.toggle("behind", node.textContent !== fresh.textContent);
+  if (isBeingRead(node) || staysAsItIs(node) || node.isEqualNode(fresh)) return;
   if (node.nodeType !== Node.ELEMENT_NODE) {
     node.nodeValue = fresh.nodeValue;
     return;
@@ -12,6 +13,9 @@ export function morph(node, fresh) {
   for (const { name, value } of fresh.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   }
+
+  // Output is replaced whole, since pairing thousands of rows would be slow.
+  if (node.nodeName === "PRE") return node.replaceChildren(...fresh.childNodes);
 
   const spare = [...node.childNodes];
   const children = [...fresh.childNodes].map((child) => {
@@ -25,6 +29,11 @@ export function morph(node, fresh) {
   children.forEach((child, index) => {
     if (node.childNodes[index] !== child) node.insertBefore(child, node.childNodes[index] ?? null);
   });
+}
+
+// A refresh does not search again, and the links to other parts of a log must go with the part that is shown.
+function staysAsItIs(node) {
+  return node.hasAttribute?.("data-keep") || (node.id === "pager" && isBeingRead(document.getElementById("log")));
 }
 
 // isBeingRead reports whether a job's output has been scrolled back from its end, or holds a selection.

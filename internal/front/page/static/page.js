@@ -4,6 +4,7 @@ import { dropBlanks, isBeingRead, keepingPlace, morph } from "./morph.js";
 const seenInterval = Number(document.getElementById("main").dataset.interval ?? 1000);
 const unseenInterval = 10000;
 const toastTime = 5000;
+const undoTime = 4000;
 // A click this soon after a button came or moved, or what it acts on changed, was aimed at what was there before.
 const glanceTime = 700;
 
@@ -11,7 +12,9 @@ const byId = (id) => document.getElementById(id);
 const posted = () => [...document.querySelectorAll("form[method=post]")];
 const busy = new Set();
 const proof = byId("proof").content;
-let timer, toastTimer, latest = 0, newsShown = byId("main").dataset.news;
+let timer, toastTimer, newsShown, latest = 0;
+// settleUndo ends the wait of the dismissal that can still be undone. It is given whether to send it.
+let settleUndo = () => {};
 
 // ask fails unless the answer is the worker's. While that is down, another program may have its port.
 async function ask(address, options) {
@@ -73,10 +76,10 @@ async function hold(id, until) {
   markBusy();
 }
 
-// markPaused shows on a running job's output that it no longer follows the job.
+// markPaused shows on a job's output that it no longer follows the job.
 function markPaused() {
   for (const box of document.querySelectorAll(".follows")) {
-    box.classList.toggle("paused", isBeingRead(box) && Boolean(box.closest(".running")));
+    box.classList.toggle("paused", isBeingRead(box) && box.matches(".behind, .running *"));
   }
 }
 
@@ -90,7 +93,7 @@ async function post(form) {
   const toast = byId("toast");
   let said = "The worker did not answer.", ok = false;
   try {
-    const response = await ask(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+    const response = await ask(form.action, { method: "POST", keepalive: form.hasAttribute("data-undo"), body: new URLSearchParams(new FormData(form)) });
     [said, ok] = [await response.text(), response.ok];
   } catch {
     // The default sentence says it.
@@ -108,7 +111,52 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (form.querySelector("button").ariaDisabled) return;
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
-  hold(form.id, post(form));
+  if (form.hasAttribute("data-decides")) decide(form);
+  else hold(form.id, post(form));
+});
+
+// decide sends an accept or a dismissal, and moves the focus to the next result that waits.
+async function decide(form) {
+  const card = form.closest("[data-task]");
+  const waiting = [...document.querySelectorAll("[data-task]:has([data-decides])")].map(({ id }) => id);
+  const place = waiting.indexOf(card.id);
+  const hadFocus = card.contains(document.activeElement);
+  const sent = (async () => {
+    if (form.hasAttribute("data-undo") && !(await notUndone(hadFocus))) return false;
+    await post(form);
+    return true;
+  })();
+  for (const { id } of card.querySelectorAll("[data-decides]")) hold(id, sent);
+  const wasSent = await sent;
+  // The person may have gone on to another task meanwhile.
+  if (!hadFocus || ![undefined, card.id].includes(document.activeElement.closest("[data-task], #undo:not([hidden])")?.id)) return;
+  const order = wasSent ? [card.id, ...waiting.slice(place + 1), ...waiting.slice(0, place)] : [card.id];
+  order.map(byId).find((next) => next?.querySelector("[data-decides]"))?.focus();
+}
+
+// notUndone gives a moment in which to take a dismissal back. Another dismissal, or leaving the page, ends it.
+async function notUndone(takeFocus) {
+  settleUndo(true);
+  await Promise.resolve();
+  const undo = byId("undo");
+  undo.hidden = false;
+  if (takeFocus) undo.querySelector("button").focus();
+  const send = await new Promise((settle) => {
+    settleUndo = settle;
+    setTimeout(settle, undoTime, true);
+  });
+  undo.hidden = true;
+  return send;
+}
+
+byId("undo").querySelector("button").addEventListener("click", (event) => event.detail > 1 || settleUndo(false));
+addEventListener("pagehide", () => settleUndo(true));
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches(".resume")) return;
+  getSelection().removeAllRanges();
+  target.previousElementSibling.scrollTop = 0;
+  refresh();
 });
 
 // The second click of a double click would hit whichever button has moved into the place of the first.
@@ -137,4 +185,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("visibilitychange", refresh);
 dropBlanks(document);
-timer = setTimeout(refresh, seenInterval);
+byId("here")?.scrollIntoView({ block: "center" });
+document.querySelector("#hits [aria-current]")?.scrollIntoView({ block: "nearest" });
+// It is the first refresh of a task's own page that marks its result as read.
+timer = setTimeout(refresh, byId("main").dataset.news ? 0 : seenInterval);
