@@ -35,6 +35,9 @@ const (
 	Channels   = Prefix + "Channels"
 	Notify     = Prefix + "Notify"
 	Record     = Prefix + "Record"
+
+	ExecuteBriefly = Prefix + "ExecuteBriefly"
+	NotifyBriefly  = Prefix + "NotifyBriefly"
 )
 
 // Steps is the struct to register: each exported method is an activity.

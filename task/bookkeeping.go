@@ -17,6 +17,8 @@ type bookkeeping struct {
 	Restarts int `json:"restarts,omitempty"`
 	// NeedsSlot is set if the job counts against the host's limits on jobs at once.
 	NeedsSlot bool `json:"needs_slot,omitempty"`
+	// TriesLocally is set if the workflow first tries the job and its notice as local activities. The workflows of release 0.2 did not.
+	TriesLocally bool `json:"tries_locally,omitempty"`
 	// InputKept is set if the call's input is in the store, and not in the task.
 	InputKept bool `json:"input_kept,omitempty"`
 	// LaterRuns lists the runs after FirstRun that have made a record of an owner's task, so that each can be erased.

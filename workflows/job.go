@@ -93,6 +93,9 @@ func (r *run) runAttached(ctx workflow.Context, sealed []byte, unsent bool) erro
 			if err := r.record(ctx); err != nil {
 				return err
 			}
+			if r.endsBriefly(ctx) {
+				return nil
+			}
 		}
 		// The runner gets the job and nothing else.
 		job := r.task
@@ -131,6 +134,22 @@ func (r *run) runAttached(ctx workflow.Context, sealed []byte, unsent bool) erro
 		}
 	}
 	return nil
+}
+
+// endsBriefly starts the job from within the workflow task, and reports whether it has ended at once.
+// Any news of a job that goes on is still there for the activity that follows.
+func (r *run) endsBriefly(ctx workflow.Context) bool {
+	if !r.task.TriesLocally || r.task.Interrupted != "" {
+		return false
+	}
+	job := r.task
+	job.Envelope = nil
+	var executed *activities.Executed
+	if labelledLocal(ctx, job.Title, 0, activities.ExecuteBriefly, job).Get(ctx, &executed) != nil || executed == nil || executed.Event != nil {
+		return false
+	}
+	executed.CopyTo(r.edit())
+	return true
 }
 
 // follow runs a long step, and returns it once it has ended. It returns nil if a cancel

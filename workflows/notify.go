@@ -101,7 +101,7 @@ func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel stri
 		HasTail: !ownTail && r.anyEarlier(index, channel, task.SendDelivered),
 	}
 	// The first try stands alone so that its failure shows while Temporal's retries go on.
-	err := firstNotifyStep.start(ctx, channel, delivery).Get(ctx, nil)
+	err := firstSend(ctx, delivery)
 	if delay, again := retryDelay(err); again {
 		r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendPending, Error: cause(err)})
 		_ = workflow.Sleep(ctx, delay)
@@ -116,6 +116,17 @@ func (r *run) deliver(ctx workflow.Context, t task.Task, index int, channel stri
 		return
 	}
 	r.setSend(ctx, index, task.Send{Channel: channel, State: task.SendDelivered})
+}
+
+// firstSend tries a notice from within the workflow task, if no other step would have to wait for that.
+func firstSend(ctx workflow.Context, d activities.Delivery) error {
+	if t := d.Task; t.TriesLocally && t.Outcome != nil && t.Apply == nil && t.Wake == nil && t.Report == nil {
+		var ended bool
+		if err := labelledLocal(ctx, d.Channel, 0, activities.NotifyBriefly, d).Get(ctx, &ended); err != nil || ended {
+			return err
+		}
+	}
+	return firstNotifyStep.start(ctx, d.Channel, d).Get(ctx, nil)
 }
 
 func retryDelay(err error) (delay time.Duration, again bool) {

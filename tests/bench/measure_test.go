@@ -105,12 +105,13 @@ func repeat(times int, measure func() time.Duration) samples {
 
 func row(measure string, figure any) { fmt.Printf("| %s | %v |\n", measure, figure) }
 
-// oneByOne runs jobs singly. Their lengths vary, so that no tool's polling falls into step with them.
+// oneByOne runs jobs singly. Their lengths vary, so that no tool's polling falls into step with
+// them. Each outlasts the time for which Rouse waits for a job within a workflow task, as real jobs do.
 func (tool tool) oneByOne(t *testing.T, jobs int) (dispatch, exitToNotice samples) {
 	t.Helper()
 	lengths := rand.New(rand.NewPCG(1, 2))
 	for range jobs {
-		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(50+lengths.IntN(300)))))
+		dispatch = append(dispatch, timed(t, tool.dispatch(tool.program, "job", strconv.Itoa(300+lengths.IntN(300)))))
 		exited := next(t, tool.exited)
 		exitToNotice = append(exitToNotice, next(t, tool.notified).Sub(exited))
 		tool.rest(t)
@@ -118,32 +119,42 @@ func (tool tool) oneByOne(t *testing.T, jobs int) (dispatch, exitToNotice sample
 	return dispatch, exitToNotice
 }
 
-// burst submits jobs as fast as the callers can, and returns how many a second were notified.
+// burst submits jobs as fast as the callers can, and returns how many a second were seen to their end.
+// For Rouse that is when every task is done, which is later than its notice.
 func (tool tool) burst(t *testing.T, jobs, callers int) float64 {
 	t.Helper()
-	defer tool.rest(t)
-	return tool.burstWithoutRest(t, jobs, callers)
+	began := time.Now()
+	tool.submit(t, jobs, callers)
+	tool.awaitDone(t)
+	defer time.Sleep(restTime)
+	return float64(jobs) / time.Since(began).Seconds()
 }
 
-func (tool tool) burstWithoutRest(t *testing.T, jobs, callers int) float64 {
+// submit returns at the last job's callback.
+func (tool tool) submit(t *testing.T, jobs, callers int) {
 	t.Helper()
-	began := time.Now()
 	var group errgroup.Group
 	group.SetLimit(callers)
 	for range jobs {
 		group.Go(tool.dispatch(tool.program, "job", "0").Run)
 	}
 	require.NoError(t, group.Wait())
-	var last time.Time
 	for range jobs {
 		next(t, tool.exited)
-		last = next(t, tool.notified)
+		next(t, tool.notified)
 	}
-	return float64(jobs) / last.Sub(began).Seconds()
 }
 
-// rest lets Rouse finish what follows a notice, so that it falls into no other measurement.
+// restTime keeps what follows one measurement out of the next.
+const restTime = 50 * time.Millisecond
+
 func (tool tool) rest(t *testing.T) {
+	t.Helper()
+	tool.awaitDone(t)
+	time.Sleep(restTime)
+}
+
+func (tool tool) awaitDone(t *testing.T) {
 	t.Helper()
 	if tool.home != nil {
 		rig.Eventually(t, "the tasks to be done", func() bool {
@@ -151,7 +162,6 @@ func (tool tool) rest(t *testing.T) {
 			return err == nil && status.Jobs+status.Delivering == 0
 		})
 	}
-	time.Sleep(50 * time.Millisecond)
 }
 
 // repository makes a committed git repository with that many source files.

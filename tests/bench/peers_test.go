@@ -57,11 +57,11 @@ func TestANoticeThatAWakeFollows(t *testing.T) {
 func TestANoticeAfterABurst(t *testing.T) {
 	const jobs, callers = 2_000, 4
 	tool := rouse(t, repository(t, 5_000))
-	rate := tool.burstWithoutRest(t, jobs, callers)
+	tool.submit(t, jobs, callers)
 	began := time.Now()
 	require.NoError(t, tool.dispatch(tool.program, "job", "0").Run())
 	exited, notified := next(t, tool.exited), next(t, tool.notified)
-	row("Rouse, after a burst of 2,000", fmt.Sprintf("dispatch to notice %s | exit to notice %s | with four callers %.0f/s", ms(notified.Sub(began)), ms(notified.Sub(exited)), rate))
+	row("Rouse, after a burst of 2,000", fmt.Sprintf("dispatch to notice %s | exit to notice %s", ms(notified.Sub(began)), ms(notified.Sub(exited))))
 }
 
 // TestBurstFromAnEverydayShell gives the callers 60 variables, 4 KB in all. Both

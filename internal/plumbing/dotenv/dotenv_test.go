@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
@@ -108,4 +109,15 @@ func BenchmarkAround(b *testing.B) {
 	for b.Loop() {
 		Around(dir, nil)
 	}
+}
+
+func TestAFileThatComesAfterAListingIsFound(t *testing.T) {
+	dir := t.TempDir()
+	sub, long := filepath.Join(dir, "api"), time.Now().Add(-time.Hour)
+	require.NoError(t, os.Mkdir(sub, 0o700))
+	require.NoError(t, os.Chtimes(sub, long, long))
+	require.Empty(t, Below(dir))
+	require.True(t, listings.Contains(sub))
+	require.NoError(t, os.WriteFile(filepath.Join(sub, "prod.env"), []byte("A=b\n"), 0o600))
+	require.Equal(t, []string{"A=b"}, Below(dir))
 }

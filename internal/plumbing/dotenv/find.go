@@ -1,12 +1,10 @@
 package dotenv
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/rouse/rouse/internal/plumbing/repo"
 )
@@ -101,29 +99,6 @@ func namedBy(command []string, dir string) (dirs, files []string) {
 		previous = word
 	}
 	return dirs, files
-}
-
-// list returns the paths of the .env files in dir, and of the folders in it that may hold more.
-func list(dir string) (files, folders []string) {
-	var entries []fs.DirEntry
-	listing, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err == nil {
-		defer listing.Close()
-		entries, _ = listing.ReadDir(maxNames)
-	}
-	if err != nil || len(entries) == maxNames {
-		for _, name := range usualNames {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); isDotenv(name) {
-			files = append(files, filepath.Join(dir, name))
-		} else if entry.IsDir() && name[0] != '.' && !slices.Contains(dependencyFolders, name) {
-			folders = append(folders, filepath.Join(dir, name))
-		}
-	}
-	return files, folders
 }
 
 // isDotenv leaves out templates, whose values are made up and are often plain words.
