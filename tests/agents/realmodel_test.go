@@ -25,7 +25,7 @@ func TestARealModelWritesAReport(t *testing.T) {
 	tools := filepath.Join(cmp.Or(os.Getenv("ROUSE_TOOLS"), cache+"/.cache/rouse-tools"), "model")
 	h, address := rig.New(t), rig.FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	server := exec.Command(tools+"/bin/transformers", "serve", "--host", host, "--port", port, "--device", "cpu", "--dtype", "float32", "--default_seed", "1")
+	server := exec.Command(tools+"/bin/transformers", "serve", "--host", host, "--port", port, "--device", "cpu", "--dtype", "float32", "--default-seed", "1")
 	server.Env, server.Stderr = []string{"HOME=" + h.Path("user"), "HF_HUB_OFFLINE=1"}, t.Output()
 	require.NoError(t, server.Start(), "run .ci/install-model")
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
