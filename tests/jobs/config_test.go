@@ -56,7 +56,7 @@ func TestConfig(t *testing.T) {
 			id := h.Run("--", "echo", "hello")
 			h.Notice(id, task.NoticeResult)
 			rig.Eventually(t, "an ordinary activity to take the send over", func() bool {
-				return strings.Count(h.History(id), "EVENT_TYPE_ACTIVITY_TASK_SCHEDULED") > 1
+				return strings.Contains(h.History(id), `"rouse.Notify"`)
 			})
 			slow.Open()
 			require.Empty(t, h.Done(id).Undelivered())

@@ -166,10 +166,14 @@ func TestWebUIShowsNamedSteps(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
 	h.Configure("report:\n  command: [echo, fine]")
-	id := h.Run("--report", "--", "echo", "the answer")
+	latch := h.Latch()
+	id := h.Run("--report", "--shell", latch.Wait()+"; echo the answer")
+	// A brief job would be a local activity.
+	rig.Eventually(t, "the job's step", func() bool { return strings.Contains(h.History(id), `"rouse.Execute"`) })
+	latch.Open()
 	h.Done(id)
 	history := h.History(id)
-	for _, step := range []string{"Execute", "Report", "Notify"} {
+	for _, step := range []string{"Report", "Notify"} {
 		require.Contains(t, history, `"rouse.`+step+`"`)
 	}
 }

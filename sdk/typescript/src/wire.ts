@@ -463,6 +463,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/search-log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Find rows in a whole log */
+        post: operations["search-log"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/session": {
         parameters: {
             query?: never;
@@ -1077,10 +1094,12 @@ export interface components {
         };
         /** @description DrawnLog is the masked text from Start to End of a log that has Size bytes. */
         DrawnLog: {
-            text: string;
+            rows: components["schemas"]["LogRow"][] | null;
             start: number;
             end: number;
             size: number;
+            /** @description OnlyTail is set if the whole log is not on this machine. */
+            only_tail?: boolean;
         };
         /** @description Envelope is the list of facets of one task. */
         Envelope: components["schemas"]["Facet"][];
@@ -1125,6 +1144,12 @@ export interface components {
             /** @description Baseline is the facet as it was at dispatch. */
             baseline?: components["schemas"]["Reading"];
         };
+        /** @description FileDiff has a unified diff without its header, a remark on what that lacks, or both. */
+        FileDiff: {
+            name: string;
+            diff?: string;
+            remark?: string;
+        };
         /** @description Filter picks tasks. Once any task has an owner, it needs Owner or AllOwners, except on the worker's socket. */
         Filter: {
             /** @description Inbox picks unread results, and those that wait for a decision. */
@@ -1152,7 +1177,7 @@ export interface components {
             failed?: boolean;
             /** @description Dir picks the tasks that run in this directory, or below it. */
             dir?: string;
-            /** @description Text picks the tasks whose ID, title or directory holds this, in any letter case. */
+            /** @description Text picks the tasks whose ID, title, directory, question and cause hold all these words, in any letter case. */
             text?: string;
             /**
              * @description Since picks the tasks created within this time.
@@ -1281,7 +1306,12 @@ export interface components {
             /** @description First lists up to MaxLeftNamed of the processes, parents first. */
             first: components["schemas"]["NamedProcess"][] | null;
         };
-        /** @description LogPartRequest asks for about 64 KiB of a log. */
+        /** @description LogHit is a row that a search has found, or a piece of a long one. */
+        LogHit: {
+            at: number;
+            text: string;
+        };
+        /** @description LogPartRequest asks for about 64 KiB of a log, which is the job's output and then its tail file. It gives at most one offset. Default: the end of the log. */
         LogPartRequest: {
             id: string;
             /** @description Reader is the caller's session. If it is the one that asked, a result that the reply carries counts as delivered, and its wake is cancelled. */
@@ -1290,13 +1320,26 @@ export interface components {
             owner?: components["schemas"]["Owner"];
             /** @description AllOwners finds the task whoever owns it. On ROUSE_LISTEN, a request with neither finds only a task that has no owner. */
             all_owners?: boolean;
-            /** @description End is the offset at which the part ends. Default: the end of the log. */
+            start?: number;
             end?: number;
+            around?: number;
         };
         /** @description LogPlace is a place from which a log can be streamed. */
         LogPlace: {
             id: components["schemas"]["ID"];
             from: number;
+        };
+        /** @description LogRow is one row of a terminal. At is the offset of the line that printed it. */
+        LogRow: {
+            at: number;
+            spans?: components["schemas"]["LogSpan"][];
+        };
+        /** @description LogSpan is text in one style. */
+        LogSpan: {
+            text: string;
+            /** @description Colour is red, green, yellow, blue, magenta, cyan, or empty for any other. */
+            colour?: string;
+            bold?: boolean;
         };
         /** @description LogsRequest asks for a job's log. */
         LogsRequest: {
@@ -1418,8 +1461,8 @@ export interface components {
             /** @description Result is the start of the result, which has ResultBytes in all. It is empty for one that is not text. */
             result?: string;
             result_bytes?: number;
-            /** @description Diff compares the files with Commit, which was checked out at the dispatch. It leaves out those that the commit does not have. */
-            diff?: string;
+            /** @description Files compares each file that was asked for with Commit, which was checked out at the dispatch. */
+            files?: components["schemas"]["FileDiff"][];
             commit?: string;
         };
         /** @description Process is a job that was already running when it was adopted. */
@@ -1520,6 +1563,19 @@ export interface components {
         /** @description RunRequest asks for a task. A repeat with the same ID and spec starts nothing new. */
         RunRequest: {
             spec: components["schemas"]["Spec"];
+        };
+        /** @description SearchLogRequest asks for the rows, from an offset on, that hold all the words of Query in any letter case. */
+        SearchLogRequest: {
+            id: string;
+            /** @description Reader is the caller's session. If it is the one that asked, a result that the reply carries counts as delivered, and its wake is cancelled. */
+            reader?: components["schemas"]["SessionID"];
+            /** @description Owner, if given, must be the task's. Any other task is not found. */
+            owner?: components["schemas"]["Owner"];
+            /** @description AllOwners finds the task whoever owns it. On ROUSE_LISTEN, a request with neither finds only a task that has no owner. */
+            all_owners?: boolean;
+            query: string;
+            from?: number;
+            limit: number;
         };
         /** @description Seen is a task as a person saw it. */
         Seen: {
@@ -2994,6 +3050,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description Not done. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    "search-log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SearchLogRequest"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogHit"][];
                 };
             };
             /** @description Not done. */

@@ -82,16 +82,15 @@ class Delivery(TypedDict):
 Digest: TypeAlias = str
 
 
-class DrawnLog(TypedDict):
-    text: str
-    start: int
-    end: int
-    size: int
-
-
 class Error(TypedDict):
     code: Code
     error: str
+
+
+class FileDiff(TypedDict):
+    name: str
+    diff: NotRequired[str]
+    remark: NotRequired[str]
 
 
 class Followed(TypedDict):
@@ -129,6 +128,11 @@ class KindStats(TypedDict):
     waiting: int
 
 
+class LogHit(TypedDict):
+    at: int
+    text: str
+
+
 LogPlace = TypedDict(
     'LogPlace',
     {
@@ -136,6 +140,12 @@ LogPlace = TypedDict(
         'from': int,
     },
 )
+
+
+class LogSpan(TypedDict):
+    text: str
+    colour: NotRequired[str]
+    bold: NotRequired[bool]
 
 
 class NamedProcess(TypedDict):
@@ -192,7 +202,7 @@ class Placement(TypedDict):
 class Previewed(TypedDict):
     result: NotRequired[str]
     result_bytes: NotRequired[int]
-    diff: NotRequired[str]
+    files: NotRequired[list[FileDiff]]
     commit: NotRequired[str]
 
 
@@ -621,7 +631,14 @@ class LogPartRequest(TypedDict):
     reader: NotRequired[SessionID]
     owner: NotRequired[Owner]
     all_owners: NotRequired[bool]
+    start: NotRequired[int]
     end: NotRequired[int]
+    around: NotRequired[int]
+
+
+class LogRow(TypedDict):
+    at: int
+    spans: NotRequired[list[LogSpan]]
 
 
 LogsRequest = TypedDict(
@@ -695,6 +712,20 @@ class Report(TypedDict):
     detail: NotRequired[str]
 
 
+SearchLogRequest = TypedDict(
+    'SearchLogRequest',
+    {
+        'id': str,
+        'reader': NotRequired[SessionID],
+        'owner': NotRequired[Owner],
+        'all_owners': NotRequired[bool],
+        'query': str,
+        'from': NotRequired[int],
+        'limit': int,
+    },
+)
+
+
 class Send(TypedDict):
     channel: str
     state: SendState
@@ -763,6 +794,14 @@ class AppWake(TypedDict):
     standing: Standing
     result: NotRequired[Any]
     text: str
+
+
+class DrawnLog(TypedDict):
+    rows: list[LogRow] | None
+    start: int
+    end: int
+    size: int
+    only_tail: NotRequired[bool]
 
 
 class Facet(TypedDict):
