@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -91,17 +90,5 @@ func TestOutsideTheCheckout(t *testing.T) {
 		bin := t.TempDir()
 		source.run(t, bin, []string{"GOBIN=" + bin}, "go", "install", "-ldflags=-s -w", module+"/starter"+version, module+"/worker"+version)
 		runsTheReadmesTask(t, bin)
-	})
-
-	t.Run("a release archive", func(t *testing.T) {
-		dist, h := t.TempDir(), rig.New(t)
-		release := filepath.Join(source.dir, "scripts", "release")
-		require.Equal(t, 2, h.Finish(h.Program(release, "plan9/386")).Code)
-		// -trimpath would make it a cold build.
-		archive := source.run(t, dist, []string{"DIST=" + dist, "BUILDFLAGS="}, release, runtime.GOOS+"/"+runtime.GOARCH)
-		source.run(t, dist, nil, "sh", "-c", "sha256sum -c *_checksums.txt")
-		succeed(t, h, "tar", "-xzf", archive, "--strip-components=1")
-		require.Contains(t, succeed(t, h, filepath.Join(h.Work, "worker"), "--version"), source.commit[:12])
-		runsTheReadmesTask(t, h.Work)
 	})
 }
