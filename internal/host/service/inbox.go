@@ -3,21 +3,15 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/rouse/rouse/envelope"
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/engine"
-	"github.com/rouse/rouse/internal/output/terminal"
 	"github.com/rouse/rouse/task"
 )
 
-const (
-	inboxPage    = 50
-	previewBytes = 2 << 10
-)
+const inboxPage = 50
 
 func (c *Calls) inbox(ctx context.Context, r api.OwnerRequest) (api.Inbox, error) {
 	inbox := api.Inbox{Items: []api.InboxItem{}}
@@ -68,10 +62,7 @@ func (c *Calls) itemOf(ctx context.Context, t task.Task) api.InboxItem {
 		item.Seen = t.Verdict.ID()
 	}
 	if t.Outcome.Kind == task.Succeeded {
-		// A result that cannot be read now only has no preview.
-		result, _ := engine.ExactResult(ctx, engine.New(c.Host), t)
-		_ = json.Unmarshal([]byte(result), &result)
-		item.Preview = terminal.Start(strings.ToValidUTF8(result, "\uFFFD"), previewBytes)
+		item.Preview = c.previewOf(ctx, t)
 	}
 	return item
 }
