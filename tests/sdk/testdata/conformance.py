@@ -15,6 +15,7 @@ class Input(BaseModel):
     ask: str
     hold: str = ""
     key: str
+    size: int = 0
 
 
 class Result(BaseModel):
@@ -34,7 +35,7 @@ def edit(input: Input, running: Running) -> Result:
             log.append({"owner": running.owner, "event": "stopped"})
             break
         time.sleep(0.01)
-    return Result(text=input.ask.upper())
+    return Result(text=input.ask.upper().ljust(input.size))
 
 
 edit.state(lambda _, owner: {"version": 0, "open": None} | states.get(owner, {}))

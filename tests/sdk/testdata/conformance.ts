@@ -12,13 +12,13 @@ const stateOf = (owner: string) => states.get(owner) ?? { version: 0, open: unde
 
 const edit = rouse.job({
   name: "edit",
-  input: z.object({ ask: z.string(), hold: z.string().default(""), key: z.string() }),
+  input: z.object({ ask: z.string(), hold: z.string().default(""), key: z.string(), size: z.number().default(0) }),
   title: ({ ask }) => ask,
   state: ({ owner }) => stateOf(owner),
   discardOn: ["open"],
   latestWins: ({ key }) => key,
   attempts: 2,
-  async run({ ask, hold }, { owner, attempt, signal, progress }) {
+  async run({ ask, hold, size }, { owner, attempt, signal, progress }) {
     log.push({ owner, event: "run" });
     if (ask === "final") throw new Final("no such document");
     if (ask === "flaky" && attempt === 1) throw new Error("the model is busy");
@@ -30,7 +30,7 @@ const edit = rouse.job({
       }
       await new Promise((resolve) => setTimeout(resolve, 10));
     }
-    return { text: ask.toUpperCase() };
+    return { text: ask.toUpperCase().padEnd(size) };
   },
   apply({ text }, { owner, input, seen, accepted }) {
     if (input.ask === "declined") return false;
