@@ -5,6 +5,7 @@ package trial
 import (
 	"cmp"
 	"crypto/rand"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -25,11 +26,14 @@ import (
 	"github.com/rouse/rouse/tests/rig"
 )
 
-// history is a repository whose commits are replayed. The file that ROUSE_TRIAL names lists them.
+//go:embed repositories.yaml
+var repositories []byte
+
+// history is a repository whose commits are replayed.
 type history struct {
-	Name, Clone, Head string
-	Commits           int
-	// Prepare is a shell line that runs once, at the oldest commit. Env holds NAME=VALUE entries.
+	Name, Head string
+	Commits    int
+	// Prepare is a shell line that runs once, at the oldest commit. Env holds NAME=VALUE entries, which a shell expands.
 	Prepare string
 	Env     []string
 	Checks  []string
@@ -59,19 +63,22 @@ func resultOf(code int, output string) string {
 }
 
 func TestRealCommits(t *testing.T) {
-	data, err := os.ReadFile(os.Getenv("ROUSE_TRIAL"))
-	require.NoError(t, err, "set ROUSE_TRIAL to a list of repositories, as docs/eval.md describes")
+	clones := os.Getenv("ROUSE_TRIAL")
+	require.DirExists(t, clones, "set ROUSE_TRIAL to a directory with a clone of each repository in repositories.yaml")
 	var histories []history
-	require.NoError(t, yaml.Unmarshal(data, &histories))
-	h := rig.New(t)
+	require.NoError(t, yaml.Unmarshal(repositories, &histories))
+	h := rig.New(t).With(toolchains(t)...)
 	h.Write(h.Path("garbage"), garbage)
 	h.Configure("wake:\n  command: " + rig.Sh(h.Record("wakes")+"\necho acknowledged"))
 	var commits, plants []replayed
 	for _, p := range histories {
 		t.Run(p.Name, func(t *testing.T) {
-			tr := trial{h.For(t).With(p.Env...)}
-			tr.Shell(fmt.Sprintf("git clone -q --no-checkout '%s' .; git checkout -q --detach %s~%d", p.Clone, p.Head, p.Commits))
+			tr := trial{h.For(t)}
+			tr.Shell(fmt.Sprintf("git clone -q --no-checkout '%s/%s' .; git checkout -q --detach %s~%d", clones, p.Name, p.Head, p.Commits))
 			tr.Shell(cmp.Or(p.Prepare, ":"))
+			for _, variable := range p.Env {
+				tr = trial{tr.With(tr.Shell(`printf %s "` + variable + `"`))}
+			}
 			for back := p.Commits - 1; back >= 0; back-- {
 				commits = append(commits, tr.replay(p, fmt.Sprint(p.Head, "~", back))...)
 			}
@@ -81,6 +88,21 @@ func TestRealCommits(t *testing.T) {
 		})
 	}
 	scoreCommits(t, commits, plants)
+}
+
+// toolchains gives a scratch home this machine's compilers, its caches, and its settings for the registries.
+func toolchains(t *testing.T) []string {
+	t.Helper()
+	user, err := os.UserHomeDir()
+	require.NoError(t, err)
+	nodeAndPython := filepath.Join(cmp.Or(os.Getenv("ROUSE_TOOLS"), user+"/.cache/rouse-tools"), "sdk", "env", "bin")
+	require.DirExists(t, nodeAndPython, "run .ci/install-sdk")
+	env := append(rig.RegistrySettings(), "PATH="+rig.Bin+":"+nodeAndPython+":"+os.Getenv("PATH"), "GOTOOLCHAIN=local", "CGO_ENABLED=0",
+		"RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), user+"/.rustup"), "npm_config_update_notifier=false")
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY"} {
+		env = append(env, name+"="+output(t, "go", "env", name))
+	}
+	return env
 }
 
 // heldJob has run its command, and has yet to end.
