@@ -33,6 +33,6 @@ bench: ## measure Rouse beside pueue and task-spooler, and through each interfac
 	.ci/install-peers
 	go test -count=1 -timeout 90m -tags bench -v ./tests/bench
 
-generate: ## rewrite the command reference, the OpenAPI file and the SDKs' generated files
-	go test ./tests/docs ./internal/api -run 'Reference|OpenAPI' -update
+generate: ## rewrite the OpenAPI file and the SDKs' generated files
+	go test ./internal/api -run OpenAPI -update
 	.ci/install-sdk && .ci/generate-sdk

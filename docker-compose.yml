@@ -1,10 +1,10 @@
-# PostgreSQL, Temporal and two replicas of the Rouse worker. See docs/service.md.
+# PostgreSQL, Temporal and two replicas of the Rouse worker. See docs/operate/guide.md.
 # It needs Compose 2.23.1 or later, for the config that is written out below.
 # Only the replicas' API is published, and it takes a token. Temporal has no login, so it is not.
 name: rouse
 
-x-database-password: &database-password ${POSTGRES_PASSWORD:?put it in .env, as docs/service.md shows}
-x-store-password: &store-password ${ROUSE_STORE_PASSWORD:?put it in .env, as docs/service.md shows}
+x-database-password: &database-password ${POSTGRES_PASSWORD:?put it in .env, as docs/operate/guide.md shows}
+x-store-password: &store-password ${ROUSE_STORE_PASSWORD:?put it in .env, as docs/operate/guide.md shows}
 
 configs:
   # Every replica has this config. After an edit, run `docker compose up --detach --force-recreate worker worker-2`.
@@ -12,7 +12,7 @@ configs:
     content: |
       store: postgres://rouse@postgres/rouse?sslmode=disable&pool_max_conns=8
       api:
-        tokens: ["${ROUSE_TOKEN:?put it in .env, as docs/service.md shows}"]
+        tokens: ["${ROUSE_TOKEN:?put it in .env, as docs/operate/guide.md shows}"]
       # Where your app takes Rouse's calls. One on this machine is at http://host.docker.internal:PORT.
       app: {url: "${ROUSE_APP_URL:-}", secret: "${ROUSE_SECRET:-}"}
       fleet:

@@ -1,4 +1,4 @@
-# The three contracts of docs/envelopes.md.
+# The three contracts of docs/product/eval.md.
 
 # Summarise a document.
 kinds:

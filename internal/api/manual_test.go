@@ -22,7 +22,7 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// The shell blocks of docs/api.md run as one script. A line that starts with "#>" is what it must print.
+// The shell blocks of docs/product/local-api.md run as one script. A line that starts with "#>" is what it must print.
 func TestTheManualsExamplesWork(t *testing.T) {
 	tools := filepath.Join(cmp.Or(os.Getenv("ROUSE_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "rouse-tools")), "channels", "bin")
 	require.FileExists(t, filepath.Join(tools, "jq"), "run .ci/install-channels")
@@ -30,7 +30,7 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	h = h.With("PATH=" + tools + ":" + h.Env.Get("PATH"))
 
 	var script, want strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(h.Read(rig.Root()+"/docs/api.md"), -1) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(h.Read(rig.Root()+"/docs/product/local-api.md"), -1) {
 		script.WriteString(block[1])
 	}
 	for line := range strings.Lines(script.String()) {

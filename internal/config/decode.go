@@ -44,7 +44,7 @@ func decode[T any](path string, data []byte, into *T) error {
 	}
 	if len(seen.Unused) > 0 {
 		slices.Sort(seen.Unused)
-		return fmt.Errorf("%s has an unknown key: %s. Fix its spelling or indentation; docs/config.md lists the keys", path, strings.Join(seen.Unused, ", "))
+		return fmt.Errorf("%s has an unknown key: %s. Fix its spelling or indentation; docs/operate/config.md lists the keys", path, strings.Join(seen.Unused, ", "))
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func URL(address string) Screen {
 		open, s.secrets = newShoutrrr, append(s.secrets, parsed.Hostname())
 	}
 	if err := survive(func() (err error) { s.service, err = open(parsed); return err }); err != nil {
-		s.invalid = fmt.Errorf("the %s url is not valid (%w): docs/channels.md gives its form", scheme, scrub(err, s.secrets))
+		s.invalid = fmt.Errorf("the %s url is not valid (%w): docs/agents/notices.md gives its form", scheme, scrub(err, s.secrets))
 	}
 	return s
 }

@@ -1,7 +1,7 @@
 //go:build bench
 
 // Package bench measures Rouse through each of its interfaces, beside pueue and
-// task-spooler. It prints the figures of docs/performance.md and judges none of
+// task-spooler. It prints the figures of docs/contribute/performance.md and judges none of
 // them: a run fails only if a tool does not do its work.
 package bench
 

@@ -21,7 +21,7 @@ func succeed(t *testing.T, h *rig.Home, name string, args ...string) string {
 	return result.Stdout
 }
 
-// The commands are those of docs/contract.md.
+// The commands are those of docs/product/temporal.md.
 func TestTemporalsOwnClients(t *testing.T) {
 	t.Parallel()
 	home := devServer(t).home(t, "ROUSE_TASK_QUEUE=rouse")

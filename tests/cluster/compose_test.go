@@ -147,8 +147,8 @@ func TestComposesReplicas(t *testing.T) {
 	output(t, script("namespace.sh", cli))
 	replicas := c.replicas(t, 2, config, "PGPASSWORD="+project.Services["worker"].Environment["PGPASSWORD"])
 
-	// These are the calls of docs/service.md, with one on each replica.
-	page := replicas[0].Read(filepath.Join(rig.Root(), "docs", "service.md"))
+	// These are the calls of docs/operate/guide.md, with one on each replica.
+	page := replicas[0].Read(filepath.Join(rig.Root(), "docs", "operate", "guide.md"))
 	calls := regexp.MustCompile("(?s)```sh\n(call\\(\\).*?)```").FindStringSubmatch(page)[1]
 	calls = strings.NewReplacer("http://127.0.0.1:9464", replicas[0].url, "http://127.0.0.1:9465", replicas[1].url).Replace(calls)
 	var want strings.Builder

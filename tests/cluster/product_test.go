@@ -224,7 +224,7 @@ func (r *replica) Do(ctx context.Context, path string, body []byte) (io.ReadClos
 	return nil, failure
 }
 
-// balancer gives each call to the next replica, and repeats one that fails, as docs/service.md says to.
+// balancer gives each call to the next replica, and repeats one that fails, as docs/product/http.md says to.
 type balancer struct {
 	replicas       []*replica
 	next, repeated atomic.Int64

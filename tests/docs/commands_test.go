@@ -1,10 +1,7 @@
 package docs
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,39 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/front/cli"
-	"github.com/rouse/rouse/tests/rig"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/commands.md")
-
-func TestCommandReference(t *testing.T) {
-	var page strings.Builder
-	page.WriteString("# Commands\n\nThis page is made from the commands' own help by `make generate`. Every command takes `--json`.\n" +
-		"Results go to stdout, and remarks to stderr. An ID may be shortened to any unique prefix.\n" +
-		"`starter completion --help` tells how to set up completion in your shell.\n")
-	var describe func(*cobra.Command)
-	describe = func(command *cobra.Command) {
-		help := command.Short + ".\n"
-		if command.Long != "" {
-			help = command.Long + "\n"
-		}
-		if flags := command.LocalNonPersistentFlags().FlagUsages(); flags != "" {
-			help += "\nFlags:\n" + flags
-		}
-		if command.Example != "" {
-			help += "\nExamples:\n" + command.Example + "\n"
-		}
-		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s```\n", command.CommandPath(), command.UseLine(), help)
-		for _, child := range command.Commands() {
-			describe(child)
-		}
-	}
-	describe(cli.Commands())
-	if *update {
-		require.NoError(t, os.WriteFile(filepath.Join(rig.Root(), "docs/commands.md"), []byte(page.String()), 0o644))
-	}
-	require.Equal(t, page.String(), read(t, "docs/commands.md"), "run make generate")
-}
 
 const shellWord = `(?:'[^']*'|"[^"]*"|[^\s'"|&;<>#()])+`
 
@@ -113,7 +78,7 @@ func TestCommandLinesParse(t *testing.T) {
 // Prose may leave a command's arguments out, so only its name and flags are checked.
 func TestCommandsAndFlagsInProseExist(t *testing.T) {
 	notInTheTree := []string{"supervise", "guard", "completion"}
-	otherProgramsFlags := []string{"bare", "pure", "token", "password", "junitxml", "check", "markdown-docs", "env-file"}
+	otherProgramsFlags := []string{"bare", "pure", "token", "junitxml", "experimental"}
 	commands := allCommands(cli.Commands())
 	span, bareFlag := regexp.MustCompile("`([^`\n]+)`"), regexp.MustCompile(`^--([a-z][a-z-]*)`)
 	for _, page := range pages(t) {

@@ -35,7 +35,7 @@ func blocks(text, language string) []string {
 func pages(t *testing.T) []string {
 	t.Helper()
 	var names []string
-	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/README.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md", "examples/*/README.md"} {
 		found, err := fs.Glob(os.DirFS(rig.Root()), pattern)
 		require.NoError(t, err)
 		require.NotEmpty(t, found, pattern)
@@ -57,8 +57,8 @@ func anchors(text string) []string {
 func TestLinksLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
 	for _, page := range pages(t) {
-		if strings.HasPrefix(page, "docs/") {
-			assert.Contains(t, read(t, "README.md"), "("+page+")", "the README does not list %s", page)
+		if name, inManual := strings.CutPrefix(page, "docs/"); inManual && name != "README.md" {
+			assert.Contains(t, read(t, "docs/README.md"), "("+name+")", "the manual's index does not list %s", page)
 		}
 		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
 			target, anchor := page, match[2]

@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +71,7 @@ func TestTheContractsShownAreThoseThatArePlayed(t *testing.T) {
 		}
 		return all
 	}
-	shown := kinds(read(t, "docs/envelopes.md"))
+	shown := kinds(read(t, "docs/product/eval.md"))
 	require.NotEmpty(t, shown)
 	require.Equal(t, kinds(read(t, "examples/eval/contracts.yaml")), shown)
 }
@@ -92,17 +93,17 @@ func keysOf(shape reflect.Type) (keys []string) {
 }
 
 func TestTheConfigPageHasEveryKey(t *testing.T) {
-	example := blocks(read(t, "docs/config.md"), "yaml")[0]
+	example := blocks(read(t, "docs/operate/config.md"), "yaml")[0]
 	for _, key := range keysOf(reflect.TypeFor[config.Config]()) {
-		// A kind's name is its key under kinds, and only a task can have matched one, or have a push.
-		if key != "" && key != "kind" && key != "matched" && key != "push" {
+		// A kind's name is its key under kinds, and only a task can have matched one, or have a push. The key rewrites is read only to say that it is gone.
+		if !slices.Contains([]string{"", "kind", "matched", "push", "rewrites"}, key) {
 			assert.Regexp(t, fmt.Sprintf(`\b%s:`, key), example)
 		}
 	}
 }
 
 func TestTheConfigPageShowsTheDefaults(t *testing.T) {
-	shown, defaults := parseConfig(t, blocks(read(t, "docs/config.md"), "yaml")[0]), parseConfig(t, "notify: [desktop: true]")
+	shown, defaults := parseConfig(t, blocks(read(t, "docs/operate/config.md"), "yaml")[0]), parseConfig(t, "notify: [desktop: true]")
 	shown.Report.Command, shown.Wake.Command = nil, nil
 	assert.Equal(t, defaults.Report, shown.Report)
 	assert.Equal(t, defaults.Wake, shown.Wake)
@@ -126,10 +127,10 @@ func TestJSONExamplesFitTheirTypes(t *testing.T) {
 			assert.True(t, json.Valid([]byte(example)), "%s: %s", page, example)
 		}
 	}
-	decodes[task.Task](t, blocks(read(t, "docs/jobs.md"), "json")[0])
-	decodes[task.Task](t, blocks(read(t, "docs/contract.md"), "json")[0])
-	decodes[api.RunRequest](t, blocks(read(t, "docs/app.md"), "json")[0])
-	decodes[agents.Wake](t, blocks(read(t, "docs/waking.md"), "json")[0])
+	decodes[task.Task](t, blocks(read(t, "docs/agents/jobs.md"), "json")[0])
+	decodes[task.Task](t, blocks(read(t, "docs/product/temporal.md"), "json")[0])
+	decodes[api.RunRequest](t, blocks(read(t, "docs/product/http.md"), "json")[0])
+	decodes[agents.Wake](t, blocks(read(t, "docs/agents/waking.md"), "json")[0])
 }
 
 // go test compiles and runs these files.

@@ -23,7 +23,7 @@ time.sleep(600)
 `
 
 func TestRecipesForARunningJob(t *testing.T) {
-	recipes := blocks(read(t, "docs/running.md"), "sh")
+	recipes := blocks(read(t, "docs/agents/jobs.md"), "sh")
 	require.Len(t, recipes, 3)
 	user := rig.New(t)
 	user = user.With("PATH=" + rig.Bin + ":/usr/bin:" + user.Env.Get("PATH"))

@@ -1,4 +1,4 @@
-// Package layout holds the packages to the layers of docs/architecture.md.
+// Package layout holds the packages to the layers of docs/contribute/architecture.md.
 package layout
 
 import (

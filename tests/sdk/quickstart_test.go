@@ -17,25 +17,19 @@ import (
 	"github.com/rouse/rouse/tests/rig"
 )
 
-// The quick starts run as docs/sdk.md has them, but on ports that are free.
+// The quick starts run as docs/product/guide.md has them, but on ports that are free.
 func TestTheQuickStarts(t *testing.T) {
 	t.Parallel()
 	for _, language := range []string{"TypeScript", "Python"} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			h := rig.New(t)
-			// The package managers need the machine's own settings for its registries.
-			for _, variable := range os.Environ() {
-				if regexp.MustCompile(`(?i)^(\w*(_CERT|_CA_|_PROXY)\w*|PIP_\w+|npm_config_\w+)=`).MatchString(variable) {
-					h = h.With(variable)
-				}
-			}
+			h := rig.New(t).With(rig.RegistrySettings()...)
 			h = h.With("PATH="+rig.Bin+":"+tools+"/env/bin:"+os.Getenv("PATH"), "ROUSE="+h.Path("clone"))
 			require.NoError(t, os.CopyFS(h.Path("clone", "sdk"), os.DirFS(rig.Root()+"/sdk")))
 			_, port, _ := net.SplitHostPort(rig.FreeAddress(t))
 			page := strings.NewReplacer(":3000", ":"+port, "port: 3000", "port: "+port, "--port 3000", "--port "+port,
 				"starter dev >", fmt.Sprintf("starter dev --listen %s --app http://localhost:%s/api/rouse >", rig.FreeAddress(t), port),
-			).Replace(h.Read(rig.Root() + "/docs/sdk.md"))
+			).Replace(h.Read(rig.Root() + "/docs/product/guide.md"))
 			blocksOf := func(heading string) (blocks []string) {
 				_, section, _ := strings.Cut(page, "## "+heading)
 				for _, match := range regexp.MustCompile("(?s)```\\w+\n(.*?)\n```").FindAllStringSubmatch(section, 3) {

@@ -31,7 +31,7 @@ notified or woken. A file's shell lines run as you, so read it first.
       change: [set: {doc: b.md}]
       expect: advisory
 
-docs/eval.md has the whole format.`,
+docs/product/eval.md has the whole format.`,
 		Example: "  starter eval examples/eval/*.yaml",
 		Args:    needs(cobra.MinimumNArgs(1), "give a YAML file of scenarios"),
 		RunE: func(cmd *cobra.Command, files []string) error {

@@ -2,7 +2,7 @@
 //
 // A secret is found in one of three ways: it is a known value (known.go), a label
 // says what it is (label.go), or its issuer gave it a shape (shapes.go).
-// docs/secrets.md defines these terms.
+// docs/agents/secrets.md defines these terms.
 package secret
 
 import (

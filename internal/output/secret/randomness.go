@@ -11,7 +11,7 @@ import (
 
 // Text is judged by its cost, which is how many bits each character takes when the
 // one before it is known. These are the highest costs at which text still counts as
-// each kind. They were fitted to the leak tests and to real text, as docs/secrets.md says.
+// each kind. They were fitted to the leak tests and to real text, as docs/contribute/evidence.md says.
 const (
 	maxWordCost        = 4.7 // one word of a name
 	maxFirstWordCost   = 5   // the word with which a message starts
