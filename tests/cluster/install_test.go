@@ -45,11 +45,11 @@ func publish(t *testing.T) published {
 	return p
 }
 
-func (p published) run(t *testing.T, dir string, variables []string, name string, args ...string) string {
+func (p published) runGo(t *testing.T, dir string, variables []string, args ...string) {
 	t.Helper()
-	cmd := exec.Command(name, args...)
+	cmd := exec.Command("go", args...)
 	cmd.Dir, cmd.Env = dir, slices.Concat(p.env, variables)
-	return output(t, cmd)
+	output(t, cmd)
 }
 
 // runsTheReadmesTask uses the binaries in bin, and none of the rig's.
@@ -72,9 +72,9 @@ func TestOutsideTheCheckout(t *testing.T) {
 	t.Run("a module imports the plugin", func(t *testing.T) {
 		dir := t.TempDir()
 		require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(source.dir, "examples", "host"))))
-		source.run(t, dir, nil, "go", "mod", "init", "example.com/host")
-		source.run(t, dir, nil, "go", "get", module+version, "go.temporal.io/sdk@"+newestSDK)
-		source.run(t, dir, nil, "go", "build", "-mod=mod", "-ldflags=-s -w", "-o", "host", ".")
+		source.runGo(t, dir, nil, "mod", "init", "example.com/host")
+		source.runGo(t, dir, nil, "get", module+version, "go.temporal.io/sdk@"+newestSDK)
+		source.runGo(t, dir, nil, "build", "-mod=mod", "-ldflags=-s -w", "-o", "host", ".")
 		built, err := buildinfo.ReadFile(filepath.Join(dir, "host"))
 		require.NoError(t, err)
 		require.Contains(t, built.String(), "go.temporal.io/sdk\t"+newestSDK)
@@ -88,7 +88,7 @@ func TestOutsideTheCheckout(t *testing.T) {
 
 	t.Run("go install", func(t *testing.T) {
 		bin := t.TempDir()
-		source.run(t, bin, []string{"GOBIN=" + bin}, "go", "install", "-ldflags=-s -w", module+"/starter"+version, module+"/worker"+version)
+		source.runGo(t, bin, []string{"GOBIN=" + bin}, "install", "-ldflags=-s -w", module+"/starter"+version, module+"/worker"+version)
 		runsTheReadmesTask(t, bin)
 	})
 }

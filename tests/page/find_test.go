@@ -36,7 +36,7 @@ func tasksAreFoundByTheirWords(t *testing.T, h *rig.Home, b tab) {
 	require.False(t, b.MustHas(card(passed)))
 }
 
-func runningJobSaysWhatItWaitsAt(t *testing.T, h *rig.Home, b tab) {
+func runningJobSaysWhatItWaitsAt(_ *testing.T, h *rig.Home, b tab) {
 	latch := h.Latch()
 	server := h.Run("--title", "npm run dev", "--wake-on", "listening on", "--shell", "--", "echo compiling; echo listening on port 3000; echo press h for help; "+latch.Wait())
 	asking := h.Run("--title", "./deploy", "--stall", "1s", "--shell", "--", "printf 'Continue? [y/N] '; "+latch.Wait())

@@ -32,7 +32,8 @@ func (w Words) AreIn(text string) bool {
 
 // Search returns the first rows, from an offset on, that hold the words once they are masked. So it confirms no guess at a secret.
 func (l Log) Search(ctx context.Context, words Words, from int64, limit int) (hits []api.LogHit, _ error) {
-	for start, end := l.cut(from), int64(0); start < l.Size && len(hits) < limit && ctx.Err() == nil; start = end {
+	var end int64
+	for start := l.cut(from); start < l.Size && len(hits) < limit && ctx.Err() == nil; start = end {
 		end = l.cut(start + searchBytes)
 		raw, err := l.read(start, end)
 		if err == nil && end < l.Size && !bytes.HasSuffix(raw, []byte("\n")) {
