@@ -92,7 +92,7 @@ func TestTheWorkerAsAService(t *testing.T) {
 		h = h.With("TEMPORAL_CONFIG_FILE="+profile, "TEMPORAL_PROFILE=team")
 		id := h.Outcome("--", "echo", "hello").Task.ID
 		require.Contains(t, h.Must("daemon", "status").Stdout, address)
-		require.Contains(t, h.History(id), "rouse.Execute")
+		require.Contains(t, h.History(id), `"rouse.Task"`)
 	})
 
 	t.Run("health, metrics, logs and SIGTERM", func(t *testing.T) {
