@@ -28,12 +28,12 @@ func TestAWaitForCIOnThePage(t *testing.T) {
 	h.Shell("git push -q origin HEAD")
 	id := h.Done(rig.JSON[api.Dispatched](h, "ci").ID).ID
 	b.shows(card(id)+" .cause", "TestLogin")
+	require.NotContains(t, b.value("document.body.innerText"), "starter rerun", "that command would not run CI again")
 	b.shootBoth("ci")
 
 	h.Shell("git commit -q --allow-empty -m fix && git push -q origin HEAD")
 	b.shows(card(id)+" .chip", "overtaken")
 	b.shows(card(id)+" .verdict", "origin/"+gh.Branch+" is now at")
-	require.NotContains(t, b.value("document.body.innerText"), "starter rerun", "that command would refuse it")
 	b.shootBoth("ci-overtaken")
 }
 
@@ -89,6 +89,8 @@ func TestAProductsTasksOnThePage(t *testing.T) {
 	b.shows(card("held"), "A shorter opening.")
 	b.shows(card("held")+" .meta", "for ada")
 	b.shows(card("running"), `"done":2`)
+	b.shows(card("running")+" .output", "translating chapter 3")
+	b.shows(card("held")+" .plan", "Accept posts toapp")
 	b.shootBoth("product")
 	b.click("#accept-held")
 	require.True(t, testapp.As[api.AppApply](app.Await(api.CallApply, "held", 1)).Accepted)
@@ -96,4 +98,5 @@ func TestAProductsTasksOnThePage(t *testing.T) {
 	b.MustElement(card("held") + " .title").MustClick()
 	b.shows("dl.panel", "rewrite")
 	b.shootBoth("product-task")
+	require.Equal(t, "translating chapter 3\n", h.With("ROUSE_HOME="+string(dev.Home)).Must("logs", "running").Stdout)
 }

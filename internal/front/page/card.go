@@ -242,7 +242,9 @@ func (c card) Job() string {
 // OffersRerun reports whether the card gives the command that runs the job again. The page
 // starts no job itself: the first run's environment is gone, and in another the job might do something else.
 func (c card) OffersRerun() bool {
-	return (c.Alone || c.Failed()) && c.Settled() && !c.AwaitsDecision() && c.Standing() != task.Overtaken && c.Origin == task.FromStarter && c.Adopted == nil
+	// A rerun of a wait for CI only waits again.
+	isOwnJob := c.Origin == task.FromStarter && c.Adopted == nil && c.Contract.Push == ""
+	return isOwnJob && (c.Alone || c.Failed()) && c.Settled() && !c.AwaitsDecision()
 }
 
 // CanMarkUnread reports whether the task has news that has been read.

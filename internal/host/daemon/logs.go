@@ -18,12 +18,17 @@ import (
 
 const followPoll = 50 * time.Millisecond
 
-// findWithLog refuses a task whose log has expired.
+// findWithLog refuses a task whose log has expired. A call has no log, so one that still runs gets its output so far as its tail.
 func (d *Daemon) findWithLog(ctx context.Context, r api.TaskRequest) (task.Task, error) {
 	t, err := d.calls.Find(ctx, r)
 	if err == nil && t.State == task.Done && t.AtHome() && !d.Home.Task(t.ID).Has(home.RequestFile) {
 		err = task.Refuse(fmt.Errorf("the log of task %s has expired: `starter show %[1]s` has its end, and `retention` says how long logs are kept", t.ID))
 	}
+	if err != nil || t.Call == nil || t.Outcome != nil {
+		return t, err
+	}
+	job, err := d.engine.Store.Job(ctx, t)
+	t.Tail = engine.ReadLogs([]rouse.Log{rouse.TextLog(job.Output)}, task.Succeeded, d.engine.Scrubber(t.ID), d.machine.Formats(t.ID)).Tail
 	return t, err
 }
 
@@ -43,7 +48,7 @@ func (d *Daemon) logs(ctx context.Context, r api.LogsRequest) (func(io.Writer) e
 		return d.fleetLog(ctx, t, r)
 	case r.Match != "":
 		return d.matchingLines(ctx, t, r), nil
-	case r.Tail:
+	case r.Tail, t.Call != nil && (!r.Follow || t.Outcome != nil):
 		return d.tailSoFar(t), nil
 	}
 	return func(w io.Writer) error {
