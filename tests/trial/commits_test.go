@@ -97,7 +97,7 @@ func toolchains(t *testing.T) []string {
 	require.NoError(t, err)
 	nodeAndPython := filepath.Join(cmp.Or(os.Getenv("ROUSE_TOOLS"), user+"/.cache/rouse-tools"), "sdk", "env", "bin")
 	require.DirExists(t, nodeAndPython, "run .ci/install-sdk")
-	env := append(rig.RegistrySettings(), "PATH="+rig.Bin+":"+nodeAndPython+":"+os.Getenv("PATH"), "GOTOOLCHAIN=local", "CGO_ENABLED=0",
+	env := append(rig.RegistrySettings(), "PATH="+rig.Bin+":"+nodeAndPython+":"+os.Getenv("PATH"), "GOTOOLCHAIN=local", "CGO_ENABLED=0", "GOFLAGS=-count=1",
 		"RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), user+"/.rustup"), "npm_config_update_notifier=false")
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY"} {
 		env = append(env, name+"="+output(t, "go", "env", name))

@@ -32,10 +32,13 @@
 - name: eslint/rewrite
   head: cc71fb5bfdec53ef9d4dc8560434ab48453e4085
   commits: 15
-  prepare: npm install --ignore-scripts --no-audit --no-fund && npm run build
+  # One member, which no check uses, needs a package that is not on npm.
+  prepare: |
+    npm pkg delete 'devDependencies.@jsr/std__path' -w packages/config-array && npm install --ignore-scripts --no-audit --no-fund && git checkout -q .
+    npm run build -w packages/core -w packages/object-schema -w packages/plugin-kit
   checks:
     - npm run test:unit -w packages/object-schema
-    - npm run test:unit -w packages/config-array
+    - npm run test:unit -w packages/plugin-kit
     - npx tsc -p packages/plugin-kit/tests/types/tsconfig.json
   planted:
     - name: a test imports a member that its manifest does not name
@@ -44,9 +47,9 @@
         echo 'import "../../plugin-kit/src/visit-node-step.js"' >packages/object-schema/tests/planted.test.js; : >packages/plugin-kit/src/visit-node-step.js
       edit: echo 'throw new Error()' >packages/plugin-kit/src/visit-node-step.js
     - name: a member's build output changes
-      check: npm run test:unit -w packages/config-array
+      check: npx tsc -p packages/plugin-kit/tests/types/tsconfig.json
       plant: ":"
-      edit: echo 'throw new Error()' >>packages/object-schema/dist/esm/index.js
+      edit: echo 'not a declaration' >>packages/core/dist/esm/types.d.ts
 
 - name: charmbracelet/x
   head: 68d539dca504fe841c7230551b3336ebfa1ae2af
