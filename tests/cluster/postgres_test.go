@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	servercluster "go.temporal.io/server/common/cluster"
@@ -94,9 +95,9 @@ func serveOnPostgres(ports []string) error {
 		services, hosts[service] = append(services, string(service)), static.SingleLocalHost(loopback+":"+ports[i+1])
 		settings.Services[string(service)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
 	}
+	settings.DynamicConfigClient = &dc.FileBasedClientConfig{Filepath: "../../deploy/temporal/dynamic.yaml", PollInterval: time.Minute}
 	server, err := temporal.NewServer(
 		temporal.WithConfig(settings), temporal.ForServices(services), temporal.WithStaticHosts(hosts),
-		temporal.WithDynamicConfigClient(dc.StaticClient{dc.EnableServerVersionCheck.Key(): false, dc.MatchingEnableFairness.Key(): true}),
 		temporal.WithLogger(serverlog.NewZapLogger(serverlog.BuildZapLogger(serverlog.Config{Level: "error"}))),
 		temporal.InterruptOn(temporal.InterruptCh()),
 	)

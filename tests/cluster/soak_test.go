@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/plumbing/wait"
 	"github.com/rouse/rouse/store/postgres/postgrestest"
 	"github.com/rouse/rouse/task"
 	"github.com/rouse/rouse/tests/cluster/inproc"
@@ -34,6 +35,8 @@ const (
 	ownerPatience = 10 * time.Minute
 	// deployTime is how long the app is down at a time.
 	deployTime = 3 * time.Second
+	// deletionPatience allows for the dev server, where one owner's deletions wait behind another's.
+	deletionPatience = 5 * time.Minute
 	// timeToCheck is kept back from -timeout, so that a run that is too slow still checks the tasks that it has had.
 	timeToCheck = 3 * time.Minute
 )
@@ -121,10 +124,15 @@ func TestSoakOfTheService(t *testing.T) {
 	stored := storedText(t, database, store)
 	require.Contains(t, stored, "rewrote user1-", "the dump must show what the store has")
 	require.Empty(t, regexp.MustCompile(".{0,80}"+leaver+".{0,80}").FindAllString(stored, 5))
-	rig.Eventually(t, "Temporal to list no forgotten task", func() bool {
-		counted, err := connection.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: "WorkflowId STARTS_WITH 'rouse-" + leaver + "'"})
-		return err == nil && counted.GetCount() == 0
-	})
+	deleting, cancel := context.WithTimeout(t.Context(), deletionPatience)
+	defer cancel()
+	var left *workflowservice.ListWorkflowExecutionsResponse
+	require.NoError(t, wait.Until(deleting, 100*time.Millisecond, func() bool {
+		var err error
+		left, err = connection.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId STARTS_WITH 'rouse-" + leaver + "'"})
+		return err == nil && len(left.GetExecutions()) == 0
+	}), "Temporal still lists forgotten tasks: %.2000s", left)
+	t.Logf("%s: Temporal lists no forgotten task", time.Since(began).Round(time.Second))
 	rig.Eventually(t, "Temporal to have no byte of a forgotten owner", func() bool {
 		histories := temporalText(t, connection, users)
 		require.Contains(t, histories, "rewrote user0-")
