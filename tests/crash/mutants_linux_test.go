@@ -102,7 +102,7 @@ var mutants = []mutant{
 	{"one restart for a replacement", []edit{
 		{"internal/front/client/client.go", "attempt+1, nil", "attempt+1, candidate"},
 		{"internal/front/client/replace.go", "candidate: c.candidate()}", "candidate: http.Header{api.BuildHeader: {\"stale\"}}}"},
-		{"internal/machine/install/install.go", "(builtAt(offered) >= builtAt(running) || offered == i.Build())", "true"},
+		{"internal/machine/install/build.go", "semver.Compare(theirs.version, ours.version)", "1"},
 	}, strikes(replaceBinaries), extraRestart},
 	{"refusal of a taken ID", []edit{{"internal/engine/admission/admission.go", "!= r.Fingerprint", "!= r.Fingerprint && false"}},
 		strikeAt(atRunning, repeatID), sharedID},
