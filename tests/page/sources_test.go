@@ -60,7 +60,9 @@ func TestARefreshedCheckOnThePage(t *testing.T) {
 func TestAProductsTasksOnThePage(t *testing.T) {
 	t.Parallel()
 	h, app := rig.New(t), testapp.New(t)
-	app.On(api.CallState, func(w http.ResponseWriter, _ *http.Request, _ testapp.Call) { fmt.Fprint(w, `{"state": {"version": 2}}`) })
+	app.On(api.CallState, func(w http.ResponseWriter, _ *http.Request, _ testapp.Call) {
+		fmt.Fprint(w, `{"state": {"version": 2}}`)
+	})
 	app.On(api.CallJob, func(w http.ResponseWriter, r *http.Request, call testapp.Call) {
 		if testapp.As[api.AppJob](call).Task == "held" {
 			testapp.Line(w, `{"result": {"text": "A shorter opening."}}`)
