@@ -25,6 +25,10 @@ import (
 	"github.com/rouse/rouse/tests/rig"
 )
 
+// retryForever keeps the fixture from ageing. Temporal stores when a step's retries end, which is
+// a day after its start for a wake and three for a notice. A replay does not compare those times.
+const retryForever = `sed -i -E 's/(RetryPeriod +=) .*/\1 forever/' workflows/options.go; [ "$(grep -c 'RetryPeriod *= forever' workflows/options.go)" = 2 ]`
+
 // TestMakeFixture has the binaries of the last release leave a task at every stage,
 // and packs their state. It needs root, for a host name of its own.
 //
@@ -32,7 +36,7 @@ import (
 func TestMakeFixture(t *testing.T) {
 	present := rig.Bin
 	t.Cleanup(func() { rig.Bin = present })
-	rig.Bin = installRelease(t)
+	rig.Bin = buildRelease(t, retryForever)
 	host, err := os.Hostname()
 	require.NoError(t, err)
 	// Only this thread, which ends with the test, and its children get the new name.

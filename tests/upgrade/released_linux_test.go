@@ -29,12 +29,19 @@ var releasedFlag = flag.String("released", "", "a `directory` with the binaries 
 // installRelease puts the binaries of the last release into a new directory.
 func installRelease(t *testing.T) string {
 	t.Helper()
-	dir := t.TempDir()
-	if *releasedFlag != "" {
-		require.NoError(t, os.CopyFS(dir, os.DirFS(*releasedFlag)))
-		return dir
+	if *releasedFlag == "" {
+		return buildRelease(t, ":")
 	}
-	build := exec.Command("sh", "-ec", `git archive "$0" | tar -x -C "$1"; cd "$1"; go build -o "$2/" ./starter ./worker`, releaseCommit, t.TempDir(), dir)
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(*releasedFlag)))
+	return dir
+}
+
+// buildRelease builds the last release into a new directory, after the shell line edit has run in its source.
+func buildRelease(t *testing.T, edit string) string {
+	t.Helper()
+	dir := t.TempDir()
+	build := exec.Command("sh", "-ec", `git archive "$0" | tar -x -C "$1"; cd "$1"; `+edit+`; go build -o "$2/" ./starter ./worker`, releaseCommit, t.TempDir(), dir)
 	build.Dir = rig.Root()
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", out)
