@@ -5,12 +5,12 @@ package page
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/front/client"
 	"github.com/rouse/rouse/task"
 	gh "github.com/rouse/rouse/tests/githubmock"
 	"github.com/rouse/rouse/tests/rig"
@@ -73,14 +73,11 @@ func TestAProductsTasksOnThePage(t *testing.T) {
 	})
 	dev, _ := h.Dev(rig.FreeAddress(t), app.URL)
 	app.Secret = dev.Secret
+	service, err := client.FindService(h.Env.With("ROUSE_URL", dev.URL).With("ROUSE_TOKEN", dev.Token))
+	require.NoError(t, err)
 	run := func(spec string) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, dev.URL+"/v1/run", strings.NewReader(`{"spec": {`+spec+`}}`))
+		_, err := service.Do(t.Context(), api.Run.Path, []byte(`{"spec": {`+spec+`}}`))
 		require.NoError(t, err)
-		request.Header = http.Header{"Authorization": {"Bearer " + dev.Token}, "Content-Type": {"application/json"}}
-		reply, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		defer reply.Body.Close()
-		require.Equal(t, http.StatusOK, reply.StatusCode)
 	}
 	run(`"id": "held", "owner": "ada", "call": {"job": "rewrite"}, "seen": {"version": 1}, "contract": {"depends": ["version"]}, "delivery": {"apply": "app"}`)
 	run(`"id": "running", "owner": "grace", "call": {"job": "translate"}`)
